@@ -1,0 +1,35 @@
+# Needs only Python 3.11 or later. Choose another with: make PYTHON=python3.13
+PYTHON ?= python3
+GAMES ?= 1000000
+BIN = .venv/bin
+# A strict editable install lets mypy see the four folders as one package. It is a tree of links,
+# so it is made again whenever a source folder gains or loses a file.
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
+	--config-settings editable_mode=strict --editable
+SOURCES = pyproject.toml $(shell find app sim strategies analysis -type d -not -name __pycache__)
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/daifugo simulate --rules federation --games $(GAMES) --seed 1 --out runs/demo --overwrite
+	$(BIN)/daifugo report runs/demo
+
+test: .venv/installed-test
+	$(BIN)/pytest
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "daifugo needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(SOURCES) | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/installed-%: $(SOURCES) | $(BIN)/pip
+	$(INSTALL) '.[$*]'
+	@touch $@ .venv/installed

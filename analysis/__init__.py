@@ -1,0 +1,1 @@
+"""Estimators, studies and reports. Internal: the public names are in `daifugo`."""

@@ -1,0 +1,101 @@
+"""What every kind of run's analysis has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.figures import Figures
+from daifugo.analysis.launch import lineup_text
+from daifugo.analysis.page import Section
+from daifugo.analysis.sets import Blocks, stored_arms, stored_rules
+from daifugo.analysis.words import Words
+from daifugo.sim.engine.events import EVENTS
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import MAX_PLAYERS
+
+Tallies = dict[Hashable, Tally]
+
+
+class Analysis(ABC):
+    """From a run's parts to tallies, from tallies to figures, and from figures to words."""
+
+    def __init__(self, manifest: dict[str, Any]) -> None:
+        self.manifest = manifest
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """The stored columns that it may read."""
+
+    @abstractmethod
+    def tally(self, table: pa.Table) -> Tallies: ...
+
+    @abstractmethod
+    def figures(self, out: Figures, tallies: Tallies) -> None: ...
+
+    @abstractmethod
+    def title(self, say: Words) -> str: ...
+
+    @abstractmethod
+    def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
+        """What the figures hold for."""
+
+    @abstractmethod
+    def sections(self, figures: Figures, say: Words) -> list[Section]: ...
+
+    @abstractmethod
+    def method(self, level: str, say: Words) -> list[str]:
+        """In two lines."""
+
+
+class SetsAnalysis(Analysis):
+    """The analysis of a run of Daifugo."""
+
+    def __init__(self, manifest: dict[str, Any]) -> None:
+        super().__init__(manifest)
+        self.rules = stored_rules(manifest)
+        self.arms = stored_arms(manifest)
+        self.design = manifest["design"]
+
+    @cached_property
+    def columns(self) -> list[str]:
+        own = [f"{name}_{n}" for name in ("seat", "place", "finish") for n in range(MAX_PLAYERS)]
+        return ["turns", "leader", "toppled_by", *own, *(f"{e.name}_count" for e in EVENTS)]
+
+    @abstractmethod
+    def features(self, blocks: Blocks) -> Mapping[Hashable, Features]:
+        """Groups of features. Only those of one group can meet in a figure."""
+
+    def tally(self, table: pa.Table) -> Tallies:
+        blocks = Blocks(table, self.arms)
+        return {key: Tally(group, len(blocks)) for key, group in self.features(blocks).items()}
+
+    def players(self, say: Words) -> str:
+        return lineup_text(self.arms[0].lineup)
+
+    def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
+        games, seed = units * self.manifest["rows_per_block"], self.manifest["seed"]
+        if len(self.arms) == 1:
+            sample = say(f"{games:,} games in {units:,} sets", f"{units:,}セット、{games:,}ゲーム")
+        else:
+            ways = len(self.arms)
+            sample = say(
+                f"{units:,} sets, each played {ways} ways ({games:,} games)",
+                f"{units:,}セットをそれぞれ{ways}通りにプレイ（{games:,}ゲーム）",
+            )
+        return [
+            (say("Rules", "ルール"), DAIFUGO.describe(self.rules)),
+            (say("Players", "プレイヤー"), self.players(say)),
+            (say("Sample", "標本"), say(f"{sample}, seed {seed}", f"{sample}、シード {seed}")),
+        ]
+
+
+def interval_method(level: str, say: Words) -> str:
+    return say(
+        f"Brackets hold {level} intervals. Games in a set are not independent, so the unit is the set.",
+        f"[ ] 内は{level}信頼区間です。同じセットのゲームは独立でないため、セットを単位としています。",
+    )

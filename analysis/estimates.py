@@ -1,0 +1,132 @@
+"""Estimates with intervals, from data that is seen once and not kept.
+
+Blocks (sets, or sets with their replays) are the independent units. Every statistic here is a
+smooth function of sums over blocks, so its variance follows from their covariance by the delta
+method. A `Tally` keeps the sums, and arithmetic on its `Quantity`s carries the gradient along.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+Features: TypeAlias = Mapping[Hashable, NDArray[Any] | int]  # One value for each block, or for all.
+_ROUNDING = 1e-11
+
+
+class Tally:
+    """The sums of some features of blocks, and their co-moments."""
+
+    def __init__(self, features: Features, units: int) -> None:
+        self.index = {key: n for n, key in enumerate(features)}
+        values = np.empty((len(features), units))
+        for row, feature in zip(values, features.values(), strict=True):
+            row[:] = feature
+        self.units = units
+        self.sums = values.sum(axis=1)
+        values -= (self.sums / units)[:, None]
+        self.moments = values @ values.T
+
+    def merge(self, other: "Tally") -> None:
+        """Chan's update, which loses no precision to large means."""
+        gap = other.sums / other.units - self.sums / self.units
+        weight = self.units * other.units / (self.units + other.units)
+        self.moments += other.moments + np.outer(gap, gap) * weight
+        self.sums += other.sums
+        self.units += other.units
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self.index
+
+    def __getitem__(self, key: Hashable) -> "Quantity":
+        """The sum of a feature over the blocks."""
+        gradient = np.zeros(len(self.index))
+        gradient[self.index[key]] = 1
+        return Quantity(self, float(self.sums[self.index[key]]), gradient)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A function of a tally's sums. It is NaN if it divides by zero."""
+
+    tally: Tally
+    value: float
+    gradient: NDArray[np.float64]
+
+    def _of(self, other: "Quantity | float") -> "Quantity":
+        if isinstance(other, Quantity):
+            return other
+        return Quantity(self.tally, other, np.zeros_like(self.gradient))
+
+    def __add__(self, other: "Quantity | float") -> "Quantity":
+        other = self._of(other)
+        return Quantity(self.tally, self.value + other.value, self.gradient + other.gradient)
+
+    def __mul__(self, other: "Quantity | float") -> "Quantity":
+        other = self._of(other)
+        gradient = self.gradient * other.value + other.gradient * self.value
+        return Quantity(self.tally, self.value * other.value, gradient)
+
+    def __truediv__(self, other: "Quantity | float") -> "Quantity":
+        other = self._of(other)
+        divisor = other.value or math.nan
+        ratio = self.value / divisor
+        return Quantity(self.tally, ratio, (self.gradient - other.gradient * ratio) / divisor)
+
+    def __sub__(self, other: "Quantity | float") -> "Quantity":
+        return self + other * -1
+
+    def __rsub__(self, other: float) -> "Quantity":
+        return self * -1 + other
+
+    @property
+    def error(self) -> float:
+        """The standard error. It needs two units."""
+        used = np.flatnonzero(self.gradient)
+        gradient, moments = self.gradient[used], self.tally.moments[np.ix_(used, used)]
+        variance = float(gradient @ moments @ gradient)
+        if variance <= _ROUNDING * float(abs(gradient) @ abs(moments) @ abs(gradient)):
+            return 0.0
+        return math.sqrt(variance * self.tally.units / (self.tally.units - 1))
+
+
+def total(quantities: Iterable[Quantity]) -> Quantity:
+    first, *others = quantities
+    return sum(others, first)
+
+
+def average(quantities: Iterable[Quantity]) -> Quantity:
+    listed = list(quantities)
+    return total(listed) / len(listed)
+
+
+def critical_value(units: int, level: float, family: int = 1) -> float:
+    """Student's t. For a family of intervals that must hold together, Bonferroni's."""
+    return -float(stdtrit(units - 1, (1 - level) / 2 / family))
+
+
+def wald(quantity: Quantity, critical: float) -> tuple[float, float]:
+    margin = critical * quantity.error
+    return quantity.value - margin, quantity.value + margin
+
+
+def wilson(share: Quantity, trials: float, critical: float) -> tuple[float, float]:
+    """For a proportion: Wilson's interval at the sample size that its variance is worth.
+
+    With no events, or only events, there is no variance to go by, so a block counts as one trial.
+    """
+    p = min(max(share.value, 0.0), 1.0)
+    if p in (0, 1):
+        size = min(share.tally.units, trials)
+    elif share.error:
+        size = p * (1 - p) / share.error**2
+    else:
+        return p, p
+    pull = critical**2 / size
+    centre = (p + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
+    return 0.0 if p == 0 else centre - margin, 1.0 if p == 1 else centre + margin

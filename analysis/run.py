@@ -1,0 +1,165 @@
+"""A stored run, read lazily."""
+
+import copy
+import importlib
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from daifugo.sim.errors import DaifugoWarning, InputError, unknown
+from daifugo.sim.runner.folder import RunFolder
+from daifugo.sim.runner.run import Job, Outcome, RunOptions, run_job
+from daifugo.sim.runner.threads import in_order, usable_cores
+
+if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to import.
+    import pandas as pd
+
+    from daifugo.analysis.base import Analysis, Tallies
+    from daifugo.analysis.figures import Figures
+    from daifugo.analysis.page import Page
+
+_ANALYSES = {"simulate": "overview.Overview"}
+MAX_READERS = 4  # Each holds a part and its features in memory.
+
+
+class Run:
+    """A run's folder. Nothing but the manifest is read until it is asked for."""
+
+    def __init__(self, folder: RunFolder, outcome: Outcome | None = None) -> None:
+        if folder.manifest["kind"] not in _ANALYSES:
+            raise InputError(
+                f"{folder.path} holds a run of the kind {folder.manifest['kind']!r}, which this "
+                "daifugo does not know. Upgrade daifugo to open it."
+            )
+        self._folder, self._outcome = folder, outcome
+        self._tallied: tuple[list[int], Tallies] | None = None
+
+    def __repr__(self) -> str:
+        manifest = self._folder.manifest
+        return f"<Run {manifest['kind']} of {manifest['games']:,} games in {str(self.path)!r}>"
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """All that decided the run: every rule, the strategies, the seed and the versions."""
+        return copy.deepcopy(self._folder.manifest)
+
+    def games(self, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+        """A row for each game, as it is stored. All of it is read into memory."""
+        return _frame(pa.concat_tables(self._tables(columns)))
+
+    def iter_games(self, columns: Sequence[str] | None = None) -> Iterator["pd.DataFrame"]:
+        """`games()`, a part at a time. No set is split between parts."""
+        return map(_frame, self._tables(columns))
+
+    def players(self) -> "pd.DataFrame":
+        """A row for each player in each game, with strategy, previous place and points."""
+        import pandas as pd
+
+        return pd.concat(self.iter_players(), ignore_index=True)
+
+    def iter_players(self) -> Iterator["pd.DataFrame"]:
+        """`players()`, a part at a time."""
+        from daifugo.analysis.players import players_frame
+
+        return (players_frame(table, self._folder.manifest) for table in self._tables(None))
+
+    def report(self, level: float = 0.95) -> "pd.DataFrame":
+        """A row for each figure, with its interval. The parts are streamed, not held."""
+        return self._figures(level).frame()
+
+    def text(self, level: float = 0.95, lang: str = "en") -> str:
+        """The report as the command prints it."""
+        from daifugo.analysis.terminal import page_text
+
+        return page_text(self._page(level, lang))
+
+    def _tables(self, columns: Sequence[str] | None) -> Iterator[pa.Table]:
+        columns = [columns] if isinstance(columns, str) else columns
+        for part in self._parts():
+            table = self._folder.read_part(part, columns)
+            for name in set(columns or ()) - set(table.column_names):
+                raise unknown("column", name, self._folder.read_part(part).column_names)
+            yield table
+
+    def _parts(self) -> list[int]:
+        stored = [part for part in self._folder.stored_parts() if part in self._folder.parts]
+        if not stored:
+            raise InputError(f"{self.path} has no games yet.")
+        if len(stored) < len(self._folder.parts):
+            warnings.warn(f"{self.path} is unfinished.", DaifugoWarning, stacklevel=4)
+        return stored
+
+    @property
+    def _analysis(self) -> "Analysis":
+        module, _, name = _ANALYSES[self._folder.manifest["kind"]].rpartition(".")
+        kind: type[Analysis] = getattr(importlib.import_module(f"daifugo.analysis.{module}"), name)
+        try:
+            return kind(self._folder.manifest)
+        except (KeyError, TypeError, IndexError) as error:
+            raise InputError(f"The manifest in {self.path} is damaged: {error!r}.") from None
+
+    def _tallies(self, analysis: "Analysis") -> "Tallies":
+        def tally(part: int) -> "Tallies":
+            return analysis.tally(self._folder.read_part(part, analysis.columns))
+
+        parts = self._parts()
+        if self._tallied is None or self._tallied[0] != parts:
+            workers = self._outcome.workers if self._outcome else usable_cores()
+            each = in_order(tally, parts, min(workers, MAX_READERS))
+            tallies = next(each)
+            for more in each:
+                for key, group in tallies.items():
+                    group.merge(more[key])
+            self._tallied = parts, tallies
+        return self._tallied[1]
+
+    def _figures(self, level: float) -> "Figures":
+        from daifugo.analysis.figures import Figures, check_level
+
+        check_level(level)
+        analysis = self._analysis
+        tallies = self._tallies(analysis)
+        figures = Figures(next(iter(tallies.values())).units, level)
+        if figures.units == 1:
+            message = "One set gives no intervals. Play more games."
+            warnings.warn(message, DaifugoWarning, stacklevel=3)
+        analysis.figures(figures, tallies)
+        return figures
+
+    def _page(self, level: float, lang: str) -> "Page":
+        from daifugo.analysis.command import command
+        from daifugo.analysis.page import Page
+        from daifugo.analysis.words import Words
+
+        say, analysis, figures = Words(lang), self._analysis, self._figures(level)
+        return Page(
+            analysis.title(say),
+            analysis.setting(figures.units, say),
+            analysis.sections(figures, say),
+            analysis.method(f"{level * 100:g}%", say),
+            command(self._folder.manifest, "DIR"),
+            say,
+        )
+
+
+def _frame(table: pa.Table) -> "pd.DataFrame":
+    frame: pd.DataFrame = table.to_pandas()
+    return frame
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a stored run. This runs no code from it."""
+    return Run(RunFolder.open(Path(path).expanduser()))
+
+
+def start(job: Job, arguments: Sequence[str], games: int, how: RunOptions) -> Run:
+    outcome = run_job(job, arguments, games, **how)
+    return Run(outcome.folder, outcome)

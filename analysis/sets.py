@@ -1,0 +1,142 @@
+"""Stored games as arrays by set, which is how the statistics want them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner import arrow
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class StoredArm:
+    """One arm of a run, as its manifest describes it."""
+
+    number: int
+    rows: slice  # Within a block.
+    rules: Rules
+    lineup: tuple[str, ...]
+    label: dict[str, Any]
+    replay_of: int | None
+    leader: int | None
+
+    @property
+    def strategies(self) -> list[str]:
+        return list(dict.fromkeys(self.lineup))
+
+    def players_of(self, strategy: str) -> list[int]:
+        return [player for player, spec in enumerate(self.lineup) if spec == strategy]
+
+
+def stored_rules(manifest: dict[str, Any]) -> Rules:
+    """An option that is newer than the run has its default, which is how it was played."""
+    return DAIFUGO.change(Rules(), manifest["rules"])
+
+
+def stored_arms(manifest: dict[str, Any]) -> list[StoredArm]:
+    arms, row, base = [], 0, stored_rules(manifest)
+    for number, arm in enumerate(manifest["arms"]):
+        # Nothing is left to follow `players`: all that differs from the base is stored.
+        options = {"points": base.points, "exchange": base.exchange, **arm["options"]}
+        rules = DAIFUGO.change(base, options) if arm["options"] else base
+        rows = slice(row, row := row + rules.games_per_set)
+        lineup, label = tuple(arm["lineup"]), arm["label"]
+        arms.append(StoredArm(number, rows, rules, lineup, label, arm["replay_of"], arm["leader"]))
+    return arms
+
+
+class Blocks:
+    """Some whole blocks of a run. Indexing by an arm's number gives that arm's sets."""
+
+    def __init__(self, table: pa.Table, arms: Sequence[StoredArm]) -> None:
+        self._table, self._width = table, arms[-1].rows.stop
+        self._columns: dict[str, Array] = {}
+        self._arms = arms
+
+    def __len__(self) -> int:
+        return len(self._table) // self._width
+
+    def __getitem__(self, arm: int) -> "Sets":
+        return Sets(self, self._arms[arm])
+
+    def __iter__(self) -> Iterator["Sets"]:
+        return (Sets(self, arm) for arm in self._arms)
+
+    def column(self, name: str) -> Array:
+        """By block, and then by row within it. A null may hold anything."""
+        if name not in self._columns:
+            self._columns[name] = arrow.to_numpy(self._table[name]).reshape(-1, self._width)
+        return self._columns[name]
+
+    def code(self, name: str, category: str) -> int:
+        names = self._table[name].chunk(0).dictionary.to_pylist()
+        return int(names.index(category)) if category in names else -1
+
+
+class Sets:
+    """One arm's sets. Arrays go by player, then by game, then by set, which numpy sums fastest."""
+
+    def __init__(self, blocks: Blocks, arm: StoredArm) -> None:
+        self._blocks, self.arm, self.rules = blocks, arm, arm.rules
+        self.players, self.games = arm.rules.players, arm.rules.games_per_set
+
+    def __len__(self) -> int:
+        return len(self._blocks)
+
+    def column(self, name: str) -> Array:
+        return np.ascontiguousarray(self._blocks.column(name)[:, self.arm.rows].T)
+
+    def by_player(self, name: str) -> Array:
+        return np.stack([self.column(f"{name}_{player}") for player in range(self.players)])
+
+    def finished(self, how: str) -> Array:
+        names = [f"finish_{player}" for player in range(self.players)]
+        return np.stack([self.column(name) == self._blocks.code(name, how) for name in names])
+
+    @cached_property
+    def place(self) -> Array:
+        return self.by_player("place")
+
+    @cached_property
+    def seat(self) -> Array:
+        return self.by_player("seat")
+
+    @cached_property
+    def previous(self) -> Array:
+        """The places that games 2 onwards start from."""
+        real = self if self.arm.replay_of is None else self._blocks[self.arm.replay_of]
+        return real.place[:, :-1]
+
+    @cached_property
+    def points(self) -> Array:
+        """Without the bonus."""
+        return np.array((0, *self.rules.points), np.int16).take(self.place)
+
+    @cached_property
+    def totals(self) -> Array:
+        """Each player's points for the set, with the bonus."""
+        bonus = np.int32(self.rules.last_game_bonus) * (self.place[:, -1] == 1)
+        return np.asarray(self.points.sum(axis=1, dtype=np.int32) + bonus)
+
+    @cached_property
+    def won_set(self) -> Array:
+        """The highest total wins, and a tie goes to the better place in the last game."""
+        standing = self.totals * self.players - self.place[:, -1]
+        return np.asarray(standing == standing.max(axis=0))
+
+    @cached_property
+    def leads(self) -> Array:
+        return np.asarray(self.column("leader") == np.arange(self.players)[:, None, None])
+
+
+def per_set(values: Array) -> Array:
+    """Sum over all but the last axis."""
+    return np.asarray(values.sum(axis=tuple(range(values.ndim - 1)), dtype=np.int32))

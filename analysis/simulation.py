@@ -1,0 +1,44 @@
+"""A plain run."""
+
+from typing import Unpack
+
+from daifugo.analysis.command import rule_arguments, strategy_arguments
+from daifugo.analysis.launch import Lineup, find_all, seat
+from daifugo.analysis.run import Run, start
+from daifugo.sim.batch import Arm, Batch
+from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.runner.run import RunOptions
+from daifugo.strategies.finding import DEFAULT
+
+
+def simulate(
+    rules: RulesLike = "federation",
+    strategy: Lineup = DEFAULT,
+    *,
+    games: int,
+    options: Options = None,
+    record: bool = False,
+    **how: Unpack[RunOptions],
+) -> Run:
+    """Play `games` games, rounded up to whole sets, and store them.
+
+    rules: a preset, a rule file or `Rules`. `options` is a dict of changes to them.
+    strategy: a spec or a strategy for all players, or a list with one for each.
+    record: store every turn as well.
+    seed: drawn, and stored, if it is not given.
+    workers: threads to use; all cores by default. The rows do not depend on it.
+    out: the run's folder. Without it, a temporary one lasts as long as the `Run`.
+    overwrite: replace the run that is in `out`.
+    progress: show progress on standard error.
+    """
+    chosen = DAIFUGO.load(rules, options)
+    lineup = seat(find_all(strategy), chosen.players)
+    arguments = [
+        "simulate",
+        *rule_arguments(DAIFUGO, chosen),
+        *strategy_arguments(player.spec for player in lineup),
+        *["--record"] * record,
+    ]
+    return start(
+        Batch("simulate", chosen, [Arm(chosen, lineup)], record=record), arguments, games, how
+    )

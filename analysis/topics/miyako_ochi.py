@@ -1,0 +1,133 @@
+"""都落ち: how often the champion falls, to whom, and how long reigns last."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.figures import Figures
+from daifugo.analysis.page import Intervals, Section, figure_table, labelled, listing, shown
+from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
+from daifugo.analysis.words import Words
+
+LAST_GAME_SHOWN = 20
+LONGEST_REIGN_SHOWN = 8
+
+
+def features(sets: Sets) -> Features:
+    found: dict[Hashable, Array | int] = {"sets": 1, **_reigns(sets)}
+    if not sets.rules.miyako_ochi:
+        return found
+    falls = sets.finished("fell").any(axis=0)[1:]
+    found |= {"falls": per_set(falls), "sets with a fall": falls.any(axis=0)}
+    for game, fell in enumerate(falls[: LAST_GAME_SHOWN - 1], 2):
+        found["falls in game", game] = fell
+    topples = sets.column("toppled_by")[1:] == np.arange(sets.players)[:, None, None]
+    from_place = (sets.previous * topples).sum(axis=0, dtype=np.int8)
+    for place in range(2, sets.players + 1):
+        found["toppled from", place] = per_set(from_place == place)
+    for strategy in sets.arm.strategies:
+        found["toppled by", strategy] = per_set(topples[sets.arm.players_of(strategy)])
+    return found
+
+
+def _reigns(sets: Sets) -> Features:
+    """A reign is a player's run of first places. One that the set cuts off is not an ending."""
+    stays = ((sets.place[:, 1:] == 1) & (sets.previous == 1)).any(axis=0)
+    length = np.ones(stays.shape, np.int16)  # Of the reign at stake in each game from the second.
+    for game in range(1, len(stays)):
+        length[game] += length[game - 1] * stays[game - 1]
+    found: dict[Hashable, Array] = {"reigns": sets.games - per_set(stays)}
+    for games in range(1, min(sets.games, LONGEST_REIGN_SHOWN)):
+        found["at stake", games] = per_set(length == games)
+        found["defended", games] = per_set((length == games) & stays)
+    return found
+
+
+def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+    sets, games = tally["sets"], arm.rules.games_per_set
+    if "falls" in tally and games > 1:
+        falls = tally["falls"]
+        out.share("miyako_ochi_rate", falls, sets * (games - 1))
+        for game in range(2, min(games, LAST_GAME_SHOWN) + 1):
+            out.share("miyako_ochi_rate_by_game", tally["falls in game", game], sets, game=game)
+        out.rate("miyako_ochi_per_set", falls, sets)
+        out.share("miyako_ochi_set_rate", tally["sets with a fall"], sets)
+        for place in range(2, arm.rules.players + 1):
+            out.share(
+                "miyako_ochi_cause", tally["toppled from", place], falls, previous_place=place
+            )
+        for strategy in arm.strategies:
+            out.share("miyako_ochi_cause", tally["toppled by", strategy], falls, strategy=strategy)
+    else:
+        for metric in ("miyako_ochi_rate", "miyako_ochi_per_set", "miyako_ochi_set_rate"):
+            out.missing(metric)
+
+    out.mean("reign_length", sets * games, tally["reigns"])
+    survival = sets / sets  # Kaplan and Meier's product.
+    for length in range(1, min(games, LONGEST_REIGN_SHOWN)):
+        if survival.value:
+            survival *= tally["defended", length] / tally["at stake", length]
+        out.probability("reign_survival", survival, tally["at stake", 1].value, games=length + 1)
+
+
+def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
+    title, rate = say("都落ち (the champion's fall)", "都落ち"), figures.one("miyako_ochi_rate")
+    if rate.estimate is None:
+        if arm.rules.miyako_ochi:
+            why = say(
+                "With one game a set, no game has a champion.",
+                "1セット1ゲームでは、大富豪のいるゲームがありません。",
+            )
+        else:
+            why = say("These rules have no 都落ち.", "このルールに都落ちはありません。")
+        return Section(title, why)
+
+    rows = {
+        say("Of games with a champion", "大富豪のいるゲームのうち"): rate,
+        **labelled(
+            figures.select("miyako_ochi_rate_by_game"),
+            lambda f: say(f"  in game {f.by['game']}", f"  第{f.by['game']}ゲーム"),
+        ),
+        say("Sets with at least one", "1回以上起きたセット"): figures.one("miyako_ochi_set_rate"),
+    }
+    reigns = labelled(
+        figures.select("reign_survival"),
+        lambda f: say(f"Reigns that reach {f.by['games']} games", f"{f.by['games']}連覇する割合"),
+    )
+    overview = listing(
+        say,
+        {
+            **{name: (figure, "percent") for name, figure in rows.items()},
+            say("Falls per set", "1セットあたりの回数"): (
+                figures.one("miyako_ochi_per_set"),
+                "number",
+            ),
+            **{name: (figure, "percent") for name, figure in reigns.items()},
+            say("Games per reign, cut off by the set", "平均在位ゲーム数（セット内）"): (
+                figures.one("reign_length"),
+                "number",
+            ),
+        },
+    )
+    causes = [
+        f
+        for f in figures.select("miyako_ochi_cause")
+        if len(arm.strategies) > 1 or "strategy" not in f.by
+    ]
+    by_cause = figure_table(
+        say,
+        say("Toppled by (previous place)", "都落ちさせた人（前の順位）"),
+        lambda f: f.by.get("strategy") or say.place(f.by["previous_place"], arm.rules.players),
+        {say("Share of falls", "都落ちに占める割合"): (causes, "percent")},
+    )
+    by_game = {name.strip(): figure for name, figure in list(rows.items())[:-1]}
+    return Section(
+        title,
+        say(
+            f"The champion falls in {shown(rate, 'percent')} of the games that begin with one.",
+            f"大富豪のいるゲームの {shown(rate, 'percent')} で都落ちが起きます。",
+        ),
+        [overview, by_cause],
+        [Intervals("miyako_ochi_rate", say("Falls", "都落ち率"), {"": by_game}, "percent")],
+    )

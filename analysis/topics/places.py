@@ -1,0 +1,109 @@
+"""How places carry from game to game within a set."""
+
+from collections.abc import Hashable
+from itertools import product
+
+import numpy as np
+
+from daifugo.analysis.estimates import Features, Quantity, Tally, total
+from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.page import HeatMap, Section, Table, figure_table, number, shown
+from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
+from daifugo.analysis.words import Words
+
+
+def moves(sets: Sets) -> Array:
+    """For each previous place, from the first: the place that its holder took, by game and set."""
+    after = sets.place[:, 1:]
+    return np.stack(
+        [
+            (after * (sets.previous == place)).sum(axis=0, dtype=np.int8)
+            for place in range(1, sets.players + 1)
+        ]
+    )
+
+
+def mobility(stays: Quantity, games: Quantity, players: int) -> Quantity:
+    """Shorrocks's index: 0 if no place ever changes, and 1 if the last game does not matter."""
+    return (players - stays / games) / (players - 1)
+
+
+def features(sets: Sets) -> Features:
+    found: dict[Hashable, Array | int] = {"games": sets.games - 1}
+    for before, after in enumerate(moves(sets), 1):
+        for place in range(1, sets.players + 1):
+            found[before, place] = per_set(after == place)
+    return found
+
+
+def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+    games, places = tally["games"], range(1, arm.rules.players + 1)
+    for before in places:
+        points = total(tally[before, after] * arm.rules.points[after - 1] for after in places)
+        out.mean("points_by_previous_place", points, games, previous_place=before)
+    for before, after in product(places, places):
+        out.share(
+            "place_transition", tally[before, after], games, previous_place=before, place=after
+        )
+    stays = total(tally[place, place] for place in places)
+    out.estimate("place_mobility", mobility(stays, games, len(places)), games.value)
+
+
+def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
+    title, players = say("Places from game to game", "順位の移り変わり"), arm.rules.players
+    if arm.rules.games_per_set == 1:
+        return Section(
+            title,
+            say(
+                "With one game a set, no place carries on.",
+                "1セット1ゲームでは、順位は持ち越されません。",
+            ),
+        )
+
+    def before(figure: Figure) -> str:
+        return say.place(figure.by["previous_place"], players)
+
+    cells: dict[str, dict[str, Figure]] = {}
+    for figure in figures.select("place_transition"):
+        cells.setdefault(before(figure), {})[str(figure.by["place"])] = figure
+    previous, following = say("Previous place", "前の順位"), say("Next place", "次の順位")
+    matrix = Table(
+        [f"{previous} → {following}", *map(str, range(1, players + 1))],
+        [
+            [name, *(number(figure.estimate or 0, "percent", 1) for figure in row.values())]
+            for name, row in cells.items()
+        ],
+    )
+    margin = max(
+        max((f.high or 0) - (f.estimate or 0), (f.estimate or 0) - (f.low or 0))
+        for f in figures.select("place_transition")
+    )
+    notes = [
+        say(
+            "These tables are descriptive: they mix the exchange, the lead, 都落ち and skill. "
+            "`daifugo study exchange` measures the exchange alone.",
+            "これらは記述統計で、カード交換・親・都落ち・実力の影響が混ざっています。"
+            "交換だけの効果は `daifugo study exchange` で測れます。",
+        )
+    ]
+    if figures.units > 1:
+        notes.append(
+            say(
+                f"Every transition's interval is within {margin * 100:.2f} percentage points of it.",
+                f"各推移確率の区間は、推定値から {margin * 100:.2f} ポイント以内です。",
+            )
+        )
+    stays = shown(figures.one("place_transition", previous_place=1, place=1), "percent")
+    index = shown(figures.one("place_mobility"), "number")
+    points = {say("Points", "得点"): (figures.select("points_by_previous_place"), "number")}
+    return Section(
+        title,
+        say(
+            f"The champion wins again {stays} of the time. Mobility is {index}, where 0 means "
+            "that places never change and 1 that they are drawn afresh.",
+            f"大富豪の連覇率は {stays}、流動性は {index} です（0なら順位は固定、1なら毎回無関係）。",
+        ),
+        [figure_table(say, previous, before, points), matrix],  # type: ignore[arg-type]
+        [HeatMap("place_transition", previous, following, cells, "percent")],
+        notes,
+    )

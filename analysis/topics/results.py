@@ -1,0 +1,72 @@
+"""How each strategy did."""
+
+from collections.abc import Hashable
+
+from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.figures import Figures
+from daifugo.analysis.page import Section, figure_table, shown
+from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
+from daifugo.analysis.words import Words
+
+
+def features(sets: Sets) -> Features:
+    found: dict[Hashable, Array | int] = {"sets": 1}
+    fouls = sets.finished("foul")
+    for strategy in sets.arm.strategies:
+        own = sets.arm.players_of(strategy)
+        found["points", strategy] = per_set(sets.points[own])
+        found["totals", strategy] = per_set(sets.totals[own])
+        found["wins", strategy] = per_set(sets.place[own] == 1)
+        found["set wins", strategy] = per_set(sets.won_set[own])
+        found["fouls", strategy] = per_set(fouls[own])
+    return found
+
+
+def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+    for strategy in arm.strategies:
+        sets = tally["sets"] * len(arm.players_of(strategy))
+        games = sets * arm.rules.games_per_set
+        out.mean("points_per_game", tally["points", strategy], games, strategy=strategy)
+        out.mean("set_points", tally["totals", strategy], sets, strategy=strategy)
+        out.share("win_rate", tally["wins", strategy], games, strategy=strategy)
+        out.share("set_win_rate", tally["set wins", strategy], sets, strategy=strategy)
+        if arm.rules._has_fouls:
+            out.share("foul_finish_rate", tally["fouls", strategy], games, strategy=strategy)
+        else:
+            out.missing("foul_finish_rate", strategy=strategy)
+
+
+def section(figures: Figures, arm: StoredArm, say: Words) -> Section | None:
+    if len(arm.strategies) == 1:  # Identical players all earn the mean.
+        return None
+    points = figures.select("points_per_game")
+    best = max(points, key=lambda figure: figure.estimate or 0)
+    name, par = best.by["strategy"], sum(arm.rules.points) / arm.rules.players
+    corner = say("Strategy", "戦略")
+    return Section(
+        say("Strategies", "戦略"),
+        say(
+            f"{name} scored most: {shown(best, 'number')} points a game, against a par of {par:g}.",
+            f"最高得点は {name} で、1ゲーム {shown(best, 'number')} 点です（平均は {par:g}）。",
+        ),
+        [
+            figure_table(
+                say,
+                corner,
+                lambda figure: figure.by["strategy"],
+                {
+                    say("Points a game", "1ゲームの得点"): (points, "number"),
+                    say("Games won", "勝率"): (figures.select("win_rate"), "percent"),
+                },
+            ),
+            figure_table(
+                say,
+                corner,
+                lambda figure: figure.by["strategy"],
+                {
+                    say("Points a set", "セットの合計点"): (figures.select("set_points"), "number"),
+                    say("Sets won", "セットの勝率"): (figures.select("set_win_rate"), "percent"),
+                },
+            ),
+        ],
+    )

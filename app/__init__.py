@@ -1,0 +1,65 @@
+"""A fast Monte Carlo simulator of the card game Daifugo (大富豪).
+
+The names here and in `daifugo.strategies` are public, and are kept. All else is internal.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from daifugo import strategies
+    from daifugo.analysis.replay import replay
+    from daifugo.analysis.run import Run, load
+    from daifugo.analysis.simulation import simulate
+    from daifugo.analysis.transcript import transcript
+    from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, StrategyError
+    from daifugo.sim.game import Game
+    from daifugo.sim.rules.loading import presets, rule_file, rules
+    from daifugo.sim.rules.options import Rules
+    from daifugo.sim.verify import verify
+
+__all__ = [
+    "DaifugoError",
+    "DaifugoWarning",
+    "Game",
+    "InputError",
+    "Rules",
+    "Run",
+    "StrategyError",
+    "load",
+    "presets",
+    "replay",
+    "rule_file",
+    "rules",
+    "simulate",
+    "strategies",
+    "transcript",
+    "verify",
+]
+
+# Imported on first use, so that `daifugo --help` loads nothing heavy.
+_HOMES = {
+    "analysis.replay": "replay",
+    "analysis.run": "Run load",
+    "analysis.simulation": "simulate",
+    "analysis.transcript": "transcript",
+    "sim.errors": "DaifugoError DaifugoWarning InputError StrategyError",
+    "sim.game": "Game",
+    "sim.rules.loading": "presets rule_file rules",
+    "sim.rules.options": "Rules",
+    "sim.verify": "verify",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "strategies":
+            return importlib.import_module("daifugo.strategies")
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(importlib.import_module(f"daifugo.{home}"), name)
+        raise AttributeError(f"module 'daifugo' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from daifugo.cli import main
+
+main(prog_name="daifugo")

@@ -1,0 +1,88 @@
+"""The options that several commands share."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Count(click.ParamType):  # type: ignore[type-arg]
+    """A whole number as people write large ones: 1000000, 1,000,000, 1e6, 1M or 100万."""
+
+    name = "n"
+    _UNITS = (("", 1), ("k", 10**3), ("m", 10**6), ("b", 10**9), ("万", 10**4), ("億", 10**8))
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        text = unicodedata.normalize("NFKC", str(value)).strip().lower()
+        text = re.sub(r"[,_](?=\d{3}(\D|$))", "", text)
+        if match := re.fullmatch(r"(-?\d{1,20}(?:\.\d+)?(?:e\+?\d\d?)?)([kmb万億]?)", text):
+            number = Decimal(match[1]) * dict(self._UNITS)[match[2]]
+            # 1.000 is a thousand in some countries.
+            if number == int(number) and not re.fullmatch(r"\d+\.\d{3}", text):
+                return int(number)
+        self.fail(f"{value!r} is not a whole number, such as 1000000 or 1e6.", param, ctx)
+
+
+COUNT = _Count()
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _settings(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
+    from daifugo.sim.rules.spelling import parse_setting
+
+    return [parse_setting(text, f"--set {text}") for text in texts]
+
+
+set_option = click.option(
+    "--set",
+    "options",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_settings,
+    help="Change one option of the rules. May be repeated.",
+)
+rule_options = _together(
+    click.option(
+        "--rules",
+        default="federation",
+        show_default=True,
+        metavar="NAME|FILE",
+        help="A preset or a TOML rule file; see `daifugo rules`.",
+    ),
+    set_option,
+)
+strategy_option = click.option(
+    "--strategy",
+    multiple=True,
+    metavar="SPEC",
+    help="NAME, NAME:KEY=VALUE,... or FILE.py:NAME. Once for all players, or once for each; "
+    "see `daifugo strategies`.",
+)
+record_option = click.option("--record", is_flag=True, help="Store every turn as well.")
+run_options = _together(
+    click.option("--games", type=COUNT, required=True, help="How many, rounded up to whole sets."),
+    click.option(
+        "--seed", type=int, metavar="K", help="Drawn, shown and stored if it is not given."
+    ),
+    click.option("--workers", type=int, metavar="W", help="Cores to use.  [default: all]"),
+    click.option("--out", required=True, metavar="DIR", help="The folder for the run."),
+    click.option("--overwrite", is_flag=True, help="Replace the run that is in DIR."),
+)
+report_options = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
+    click.option("--level", default=0.95, show_default=True, help="The intervals' confidence."),
+    click.option("--lang", default="en", show_default=True, metavar="en|ja", help="The language."),
+)

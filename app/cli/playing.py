@@ -1,0 +1,46 @@
+"""The commands that play runs."""
+
+import shlex
+from typing import Any
+
+import click
+
+import daifugo
+from daifugo.cli.options import record_option, rule_options, run_options, strategy_option
+from daifugo.sim.errors import printable
+
+
+def given(**arguments: Any) -> dict[str, Any]:
+    """Leave out a repeatable option that was never given, so that the function's default holds."""
+    return {name: value for name, value in arguments.items() if value != ()}
+
+
+def summary(run: "daifugo.Run") -> str:
+    outcome, manifest = run._outcome, run.manifest
+    assert outcome
+    rate, cores = outcome.rows / outcome.seconds, outcome.workers
+    return printable(
+        f"Played {outcome.rows:,} games in {outcome.seconds:.1f} s ({rate:,.0f} a second on "
+        f"{cores} core{'s' * (cores > 1)}), with seed {manifest['seed']}.\n"
+        f"Stored {outcome.folder.size() / 1e6:,.2f} MB in {run.path}."
+    )
+
+
+@click.command()
+@rule_options
+@strategy_option
+@run_options
+@record_option
+def simulate(**arguments: Any) -> None:
+    """Play games, and store them as Parquet."""
+    from daifugo.analysis.launch import lineup_text
+    from daifugo.analysis.sets import stored_arms
+    from daifugo.sim.rules.loading import DAIFUGO
+
+    run = daifugo.simulate(**given(**arguments), progress=True)
+    (arm,) = stored_arms(run.manifest)
+    click.echo(
+        printable(f"Rules: {DAIFUGO.describe(arm.rules)}\nPlayers: {lineup_text(arm.lineup)}")
+    )
+    click.echo(summary(run))
+    click.echo(printable(f"For the statistics: daifugo report {shlex.quote(str(run.path))}"))

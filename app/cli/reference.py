@@ -1,0 +1,49 @@
+"""The commands that say what there is."""
+
+from typing import Any
+
+import click
+
+import daifugo
+from daifugo.cli.options import set_option
+
+
+def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
+    from daifugo.analysis.page import Table
+    from daifugo.analysis.terminal import console, grid, literal
+
+    console().print(grid(Table(header, rows), numbers=False), literal(f"\n{hint}"))
+
+
+@click.command()
+@click.argument("name", required=False)
+@set_option
+def rules(name: str | None, options: list[Any]) -> None:
+    """List the presets, or print NAME (a preset or a file) as a rule file to edit."""
+    from daifugo.sim.rules.loading import DAIFUGO
+
+    if name or options:
+        text = daifugo.rule_file(DAIFUGO.load(name or "federation", options))
+        click.echo(text.encode(), nl=False)  # TOML is UTF-8, whatever the console is.
+    else:
+        rows = [[name, preset.summary] for name, preset in DAIFUGO.presets.items()]
+        _print_list(["Preset", "What it is"], rows, "Every option: daifugo rules NAME > mine.toml")
+
+
+@click.command()
+def strategies() -> None:
+    """List the strategies that have a name, with their parameters."""
+    from daifugo.strategies.finding import DEFAULT
+    from daifugo.strategies.parameters import text_of
+
+    rows = [
+        [
+            name + " (default)" * (name == DEFAULT),
+            " ".join((strategy.__doc__ or "").partition("\n\n")[0].split()),
+            "\n".join(f"{key}={text_of(value)}" for key, value in strategy.parameters.items()),
+        ]
+        for name, strategy in daifugo.strategies.available().items()
+    ]
+    _print_list(
+        ["Strategy", "How it plays", "Parameters"], rows, "Your own: --strategy FILE.py:NAME"
+    )

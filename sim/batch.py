@@ -1,0 +1,111 @@
+"""Daifugo as a job for the runner: each block is one set, played once in each arm.
+
+A plain run has one arm. A study has several, which share the block's seats, deals and streams.
+"""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+import pyarrow as pa
+
+from daifugo.sim.columns import Columns
+from daifugo.sim.engine import BEHAVIOUR_VERSION
+from daifugo.sim.engine.sets import BY_RULE
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.threads import StopFlag
+from daifugo.sim.seating import Contestant, Seating
+
+RECORDED_ROW_WEIGHT = 32
+
+
+@dataclass(frozen=True)
+class Arm:
+    rules: Rules
+    lineup: tuple[Contestant, ...]  # By player.
+    label: Mapping[str, Any] = field(default_factory=dict)
+    # A replay starts each game from the places of this earlier arm, not from its own.
+    replay_of: int | None = None
+    leader: int | None = None  # A seat that leads every game, whatever the rules say.
+
+
+class Batch:
+    def __init__(
+        self,
+        kind: str,
+        rules: Rules,
+        arms: Sequence[Arm],
+        *,
+        record: bool,
+        games_per_block: int | None = None,
+        design: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._kind, self._rules, self._arms, self._design = kind, rules, arms, design or {}
+        self._record = record
+        self._columns = Columns([arm.rules for arm in arms], record, has_arms=kind != "simulate")
+        self._offsets = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
+        self._local = threading.local()
+
+        self.games_per_block = games_per_block or rules.games_per_set
+        self.rows_per_block = self._offsets[-1]
+        self.row_weight = RECORDED_ROW_WEIGHT if record else 1
+        self.microseconds_per_block = sum(
+            arm.rules.games_per_set * sum(player.cost for player in arm.lineup) / len(arm.lineup)
+            for arm in arms
+        )
+        self.threads_help = all(player._threads_help for arm in arms for player in arm.lineup)
+
+    def describe(self) -> dict[str, Any]:
+        strategies = {player.spec: player for arm in self._arms for player in arm.lineup}
+        base = self._rules.model_dump(mode="json")
+        return {
+            "kind": self._kind,
+            "engine_version": BEHAVIOUR_VERSION,
+            "record": self._record,
+            "rules": base,
+            "strategies": [player._describe() for player in strategies.values()],
+            "design": dict(self._design),
+            "arms": [
+                {
+                    "label": dict(arm.label),
+                    "options": {
+                        option: value
+                        for option, value in arm.rules.model_dump(mode="json").items()
+                        if value != base[option]
+                    },
+                    "lineup": [player.spec for player in arm.lineup],
+                    "replay_of": arm.replay_of,
+                    "leader": arm.leader,
+                }
+                for arm in self._arms
+            ],
+        }
+
+    def compile(self) -> None:
+        self.play(0, range(0), StopFlag())
+
+    def _seatings(self) -> list[Seating]:
+        """Each thread has tables of its own."""
+        if not hasattr(self._local, "seatings"):
+            self._local.seatings = [self._seat(number) for number in range(len(self._arms))]
+        return self._local.seatings  # type: ignore[no-any-return]
+
+    def _seat(self, number: int) -> Seating:
+        arm = self._arms[number]
+        seating = Seating(arm.rules, arm.lineup)
+        session = seating.session
+        session.row, session.stride = self._offsets[number], self.rows_per_block
+        session.real_row = self._offsets[number if arm.replay_of is None else arm.replay_of]
+        session.leader = BY_RULE if arm.leader is None else arm.leader
+        session.counted = self._columns.counted
+        return seating
+
+    def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
+        results = self._columns.allocate(len(blocks) * self.rows_per_block)
+        for seating in self._seatings():
+            seating.play(results, seed, blocks, stop)
+            if stop.is_set():
+                return None
+        return self._columns.table(results, blocks)

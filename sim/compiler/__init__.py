@@ -1,0 +1,1 @@
+"""How Python becomes machine code here: decorators, records, pointers and the disk cache."""

@@ -1,0 +1,107 @@
+"""Compiled functions on disk, one self-checking file each.
+
+Numba's own cache watches one source file, so it runs stale code when an imported one changes, and
+it raises on a damaged file or a read-only disk. Here every such case just compiles again.
+"""
+
+import contextlib
+import hashlib
+import itertools
+import os
+import pickle
+import secrets
+import sys
+import tempfile
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+import platformdirs
+from numba.core import config, serialize
+from numba.core.bytecode import FunctionIdentity
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+
+from daifugo.sim.compiler.fingerprint import Fingerprint, fingerprint
+
+KEEP_DAYS = 30
+_DIGEST_BYTES = hashlib.sha256().digest_size
+
+# Numba numbers its symbols from 1 in every process. A cached function and an edited one of the same
+# name could then share a symbol, and the linker would pick the stale one.
+FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("DAIFUGO_CACHE_DIR") or platformdirs.user_cache_dir("daifugo"))
+
+
+class CodeCache(NullCache):  # type: ignore[misc]
+    """Takes the place of a numba dispatcher's cache."""
+
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher = dispatcher
+
+    @cached_property
+    def _fingerprint(self) -> Fingerprint:
+        return fingerprint(self._dispatcher)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        function = self._dispatcher.py_func
+        key = (
+            (self._fingerprint.digest, function.__module__, function.__qualname__, str(signature)),
+            (codegen.magic_tuple(), config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT),
+            (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
+        )
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+        return cache_folder() / f"{digest}.jit"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if not self._fingerprint.complete:
+            return None
+        path = self._path(signature, context.codegen())
+        try:
+            stored = path.read_bytes()
+        except OSError:
+            return None
+        digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        if hashlib.sha256(payload).digest() != digest:
+            return None
+        with contextlib.suppress(OSError):
+            path.touch()
+        # Loading needs numba's runtime, but not the slow import of all that it can compile.
+        rtsys.initialize(context)
+        try:
+            return CompileResult._rebuild(context, *pickle.loads(payload))
+        except (ImportError, AttributeError):  # It names a module that is not loaded this time.
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not self._fingerprint.complete or compiled.library.has_dynamic_globals:
+            return
+        path = self._path(signature, compiled.codegen)
+        payload = serialize.dumps(compiled._reduce())
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".jit", delete=False) as file:
+                file.write(hashlib.sha256(payload).digest() + payload)
+            Path(file.name).replace(path)
+            _prune(path.parent)
+
+
+_pruned: set[Path] = set()
+
+
+def _prune(folder: Path) -> None:
+    if folder in _pruned:
+        return
+    _pruned.add(folder)
+    oldest = time.time() - KEEP_DAYS * 24 * 3600
+    for path in folder.glob("*.jit"):
+        if path.stat().st_mtime < oldest:
+            path.unlink(missing_ok=True)

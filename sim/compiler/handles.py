@@ -1,0 +1,74 @@
+"""A class whose properties and methods work alike in jitted code and in plain Python.
+
+In jitted code an instance is only an address, so its members cost nothing to reach, and the
+record behind them stays out of sight.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from types import FunctionType
+from typing import Any
+
+from llvmlite import ir
+from numba.core import types
+from numba.extending import (
+    NativeValue,
+    models,
+    overload_attribute,
+    overload_method,
+    register_model,
+    unbox,
+)
+
+from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.jit import compiled
+
+_INLINED = {"forceinline": True, "_nrt": True, "error_model": "numpy"}
+
+
+class Handle:
+    def __init__(self, address: int, owner: object) -> None:
+        self._address = address
+        self._owner = owner  # Keeps the memory at the address alive.
+
+
+class HandleType(types.Type):  # type: ignore[misc]
+    """What numba knows an instance as."""
+
+
+@register_model(HandleType)  # type: ignore[untyped-decorator]
+def _model(manager: Any, kind: Any) -> Any:
+    return models.PrimitiveModel(manager, kind, ir.IntType(64))
+
+
+@unbox(HandleType)  # type: ignore[untyped-decorator]
+def _unbox(kind: Any, instance: Any, context: Any) -> Any:
+    address = context.pyapi.object_getattr_string(instance, "_address")
+    word = context.pyapi.long_as_longlong(address)
+    context.pyapi.decref(address)
+    return NativeValue(word)
+
+
+def handle_type(cls: type[Handle]) -> Any:
+    """Compile every member of the class, and give its numba type. There can be only one."""
+    members = {
+        name: member
+        for name, member in vars(cls).items()
+        if isinstance(member, property | FunctionType) and not name.startswith("__")
+    }
+    for name, member in members.items():
+        if isinstance(member, property):
+            getter: Any = member.fget
+            overload_attribute(HandleType, name, jit_options=_INLINED)(_typer(getter))
+            setattr(cls, name, property(compiled(getter), doc=member.__doc__))
+        else:
+            overload_method(HandleType, name, jit_options=_INLINED)(_typer(member))
+            setattr(cls, name, compiled(member))
+    # Callers reach the members through this type and not by name, so their cached code must too.
+    kind = HandleType(f"{cls.__name__}_{fingerprint(members).digest}")
+    cls._numba_type_ = kind  # type: ignore[attr-defined]
+    return kind
+
+
+def _typer(function: Any) -> Callable[..., Any]:
+    return wraps(function)(lambda *args, **kwargs: function)

@@ -1,0 +1,44 @@
+"""The decorators that compile."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba.core import types
+from numba.core.registry import CPUDispatcher
+
+from daifugo.sim.compiler.cache import CodeCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Numba would compile a function again for each constant that it is called with.
+        args = [types.unliteral(arg) for arg in args]
+        return super().get_call_template(args, {k: types.unliteral(v) for k, v in kws.items()})
+
+    def enable_caching(self) -> None:
+        self._cache = CodeCache(self)
+
+
+def compiled(function: F, **options: Any) -> F:
+    """Compile `function` when it is first used, or load it from the cache."""
+    options = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy", **options}
+    dispatcher = _Dispatcher(function, locals={}, targetoptions=options)
+    dispatcher.enable_caching()
+    return cast(F, dispatcher)
+
+
+def jit(function: F) -> F:
+    """Engine code: inlined into its callers, with no allocation and no reference counting."""
+    return compiled(function, forceinline=True, _nrt=False)
+
+
+def subroutine(function: F) -> F:
+    """Like `jit`, but large or seldom reached, so it stays out of its callers' loops."""
+    return compiled(function, forceinline=False, _nrt=False)
+
+
+def kernel(function: F) -> F:
+    """A long loop that Python calls. It lets other threads run."""
+    return compiled(function, forceinline=False, _nrt=False, nogil=True)

@@ -1,0 +1,85 @@
+"""Numpy records, declared as annotated classes so that mypy can check jitted code.
+
+Numba passes a record as a bare pointer, which measured faster than a jitclass or a structref.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin, overload
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.extending import intrinsic
+
+T = TypeVar("T")
+
+
+class Array(Protocol[T]):
+    """A one-dimensional array. In a record, `Annotated[Array[int], 8]` gives its length."""
+
+    @overload
+    def __getitem__(self, index: int, /) -> T: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> "Array[T]": ...
+    def __setitem__(self, index: int | slice, value: Any, /) -> None: ...
+    def __iter__(self) -> Iterator[T]: ...
+    def __len__(self) -> int: ...
+
+
+def layout(kind: Any) -> np.dtype[Any]:
+    """The dtype of a record class, or of one of its fields."""
+    if get_origin(kind) is Annotated:
+        array, length = get_args(kind)
+        return np.dtype((layout(get_args(array)[0]), (length,)))
+    if kind in (int, bool):
+        return np.dtype(np.int64)
+    if kind is float or issubclass(kind, np.generic):
+        return np.dtype(kind)
+    return np.dtype([(name, layout(field)) for name, field in kind.__annotations__.items()])
+
+
+def allocate(kind: type[T], count: int = 1) -> Array[T]:
+    """Zeroed records. Python hands jitted code this array, never a bare record."""
+    return cast(Array[T], np.zeros(count, layout(kind)).view(np.recarray))
+
+
+def pointer_to(kind: type[T]) -> Callable[[int], T]:
+    """Make the jitted function that finds the record of this kind at an address."""
+    record = numba.from_dtype(layout(kind))
+
+    def at(context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.inttoptr(args[0], context.get_value_type(record))
+
+        return record(address), generate
+
+    return cast(Callable[[int], T], intrinsic(at))
+
+
+def _address_of(context: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(args[0], context.get_value_type(types.int64))
+
+    return types.int64(record), generate
+
+
+address_of: Callable[[object], int] = intrinsic(_address_of)
+
+
+def _array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(kind)(context, builder)
+        step = context.get_constant(types.intp, kind.dtype.bitwidth // 8)
+        data = builder.inttoptr(args[0], array.data.type)
+        context.populate_array(
+            array, data=data, shape=[args[1]], strides=[step], itemsize=step, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(types.int64, types.int64, dtype), generate
+
+
+# The array of numbers at an address: array_at(address, length, np.int64).
+array_at: Callable[[int, int, type], Array[Any]] = intrinsic(_array_at)

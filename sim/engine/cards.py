@@ -1,0 +1,136 @@
+"""A set of cards in one integer.
+
+Bit `4 * (rank - 2) + suit` is a natural card, which leaves a spare rank at each end for a joker
+to stand on. Bits 60 and 61 count the jokers, so sets that share no card add and subtract.
+"""
+
+from typing import TypeAlias
+
+from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.native import leading_zeros, popcount, trailing_zeros
+from daifugo.sim.engine.bits import EVERY_RANK, lowest, ranks_with_at_least
+
+Cards: TypeAlias = int
+
+SPADES, HEARTS, DIAMONDS, CLUBS = range(4)
+THREE, FOUR, FIVE, SIX, SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE, TWO = range(3, 16)
+BELOW_THREE, ABOVE_TWO, NO_RANK = 2, 16, 17
+
+NATURALS = (1 << 56) - (1 << 4)
+JOKER = 1 << 60
+JOKERS = 3 * JOKER
+SPADE_THREE, DIAMOND_THREE, SPADE_TWO = 1 << 4, 1 << 6, 1 << 52
+
+
+@jit
+def rank_shift(rank: int) -> int:
+    return 4 * (rank - BELOW_THREE) & 63
+
+
+@jit
+def card(rank: int, suit: int) -> Cards:
+    """One natural card."""
+    return 1 << ((rank_shift(rank) + suit) & 63)
+
+
+@jit
+def jokers(number: int) -> Cards:
+    """That many jokers, as cards."""
+    return number * JOKER
+
+
+@jit
+def naturals(cards: Cards) -> Cards:
+    """The cards that are not jokers."""
+    return cards & NATURALS
+
+
+@jit
+def count_jokers(cards: Cards) -> int:
+    """How many jokers there are, in cards or in a play."""
+    return cards >> 60 & 3
+
+
+@jit
+def count(cards: Cards) -> int:
+    """How many cards there are, in cards or in a play."""
+    return popcount(naturals(cards)) + count_jokers(cards)
+
+
+@jit
+def holds(hand: Cards, cards: Cards) -> bool:
+    """Whether all of `cards` are in `hand`."""
+    return (naturals(cards) & ~hand == 0) & (count_jokers(cards) <= count_jokers(hand))
+
+
+@jit
+def join(cards: Cards, more: Cards) -> Cards:
+    """Both together."""
+    return naturals(cards | more) | jokers(min(count_jokers(cards) + count_jokers(more), 2))
+
+
+@jit
+def without(cards: Cards, taken: Cards) -> Cards:
+    """What is left of `cards` once any that are in `taken`, cards or a play, are gone."""
+    return naturals(cards & ~taken) | jokers(max(count_jokers(cards) - count_jokers(taken), 0))
+
+
+@jit
+def common(cards: Cards, others: Cards) -> Cards:
+    """The cards that are in both."""
+    return naturals(cards & others) | jokers(min(count_jokers(cards), count_jokers(others)))
+
+
+@jit
+def of_rank(cards: Cards, rank: int) -> Cards:
+    """The natural cards of that rank."""
+    return naturals(cards) & 15 << rank_shift(rank)
+
+
+@jit
+def of_suit(cards: Cards, suit: int) -> Cards:
+    """The natural cards of that suit."""
+    return naturals(cards) & EVERY_RANK << suit
+
+
+@jit
+def above(rank: int) -> Cards:
+    """Every place for a card of a higher rank."""
+    return -16 << rank_shift(rank) & JOKER - 1
+
+
+@jit
+def below(rank: int) -> Cards:
+    return (1 << rank_shift(rank)) - 1
+
+
+@jit
+def lowest_rank(cards: Cards) -> int:
+    """The rank of the lowest natural card. There must be one."""
+    return BELOW_THREE + (trailing_zeros(cards) >> 2)
+
+
+@jit
+def highest_rank(cards: Cards) -> int:
+    """The rank of the highest natural card. There must be one."""
+    return BELOW_THREE + ((63 - leading_zeros(naturals(cards))) >> 2)
+
+
+@jit
+def in_groups_of(cards: Cards, size: int) -> Cards:
+    """The natural cards whose rank has exactly `size` of them."""
+    held = naturals(cards)
+    size = min(max(size, 1), 5)
+    return held & 15 * (ranks_with_at_least(held, size) ^ ranks_with_at_least(held, size + 1))
+
+
+@jit
+def lowest_cards(cards: Cards, number: int) -> Cards:
+    """That many of the lowest cards, or all if there are fewer. Jokers are the highest."""
+    left = naturals(cards)
+    taken = 0
+    while number > 0 and left:
+        taken |= lowest(left)
+        left &= left - 1
+        number -= 1
+    return taken | jokers(min(max(number, 0), count_jokers(cards)))

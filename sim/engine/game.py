@@ -1,0 +1,108 @@
+"""One game, from the deal to the places."""
+
+import numpy as np
+
+from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.records import Array, address_of, array_at
+from daifugo.sim.engine.asking import ask_for_play
+from daifugo.sim.engine.bits import lowest
+from daifugo.sim.engine.cards import DIAMOND_THREE, JOKER, Cards, count, naturals
+from daifugo.sim.engine.rulebook import (
+    DEAL_FROM_RICHEST,
+    LEAD_DIAMOND_THREE,
+    LEAD_POOREST,
+    LEAD_RICHEST,
+)
+from daifugo.sim.engine.state import NOBODY, Player, State, is_over, seat_with_place
+from daifugo.sim.engine.streams import Stream, draw_below
+from daifugo.sim.engine.turn import clear_table, take_forced_passes, take_turn
+from daifugo.sim.rules.options import MAX_PLAYERS
+
+
+@jit
+def sit_down(state: State, seat: int, player: Player) -> None:
+    """The player takes a seat for a new game, and remembers nothing."""
+    state.sitters[seat] = address_of(player)
+    player.table, player.seat, player.gave, player.got = address_of(state.table), seat, 0, 0
+    memory = array_at(player.memory, player.memory_size, np.int64)
+    for n in range(player.memory_size):
+        memory[n] = 0
+
+
+@jit
+def spread(cards: Cards, out: Array[Cards]) -> int:
+    """Write the cards to `out` one by one, and say how many there are."""
+    size = count(cards)
+    left = naturals(cards)
+    for n in range(size):
+        out[n] = lowest(left) if left else JOKER
+        left &= left - 1
+    return size
+
+
+@subroutine
+def deal(state: State, cards: Cards, stream: Stream, pile: Array[Cards]) -> None:
+    """Deal a whole hand at a time, which is the same as one card at a time, and quicker."""
+    table, players = state.table, state.table.rules.players
+    left = spread(cards, pile)
+    least, extra = divmod(left, players)
+    seat = draw_below(stream, players)
+    if table.rules.deal_from == DEAL_FROM_RICHEST and table.previous[0]:
+        seat = seat_with_place(table, 1)
+    for n in range(players - 1):
+        hand = 0
+        for _ in range(least + (n < extra)):
+            drawn = draw_below(stream, left) & 63
+            left = left - 1 & 63
+            hand += pile[drawn]
+            pile[drawn] = pile[left]
+        state.hands[seat] = hand
+        cards -= hand
+        seat = seat + 1 if seat + 1 < players else 0
+    state.hands[seat] = cards
+
+
+@subroutine
+def begin_game(state: State) -> None:
+    """Make a fresh game of the rules, the hands and the previous places that are in `state`."""
+    table, players = state.table, state.table.rules.players
+    clear_table(table)
+    table.playing = (1 << players) - 1
+    table.revolution = table.played = table.turns = table.history_size = 0
+    table.champion = seat_with_place(table, 1)
+    table.best_free_place, table.worst_free_place = 1, players
+    table.toppled_by = table.turn = table.owner = table.leader = NOBODY
+    for seat in range(MAX_PLAYERS):
+        table.counts[seat] = count(state.hands[seat])
+        table.places[seat] = table.finishes[seat] = state.gave[seat] = 0
+        state.dealt[seat] = state.hands[seat]
+
+
+@jit
+def rightful_leader(state: State) -> int:
+    table = state.table
+    rule = table.rules.first_lead if table.champion == NOBODY else table.rules.later_lead
+    if rule == LEAD_POOREST:
+        return seat_with_place(table, table.rules.players)
+    if rule == LEAD_RICHEST:
+        return table.champion
+    leader = 0
+    if rule == LEAD_DIAMOND_THREE:
+        for seat in range(table.rules.players):
+            leader = seat if state.hands[seat] & DIAMOND_THREE else leader
+    return leader
+
+
+@jit
+def give_lead(state: State, seat: int) -> None:
+    state.table.turn = state.table.leader = seat
+    for each in range(MAX_PLAYERS):
+        state.exchanged[each] = state.hands[each]
+
+
+@subroutine
+def play_out(state: State) -> None:
+    """Play to the end. A strategy is not asked when all that it can do is pass."""
+    while not is_over(state.table):
+        take_turn(state, ask_for_play(state))
+        take_forced_passes(state)

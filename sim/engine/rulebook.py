@@ -1,0 +1,57 @@
+"""A rule set as a record. The rules are run-time values, so one compiled engine plays them all."""
+
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
+
+from daifugo.sim.compiler.records import Array
+from daifugo.sim.engine.bits import EVERY_RANK
+from daifugo.sim.engine.cards import JOKER, NATURALS
+from daifugo.sim.rules.options import MAX_PLAYERS, Rules, choices
+
+
+class Rulebook:
+    """Every option by name, and what follows from them. A word is its position in `choices`."""
+
+    all_suits: int
+    deck: int
+    # Where a card of a sequence may stand, in the normal and in the reversed order.
+    sequence_room: Annotated[Array[int], 2]
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, option: str) -> Any: ...
+
+
+for _name, _field in Rules.model_fields.items():
+    _is_list = get_origin(_field.annotation) is tuple
+    Rulebook.__annotations__[_name] = Annotated[Array[int], MAX_PLAYERS] if _is_list else int
+
+DEAL_FROM_RICHEST = choices("deal_from").index("richest")
+# first_lead's words are the first of later_lead's.
+LEAD_SEAT, LEAD_DIAMOND_THREE, LEAD_POOREST, LEAD_RICHEST = range(len(choices("later_lead")))
+TRIBUTE_FIRST = choices("exchange_order").index("tribute_first")
+DECLARED = choices("joker_reading").index("declared")
+FULL_LOCK = choices("suit_lock").index("full")
+COUNTER_OFF = choices("joker_counter").index("off")
+COUNTER_THREE_OR_TWO = choices("joker_counter").index("spade_three_or_two")
+FOUL_SINGLE_JOKER = choices("foul_joker").index("single")
+FOUL_ANY_JOKER = choices("foul_joker").index("any")
+
+
+def write_rulebook(book: Rulebook, rules: Rules) -> None:
+    for option, value in rules:
+        if isinstance(value, tuple):
+            value = (*value, *[0] * MAX_PLAYERS)[:MAX_PLAYERS]
+        elif isinstance(value, str):
+            value = choices(option).index(value)
+        setattr(book, option, value)
+
+    book.all_suits = (1 << rules.suits) - 1
+    natural_cards = NATURALS & book.all_suits * EVERY_RANK
+    book.deck = natural_cards + rules.jokers * JOKER
+    below_three, above_two = book.all_suits, book.all_suits << 56
+    past_end = {
+        "none": (0, 0),
+        "top": (above_two, below_three),
+        "both": (above_two | below_three,) * 2,
+    }[rules.joker_past_end]
+    book.sequence_room[:] = [(natural_cards | end) * rules.sequences for end in past_end]

@@ -1,0 +1,151 @@
+"""Whole sets: seats, blind cards, places carried from game to game, and a row for each game."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daifugo.sim.compiler.jit import jit, kernel, subroutine
+from daifugo.sim.compiler.native import peek, trailing_zeros
+from daifugo.sim.compiler.records import Array
+from daifugo.sim.engine.cards import Cards, naturals
+from daifugo.sim.engine.exchange import exchange_cards
+from daifugo.sim.engine.game import begin_game, deal, give_lead, play_out, rightful_leader, sit_down
+from daifugo.sim.engine.state import NOBODY, BySeat, Player, State
+from daifugo.sim.engine.streams import Stream, draw_below, draw_cards, run_key, start, subkey
+
+# What a random stream is for. A player's own is PLAYER plus their number.
+BLIND, SEATING, DEAL, PLAYER = range(4)
+BY_RULE = -1
+
+
+class Session:
+    """One table's players and what they carry through a set."""
+
+    state: State
+    set: int
+    deck: Cards  # Less the blind cards.
+    seated: BySeat  # The player in each seat.
+    places: BySeat  # By player, like the scores.
+    scores: BySeat
+    stream: Stream
+    pile: Annotated[Array[Cards], 64]
+
+    # The row of a set's first game is `row + stride * n`, for the n-th set played.
+    row: int
+    stride: int
+    # The places that carry on are read from these rows. In a replay they are another arm's.
+    real_row: int
+    leader: int  # A seat that takes the lead from its rightful holder, or BY_RULE.
+    counted: int  # The events that have a line in `Results.events`.
+
+
+class Results(NamedTuple):
+    """Columns, with a row for each game. Those with two axes go by player, or by event, first."""
+
+    seat: NDArray[np.int8]
+    place: NDArray[np.int8]
+    finish: NDArray[np.int8]
+    dealt: NDArray[np.int64]
+    leader: NDArray[np.int8]
+    toppled_by: NDArray[np.int8]
+    turns: NDArray[np.int16]
+    events: NDArray[np.int8]
+    states: NDArray[Any]  # Each game's last State, or empty if turns are not recorded.
+
+
+@jit
+def _shuffle_seats(session: Session, key: int) -> None:
+    start(session.stream, subkey(key, SEATING))
+    for player in range(session.state.table.rules.players):
+        seat = draw_below(session.stream, player + 1)
+        session.seated[player] = session.seated[seat]
+        session.seated[seat] = player
+
+
+@subroutine
+def begin_set(session: Session, key: int) -> None:
+    rules = session.state.table.rules
+    start(session.stream, subkey(subkey(key, 0), BLIND))
+    session.deck = rules.deck - draw_cards(session.stream, naturals(rules.deck), rules.blind_cards)
+    for player in range(rules.players):
+        session.places[player] = session.scores[player] = 0
+
+
+@subroutine
+def deal_game(session: Session, players: Array[Player], set_key: int, game: int) -> None:
+    """Seat the players, deal, exchange and give the lead."""
+    state, table, rules = session.state, session.state.table, session.state.table.rules
+    key = subkey(set_key, game)
+    if game == 1 or (rules.reseat_every and (game - 1) % rules.reseat_every == 0):
+        _shuffle_seats(session, key)
+    table.game = game
+    for seat in range(rules.players):
+        number = session.seated[seat]
+        player = players[number]
+        sit_down(state, seat, player)
+        start(player.stream, subkey(key, PLAYER + number))
+        table.previous[seat], table.scores[seat] = session.places[number], session.scores[number]
+
+    start(session.stream, subkey(key, DEAL))
+    deal(state, session.deck, session.stream, session.pile)
+    begin_game(state)
+    if game > 1:
+        exchange_cards(state)
+    give_lead(state, rightful_leader(state) if session.leader == BY_RULE else session.leader)
+
+
+@jit
+def _write_row(session: Session, results: Results, row: int) -> None:
+    state, table = session.state, session.state.table
+    for seat in range(table.rules.players):
+        player = session.seated[seat]
+        results.seat[player, row] = seat
+        results.place[player, row] = table.places[seat]
+        results.finish[player, row] = table.finishes[seat]
+        results.dealt[player, row] = state.dealt[seat]
+    results.leader[row] = session.seated[table.leader]
+    toppled_by = session.seated[table.toppled_by]
+    results.toppled_by[row] = NOBODY if table.toppled_by == NOBODY else toppled_by
+    results.turns[row] = table.turns
+
+    events = session.counted
+    for line in range(len(results.events)):
+        event = trailing_zeros(events) & 63
+        events &= events - 1
+        times = 0
+        for n in range(table.history_size):
+            times += table.history[n].events >> event & 1
+        results.events[line, row] = times
+    if len(results.states):
+        results.states[row] = state
+
+
+@kernel
+def play_sets(
+    sessions: Array[Session],
+    players: Array[Player],
+    results: Results,
+    seed: int,
+    first_set: int,
+    sets: int,
+    stop: int,
+) -> None:
+    """Play some sets of a run, or leave off once the word at the address `stop` is set."""
+    session = sessions[0]
+    rules = session.state.table.rules
+    for n in range(sets):
+        session.set = first_set + n
+        key = subkey(run_key(seed), session.set)
+        begin_set(session, key)
+        for game in range(rules.games_per_set):
+            if peek(stop):
+                return
+            deal_game(session, players, key, game + 1)
+            play_out(session.state)
+            row = n * session.stride + game
+            _write_row(session, results, session.row + row)
+            for player in range(rules.players):
+                place = results.place[player, session.real_row + row]
+                session.places[player] = place
+                session.scores[player] += rules.points[place - 1]

@@ -1,0 +1,137 @@
+"""The records that a game lives in. Their layout is internal and may change in any release."""
+
+from typing import Annotated, TypeAlias
+
+from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.records import Array, pointer_to
+from daifugo.sim.engine.cards import Cards
+from daifugo.sim.engine.plays import Play
+from daifugo.sim.engine.rulebook import Rulebook
+from daifugo.sim.engine.streams import Stream
+from daifugo.sim.rules.options import MAX_PLAYERS
+
+DECK_SIZE = 54
+# Numba checks no bounds. No hand has more plays than the whole deck, which the tests count.
+MAX_PLAYS = 1 << 14
+MAX_PARAMETERS = 32
+NOBODY = -1
+
+FINISHES = ("out", "left", "fell", "foul")
+WENT_OUT, LEFT_OVER, FELL, FOULED = range(len(FINISHES))
+
+# What a strategy can be asked.
+QUESTIONS = ("play", "give", "tribute")
+PLAY, GIVE, TRIBUTE = range(len(QUESTIONS))
+
+Seats: TypeAlias = int  # One bit a seat.
+BySeat: TypeAlias = Annotated[Array[int], MAX_PLAYERS]
+
+
+class Entry:
+    """One play in a game's history."""
+
+    play: Play
+    seat: int
+    events: int
+    passes: Seats  # Who passed on it. Whether they had to is not public.
+
+
+class Table:
+    """All that every player knows."""
+
+    turn: int  # The seat to move.
+    owner: int
+    top: Play  # 0 when the table is clear.
+    beaters: Cards  # Where an answer's cards, or for a sequence its lowest one, may stand.
+    lock: int  # Suits.
+    revolution: int
+    jack_back: int
+    playing: Seats
+    passed: Seats
+    waiting: Seats  # Who may still answer the top play.
+    played: Cards
+    counts: BySeat
+
+    game: int  # Its number in the set, from 1.
+    previous: BySeat  # Places in the game before; 0 in the first.
+    scores: BySeat  # Points so far in the set.
+    champion: int
+    leader: int
+
+    places: BySeat  # 0 until it is settled.
+    finishes: BySeat
+    best_free_place: int
+    worst_free_place: int
+    toppled_by: int
+
+    rules: Rulebook
+    turns: int
+    history_size: int
+    history: Annotated[Array[Entry], DECK_SIZE]  # Each play takes a card or more.
+
+
+class Player:
+    """One player's strategy and private knowledge: with the table, all that a strategy sees."""
+
+    table: int  # Address.
+    seat: int
+    hand: Cards
+    gave: Cards
+    got: Cards
+    stream: Stream
+    answers: Annotated[Array[int], len(QUESTIONS)]  # Addresses; 0 takes the default.
+    asked: int  # The latest question.
+    callback: int  # The address that leads into a plain Python strategy.
+    memory: int  # Address.
+    memory_size: int
+    parameters: Annotated[Array[int], MAX_PARAMETERS]
+    plays: Annotated[Array[Play], MAX_PLAYS]
+
+
+class Question:
+    """What a strategy was last asked, kept so that a failure can be described."""
+
+    seat: int
+    answer: int
+    offered: Cards
+    number: int
+
+
+class State:
+    """A whole game: the table, and what is hidden."""
+
+    table: Table
+    hands: BySeat
+    sitters: BySeat  # The address of each seat's Player.
+    question: Question
+    dealt: BySeat
+    gave: BySeat
+    exchanged: BySeat  # The hands at the first turn.
+
+
+table_at = pointer_to(Table)
+player_at = pointer_to(Player)
+
+
+@jit
+def is_reversed(table: Table) -> bool:
+    return table.revolution != table.jack_back
+
+
+@jit
+def is_over(table: Table) -> bool:
+    return table.playing == 0
+
+
+@jit
+def last_entry(table: Table) -> Entry:
+    return table.history[table.history_size - 1]
+
+
+@jit
+def seat_with_place(table: Table, place: int) -> int:
+    """Who held that place in the game before."""
+    found = NOBODY
+    for seat in range(table.rules.players):
+        found = seat if table.previous[seat] == place else found
+    return found

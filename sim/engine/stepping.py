@@ -1,0 +1,73 @@
+"""Ways into the engine for Python code that moves a game one step at a time."""
+
+from daifugo.sim.compiler.jit import subroutine
+from daifugo.sim.compiler.records import Array
+from daifugo.sim.engine.asking import ask_for_play
+from daifugo.sim.engine.cards import Cards, common
+from daifugo.sim.engine.exchange import exchange_cards
+from daifugo.sim.engine.game import begin_game, deal, give_lead, rightful_leader, sit_down
+from daifugo.sim.engine.legal import is_legal, list_plays, seats_that_can_follow
+from daifugo.sim.engine.plays import Play
+from daifugo.sim.engine.sets import DEAL, Session, begin_set
+from daifugo.sim.engine.state import NOBODY, Player, player_at
+from daifugo.sim.engine.streams import run_key, start, subkey
+from daifugo.sim.engine.turn import take_forced_passes, take_turn
+
+
+@subroutine
+def deal_first_game(sessions: Array[Session], seed: int) -> None:
+    """The first deal of a run with this seed."""
+    session, key = sessions[0], subkey(run_key(seed), 0)
+    begin_set(session, key)
+    start(session.stream, subkey(subkey(key, 1), DEAL))
+    deal(session.state, session.deck, session.stream, session.pile)
+
+
+@subroutine
+def begin(sessions: Array[Session], players: Array[Player], exchange: bool, leader: int) -> None:
+    state = sessions[0].state
+    for seat in range(state.table.rules.players):
+        sit_down(state, seat, players[seat])
+    begin_game(state)
+    if exchange:
+        exchange_cards(state)
+    give_lead(state, rightful_leader(state) if leader == NOBODY else leader)
+
+
+@subroutine
+def give_as_told(address: int, offered: Cards, number: int) -> Cards:
+    """Stands in for a strategy, and gives the cards that are its first parameter."""
+    return common(player_at(address).parameters[0], offered)
+
+
+@subroutine
+def legal_plays(sessions: Array[Session], out: Array[Play]) -> int:
+    state = sessions[0].state
+    return list_plays(state.table, state.hands[state.table.turn], out)
+
+
+@subroutine
+def must_pass(sessions: Array[Session]) -> bool:
+    """Whether a run would pass for the seat to move, without asking."""
+    state = sessions[0].state
+    return state.table.top != 0 and seats_that_can_follow(state) >> state.table.turn & 1 == 0
+
+
+@subroutine
+def try_turn(sessions: Array[Session], play: Play) -> bool:
+    state = sessions[0].state
+    if not is_legal(state.table, state.hands[state.table.turn], play):
+        return False
+    take_turn(state, play)
+    return True
+
+
+@subroutine
+def ask(sessions: Array[Session]) -> Play:
+    """What the strategy of the seat to move would play."""
+    return ask_for_play(sessions[0].state)
+
+
+@subroutine
+def pass_where_forced(sessions: Array[Session]) -> None:
+    take_forced_passes(sessions[0].state)

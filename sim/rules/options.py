@@ -1,0 +1,349 @@
+"""Every option, with its meaning. The defaults are the federation's rules."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+
+MAX_PLAYERS = 8
+MIN_HAND = 3
+RANKS_IN_SUIT = 13
+
+
+@dataclass(frozen=True)
+class About:
+    """What the rule files and the rules page say about an option."""
+
+    names: str  # In Japanese. The first is the usual one; all are accepted as input.
+    english: str
+    japanese: str
+    needs: str = ""  # Without these options on, this one changes nothing.
+    on: str = ""  # The word that "on" means, where only one can be meant.
+
+    @property
+    def name(self) -> str:
+        return self.names.split()[0]
+
+
+def _range(low: int, high: int) -> Any:
+    return Field(ge=low, le=high)
+
+
+class Rules(BaseModel):
+    """A complete rule set, checked and unchangeable. Make one with `daifugo.rules`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+
+    players: Annotated[
+        int, _range(3, MAX_PLAYERS), About("人数", "Number of players", "プレイヤーの人数")
+    ] = 4
+    suits: Annotated[
+        int,
+        _range(3, 4),
+        About(
+            "スート数", "Suits in the deck; 3 leaves out clubs", "使うスートの数。3ならクラブを除く"
+        ),
+    ] = 4
+    jokers: Annotated[
+        int, _range(0, 2), About("ジョーカー", "Jokers in the deck", "ジョーカーの枚数")
+    ] = 2
+    blind_cards: Annotated[
+        int,
+        _range(0, 45),
+        About(
+            "ブラインドカード ブラインド",
+            "Cards, never jokers, set aside unseen for a whole set",
+            "セットの間ずっと伏せておく枚数（ジョーカー以外）",
+        ),
+    ] = 2
+    games_per_set: Annotated[
+        int, _range(1, 1000), About("ゲーム数", "Games in a set", "1セットのゲーム数")
+    ] = 4
+    points: Annotated[
+        tuple[Annotated[int, _range(-10_000, 10_000)], ...],
+        About("得点", "Points for each place, best first", "順位ごとの得点（1位から）"),
+    ] = (6, 4, 2, 0)
+    last_game_bonus: Annotated[
+        int,
+        _range(0, 10_000),
+        About(
+            "最終ゲームボーナス",
+            "Extra points for the winner of a set's last game",
+            "セットの最後のゲームで1位になった人への加点",
+        ),
+    ] = 2
+    reseat_every: Annotated[
+        int,
+        _range(0, 1000),
+        About(
+            "席替え",
+            "Shuffle the seats every so many games; 0 keeps them for the set",
+            "何ゲームごとに席替えするか。0ならセット中は替えない",
+        ),
+    ] = 0
+    deal_from: Annotated[
+        Literal["random", "richest"],
+        About("配り始め", "Who is dealt the first card", "最初のカードを配られる人"),
+    ] = "random"
+    first_lead: Annotated[
+        Literal["seat", "diamond_three"],
+        About(
+            "最初の親",
+            "Who leads a set's first game: seat 0, or the holder of D3",
+            "セットの最初のゲームを始める人。席0か、ダイヤの3を持つ人",
+        ),
+    ] = "seat"
+    later_lead: Annotated[
+        Literal["seat", "diamond_three", "poorest", "richest"],
+        About("次の親", "Who leads the later games", "2ゲーム目以降を始める人"),
+    ] = "poorest"
+    exchange: Annotated[
+        tuple[Annotated[int, _range(0, 18)], ...],
+        About(
+            "カード交換 交換",
+            "Cards swapped by each pair of places, outermost first; [] for none",
+            "交換する枚数（最上位と最下位の組から順に）。[]なら交換なし",
+        ),
+    ] = (2, 1)
+    exchange_order: Annotated[
+        Literal["simultaneous", "tribute_first"],
+        About(
+            "交換順",
+            "Whether the richer player sees the tribute before giving",
+            "同時に交換するか、献上されたカードを見てから渡すか",
+            needs="exchange",
+        ),
+    ] = "simultaneous"
+    sequences: Annotated[
+        bool,
+        About(
+            "階段",
+            "Three or more consecutive cards of one suit are a play",
+            "同じスートで続く3枚以上を出せる",
+        ),
+    ] = True
+    sequence_overlap: Annotated[
+        bool,
+        About(
+            "階段の重なり",
+            "A sequence may share ranks with the one that it beats",
+            "場の階段と数字が重なる階段も出せる",
+            needs="sequences",
+        ),
+    ] = True
+    sequence_effects: Annotated[
+        bool,
+        About(
+            "階段の効果",
+            "Ranks in a sequence have their effects, such as the eight-cut",
+            "階段に含まれる数字でも8切りなどの効果が起きる",
+            needs="sequences",
+        ),
+    ] = False
+    joker_reading: Annotated[
+        Literal["strongest", "declared"],
+        About(
+            "ジョーカーの扱い",
+            "A joker takes the strongest reading, or the rank and suit that its player names",
+            "ジョーカーをいちばん強い形とみなすか、出す人が数字とスートを宣言するか",
+            needs="jokers",
+        ),
+    ] = "strongest"
+    joker_past_end: Annotated[
+        Literal["none", "top", "both"],
+        About(
+            "端越え",
+            "In a sequence a joker may stand one step past the strongest rank, or either end",
+            "階段のジョーカーを最強の数字の1つ先（bothなら両端の先）に置ける",
+            needs="sequences",
+        ),
+    ] = "top"
+    revolution: Annotated[
+        bool,
+        About(
+            "革命",
+            "A large play reverses the order for the rest of the game",
+            "多くの枚数を一度に出すと、ゲームの終わりまで強さが逆になる",
+        ),
+    ] = True
+    revolution_min: Annotated[
+        int,
+        _range(2, 6),
+        About(
+            "革命枚数",
+            "The smallest group that makes a revolution",
+            "革命になる同じ数字の最小枚数",
+            needs="revolution",
+        ),
+    ] = 4
+    sequence_revolution_min: Annotated[
+        int,
+        _range(0, 15),
+        About(
+            "階段革命",
+            "The shortest sequence that makes a revolution; 0 for none",
+            "革命になる階段の最小枚数。0なら階段では起きない",
+            needs="revolution sequences",
+        ),
+    ] = 0
+    eight_cut: Annotated[
+        bool, About("8切り 八切り 8流し", "A play of 8s clears the table", "8を出すと場が流れる")
+    ] = True
+    jack_back: Annotated[
+        bool,
+        About(
+            "Jバック 11バック イレブンバック",
+            "A play of jacks reverses the order until the table clears",
+            "Jを出すと、場が流れるまで強さが逆になる",
+        ),
+    ] = False
+    suit_lock: Annotated[
+        Literal["off", "full"],
+        About(
+            "縛り しばり スート縛り",
+            "Two successive plays in the same suits fix those suits until the table clears",
+            "同じスートが続くと、場が流れるまでそのスートしか出せない",
+            on="full",
+        ),
+    ] = "full"
+    joker_counter: Annotated[
+        Literal["off", "spade_three", "spade_three_or_two"],
+        About(
+            "スペ3返し スペ3",
+            "S3 beats a lone joker and clears the table; spade_three_or_two: S2 in a revolution",
+            "ジョーカー1枚をスペードの3で返せる。spade_three_or_twoなら革命中はスペードの2",
+            needs="jokers",
+            on="spade_three",
+        ),
+    ] = "spade_three"
+    pass_locks_out: Annotated[
+        bool,
+        About(
+            "パス制限",
+            "A player who passes stays out until the table clears",
+            "一度パスすると、場が流れるまで出せない",
+        ),
+    ] = True
+    owner_may_continue: Annotated[
+        bool,
+        About(
+            "続け出し",
+            "When all others have passed, a player may beat their own play",
+            "全員がパスしたあと、自分のカードに重ねて出せる",
+        ),
+    ] = False
+    foul_strongest: Annotated[
+        bool,
+        About(
+            "2上がり禁止",
+            "Finishing with the strongest rank (2, or 3 when reversed) is a foul",
+            "最強の数字（2、強さが逆なら3）で上がると反則",
+        ),
+    ] = True
+    foul_eight: Annotated[
+        bool,
+        About(
+            "8上がり禁止",
+            "Finishing with an eight-cut is a foul",
+            "8切りで上がると反則",
+            needs="eight_cut",
+        ),
+    ] = True
+    foul_joker: Annotated[
+        Literal["off", "single", "any"],
+        About(
+            "ジョーカー上がり禁止",
+            "Finishing with a lone joker, or with any play that has one, is a foul",
+            "ジョーカー1枚（anyならジョーカーを含む手）で上がると反則",
+            needs="jokers",
+        ),
+    ] = "any"
+    foul_spade_three: Annotated[
+        bool,
+        About(
+            "スペ3上がり禁止", "Finishing with S3 alone is a foul", "スペードの3を1枚で上がると反則"
+        ),
+    ] = True
+    miyako_ochi: Annotated[
+        bool,
+        About(
+            "都落ち",
+            "The champion falls, and leaves the game, when another player finishes first",
+            "ほかの人に先に上がられた大富豪は、その時点でゲームから抜けて下位になる",
+        ),
+    ] = True
+    miyako_ochi_on_foul: Annotated[
+        bool,
+        About(
+            "反則都落ち",
+            "Another player's foul finish also topples the champion",
+            "ほかの人の反則上がりでも都落ちする",
+            needs="miyako_ochi",
+        ),
+    ] = False
+
+    @property
+    def _cards_dealt(self) -> int:
+        return RANKS_IN_SUIT * self.suits + self.jokers - self.blind_cards
+
+    @property
+    def _has_fouls(self) -> bool:
+        on_joker = self.foul_joker != "off" and self.jokers > 0
+        on_eight = self.foul_eight and self.eight_cut
+        return self.foul_strongest or self.foul_spade_three or on_joker or on_eight
+
+    @model_validator(mode="after")
+    def _playable(self) -> Self:
+        players, hand = self.players, self._cards_dealt // self.players
+        if len(self.points) != players:
+            raise ValueError(
+                f"points has {len(self.points)} entries, but there are {players} players. "
+                "Give one for each place."
+            )
+        if hand < MIN_HAND:
+            spare = self._cards_dealt + self.blind_cards - MIN_HAND * players
+            raise ValueError(
+                f"blind_cards = {self.blind_cards} leaves a player fewer than {MIN_HAND} cards. "
+                f"With {players} players this deck can spare {spare}."
+            )
+        if len(self.exchange) > players // 2:
+            raise ValueError(
+                f"exchange has {len(self.exchange)} entries, but {players} players make only "
+                f"{players // 2} pair(s) of places. Drop an entry."
+            )
+        if max(self.exchange, default=0) > hand:
+            raise ValueError(
+                f"exchange asks for {max(self.exchange)} cards, but a hand may have only {hand}. "
+                f"Exchange {hand} or fewer."
+            )
+        if self.sequence_revolution_min in (1, 2):
+            raise ValueError(
+                "sequence_revolution_min must be 0 (off) or at least 3, the shortest sequence."
+            )
+        return self
+
+
+def choices(option: str, model: type[BaseModel] = Rules) -> tuple[str, ...]:
+    """The words that an option may take, if it takes words. New ones are added at the end."""
+    kind = model.model_fields[option].annotation
+    return get_args(kind) if get_origin(kind) is Literal else ()
+
+
+def about(option: str, model: type[BaseModel] = Rules) -> About:
+    return next(note for note in model.model_fields[option].metadata if isinstance(note, About))
+
+
+def is_on(value: object) -> bool:
+    return any(value) if isinstance(value, tuple) else value not in (0, "off", "none")
+
+
+def allowed_values(option: str, model: type[BaseModel] = Rules) -> str:
+    field = model.model_fields[option]
+    if field.annotation is bool:
+        return "true, false"
+    if words := choices(option, model):
+        return ", ".join(words)
+    schema = TypeAdapter(field.rebuild_annotation()).json_schema()
+    numbers = schema.get("items", schema)
+    limits = f"{numbers['minimum']} to {numbers['maximum']}"
+    return f"a list, each {limits}" if "items" in schema else limits

@@ -1,0 +1,81 @@
+"""The named rule sets."""
+
+from typing import Any, NamedTuple
+
+
+class Preset(NamedTuple):
+    names: str  # In Japanese; accepted as input.
+    summary: str
+    options: dict[str, Any]  # Those that differ from the defaults.
+
+
+PRESETS = {
+    "federation": Preset(
+        "連盟 連盟公式 公式", "The Japan Daifugo Federation's official rules, for four", {}
+    ),
+    "federation-3": Preset(
+        "連盟3人",
+        "The federation's semi-official rules for three",
+        {
+            "players": 3,
+            "suits": 3,
+            "jokers": 1,
+            "blind_cards": 1,
+            "points": (4, 2, 0),
+            "exchange": (1,),
+            "revolution_min": 3,
+        },
+    ),
+    "federation-5": Preset(
+        "連盟5人",
+        "The federation's semi-official rules for five",
+        {"players": 5, "blind_cards": 4, "points": (8, 6, 4, 2, 0)},
+    ),
+    "house": Preset(
+        "ハウス ハウスルール",
+        "One region's house rules, with Jバック and 階段革命, for five",
+        {
+            "players": 5,
+            "jokers": 1,
+            "blind_cards": 0,
+            "points": (8, 6, 4, 2, 0),
+            "last_game_bonus": 0,
+            "sequence_effects": True,
+            "joker_past_end": "none",
+            "sequence_revolution_min": 4,
+            "jack_back": True,
+            "joker_counter": "spade_three_or_two",
+            "foul_joker": "single",
+            "foul_spade_three": False,
+            "miyako_ochi_on_foul": True,
+        },
+    ),
+    "uecda": Preset(
+        "電通大",
+        "The UEC computer Daihinmin contest's rules, for five",
+        {
+            "players": 5,
+            "jokers": 1,
+            "blind_cards": 0,
+            "games_per_set": 100,
+            "points": (5, 4, 3, 2, 1),
+            "last_game_bonus": 0,
+            "reseat_every": 3,
+            "deal_from": "richest",
+            "first_lead": "diamond_three",
+            "later_lead": "diamond_three",
+            "exchange_order": "tribute_first",
+            "sequence_overlap": False,
+            "sequence_effects": True,
+            "joker_reading": "declared",
+            "joker_past_end": "both",
+            "sequence_revolution_min": 5,
+            "owner_may_continue": True,
+            "foul_strongest": False,
+            "foul_eight": False,
+            "foul_joker": "off",
+            "foul_spade_three": False,
+            "miyako_ochi": False,
+        },
+    ),
+}

@@ -1,0 +1,1 @@
+"""Runs any job in parts and stores them. Knows nothing about Daifugo."""

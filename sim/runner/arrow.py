@@ -1,0 +1,41 @@
+"""Numpy arrays as Arrow ones. `pa.array` would do, but it imports pandas, which takes 0.4 s."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def numbers(values: NDArray[Any], present: NDArray[np.bool_] | None = None) -> pa.Array:
+    validity = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
+    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def strings(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def categories(codes: pa.Array, names: Sequence[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(codes, strings(names), safe=False)
+
+
+def table(columns: Mapping[str, pa.Array]) -> pa.Table:
+    """A column that has no nulls is declared so, which makes it a quarter quicker to write."""
+    fields = [pa.field(name, c.type, nullable=c.null_count > 0) for name, c in columns.items()]
+    return pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields))
+
+
+def to_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
+    """Integers as they are, whatever lies under a null. Categories give their codes."""
+    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if pa.types.is_dictionary(array.type):
+        array = array.indices
+    kind = np.dtype(f"{'f' if pa.types.is_floating(array.type) else 'i'}{array.type.byte_width}")
+    return np.frombuffer(array.buffers()[1], kind, len(array), array.offset * kind.itemsize)

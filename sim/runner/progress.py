@@ -1,0 +1,70 @@
+"""Progress, on standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from numba.core import event
+
+SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int], None]]:
+    """Gives the function to call with each amount done. A log file gets a line now and then."""
+    started = last_line = time.monotonic()
+    done = 0
+
+    def status() -> str:
+        rate = done / max(time.monotonic() - started, 1e-9)
+        left = timedelta(seconds=round((total - done) / rate)) if done else "?"
+        return f"{done:,}/{total:,} {unit}, {rate:,.0f}/s, {left} left"
+
+    def log(amount: int) -> None:
+        nonlocal done, last_line
+        done += amount
+        if shown and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            print(status(), file=sys.stderr)
+
+    if not (shown and sys.stderr.isatty()):
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn
+
+    columns = (BarColumn(bar_width=20), TaskProgressColumn(), "{task.description}")
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=5) as bar:
+        task = bar.add_task(status(), total=total)
+
+        def draw(amount: int) -> None:
+            nonlocal done
+            done += amount
+            bar.update(task, completed=done, description=status())
+
+        yield draw
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not _CompileNotice.said:
+            _CompileNotice.said = True
+            print("Compiling. This happens once; later runs start at once.", file=sys.stderr)
+
+    def on_end(self, event: Any) -> None:
+        """Numba requires it."""
+
+
+@contextmanager
+def announcing_compilation(shown: bool) -> Iterator[None]:
+    if not shown:
+        yield
+        return
+    with event.install_listener("numba:compile", _CompileNotice()):
+        yield

@@ -1,0 +1,80 @@
+"""Strategies seated at a table, and what to say when one of them fails."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from daifugo.sim.compiler.records import allocate
+from daifugo.sim.engine.asking import IllegalAnswerError
+from daifugo.sim.engine.rulebook import write_rulebook
+from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
+from daifugo.sim.engine.state import PLAY, QUESTIONS, Player
+from daifugo.sim.errors import StrategyError, describe_exception
+from daifugo.sim.notation import answer_text, cards_text, choice_text, play_text
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.threads import StopFlag
+
+
+class Contestant(Protocol):
+    """What the engine needs of a strategy."""
+
+    cost: float
+
+    @property
+    def spec(self) -> str: ...
+    @property
+    def _threads_help(self) -> bool: ...
+    def _describe(self) -> dict[str, Any]: ...
+    def _sit(self, player: Player, address: int, owner: list[object]) -> Any:
+        """Fill in the record. Plain Python gives back an object that keeps its `failure`."""
+
+
+class Seating:
+    def __init__(self, rules: Rules, lineup: Sequence[Contestant]) -> None:
+        self.lineup = lineup
+        self.sessions, self.players = allocate(Session), allocate(Player, len(lineup))
+        self.session = self.sessions[0]
+        self.session.leader = BY_RULE
+        write_rulebook(self.session.state.table.rules, rules)
+        owner: list[object] = [self.sessions, self.players]
+        records = np.asarray(self.players)
+        self._python_seats = [
+            player._sit(self.players[n], records[n:].ctypes.data, owner)
+            for n, player in enumerate(lineup)
+        ]
+        self._owner = owner
+
+    def play(self, results: Results, seed: int, sets: range, stop: StopFlag) -> None:
+        arguments = (self.sessions, self.players, results, seed, sets.start)
+        play_sets(*arguments, 0, stop.address)  # Compiles, so that what follows is the strategy's.
+        try:
+            play_sets(*arguments, len(sets), stop.address)
+        except Exception as error:
+            raise self.blame(error) from self._cause(error)
+
+    def _cause(self, error: Exception) -> BaseException | None:
+        failures = [seat.failure for seat in self._python_seats if seat and seat.failure]
+        return failures[0] if failures else None if isinstance(error, IllegalAnswerError) else error
+
+    def blame(self, error: Exception) -> StrategyError:
+        state, table = self.session.state, self.session.state.table
+        question, seat = state.question, int(state.question.seat)
+        number = self.session.seated[seat]
+        asked, answer = self.players[number].asked, int(question.answer)
+        if cause := self._cause(error):
+            fault = f"raised {describe_exception(cause)}"
+        elif asked == PLAY:
+            fault = f"played illegally: {answer_text(answer)}"
+        else:
+            fault = f"chose illegally: {choice_text(answer)}"
+        if asked != PLAY:
+            task = (
+                f"choose {question.number} of {cards_text(question.offered)} ({QUESTIONS[asked]})"
+            )
+        else:
+            task = f"follow {play_text(int(table.top))}" if table.top else "lead"
+        return StrategyError(
+            f"Strategy {self.lineup[number].spec} {fault}. It was in set {self.session.set}, game "
+            f"{table.game}, seat {seat}, to {task}, holding {cards_text(state.hands[seat])}."
+        )

@@ -1,0 +1,200 @@
+"""The `strategy` decorator, and the object that it makes."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self, TypeVar, overload
+
+import numpy as np
+from numba.core.errors import NumbaError
+
+from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.engine.state import QUESTIONS, Player
+from daifugo.sim.errors import InputError, shortened, unknown, whole_number
+from daifugo.strategies import parameters
+from daifugo.strategies.bridge import PythonSeat, jitted_answer
+from daifugo.strategies.view import View
+
+F = TypeVar("F", bound=Callable[..., int])
+
+PLAIN_PYTHON_COST = 500.0
+MAX_MEMORY = 1 << 24
+
+
+def _words(question: str) -> int:
+    """How many arguments come between the view and the parameters."""
+    return 0 if question == "play" else 2
+
+
+@dataclass(eq=False)
+class _Code:
+    """What all copies of a strategy share, whatever their parameters."""
+
+    jit: bool
+    defaults: dict[str, Any]
+    functions: dict[str, Callable[..., int]] = field(default_factory=dict)
+    compiled: dict[str, tuple[str, int]] = field(default_factory=dict)
+
+    def add(self, question: str, function: F) -> F:
+        self.functions[question] = getattr(function, "py_func", function)
+        for name in self.takes(question):
+            if name not in self.defaults:
+                raise unknown(f"parameter of {function.__name__}:", name, self.defaults)
+        return function
+
+    def takes(self, question: str) -> list[str]:
+        function, fixed = self.functions[question], 1 + _words(question)
+        names = list(inspect.signature(function).parameters)
+        if len(names) < fixed:
+            expected = ", ".join(("view", "offered", "number")[:fixed])
+            raise InputError(f"{function.__name__} must take ({expected}) first.")
+        return names[fixed:]
+
+    def address(self, question: str) -> int:
+        function = self.functions[question]
+        digest = fingerprint(function).digest  # In a notebook, a global may have changed.
+        if self.compiled.get(question, ("", 0))[0] != digest:
+            slots = parameters.slots(self.defaults, self.takes(question))
+            self.compiled[question] = digest, jitted_answer(function, _words(question), slots)
+        return self.compiled[question][1]
+
+
+class Strategy:
+    """A way to play, with its parameters. The `strategy` decorator makes one."""
+
+    def __init__(
+        self, play: Callable[..., int], *, jit: bool, version: int, cost: float, memory: int
+    ) -> None:
+        self.name = play.__name__
+        self.__doc__ = inspect.getdoc(play)
+        self.version = version
+        self.cost = cost
+        self._memory = memory
+        self._code = _Code(jit, parameters.defaults_of(getattr(play, "py_func", play)))
+        self._code.add("play", play)
+        self._changed: dict[str, Any] = {}
+        self._origin = "python"  # Or "built-in", "installed" or "file", once found by a spec.
+
+    def give(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: the richer player's cards in the exchange."""
+        return self._code.add("give", function)
+
+    def tribute(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: which of some equal cards to pay."""
+        return self._code.add("tribute", function)
+
+    def using(self, **values: object) -> Self:
+        """The same strategy with other parameters."""
+        other = copy.copy(self)
+        other.__dict__.pop("_digest", None)
+        other._changed = {
+            **self._changed,
+            **parameters.parse(self.name, self._code.defaults, values),
+        }
+        return other
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {**self._code.defaults, **self._changed}
+
+    @property
+    def spec(self) -> str:
+        """The strategy as `--strategy` takes it, and as reports name it."""
+        listed = parameters.listed(self._code.defaults, self._changed)
+        return f"{self.name}:{listed}" if listed else self.name
+
+    def __repr__(self) -> str:
+        return f"<Strategy {self.spec}>"
+
+    def _found(self, name: str, origin: str) -> Self:
+        other = self.using()
+        other.name, other._origin = name, origin
+        return other
+
+    # What follows is for sim.batch.Contestant.
+
+    @property
+    def _threads_help(self) -> bool:
+        return self._code.jit
+
+    @cached_property
+    def _digest(self) -> str:
+        return fingerprint(self._code.functions).digest
+
+    def _describe(self) -> dict[str, Any]:
+        return {
+            "spec": self.spec,
+            "name": self.name,
+            "origin": self._origin,
+            "parameters": parameters.stored(self.parameters),
+            "version": self.version,
+            # A built-in's results move only with its version. Of other code that is not known.
+            "code": None if self._origin == "built-in" else self._digest,
+        }
+
+    def _addresses(self) -> dict[int, int]:
+        code = self._code
+        try:
+            return {QUESTIONS.index(q): code.address(q) for q in code.functions if code.jit}
+        except NumbaError as error:
+            raise InputError(
+                f"Strategy {self.spec} cannot be compiled. Fix it, or run it as plain Python with "
+                f"@strategy(jit=False).\n\n{str(error).partition('During:')[0].strip()}"
+            ) from None
+
+    def _sit(self, player: Player, address: int, owner: list[object]) -> PythonSeat | None:
+        """Fill in a Player record. `owner` keeps alive all that its addresses lead to."""
+        memory = np.zeros(self._memory, np.int64)
+        owner.append(memory)
+        player.memory, player.memory_size = memory.ctypes.data, len(memory)
+        if not self._code.jit:
+            answers = {question: self._bound(question) for question in self._code.functions}
+            return PythonSeat(player, answers, View(address, owner))
+        for question, code in self._addresses().items():
+            player.answers[question] = code
+        parameters.write(player, self.parameters)
+        return None
+
+    def _bound(self, question: str) -> Callable[..., int]:
+        function, words = self._code.functions[question], _words(question)
+        values = {name: self.parameters[name] for name in self._code.takes(question)}
+        return lambda view, *asked: function(view, *asked[:words], **values)
+
+
+@overload
+def strategy(play: Callable[..., int], /) -> Strategy: ...
+@overload
+def strategy(
+    *, jit: bool = True, version: int = 1, cost: float | None = None, memory: int = 0
+) -> Callable[[Callable[..., int]], Strategy]: ...
+def strategy(
+    play: Callable[..., int] | None = None,
+    /,
+    *,
+    jit: bool = True,
+    version: int = 1,
+    cost: float | None = None,
+    memory: int = 0,
+) -> Strategy | Callable[[Callable[..., int]], Strategy]:
+    """Make a strategy of `play(view, **parameters)`, which returns a legal play.
+
+    jit: compile it with numba. Plain Python may do anything, but is far slower.
+    version: stored with each run. Raise it when the strategy's results change.
+    cost: roughly the microseconds that a game takes; runs are cut into parts by it.
+    memory: how many integers `view.memory` has.
+    """
+
+    def make(play: Callable[..., int]) -> Strategy:
+        if not inspect.isfunction(getattr(play, "py_func", play)):
+            raise InputError(f"A strategy is made from a function, not from {shortened(play)}.")
+        return Strategy(
+            play,
+            jit=jit,
+            version=whole_number("version", version, 0, 10**9),
+            cost=float(cost) if cost else 5.0 if jit else PLAIN_PYTHON_COST,
+            memory=whole_number("memory", memory, 0, MAX_MEMORY),
+        )
+
+    return make if play is None else make(play)

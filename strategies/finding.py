@@ -1,0 +1,76 @@
+"""From a spec, such as `greedy` or `mine.py:bold:risk=2`, to a strategy."""
+
+import importlib
+import re
+from collections.abc import Callable
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TypeAlias
+
+from numba.core.dispatcher import Dispatcher
+
+from daifugo.sim.errors import InputError, shortened, unknown
+from daifugo.sim.rules.spelling import find_name, folded, parse_setting, plain, split_at_commas
+from daifugo.strategies.definition import Strategy, strategy
+from daifugo.strategies.userfiles import load_file
+
+StrategyLike: TypeAlias = Strategy | str | Callable[..., int]
+
+BUILT_IN = ("random", "greedy")
+DEFAULT = "greedy"
+ENTRY_POINT_GROUP = "daifugo.strategies"
+
+
+def available() -> dict[str, Strategy]:
+    """The strategies that have a name: the built-in ones, and those of installed packages."""
+    names = (*BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names))
+    return {name: named(name) for name in names}
+
+
+def find(spec: StrategyLike) -> Strategy:
+    """The strategy for `name`, `name:key=value,...` or `path/to/file.py:name:key=value,...`."""
+    if not isinstance(spec, str):
+        return _as_strategy(spec)
+    if match := re.fullmatch(r"([^=]*?\.py|.*?\.py(?=:\w+(?::|$)))(?::([^:]*)(?::(.*))?)?", spec):
+        found, listed = _from_file(match[1], match[2]), match[3]
+    else:
+        name, _, listed = spec.replace("：", ":").partition(":")
+        found = named(name)
+    values: dict[str, object] = {}
+    for piece in split_at_commas(listed.replace("，", ",")) if listed else ():
+        key, value, _ = parse_setting(piece, f"Strategy {shortened(spec)}")
+        if values.setdefault(key, value) != value:
+            raise InputError(f"Strategy {shortened(spec)} sets {key} twice. Keep one.")
+    return found.using(**values)
+
+
+def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:
+    """A function that was never decorated is plain Python, unless numba has jitted it."""
+    if isinstance(candidate, Strategy):
+        return candidate
+    return strategy(jit=isinstance(candidate, Dispatcher))(candidate)
+
+
+def named(given: str) -> Strategy:
+    """A built-in or installed strategy. No name can make this run a file."""
+    if (name := folded(given)) in BUILT_IN:
+        module = importlib.import_module(f"daifugo.strategies.{name}")
+        return _as_strategy(getattr(module, name))._found(name, "built-in")
+    installed = entry_points(group=ENTRY_POINT_GROUP)
+    name = find_name("strategy", given, dict.fromkeys((*BUILT_IN, *installed.names), ""))
+    try:
+        return _as_strategy(installed[name].load())._found(name, "installed")
+    except Exception as error:
+        raise InputError(f"The installed strategy {name} cannot be loaded: {error!r}") from error
+
+
+def _from_file(path: str, name: str | None) -> Strategy:
+    contents = vars(load_file(Path(path).expanduser()))
+    own = [key for key, value in contents.items() if isinstance(value, Strategy)]
+    if not name:
+        if len(own) != 1:
+            raise InputError(f"Name the strategy in {path}, as {path}:{own[0] if own else 'NAME'}.")
+        name = own[0]
+    if (name := plain(name)) not in contents:
+        raise unknown(f"strategy in {path}:", name, own)
+    return _as_strategy(contents[name])._found(f"{path}:{name}", "file")

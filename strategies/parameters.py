@@ -1,0 +1,75 @@
+"""A strategy's parameters: its function's keyword arguments, each of its default's type."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numba.core import types
+
+from daifugo.sim.engine.state import MAX_PARAMETERS, Player
+from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.rules.spelling import find_name, parse_integer, parse_switch, plain, value_text
+
+_NUMBA_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
+
+
+def defaults_of(play: Callable[..., int]) -> dict[str, Any]:
+    defaults = {}
+    for name, argument in list(inspect.signature(play).parameters.items())[1:]:
+        default = argument.default
+        if type(default) not in _NUMBA_TYPES:
+            raise InputError(
+                f"Parameter {name} of {play.__name__} needs a default: an int, a float or a bool."
+            )
+        wants_float = argument.annotation in (float, "float")
+        defaults[name] = float(default) if wants_float else default
+    if len(defaults) > MAX_PARAMETERS:
+        raise InputError(f"{play.__name__} has more than {MAX_PARAMETERS} parameters.")
+    return defaults
+
+
+def parse(owner: str, defaults: Mapping[str, Any], values: Mapping[str, object]) -> dict[str, Any]:
+    parsed = {}
+    for key, value in values.items():
+        name = find_name(f"parameter of {owner}:", key, dict.fromkeys(defaults, ""))
+        parse_as = {bool: parse_switch, int: parse_integer, float: _parse_float}
+        parsed[name] = parse_as[type(defaults[name])](f"{name}, of {owner},", value)
+    return parsed
+
+
+def _parse_float(name: str, value: object) -> float:
+    try:
+        if math.isfinite(number := float(plain(str(value)))):
+            return number
+    except ValueError:
+        pass
+    raise InputError(f"{name} needs a number, not {shortened(value)}.")
+
+
+def text_of(value: object) -> str:
+    return value_text(value).removesuffix(".0")
+
+
+def listed(defaults: Mapping[str, Any], changed: Mapping[str, Any]) -> str:
+    """The parameters that differ from their defaults, as a spec writes them."""
+    return ",".join(
+        f"{name}={text_of(changed[name])}"
+        for name, default in defaults.items()
+        if changed.get(name, default) != default
+    )
+
+
+def stored(values: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(values)
+
+
+def slots(defaults: Mapping[str, Any], names: Iterable[str]) -> list[tuple[int, Any]]:
+    return [(list(defaults).index(name), _NUMBA_TYPES[type(defaults[name])]) for name in names]
+
+
+def write(player: Player, values: Mapping[str, Any]) -> None:
+    for slot, value in enumerate(values.values()):
+        is_float = isinstance(value, float)
+        player.parameters[slot] = np.float64(value).view(np.int64) if is_float else value

@@ -1,0 +1,15 @@
+"""The baseline: no judgement at all."""
+
+from daifugo.strategies import Cards, Play, View, strategy
+
+
+@strategy(version=1, cost=2)
+def random(view: View) -> Play:
+    """Uniform over the legal plays, the pass being one of them. Gives random cards."""
+    return view.random_play()
+
+
+@random.give
+@random.tribute
+def _choose(view: View, offered: Cards, number: int) -> Cards:
+    return view.random_cards(offered, number)

@@ -1,0 +1,260 @@
+"""What a strategy sees. Each member is written once, and works in jitted code and plain Python."""
+
+from typing import Any
+
+import numpy as np
+
+from daifugo.sim.compiler.handles import Handle, handle_type
+from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.records import Array, array_at, pointer_to
+from daifugo.sim.engine import effects, events, legal, streams
+from daifugo.sim.engine.cards import (
+    NO_RANK,
+    THREE,
+    TWO,
+    Cards,
+    count,
+    highest_rank,
+    lowest_rank,
+    naturals,
+    of_rank,
+    without,
+)
+from daifugo.sim.engine.plays import PASS, Play, is_sequence, rank_of
+from daifugo.sim.engine.state import Entry, Player, Table, is_reversed, table_at
+
+_player: Any = pointer_to(Player)
+
+
+@jit
+def _table(view: "View") -> Table:
+    return table_at(_player(view).table)
+
+
+@jit
+def _seat(view: "View", seat: int) -> int:
+    if not 0 <= seat < _table(view).rules.players:
+        raise IndexError("there is no such seat")
+    return seat & 7
+
+
+@jit
+def _entry(view: "View", n: int) -> Entry:
+    if not 0 <= n < _table(view).history_size:
+        raise IndexError("there is no such play in the history")
+    return _table(view).history[n]
+
+
+class View(Handle):
+    """A game as one player knows it. The engine hands it to a strategy with each question."""
+
+    # Known to this player alone.
+
+    @property
+    def seat(self) -> int:
+        """This player's seat."""
+        return int(_player(self).seat)
+
+    @property
+    def hand(self) -> Cards:
+        """The cards that this player holds."""
+        return int(_player(self).hand)
+
+    @property
+    def gave(self) -> Cards:
+        """The cards that this player gave in the exchange."""
+        return int(_player(self).gave)
+
+    @property
+    def got(self) -> Cards:
+        """The cards that this player got in the exchange."""
+        return int(_player(self).got)
+
+    @property
+    def unseen(self) -> Cards:
+        """Every card not yet played and not in this hand: the other hands and the blind cards."""
+        return without(_table(self).rules.deck - _table(self).played, self.hand)
+
+    @property
+    def memory(self) -> Array[int]:
+        """As many integers as the strategy asked for, to use freely. Zeroed before each game."""
+        return array_at(_player(self).memory, _player(self).memory_size, np.int64)
+
+    # Known to all.
+
+    @property
+    def rules(self) -> Any:
+        """The options by name. One that takes words is its word's position, so `off` is 0."""
+        return _table(self).rules
+
+    @property
+    def game(self) -> int:
+        """This game's number in its set, from 1."""
+        return _table(self).game
+
+    @property
+    def leading(self) -> bool:
+        """Whether the table is clear."""
+        return _table(self).top == 0
+
+    @property
+    def top(self) -> Play:
+        """The play to beat, or PASS when the table is clear."""
+        return _table(self).top if _table(self).top else PASS
+
+    @property
+    def owner(self) -> int:
+        """The seat that made the latest play, or NOBODY."""
+        return _table(self).owner
+
+    @property
+    def champion(self) -> int:
+        """The seat that won the game before, or NOBODY."""
+        return _table(self).champion
+
+    @property
+    def revolution(self) -> bool:
+        """Whether a revolution holds."""
+        return _table(self).revolution != 0
+
+    @property
+    def reversed(self) -> bool:
+        """Whether 3 is now the strongest rank, by a revolution or a jack-back."""
+        return is_reversed(_table(self))
+
+    @property
+    def played(self) -> Cards:
+        """Every card that has been put down face up in this game."""
+        return _table(self).played
+
+    def is_locked(self, suit: int) -> bool:
+        """Whether this is one of the suits that a lock has fixed."""
+        return _table(self).lock >> (suit & 63) & 1 == 1
+
+    def cards_left(self, seat: int) -> int:
+        """How many cards a seat holds."""
+        return _table(self).counts[_seat(self, seat)]
+
+    def is_playing(self, seat: int) -> bool:
+        """Whether a seat is still in the game."""
+        return _table(self).playing >> _seat(self, seat) & 1 == 1
+
+    def has_passed(self, seat: int) -> bool:
+        """Whether a seat's pass still stands."""
+        return _table(self).passed >> _seat(self, seat) & 1 == 1
+
+    def previous_place(self, seat: int) -> int:
+        """A seat's place in the game before, or 0 in a set's first game."""
+        return _table(self).previous[_seat(self, seat)]
+
+    def place(self, seat: int) -> int:
+        """The place that a seat has gone out in, or 0."""
+        return _table(self).places[_seat(self, seat)]
+
+    def score(self, seat: int) -> int:
+        """A seat's points from the earlier games of this set."""
+        return _table(self).scores[_seat(self, seat)]
+
+    # The turns so far.
+
+    @property
+    def plays_made(self) -> int:
+        """How many plays, passes aside, have been made in this game."""
+        return _table(self).history_size
+
+    def past_play(self, n: int) -> Play:
+        """The n-th of those plays, from 0."""
+        return _entry(self, n).play
+
+    def past_seat(self, n: int) -> int:
+        """The seat that made the n-th play."""
+        return _entry(self, n).seat
+
+    def past_lead(self, n: int) -> bool:
+        """Whether the n-th play was made on a clear table."""
+        return _entry(self, n).events & events.LEAD != 0
+
+    def past_pass(self, n: int, seat: int) -> bool:
+        """Whether a seat passed on the n-th play. Nobody can tell whether it had to."""
+        return _entry(self, n).passes >> _seat(self, seat) & 1 == 1
+
+    # Choosing a play.
+
+    def legal_plays(self) -> Array[Play]:
+        """Every legal play, with PASS last if it is one. The next call reuses the array."""
+        plays: Array[Play] = _player(self).plays
+        return plays[: legal.list_plays(_table(self), self.hand, plays)]
+
+    def is_legal(self, play: Play) -> bool:
+        """Whether this player may make the play now."""
+        return legal.is_legal(_table(self), self.hand, play)
+
+    def group(self, cards: Cards) -> Play:
+        """The play of these cards: some of one rank, with any jokers, or jokers alone."""
+        return legal.group_of(_table(self), cards)
+
+    @property
+    def beaters(self) -> Cards:
+        """The natural cards in hand whose rank and suit let them be part of a legal group."""
+        return 0 if is_sequence(self.top) else naturals(self.hand & _table(self).beaters)
+
+    def strength(self, play: Play) -> int:
+        """A play's weakest rank in the current order: 1 to 13, and 15 for jokers alone."""
+        if rank_of(play) == NO_RANK:
+            return 15
+        if self.reversed:
+            return TWO + 1 - rank_of(play) - (count(play) - 1 if is_sequence(play) else 0)
+        return rank_of(play) - THREE + 1
+
+    def weakest(self, cards: Cards) -> Cards:
+        """All those of the natural `cards` that have the weakest rank in the current order."""
+        if naturals(cards) == 0:
+            return 0
+        return of_rank(
+            cards, highest_rank(cards) if self.reversed else lowest_rank(naturals(cards))
+        )
+
+    def would_clear(self, play: Play) -> bool:
+        """Whether a legal play would clear the table at once, as an eight-cut does."""
+        return play != PASS and effects.events_of(_table(self), play) & events.CLEARS_TABLE != 0
+
+    def would_lock(self, play: Play) -> bool:
+        """Whether a legal play would start a lock."""
+        return play != PASS and effects.events_of(_table(self), play) & events.LOCK != 0
+
+    def would_revolt(self, play: Play) -> bool:
+        """Whether a legal play would make a revolution, or undo one."""
+        return play != PASS and effects.events_of(_table(self), play) & events.REVOLUTION != 0
+
+    def would_foul(self, play: Play) -> bool:
+        """Whether the play would be a foul if it were this player's last, now."""
+        table = _table(self)
+        return play != PASS and effects.is_foul(table, play, effects.events_of(table, play))
+
+    def foul_cards(self, cards: Cards) -> Cards:
+        """Those of `cards` that could not be led, a rank at a time, as a valid last play."""
+        return effects.foul_cards(_table(self), cards)
+
+    # This player's own random stream.
+
+    def random_below(self, limit: int) -> int:
+        """A uniform integer from 0 to `limit` - 1."""
+        if not 0 < limit <= 1 << 31:
+            raise ValueError("random_below needs a limit from 1 to 2**31")
+        return streams.draw_below(_player(self).stream, limit)
+
+    def random_fraction(self) -> float:
+        """A uniform number from 0 up to, but not including, 1."""
+        return streams.draw_fraction(_player(self).stream)
+
+    def random_cards(self, cards: Cards, number: int) -> Cards:
+        """That many of `cards`, uniformly, or all if there are fewer."""
+        return streams.draw_cards(_player(self).stream, cards, min(number, count(cards)))
+
+    def random_play(self) -> Play:
+        """A uniform choice from `legal_plays()`, but faster. It reuses the same array."""
+        player = _player(self)
+        return legal.draw_play(_table(self), player.hand, player.stream, player.plays)
+
+
+VIEW = handle_type(View)
