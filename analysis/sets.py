@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner import arrow
 
-Array = NDArray[Any]
+Array: TypeAlias = Any  # A numpy array. Its stubs cannot tell a reduced array from a scalar.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from daifugo.sim.columns import Columns
 from daifugo.sim.engine import BEHAVIOUR_VERSION
-from daifugo.sim.engine.sets import BY_RULE
+from daifugo.sim.engine.sets import BY_RULE, Results
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.sim.seating import Contestant, Seating
@@ -90,7 +90,7 @@ class Batch:
         """Each thread has tables of its own."""
         if not hasattr(self._local, "seatings"):
             self._local.seatings = [self._seat(number) for number in range(len(self._arms))]
-        return self._local.seatings  # type: ignore[no-any-return]
+        return self._local.seatings
 
     def _seat(self, number: int) -> Seating:
         arm = self._arms[number]
@@ -102,10 +102,12 @@ class Batch:
         session.counted = self._columns.counted
         return seating
 
-    def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
+    def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
         for seating in self._seatings():
             seating.play(results, seed, blocks, stop)
-            if stop.is_set():
-                return None
-        return self._columns.table(results, blocks)
+        return results
+
+    def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
+        results = self.results(seed, blocks, stop)
+        return None if stop.is_set() else self._columns.table(results, blocks)

@@ -11,12 +11,12 @@ from numba.extending import intrinsic
 
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.compiler.native import call_c, entry_point
-from daifugo.sim.compiler.records import layout
+from daifugo.sim.compiler.records import offset_of
 from daifugo.sim.engine.state import QUESTIONS, Player, player_at
 from daifugo.sim.errors import shortened
 from daifugo.strategies.view import VIEW, View
 
-_PARAMETERS = (layout(Player).fields or {})["parameters"][1]
+_PARAMETERS = offset_of(Player, "parameters")
 _CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
 
 

@@ -5,6 +5,7 @@ It shares nothing with the engine but the names of the options.
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 SUITS = "SHDC"
@@ -87,9 +88,11 @@ def sequences(hand, rules, reverse):
     ladder = [name for name in RANKS if name not in "-+" or name in ends]
     found = []
     for suit in SUITS:
-        for low, high in combinations(range(len(ladder)), 2):
-            run = [suit + name for name in ladder[low : high + 1]]
-            if len(run) < 3 or sum(card not in hand for card in run) > hand.count(JK):
+        cards = [suit + name for name in ladder]
+        gaps = [card not in hand for card in cards]
+        for low, high in combinations(range(len(cards) + 1), 2):
+            run = cards[low:high]
+            if len(run) < 3 or sum(gaps[low:high]) > hand.count(JK):
                 continue
             for declared in subsets(run, hand.count(JK)):
                 naturals = tuple(card for card in run if card not in declared)
@@ -99,6 +102,11 @@ def sequences(hand, rules, reverse):
         return found
     found.sort(key=lambda play: play.ranks[0], reverse=reverse)
     return list({(play.naturals, play.jokers): play for play in found}.values())
+
+
+@lru_cache(maxsize=64)
+def leads(hand, rules, reverse):
+    return [*groups(hand, rules), *sequences(hand, rules, reverse)]
 
 
 def check_exchange(rules, dealt, gave, previous):
@@ -155,8 +163,7 @@ class Referee:
         return self.revolution != self.jack_back
 
     def legal(self):
-        hand = self.hands[self.turn]
-        plays = [*groups(hand, self.rules), *sequences(hand, self.rules, self.reverse)]
+        plays = leads(tuple(self.hands[self.turn]), self.rules, self.reverse)
         if self.top is None:
             return {str(play): play for play in plays}
         return {"pass": None} | {str(play): play for play in plays if self.beats(play)}

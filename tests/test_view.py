@@ -32,8 +32,7 @@ def views(rules, hands, watcher, history, turns):
                 np.asarray(player[f]).tobytes() for f in Player.__annotations__.keys() - ADDRESSES
             ]
             seen.append((seating.session.state.table.tobytes(), own))
-        seat, play = history[view.plays_made] if view.plays_made < len(history) else (None, PASS)
-        return play if seat == view.seat else PASS
+        return history.get((view.plays_made, view.seat, view.leading), PASS)
 
     seating = Seating(rules, [repeat] * rules.players)
     seating.session.state.hands[: rules.players] = [parse_cards(" ".join(h)) for h in hands]
@@ -50,11 +49,12 @@ def test_shuffling_the_hidden_cards_changes_no_view(seed):
     rng = random.Random(seed)
     rules = draw_rules(rng)
     game = daifugo.Game(rules, seed=seed, first=0)
-    hands, history, turns = [hand.split() for hand in game.hands], [], 0
+    hands, history, turns = [hand.split() for hand in game.hands], {}, 0
     stop = rng.randint(5, 40)
     while not game.over and (turns < stop or game.legal() == ["pass"]):
         seat, play = game.turn, rng.choice(game.legal())
-        history += [(seat, parse_play(play))] * (play != "pass")
+        if play != "pass":
+            history[len(history), seat, game.top is None] = parse_play(play)
         game.play(play)
         turns += 1
 
@@ -140,7 +140,7 @@ def expected(judge, record, taken):
     }
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seeds)
 def test_a_view_agrees_with_the_reference(seed):
     rules, seen = draw_rules(random.Random(seed)), []

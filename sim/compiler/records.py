@@ -38,6 +38,10 @@ def layout(kind: Any) -> np.dtype[Any]:
     return np.dtype([(name, layout(field)) for name, field in kind.__annotations__.items()])
 
 
+def offset_of(kind: type, field: str) -> int:
+    return cast(Any, layout(kind).fields)[field][1]
+
+
 def allocate(kind: type[T], count: int = 1) -> Array[T]:
     """Zeroed records. Python hands jitted code this array, never a bare record."""
     return cast(Array[T], np.zeros(count, layout(kind)).view(np.recarray))

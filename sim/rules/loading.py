@@ -42,10 +42,7 @@ class RuleFamily(Generic[M]):
     def load(self, source: M | str | os.PathLike[str], options: Options = None) -> M:
         """A preset or a rule file, with `options` changed. Says if one of them changes nothing."""
         settings = settings_of(options)
-        if isinstance(source, self.model):
-            base, from_file = source, []
-        else:
-            base, from_file = self._read(source)
+        base, from_file = (source, []) if isinstance(source, self.model) else self._read(source)
         rules = self.change(self.change(base, from_file), settings)
         self.warn_of_idle_options(base, rules, from_file + settings)
         return rules

@@ -1,0 +1,128 @@
+"""Speed, size and memory. Run `python benchmarks/speed.py --help` on an idle machine."""
+
+import json
+import shlex
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import daifugo
+from daifugo.sim.batch import Arm, Batch
+from daifugo.sim.runner.threads import StopFlag
+from measure import DAIFUGO, in_turn, rate, ratio, run, scratch
+
+PEER_TURNS, PEER_LEAD_OVER_FIELD = 121.6, 2.8
+
+
+def simulating(
+    rules: str, strategy: str, games: int, workers: int = 1, **how: Any
+) -> Callable[[], float]:
+    return rate(
+        lambda out: daifugo.simulate(
+            rules, strategy, games=games, seed=1, workers=workers, out=out, **how
+        )
+    )
+
+
+@click.group(chain=True)
+def main() -> None:
+    """Each command prints medians, and ratios with their range over the rounds."""
+
+
+@main.command()
+@click.option("--bare", required=True, help="The command for the peer's bare loop.")
+@click.option("--field", required=True, help="The command for the peer's own game state.")
+def peer(bare: str, field: str) -> None:
+    """One core, Parquet included, against an outside engine. docs/speed.md says what it must print."""
+
+    def outside(command: str) -> Callable[[], float]:
+        def timed() -> float:
+            result = json.loads(run(*shlex.split(command)).output)
+            if abs(result["turns_per_game"] - PEER_TURNS) > 0.3:
+                sys.exit(f"{command} does not play the same games: {result}")
+            return result["games_per_second"]
+
+        return timed
+
+    print("Games a second")
+    results = in_turn(
+        {
+            "uecda random": simulating("uecda", "random", 240_000),
+            "peer": outside(bare),
+            "federation greedy": simulating("federation", "greedy", 360_000),
+            "peer field": outside(field),
+        },
+        rounds=9,
+    )
+    ratio(
+        results,
+        "peer",
+        "peer field",
+        f"{PEER_LEAD_OVER_FIELD} or more, or the figures do not count",
+    )
+    ratio(results, "uecda random", "peer", "1.0 or more")
+    ratio(results, "federation greedy", "peer", "1.5 or more; other games, so only a yardstick")
+
+
+@main.command()
+def workers() -> None:
+    """Two workers against one."""
+    print("Games a second")
+    both = {f"{n} worker(s)": simulating("federation", "greedy", 1_440_000, n) for n in (1, 2)}
+    ratio(in_turn(both, rounds=7), "2 worker(s)", "1 worker(s)", "1.7 or more")
+
+
+@main.command()
+def parquet() -> None:
+    """What storing the games adds to playing them."""
+    rules, games = daifugo.rules("federation"), 360_000
+    lineup = (daifugo.strategies.find("greedy"),) * rules.players
+    batch = Batch("simulate", rules, [Arm(rules, lineup)], record=False)
+
+    def unstored() -> float:
+        started = time.perf_counter()
+        for first in range(0, games // 4, 30_000):
+            batch.results(1, range(first, first + 30_000), StopFlag())
+        return games / (time.perf_counter() - started)
+
+    print("Games a second")
+    results = in_turn(
+        {"unstored": unstored, "stored": simulating("federation", "greedy", games)}, 9
+    )
+    ratio(results, "unstored", "stored", "1.2 or less")
+    for strategy in ("greedy", "random"):
+        size = daifugo.simulate(rules, strategy, games=games, seed=1)._folder.size()
+        print(f"  {strategy}: {size / games:.1f} bytes a game (target 32 or less)")
+
+
+@main.command()
+def memory() -> None:
+    """Peak memory at 2 and at 20 million games."""
+    print("Peak MB (target under 500, and flat)")
+    for games in (2_000_000, 20_000_000):
+        with scratch() as out:
+            words = ("--strategy", "greedy", "--games", games, "--seed", 1, "--out", out)
+            played, read = run(*DAIFUGO, "simulate", *words), run(*DAIFUGO, "report", out)
+        print(f"  {games:,}: simulate {played.megabytes:.0f}, report {read.megabytes:.0f}")
+
+
+@main.command()
+def startup() -> None:
+    """A warm run of 1,000 games against importing the two libraries that it cannot do without."""
+
+    def small_run() -> float:
+        with scratch() as out:
+            return run(*DAIFUGO, "simulate", "--games", 1000, "--out", out).seconds
+
+    def imports() -> float:
+        return run(sys.executable, "-c", "import numba, pyarrow.parquet").seconds
+
+    print("Seconds")
+    ratio(in_turn({"run": small_run, "imports": imports}, rounds=9), "run", "imports", "3 or less")
+
+
+if __name__ == "__main__":
+    main()
