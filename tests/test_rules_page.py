@@ -1,0 +1,34 @@
+"""The rules page's tables say what the code says. A failure prints the rows to paste."""
+
+import daifugo
+from daifugo.sim.rules.options import about, allowed_values
+from daifugo.sim.rules.presets import PRESETS
+from daifugo.sim.rules.spelling import value_text
+from helpers import ROOT
+
+OPTIONS = list(daifugo.Rules.model_fields)
+CORE = OPTIONS[: OPTIONS.index("miyako_ochi_on_foul") + 1]
+
+
+def option_rows(options, corner="Option"):
+    rows = [f"| {corner} | Japanese | Meaning | Values | Default |", "|---|---|---|---|---|"]
+    for option in options:
+        note, default = about(option), value_text(getattr(daifugo.rules(), option))
+        names = "、".join(note.names.split())
+        rows.append(f"| `{option}` | {names} | {note.english} | {allowed_values(option)} | {default} |")
+    return rows
+
+
+def preset_rows():
+    others = list(PRESETS)[1:]
+    rows = [f"| Differs | {' | '.join(others)} |", "|---" * len(PRESETS) + "|"]
+    for option in OPTIONS:
+        cells = [value_text(PRESETS[name].options.get(option, "")) for name in others]
+        rows += [f"| `{option}` | {' | '.join(cells)} |"] * any(cells)
+    return rows
+
+
+def test_the_tables_are_documented():
+    lines = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8").splitlines()
+    missing = [row for row in option_rows(OPTIONS) + preset_rows() if row not in lines]
+    assert not missing, "\n".join(missing)
