@@ -8,7 +8,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	--config-settings editable_mode=strict --editable
 SOURCES = pyproject.toml $(shell find app sim strategies analysis -type d -not -name __pycache__)
 
-.PHONY: demo test lint
+.PHONY: demo test test-thorough lint
 
 demo: .venv/installed
 	$(BIN)/daifugo simulate --rules federation --games $(GAMES) --seed 1 --out runs/demo --overwrite
@@ -16,6 +16,9 @@ demo: .venv/installed
 
 test: .venv/installed-test
 	$(BIN)/pytest
+
+test-thorough: .venv/installed-test
+	$(BIN)/pytest -m thorough
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

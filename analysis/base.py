@@ -20,11 +20,27 @@ from daifugo.sim.rules.options import MAX_PLAYERS
 Tallies = dict[Hashable, Tally]
 
 
+def merge(tallies: Tallies, more: Tallies) -> None:
+    for key, tally in more.items():
+        if tallies.setdefault(key, tally) is not tally:
+            tallies[key].merge(tally)
+
+
 class Analysis(ABC):
     """From a run's parts to tallies, from tallies to figures, and from figures to words."""
 
     def __init__(self, manifest: dict[str, Any]) -> None:
         self.manifest = manifest
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether the sample size depends on the results, which ordinary intervals cannot bear."""
+        return False
+
+    def all_figures(self, tallies: Tallies, level: float) -> Figures:
+        figures = Figures(next(iter(tallies.values())).units, level, self.stops_early)
+        self.figures(figures, tallies)
+        return figures
 
     @property
     @abstractmethod
@@ -67,7 +83,7 @@ class SetsAnalysis(Analysis):
         return ["turns", "leader", "toppled_by", *own, *(f"{e.name}_count" for e in EVENTS)]
 
     @abstractmethod
-    def features(self, blocks: Blocks) -> Mapping[Hashable, Features]:
+    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
         """Groups of features. Only those of one group can meet in a figure."""
 
     def tally(self, table: pa.Table) -> Tallies:

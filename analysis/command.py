@@ -6,6 +6,7 @@ from typing import Any
 
 from daifugo.sim.rules.loading import RuleFamily
 from daifugo.sim.rules.spelling import value_text
+from daifugo.sim.seating import Contestant
 
 
 def repeated(flag: str, values: Iterable[object]) -> list[str]:
@@ -19,11 +20,12 @@ def rule_arguments(family: RuleFamily[Any], rules: Any) -> list[str]:
     return ["--rules", preset, *repeated("--set", settings)]
 
 
-def strategy_arguments(lineup: Iterable[str]) -> list[str]:
-    specs = list(lineup)
+def strategy_arguments(lineup: Iterable[Contestant]) -> list[str]:
+    specs = [player.spec for player in lineup]
     return repeated("--strategy", specs[:1] if len(set(specs)) == 1 else specs)
 
 
 def command(manifest: dict[str, Any], out: str) -> str:
-    words = ["daifugo", *manifest["arguments"], "--games", str(manifest["games"])]
+    words = ["daifugo", *manifest["arguments"], "--games", str(manifest["games_asked"])]
+    words += ["--record"] * manifest.get("record", False)
     return shlex.join([*words, "--seed", str(manifest["seed"]), "--out", out])

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-Features: TypeAlias = Mapping[Hashable, NDArray[Any] | int]  # One value for each block, or for all.
+Features: TypeAlias = Mapping[Any, Any]  # One value for each block, or for all.
 _ROUNDING = 1e-11
+_TIGHTEST_AT = 2000  # Units. The boundary widens only slowly on either side.
 
 
 class Tally:
@@ -29,6 +30,7 @@ class Tally:
         self.units = units
         self.sums = values.sum(axis=1)
         values -= (self.sums / units)[:, None]
+        values[(values == values[:, :1]).all(axis=1)] = 0  # A constant has no variance, exactly.
         self.moments = values @ values.T
 
     def merge(self, other: "Tally") -> None:
@@ -99,14 +101,20 @@ def total(quantities: Iterable[Quantity]) -> Quantity:
     return sum(others, first)
 
 
-def average(quantities: Iterable[Quantity]) -> Quantity:
-    listed = list(quantities)
-    return total(listed) / len(listed)
-
-
 def critical_value(units: int, level: float, family: int = 1) -> float:
     """Student's t. For a family of intervals that must hold together, Bonferroni's."""
     return -float(stdtrit(units - 1, (1 - level) / 2 / family))
+
+
+def sequential_critical_value(units: int, level: float, family: int = 1) -> float:
+    """The same for intervals that hold at every sample size at once, however often one looks.
+
+    This is the normal-mixture boundary of Robbins, as an asymptotic confidence sequence.
+    """
+    alpha = (1 - level) / family
+    tuning = -2 * math.log(alpha) + math.log(1 - 2 * math.log(alpha))
+    spread = units * tuning / _TIGHTEST_AT
+    return math.sqrt(2 * (spread + 1) / spread * math.log(math.sqrt(spread + 1) / alpha))
 
 
 def wald(quantity: Quantity, critical: float) -> tuple[float, float]:

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from daifugo.analysis.estimates import Quantity, critical_value, wald, wilson
+from daifugo.analysis.estimates import (
+    Quantity,
+    critical_value,
+    sequential_critical_value,
+    wald,
+    wilson,
+)
 from daifugo.sim.errors import InputError, shortened
 
 if TYPE_CHECKING:
@@ -32,8 +38,8 @@ def check_level(level: float) -> float:
 
 
 class Figures:
-    def __init__(self, units: int, level: float) -> None:
-        self.units, self.level = units, level
+    def __init__(self, units: int, level: float, sequential: bool = False) -> None:
+        self.units, self.level, self._sequential = units, level, sequential
         self._figures: list[Figure] = []
 
     def __iter__(self) -> Iterator[Figure]:
@@ -88,7 +94,8 @@ class Figures:
             self.add(metric, rate.value, (max(low, 0.0), high), count.value, by)
 
     def _critical(self, family: int = 1) -> float:
-        return critical_value(self.units, self.level, family)
+        critical = sequential_critical_value if self._sequential else critical_value
+        return critical(self.units, self.level, family)
 
     def select(self, metric: str, /, **by: Any) -> list[Figure]:
         """A metric's figures whose `by` has these entries, and perhaps others."""
@@ -109,7 +116,7 @@ class Figures:
         for key in dict.fromkeys(key for figure in self for key in figure.by):
             values = [figure.by.get(key) for figure in self]
             kinds = {type(value) for value in values if value is not None}
-            columns[key] = pd.array(values, "Int64" if kinds == {int} else "object")
+            columns[key] = pd.Series(values, dtype="Int64" if kinds == {int} else "object")
         for name in ("estimate", "low", "high", "level"):
             columns[name] = pd.array([getattr(figure, name) for figure in self], "float64")
         for name in ("denominator", "units", "by"):

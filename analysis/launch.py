@@ -1,26 +1,33 @@
-"""What starting any run of Daifugo takes: players for the seats, and the command that repeats it."""
+"""What starting any run of Daifugo takes: players for the seats, and a question with an answer."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from daifugo.sim.errors import InputError
+from daifugo.sim.batch import Arm
+from daifugo.sim.errors import InputError, whole_number
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.run import MAX_GAMES, Job
 from daifugo.strategies.definition import Strategy
 from daifugo.strategies.finding import StrategyLike, find
 
 Lineup: TypeAlias = StrategyLike | Sequence[StrategyLike]
 
 
+def listed(specs: Lineup) -> list[StrategyLike]:
+    return list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
+
+
 def find_all(specs: Lineup) -> list[Strategy]:
     """Reports tell strategies apart by their specs, so two that share one must be the same."""
-    listed = list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
-    found = {spec: find(spec) for spec in dict.fromkeys(listed)}
+    given = listed(specs)
+    found = {spec: find(spec) for spec in dict.fromkeys(given)}
     by_spec: dict[str, Strategy] = {}
     for strategy in found.values():
         first = by_spec.setdefault(strategy.spec, strategy)
         if first._describe() != strategy._describe():
             raise InputError(f"Two different strategies are called {strategy.spec}. Rename one.")
-    return [by_spec[found[spec].spec] for spec in listed]
+    return [by_spec[found[spec].spec] for spec in given]
 
 
 def seat(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
@@ -34,3 +41,31 @@ def seat(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
 
 def lineup_text(specs: Sequence[str]) -> str:
     return ", ".join(f"{spec} ×{n}" if n > 1 else spec for spec, n in Counter(specs).items())
+
+
+def challenges(
+    rules: Rules, challenger: Strategy, field: Strategy, label: dict[str, Any]
+) -> list[Arm]:
+    """The challenger as each player in turn. The arms share their seating, so that is every seat."""
+    players = range(rules.players)
+    return [
+        Arm(
+            rules,
+            tuple(challenger if other == player else field for other in players),
+            {**label, "challenger": challenger.spec, "player": player},
+        )
+        for player in players
+    ]
+
+
+def need_later_games(rules: Rules, what: str) -> None:
+    if rules.games_per_set == 1:
+        raise InputError(f"With one game a set, no game {what}. Set games_per_set to 2 or more.")
+
+
+def need_two_blocks(games: int, job: Job) -> None:
+    if whole_number("games", games, 1, MAX_GAMES) <= job.games_per_block:
+        raise InputError(
+            f"{games:,.0f} games make a single set of deals, which gives no interval. Ask for at least "
+            f"{2 * job.games_per_block:,} games, and for many more to get a useful answer."
+        )

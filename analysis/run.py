@@ -17,12 +17,20 @@ from daifugo.sim.runner.threads import in_order, usable_cores
 
 if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to import.
     import pandas as pd
+    from matplotlib.figure import Figure as Canvas
 
     from daifugo.analysis.base import Analysis, Tallies
     from daifugo.analysis.figures import Figures
     from daifugo.analysis.page import Page
 
-_ANALYSES = {"simulate": "overview.Overview"}
+_ANALYSES = {
+    "simulate": "overview.Overview",
+    "study exchange": "studies.exchange.Exchange",
+    "study first-player": "studies.first_player.FirstPlayer",
+    "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
+    "compare": "studies.comparison.Comparison",
+    "sweep": "studies.effects.Sweep",
+}
 MAX_READERS = 4  # Each holds a part and its features in memory.
 
 
@@ -81,6 +89,19 @@ class Run:
 
         return page_text(self._page(level, lang))
 
+    def html(self, level: float = 0.95, lang: str = "en") -> str:
+        """The report as one self-contained page, with its charts."""
+        from daifugo.analysis.webpage import page_html
+
+        return page_html(self._page(level, lang))
+
+    def plots(self, level: float = 0.95, lang: str = "en") -> dict[str, "Canvas"]:
+        """The page's charts by name, as matplotlib figures."""
+        from daifugo.analysis.plots import draw
+
+        sections = self._page(level, lang).sections
+        return {chart.name: draw(chart) for section in sections for chart in section.charts}
+
     def _tables(self, columns: Sequence[str] | None) -> Iterator[pa.Table]:
         columns = [columns] if isinstance(columns, str) else columns
         for part in self._parts():
@@ -107,31 +128,29 @@ class Run:
             raise InputError(f"The manifest in {self.path} is damaged: {error!r}.") from None
 
     def _tallies(self, analysis: "Analysis") -> "Tallies":
+        from daifugo.analysis.base import merge
+
         def tally(part: int) -> "Tallies":
             return analysis.tally(self._folder.read_part(part, analysis.columns))
 
         parts = self._parts()
         if self._tallied is None or self._tallied[0] != parts:
             workers = self._outcome.workers if self._outcome else usable_cores()
-            each = in_order(tally, parts, min(workers, MAX_READERS))
-            tallies = next(each)
-            for more in each:
-                for key, group in tallies.items():
-                    group.merge(more[key])
+            tallies: Tallies = {}
+            for more in in_order(tally, parts, min(workers, MAX_READERS)):
+                merge(tallies, more)
             self._tallied = parts, tallies
         return self._tallied[1]
 
     def _figures(self, level: float) -> "Figures":
-        from daifugo.analysis.figures import Figures, check_level
+        from daifugo.analysis.figures import check_level
 
         check_level(level)
         analysis = self._analysis
-        tallies = self._tallies(analysis)
-        figures = Figures(next(iter(tallies.values())).units, level)
+        figures = analysis.all_figures(self._tallies(analysis), level)
         if figures.units == 1:
             message = "One set gives no intervals. Play more games."
             warnings.warn(message, DaifugoWarning, stacklevel=3)
-        analysis.figures(figures, tallies)
         return figures
 
     def _page(self, level: float, lang: str) -> "Page":
@@ -160,6 +179,6 @@ def load(path: str | os.PathLike[str]) -> Run:
     return Run(RunFolder.open(Path(path).expanduser()))
 
 
-def start(job: Job, arguments: Sequence[str], games: int, how: RunOptions) -> Run:
-    outcome = run_job(job, arguments, games, **how)
+def start(job: Job, arguments: Sequence[str], games: int, how: RunOptions, **more: Any) -> Run:
+    outcome = run_job(job, arguments, games, **how, **more)
     return Run(outcome.folder, outcome)

@@ -33,12 +33,7 @@ def simulate(
     """
     chosen = DAIFUGO.load(rules, options)
     lineup = seat(find_all(strategy), chosen.players)
-    arguments = [
-        "simulate",
-        *rule_arguments(DAIFUGO, chosen),
-        *strategy_arguments(player.spec for player in lineup),
-        *["--record"] * record,
-    ]
+    arguments = ["simulate", *rule_arguments(DAIFUGO, chosen), *strategy_arguments(lineup)]
     return start(
         Batch("simulate", chosen, [Arm(chosen, lineup)], record=record), arguments, games, how
     )

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from daifugo.analysis.replay import replay
     from daifugo.analysis.run import Run, load
     from daifugo.analysis.simulation import simulate
+    from daifugo.analysis.studies.compare import compare
+    from daifugo.analysis.studies.named import study
+    from daifugo.analysis.studies.sweep import sweep
     from daifugo.analysis.transcript import transcript
     from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, StrategyError
     from daifugo.sim.game import Game
@@ -26,6 +29,7 @@ __all__ = [
     "Rules",
     "Run",
     "StrategyError",
+    "compare",
     "load",
     "presets",
     "replay",
@@ -33,6 +37,8 @@ __all__ = [
     "rules",
     "simulate",
     "strategies",
+    "study",
+    "sweep",
     "transcript",
     "verify",
 ]
@@ -42,6 +48,9 @@ _HOMES = {
     "analysis.replay": "replay",
     "analysis.run": "Run load",
     "analysis.simulation": "simulate",
+    "analysis.studies.compare": "compare",
+    "analysis.studies.named": "study",
+    "analysis.studies.sweep": "sweep",
     "analysis.transcript": "transcript",
     "sim.errors": "DaifugoError DaifugoWarning InputError StrategyError",
     "sim.game": "Game",

@@ -109,6 +109,47 @@ def memory() -> None:
         print(f"  {games:,}: simulate {played.megabytes:.0f}, report {read.megabytes:.0f}")
 
 
+STUDIES = {
+    "exchange": (("study", "exchange", "--strategy", "greedy"), 7),
+    "first-player": (("study", "first-player", "--strategy", "greedy"), 5),
+    "miyako-ochi": (("study", "miyako-ochi", "--strategy", "greedy"), 2),
+    "compare": (("compare", "greedy", "--field", "greedy"), 1),
+    "sweep": (
+        ("sweep", "--strategy", "greedy", "--vary", "jokers=1,2", "--vary", "eight_cut=on,off"),
+        4,
+    ),
+}  # Each with the games that it plays for each one asked for.
+
+
+@main.command()
+def studies() -> None:
+    """Each study's whole command, its analysis included, against `simulate`. Replays count."""
+    rows = 2_800_000
+
+    def command(words: tuple[str, ...], ways: int) -> Callable[[], float]:
+        return rate(
+            lambda out: run(*DAIFUGO, *words, "--games", rows // ways, "--seed", 1, "--out", out)
+        )
+
+    print("Games a second, on all cores")
+    plain = {"simulate": command(("simulate", "--strategy", "greedy"), 1)}
+    results = in_turn(plain | {name: command(*study) for name, study in STUDIES.items()}, rounds=2)
+    for name in STUDIES:
+        ratio(results, name, "simulate", "0.7 or more")
+
+
+@main.command()
+def study_memory() -> None:
+    """Each study's peak memory at 2 and at 20 million games, replays included."""
+    print("Peak MB (target under 500, and flat)")
+    for name, (words, ways) in STUDIES.items():
+        peaks = [
+            run(*DAIFUGO, *words, "--games", rows // ways).megabytes
+            for rows in (2 * 10**6, 20 * 10**6)
+        ]
+        print(f"  {name}: {peaks[0]:.0f}, {peaks[1]:.0f}")
+
+
 @main.command()
 def startup() -> None:
     """A warm run of 1,000 games against importing the two libraries that it cannot do without."""

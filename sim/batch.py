@@ -86,6 +86,11 @@ class Batch:
     def compile(self) -> None:
         self.play(0, range(0), StopFlag())
 
+    @property
+    def decisions(self) -> int:
+        """How many questions strategies have been asked on this thread."""
+        return sum(int(seating.session.state.question.count) for seating in self._seatings())
+
     def _seatings(self) -> list[Seating]:
         """Each thread has tables of its own."""
         if not hasattr(self._local, "seatings"):

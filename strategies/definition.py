@@ -88,7 +88,8 @@ class Strategy:
     def using(self, **values: object) -> Self:
         """The same strategy with other parameters."""
         other = copy.copy(self)
-        other.__dict__.pop("_digest", None)
+        for cached in ("_digest", "_addresses"):
+            vars(other).pop(cached, None)
         other._changed = {
             **self._changed,
             **parameters.parse(self.name, self._code.defaults, values),
@@ -134,6 +135,7 @@ class Strategy:
             "code": None if self._origin == "built-in" else self._digest,
         }
 
+    @cached_property
     def _addresses(self) -> dict[int, int]:
         code = self._code
         try:
@@ -152,7 +154,7 @@ class Strategy:
         if not self._code.jit:
             answers = {question: self._bound(question) for question in self._code.functions}
             return PythonSeat(player, answers, View(address, owner))
-        for question, code in self._addresses().items():
+        for question, code in self._addresses.items():
             player.answers[question] = code
         parameters.write(player, self.parameters)
         return None

@@ -15,7 +15,9 @@ def option_rows(options, corner="Option"):
     for option in options:
         note, default = about(option), value_text(getattr(daifugo.rules(), option))
         names = "、".join(note.names.split())
-        rows.append(f"| `{option}` | {names} | {note.english} | {allowed_values(option)} | {default} |")
+        rows.append(
+            f"| `{option}` | {names} | {note.english} | {allowed_values(option)} | {default} |"
+        )
     return rows
 
 

@@ -23,7 +23,7 @@ def moves(sets: Sets) -> Array:
     )
 
 
-def mobility(stays: Quantity, games: Quantity, players: int) -> Quantity:
+def mobility(stays: Array, games: Quantity | int, players: int) -> Array:
     """Shorrocks's index: 0 if no place ever changes, and 1 if the last game does not matter."""
     return (players - stays / games) / (players - 1)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from daifugo.cli import playing, reading, reference
+from daifugo.cli import playing, reading, reference, studying
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 
 WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -50,6 +50,9 @@ def main() -> None:
 for _command in (
     playing.simulate,
     reading.report,
+    studying.study,
+    studying.compare,
+    studying.sweep,
     reading.replay,
     reading.verify,
     reference.rules,

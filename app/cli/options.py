@@ -40,10 +40,10 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def _settings(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
+def settings(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
     from daifugo.sim.rules.spelling import parse_setting
 
-    return [parse_setting(text, f"--set {text}") for text in texts]
+    return [parse_setting(text, f"{param.opts[0]} {text}") for text in texts]
 
 
 set_option = click.option(
@@ -51,7 +51,7 @@ set_option = click.option(
     "options",
     multiple=True,
     metavar="KEY=VALUE",
-    callback=_settings,
+    callback=settings,
     help="Change one option of the rules. May be repeated.",
 )
 rule_options = _together(
@@ -72,17 +72,24 @@ strategy_option = click.option(
     "see `daifugo strategies`.",
 )
 record_option = click.option("--record", is_flag=True, help="Store every turn as well.")
-run_options = _together(
-    click.option("--games", type=COUNT, required=True, help="How many, rounded up to whole sets."),
-    click.option(
-        "--seed", type=int, metavar="K", help="Drawn, shown and stored if it is not given."
-    ),
-    click.option("--workers", type=int, metavar="W", help="Cores to use.  [default: all]"),
-    click.option("--out", required=True, metavar="DIR", help="The folder for the run."),
-    click.option("--overwrite", is_flag=True, help="Replace the run that is in DIR."),
-)
 report_options = _together(
     click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
+    click.option("--html", metavar="FILE", help="Also write a self-contained page with charts."),
     click.option("--level", default=0.95, show_default=True, help="The intervals' confidence."),
     click.option("--lang", default="en", show_default=True, metavar="en|ja", help="The language."),
 )
+
+
+def run_options(out_required: bool) -> Callable[[F], F]:
+    without = "" if out_required else " Without it, the games are not kept."
+    return _together(
+        click.option(
+            "--games", type=COUNT, required=True, help="How many, rounded up to whole sets."
+        ),
+        click.option("--seed", type=int, metavar="K", help="Drawn, shown and stored if not given."),
+        click.option("--workers", type=int, metavar="W", help="Cores to use.  [default: all]"),
+        click.option(
+            "--out", required=out_required, metavar="DIR", help=f"The run's folder.{without}"
+        ),
+        click.option("--overwrite", is_flag=True, help="Replace the run that is in DIR."),
+    )

@@ -15,21 +15,22 @@ def given(**arguments: Any) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value != ()}
 
 
-def summary(run: "daifugo.Run") -> str:
+def summary(run: "daifugo.Run", kept: bool = True) -> str:
     outcome, manifest = run._outcome, run.manifest
     assert outcome
     rate, cores = outcome.rows / outcome.seconds, outcome.workers
+    stored = f"Stored {outcome.folder.size() / 1e6:,.2f} MB in {run.path}."
     return printable(
         f"Played {outcome.rows:,} games in {outcome.seconds:.1f} s ({rate:,.0f} a second on "
         f"{cores} core{'s' * (cores > 1)}), with seed {manifest['seed']}.\n"
-        f"Stored {outcome.folder.size() / 1e6:,.2f} MB in {run.path}."
+        + (stored if kept else "The games are not kept: --out DIR would keep them.")
     )
 
 
 @click.command()
 @rule_options
 @strategy_option
-@run_options
+@run_options(out_required=True)
 @record_option
 def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""

@@ -1,25 +1,67 @@
 """The commands that read runs and records."""
 
 import json
+import os
 import re
-from typing import Any
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
 
 import click
 
 import daifugo
 from daifugo.cli.options import report_options
-from daifugo.sim.errors import InputError, printable
+from daifugo.sim.errors import DaifugoError, InputError, printable
 
 FAILURES_SHOWN = 50
 
 
-def show_report(run: "daifugo.Run", as_json: bool, level: float, lang: str) -> None:
-    if as_json:
-        click.echo(run._figures(level).json())
-    else:
-        from daifugo.analysis.terminal import console, print_page
+@dataclass(frozen=True)
+class Report:
+    """How a report was asked for."""
 
-        print_page(run._page(level, lang), console())
+    as_json: bool
+    html: str | None
+    level: float
+    lang: str
+
+    @classmethod
+    def taken_from(cls, arguments: dict[str, Any]) -> Self:
+        """Remove its options from a command's, and check them before any game is played."""
+        from daifugo.analysis.figures import check_level
+        from daifugo.analysis.words import Words
+
+        report = cls(*(arguments.pop(field.name) for field in fields(cls)))
+        check_level(report.level)
+        Words(report.lang)
+        if report.html is not None:
+            page = Path(report.html).absolute()
+            folder = next(parent for parent in page.parents if parent.exists())
+            if page.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+                raise InputError(f"Cannot write a page at {report.html}. Name a file for --html.")
+            if (
+                page.is_file()
+                and page.stat().st_size
+                and page.suffix.lower() not in (".html", ".htm")
+            ):
+                raise InputError(f"{report.html} exists, and is not a page. Name an .html file.")
+        return report
+
+    def show(self, run: "daifugo.Run") -> None:
+        if self.as_json:
+            click.echo(run._figures(self.level).json())
+        else:
+            from daifugo.analysis.terminal import console, print_page
+
+            print_page(run._page(self.level, self.lang), console())
+        if self.html is not None:
+            page, text = Path(self.html), run.html(self.level, self.lang)
+            try:
+                page.parent.mkdir(parents=True, exist_ok=True)
+                page.write_text(text, encoding="utf-8")
+            except OSError as error:
+                raise DaifugoError(f"Cannot write {page}: {error.strerror}.") from None
+            click.echo(printable(f"Wrote {page}."), err=True)
 
 
 @click.command()
@@ -27,7 +69,7 @@ def show_report(run: "daifugo.Run", as_json: bool, level: float, lang: str) -> N
 @report_options
 def report(folder: str, **how: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
-    show_report(daifugo.load(folder), **how)
+    Report.taken_from(how).show(daifugo.load(folder))
 
 
 def _sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:

@@ -19,6 +19,7 @@ def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int
     player.hand = state.hands[seat & 7]
     question = state.question
     player.asked, question.seat = kind, seat
+    question.count += 1
     question.answer = call(player.answers[kind], address, offered, number)
     return question.answer
 

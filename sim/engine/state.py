@@ -95,6 +95,7 @@ class Question:
     answer: int
     offered: Cards
     number: int
+    count: int  # Of all questions so far.
 
 
 class State:

@@ -11,9 +11,10 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from daifugo.sim.errors import InputError
+from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.runner.parts import (
     DamagedPartError,
+    encode_part,
     open_part,
     part_name,
     part_number,
@@ -85,8 +86,16 @@ class RunFolder:
             raise DamagedPartError(f"{path} belongs to another run, or to another place in this.")
         return read_columns(file, columns)
 
-    def write_part(self, part: int, data: bytes) -> None:
-        write_whole(self.games / part_name(part), data)
+    def write_part(self, part: int, table: pa.Table) -> None:
+        try:
+            write_whole(self.games / part_name(part), encode_part(table, self.identity(part)))
+        except OSError as error:
+            raise DaifugoError(f"Cannot write to {self.games}: {error.strerror}.") from None
+
+    def end_after(self, part: int) -> None:
+        blocks = self.blocks_of(part).stop
+        self.manifest.update(blocks=blocks, games=blocks * self.manifest["games_per_block"])
+        self.write_manifest()
 
     def write_manifest(self) -> None:
         text = json.dumps(self.manifest, indent=2, ensure_ascii=False) + "\n"

@@ -8,7 +8,7 @@ import tempfile
 import time
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -18,9 +18,8 @@ from typing import Any, Protocol, TypedDict
 
 import pyarrow as pa
 
-from daifugo.sim.errors import DaifugoError, DaifugoWarning, whole_number
+from daifugo.sim.errors import DaifugoWarning, whole_number
 from daifugo.sim.runner.folder import FORMAT, FORMAT_VERSION, RunFolder
-from daifugo.sim.runner.parts import encode_part
 from daifugo.sim.runner.progress import announcing_compilation, progress_bar
 from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
 
@@ -48,6 +47,14 @@ class Job(Protocol):
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         """The rows of these blocks, or None if `stop` was set."""
+
+
+class Stopping(Protocol):
+    """Ends a run early. It is shown the parts in order."""
+
+    blocks_per_look: int
+
+    def is_enough(self, table: pa.Table) -> bool: ...
 
 
 class RunOptions(TypedDict, total=False):
@@ -78,23 +85,32 @@ def run_job(
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     progress: bool = False,
+    stopping: Stopping | None = None,
+    measure: Callable[[], dict[str, Any]] = dict,
 ) -> Outcome:
-    """`arguments` are those of the command that describes the job, for the manifest."""
+    """`arguments` are those of the command that describes the job, for the manifest.
+
+    `measure` gives facts for it that do not decide the rows.
+    """
     workers = whole_number(
         "workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS
     )
     seed = whole_number("seed", secrets.randbits(32) if seed is None else seed, 0, MAX_SEED)
     folder = _folder(out, _manifest(job, whole_number("games", games, 1, MAX_GAMES), seed))
     folder.manifest["arguments"] = list(arguments)
+    if stopping:
+        size = min(folder.manifest["blocks_per_part"], stopping.blocks_per_look)
+        folder.manifest["blocks_per_part"] = size
     folder.check_free(overwrite)
     with announcing_compilation(progress):
         job.compile()
+        folder.manifest.update(measure())
     folder.create()
 
     workers = min(workers if job.threads_help else 1, len(folder.parts))
     started = time.perf_counter()
     try:
-        rows = _play_parts(job, folder, workers, progress)
+        rows = _play_parts(job, folder, workers, progress, stopping)
     except BaseException:
         folder.discard_if_empty()
         raise
@@ -119,6 +135,7 @@ def _manifest(job: Job, games: int, seed: int) -> dict[str, Any]:
         "daifugo_version": version("daifugo"),
         "id": hashlib.sha256(json.dumps(design, sort_keys=True).encode()).hexdigest()[:16],
         "games": blocks * job.games_per_block,
+        "games_asked": blocks * job.games_per_block,
         "blocks": blocks,
         "blocks_per_part": max(min(by_size, by_time), 1),
         "games_per_block": job.games_per_block,
@@ -135,24 +152,27 @@ def _folder(out: str | PathLike[str] | None, manifest: dict[str, Any]) -> RunFol
     return folder
 
 
-def _play_parts(job: Job, folder: RunFolder, workers: int, progress: bool) -> int:
-    stop = StopFlag()
+def _play_parts(
+    job: Job, folder: RunFolder, workers: int, progress: bool, stopping: Stopping | None
+) -> int:
+    stop, manifest, rows = StopFlag(), folder.manifest, 0
 
-    def make_part(part: int) -> int:
-        table = job.play(folder.manifest["seed"], folder.blocks_of(part), stop)
-        if table is None:
-            return 0
-        try:
-            folder.write_part(part, encode_part(table, folder.identity(part)))
-        except OSError as error:
-            raise DaifugoError(f"Cannot write to {folder.games}: {error.strerror}.") from None
-        return len(table)
+    def make_part(part: int) -> tuple[int, pa.Table | None]:
+        table = job.play(manifest["seed"], folder.blocks_of(part), stop)
+        if table is not None and not stopping:
+            folder.write_part(part, table)
+        return part, table if stopping else None
 
-    total = folder.manifest["blocks"] * job.rows_per_block
     with (
-        progress_bar(total, "games", progress) as advance,
+        progress_bar(manifest["blocks"] * job.rows_per_block, "games", progress) as advance,
         closing(in_order(make_part, folder.parts, workers, stop)) as parts,
     ):
-        for rows in parts:
-            advance(rows)
-    return total
+        for part, table in parts:
+            rows += (made := len(folder.blocks_of(part)) * job.rows_per_block)
+            advance(made)
+            if stopping:  # Written here, so that no part past the stopping point is ever stored.
+                folder.write_part(part, table)
+                if stopping.is_enough(table):
+                    folder.end_after(part)
+                    break
+    return rows

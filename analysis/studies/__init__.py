@@ -1,0 +1,1 @@
+"""Designed experiments. Each file has a design, which makes the arms, and their analysis."""

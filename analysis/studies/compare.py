@@ -1,0 +1,193 @@
+"""Strategies on duplicate deals: each set is played with each of them in every seat."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations
+from typing import TYPE_CHECKING, Any, Unpack
+
+import pyarrow as pa
+
+from daifugo.analysis.base import merge
+from daifugo.analysis.command import rule_arguments
+from daifugo.analysis.figures import check_level
+from daifugo.analysis.launch import Lineup, challenges, find_all, listed, need_two_blocks
+from daifugo.analysis.run import Run, start
+from daifugo.analysis.studies.comparison import Comparison
+from daifugo.sim.batch import Arm, Batch
+from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.run import RunOptions
+from daifugo.sim.runner.threads import StopFlag
+from daifugo.strategies.definition import Strategy
+from daifugo.strategies.finding import StrategyLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from daifugo.analysis.base import Tallies
+
+MAX_STRATEGIES = 16
+MAX_SEATINGS = 120
+# A confidence sequence needs a fair estimate of the variance before it can be believed.
+LEAST_BLOCKS_TO_STOP = 100
+TIMING_SECONDS = 0.005
+
+
+def compare(
+    strategies: Lineup,
+    field: StrategyLike | None = None,
+    *,
+    rules: RulesLike = "federation",
+    games: int,
+    options: Options = None,
+    precision: float | None = None,
+    record: bool = False,
+    level: float = 0.95,
+    **how: Unpack[RunOptions],
+) -> "pd.DataFrame":
+    """Compare strategies on the same deals, and give the figures.
+
+    With `field`, each takes one seat against copies of it. Without, each meets every other as the
+    field, and they share a table if they fit. `games` is for each matchup. With `precision` it is
+    the most to play: the run stops once every comparison is known to that many points a game.
+    """
+    return play_comparison(
+        strategies,
+        field,
+        rules=rules,
+        games=games,
+        options=options,
+        precision=precision,
+        record=record,
+        level=level,
+        **how,
+    ).report(level)
+
+
+def play_comparison(
+    strategies: Lineup,
+    field: StrategyLike | None,
+    *,
+    rules: RulesLike,
+    games: int,
+    options: Options,
+    precision: float | None,
+    record: bool,
+    level: float,
+    **how: Unpack[RunOptions],
+) -> Run:
+    check_level(level)
+    chosen, given = DAIFUGO.load(rules, options), listed(strategies)
+    everyone = find_all(given if field is None else [*given, field])
+    entrants, opponent = everyone[: len(given)], None if field is None else everyone[-1]
+    _check_entrants(entrants, opponent)
+    arguments = [
+        "compare",
+        *(entrant.spec for entrant in entrants),
+        *rule_arguments(DAIFUGO, chosen),
+    ]
+    arguments += ["--field", opponent.spec] if opponent else []
+    design: dict[str, Any] = {}
+    if precision is not None:
+        if not isinstance(precision, int | float) or not 0 < precision < math.inf:
+            raise InputError(
+                f"precision must be above 0, such as 0.02, not {shortened(precision)}."
+            )
+        design = {"precision": precision, "level": level}
+        arguments += ["--precision", str(precision), "--level", str(level)]
+
+    batch = Batch(
+        "compare",
+        chosen,
+        list(_arms(chosen, entrants, opponent)),
+        record=record,
+        games_per_block=chosen.players * chosen.games_per_set,
+        design=design,
+    )
+    need_two_blocks(games, batch)
+    return start(
+        batch,
+        arguments,
+        games,
+        how,
+        stopping=None if precision is None else _Precision(batch, chosen, precision, level),
+        measure=lambda: {
+            "cpu_per_decision": {s.spec: _seconds_a_decision(chosen, s) for s in everyone}
+        },
+    )
+
+
+def _check_entrants(entrants: Sequence[Strategy], field: Strategy | None) -> None:
+    if len(entrants) < (1 if field else 2):
+        raise InputError("There is nothing to compare. Give two strategies, or one and a --field.")
+    if len(entrants) > MAX_STRATEGIES:
+        raise InputError(f"At most {MAX_STRATEGIES} strategies can be compared at once.")
+    for first, second in combinations(entrants, 2):
+        if first is second:
+            raise InputError(
+                f"{first.spec} is given twice. To meet itself, give it as the --field."
+            )
+
+
+def _arms(rules: Rules, entrants: Sequence[Strategy], field: Strategy | None) -> Iterator[Arm]:
+    matchups = [(entrant, field) for entrant in entrants] if field else permutations(entrants, 2)
+    for entrant, opponent in matchups:
+        yield from challenges(rules, entrant, opponent, {"field": opponent.spec})
+    if not field and len(entrants) <= rules.players:
+        for seating in _mixed_seatings(len(entrants), rules.players):
+            yield Arm(rules, tuple(entrants[n] for n in seating), {"table": "mixed"})
+
+
+def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
+    """Every distinct seating in which the entrants have as nearly equal shares as can be.
+
+    Where those are too many, only rotations. Players are seated at random, so that is still fair.
+    """
+    copies, spare = divmod(players, entrants)
+    tables = [
+        (*range(entrants),) * copies + extra for extra in combinations(range(entrants), spare)
+    ]
+    seatings = {seating for table in tables for seating in permutations(table)}
+    if len(seatings) > MAX_SEATINGS:
+        seatings = {table[n:] + table[:n] for table in tables for n in range(players)}
+    return sorted(seatings)
+
+
+def _seconds_a_decision(rules: Rules, strategy: Strategy) -> float:
+    """In self-play, the engine's share included: a fast decision is too short to time alone."""
+    short = DAIFUGO.change(rules, {"games_per_set": min(rules.games_per_set, 2)})
+    batch = Batch("simulate", short, [Arm(short, (strategy,) * rules.players)], record=False)
+    batch.compile()
+    sets = 1
+    while True:
+        started, before = time.thread_time(), batch.decisions
+        batch.results(0, range(sets), StopFlag())
+        if (seconds := time.thread_time() - started) >= TIMING_SECONDS:
+            return seconds / (batch.decisions - before)
+        sets = math.ceil(sets * min(2 * TIMING_SECONDS / max(seconds, 1e-9), 100))
+
+
+class _Precision:
+    """Stops a comparison once its confidence sequences are narrow enough."""
+
+    def __init__(self, batch: Batch, rules: Rules, precision: float, level: float) -> None:
+        self._analysis, self._precision, self._level = (
+            Comparison(batch.describe()),
+            precision,
+            level,
+        )
+        self._tallies: Tallies = {}
+        # It looks after each part, so a part is a small share of what the run is likely to need.
+        likely = (0.3 * (max(rules.points) - min(rules.points)) / max(precision, 1e-9)) ** 2
+        self.blocks_per_look = max(int(likely / 16), LEAST_BLOCKS_TO_STOP // 2)
+
+    def is_enough(self, table: pa.Table) -> bool:
+        merge(self._tallies, self._analysis.tally(table))
+        if next(iter(self._tallies.values())).units < LEAST_BLOCKS_TO_STOP:
+            return False
+        return (
+            self._analysis.margin(self._analysis.all_figures(self._tallies, self._level))
+            <= self._precision
+        )

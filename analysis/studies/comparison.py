@@ -1,0 +1,211 @@
+"""The analysis of a strategy comparison."""
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from itertools import combinations
+from typing import Any, TypeAlias
+
+from daifugo.analysis.base import SetsAnalysis, Tallies
+from daifugo.analysis.estimates import Features, Quantity
+from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.page import HeatMap, Intervals, Section, Table, figure_table, labelled, shown
+from daifugo.analysis.sets import Array, Blocks, per_set
+from daifugo.analysis.words import Words
+
+Entry: TypeAlias = tuple[str, str | None]  # A strategy and its field; None at the mixed table.
+
+
+def _by(entry: Entry) -> dict[str, str]:
+    return {"strategy": entry[0]} | ({} if entry[1] is None else {"field": entry[1]})
+
+
+class Comparison(SetsAnalysis):
+    @property
+    def stops_early(self) -> bool:
+        return "precision" in self.design
+
+    @cached_property
+    def _seats(self) -> dict[Entry, dict[int, list[int]]]:
+        """For each entry, the players that it has in each arm."""
+        seats: dict[Entry, dict[int, list[int]]] = {}
+        for arm in self.arms:
+            if "field" in arm.label:
+                entry = arm.label["challenger"], arm.label["field"]
+                seats.setdefault(entry, {})[arm.number] = [arm.label["player"]]
+            else:
+                for strategy in arm.strategies:
+                    seats.setdefault((strategy, None), {})[arm.number] = arm.players_of(strategy)
+        return seats
+
+    @property
+    def _par(self) -> float:
+        return sum(self.rules.points) / self.rules.players
+
+    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+        groups: dict[Hashable, dict[Hashable, Array]] = {}
+        for entry, seats in self._seats.items():
+            own = [(blocks[arm], players) for arm, players in seats.items()]
+            games = self.rules.games_per_set * sum(map(len, seats.values()))
+            field = groups.setdefault(("points", entry[1]), {})
+            field["points", entry] = sum(per_set(sets.points[players]) for sets, players in own)
+            field["games", entry] = games
+            groups[entry] = {
+                "games": games,
+                "wins": sum(per_set(sets.place[players] == 1) for sets, players in own),
+                "reigning": sum(per_set(sets.previous[players] == 1) for sets, players in own),
+                "falls": sum(per_set(sets.finished("fell")[players]) for sets, players in own),
+            }
+        return groups
+
+    def figures(self, out: Figures, tallies: Tallies) -> None:
+        def points(entry: Entry) -> Quantity:
+            tally = tallies["points", entry[1]]
+            return tally["points", entry] / tally["games", entry]
+
+        pairs = [(a, b) for a, b in combinations(self._seats, 2) if a[1] == b[1]]
+        family = len(self._seats) + len(pairs)
+        for entry in self._seats:
+            tally, by = tallies[entry], _by(entry)
+            games = tally["games"]
+            out.estimate("points_per_game", points(entry), games.value, family, **by)
+            out.share("win_rate", tally["wins"], games, **by)
+            if self.rules.miyako_ochi:
+                out.share("fall_rate", tally["falls"], tally["reigning"], **by)
+            else:
+                out.missing("fall_rate", **by)
+        for a, b in pairs:
+            over = tallies[a]["games"].value
+            out.estimate(
+                "points_difference", points(a) - points(b), over, family, **_by(a), other=b[0]
+            )
+        for spec, seconds in self.manifest.get("cpu_per_decision", {}).items():
+            out.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
+
+    def margin(self, figures: Figures) -> float:
+        """Half the width of the widest of the simultaneous intervals."""
+        family = figures.select("points_per_game") + figures.select("points_difference")
+        return max(((figure.high or 0) - (figure.low or 0)) / 2 for figure in family)
+
+    def title(self, say: Words) -> str:
+        return say("Strategy comparison", "戦略の比較")
+
+    def players(self, say: Words) -> str:
+        return ", ".join(strategy["spec"] for strategy in self.manifest["strategies"])
+
+    def sections(self, figures: Figures, say: Words) -> list[Section]:
+        fields = list(dict.fromkeys(field for _, field in self._seats))
+        sections = [self._field_section(figures, field, say) for field in fields]
+        if len(fields) > 1:
+            sections.insert(0, self._matrix_section(figures, say))
+        if self.stops_early and figures.units > 1:
+            sections.append(self._precision_section(figures, say))
+        if times := figures.select("cpu_per_decision"):
+            rows = [[f.by["strategy"], f"{(f.estimate or 0) * 1e6:,.3f}"] for f in times]
+            about = say(
+                "From a short spell of self-play on the machine that began the run, the engine included.",
+                "実行を始めたマシンでの短い自己対戦による値で、エンジンの時間を含みます。",
+            )
+            header = [say("Strategy", "戦略"), say("µs a decision", "1手あたりのµs")]
+            sections.append(Section(say("CPU time", "CPU時間"), about, [Table(header, rows)]))
+        return sections
+
+    def _verdict(self, figure: Figure, say: Words) -> str:
+        if figure.low is not None and figure.low > self._par:
+            return say("clearly above", "を明確に上回ります")
+        if figure.high is not None and figure.high < self._par:
+            return say("clearly below", "を明確に下回ります")
+        return say("not told apart from", "との差は明確ではありません")
+
+    def _field_section(self, figures: Figures, field: str | None, say: Words) -> Section:
+        def of(metric: str) -> list[Figure]:
+            return [figure for figure in figures.select(metric) if figure.by.get("field") == field]
+
+        def name(figure: Figure) -> str:
+            return " - ".join(figure.by[key] for key in ("strategy", "other") if key in figure.by)
+
+        points, axis = of("points_per_game"), say("Points a game", "1ゲームの得点")
+        best = max(points, key=lambda figure: figure.estimate or 0)
+        score, verdict = shown(best, "number"), self._verdict(best, say)
+        most = say(", the most,", "（最高）") if len(points) > 1 else ""
+        columns: dict[str, Any] = {
+            axis: (points, "number"),
+            say("Wins", "勝率"): (of("win_rate"), "percent"),
+        }
+        tables = [figure_table(say, say("Strategy", "戦略"), name, columns)]
+        if self.rules.miyako_ochi:
+            columns = {say("Falls as champion", "都落ち率"): (of("fall_rate"), "percent")}
+            tables.append(figure_table(say, say("Strategy", "戦略"), name, columns))
+        if differences := of("points_difference"):
+            columns = {say("Difference in points", "得点の差"): (differences, "change")}
+            tables.append(figure_table(say, say("Pair", "組"), name, columns))
+        chart = f"points_per_game against {field}" if field else "points_per_game"
+        return Section(
+            say(f"Against a field of {field}", f"相手が全員 {field} の場合")
+            if field
+            else say("At one table", "同じ卓の場合"),
+            say(
+                f"{name(best)} scores {score} points a game{most or ','} {verdict} the par of {self._par:g}.",
+                f"{name(best)} の得点は1ゲーム {score}{most}で、平均の {self._par:g} {verdict}。",
+            ),
+            tables,
+            [Intervals(chart, axis, {"": labelled(points, name)}, "number", self._par)],
+        )
+
+    def _matrix_section(self, figures: Figures, say: Words) -> Section:
+        cells: dict[str, dict[str, Figure]] = {}
+        for figure in figures.select("points_per_game"):
+            if "field" in figure.by:
+                cells.setdefault(figure.by["strategy"], {})[figure.by["field"]] = figure
+        winners = [
+            s for s, row in cells.items() if all((f.low or -1e9) > self._par for f in row.values())
+        ]
+        names = say(" and ", "、").join(winners)
+        corner, across = say("Strategy", "戦略"), say("Field", "相手")
+        rows = [
+            [strategy, *(shown(row[field], "number") if field in row else "" for field in cells)]
+            for strategy, row in cells.items()
+        ]
+        return Section(
+            say("Points a game, one against a field", "1人対その他全員での得点"),
+            say(
+                f"{names}: clearly above par against every other.",
+                f"{names} は、どの相手にも平均を明確に上回ります。",
+            )
+            if winners
+            else say(
+                "None is clearly above par against every other.",
+                "どの相手にも平均を明確に上回る戦略はありません。",
+            ),
+            [Table([f"{corner} \\ {across}", *cells], rows)],
+            [HeatMap("strategy_matrix", corner, across, cells, "number", self._par)],
+        )
+
+    def _precision_section(self, figures: Figures, say: Words) -> Section:
+        margin, wanted = self.margin(figures), self.design["precision"]
+        answer = say(
+            f"Every comparison is known to ±{margin:.3g} points; ±{wanted:g} was asked for.",
+            f"どの比較も ±{margin:.3g} 点の精度です（指定は ±{wanted:g}）。",
+        )
+        if margin > wanted:
+            answer += say(
+                " That was not reached: allow more --games.",
+                "未達です。--games を増やしてください。",
+            )
+        return Section(say("Precision", "精度"), answer)
+
+    def method(self, level: str, say: Words) -> list[str]:
+        kind = (
+            say("confidence sequences", "信頼系列")
+            if self.stops_early
+            else say("intervals", "信頼区間")
+        )
+        return [
+            say(
+                "Each set's deals are replayed with each strategy in every seat, and the whole block is the unit.",
+                "各セットの配札を、各戦略がすべての席に座るよう再プレイし、そのまとまりを単位とします。",
+            ),
+            say(
+                f"Brackets hold {level} {kind}. Those for points and their differences all hold together (Bonferroni).",
+                f"[ ] 内は{level}{kind}です。得点とその差については同時に成り立ちます（ボンフェローニ法）。",
+            ),
+        ]

@@ -1,0 +1,168 @@
+"""What the card exchange is worth: each game against the same deal and places without it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
+from daifugo.analysis.estimates import Features, Quantity
+from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.launch import need_later_games
+from daifugo.analysis.page import Intervals, Section, Style, figure_table, labelled, shown
+from daifugo.analysis.sets import Blocks, per_set
+from daifugo.analysis.studies.outcomes import OnAndOff, later_games
+from daifugo.analysis.words import Words
+from daifugo.sim.batch import Arm
+from daifugo.sim.errors import InputError
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.spelling import value_text
+from daifugo.sim.seating import Contestant
+
+DOSES = ((), (1,), (2, 1), (3, 2))
+_WHOLE_SETS = OnAndOff("exchange", "exchange_set_effect", on=0, off=1)
+
+
+def arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    if not any(rules.exchange):
+        raise InputError(
+            "These rules have no exchange to study. Add one with --set exchange=[2,1]."
+        )
+    need_later_games(rules, "has an exchange")
+
+    def arm(exchange: tuple[int, ...], miyako_ochi: bool, replay_of: int | None) -> Arm:
+        options = {"exchange": list(exchange), "miyako_ochi": miyako_ochi}
+        label = {**options, "replay": replay_of is not None}
+        return Arm(DAIFUGO.change(rules, options), lineup, label, replay_of)
+
+    made = [arm(exchange, rules.miyako_ochi, None) for exchange in (rules.exchange, ())]
+    made += [arm(exchange, not rules.miyako_ochi, 0) for exchange in (rules.exchange, ())]
+    for dose in (dose[: rules.players // 2] for dose in DOSES):
+        if dose != rules.exchange:
+            with suppress(InputError):  # The hands are too small for it.
+                made.append(arm(dose, rules.miyako_ochi, 0))
+    return made
+
+
+class Exchange(SetsAnalysis):
+    @cached_property
+    def _forks(self) -> dict[tuple[tuple[int, ...], bool], int]:
+        """The arms that start each game from the real places."""
+        forks = [arm for arm in self.arms if arm.number != _WHOLE_SETS.off]
+        return {(arm.rules.exchange, arm.rules.miyako_ochi): arm.number for arm in forks}
+
+    @property
+    def _places(self) -> range:
+        return range(1, self.rules.players + 1)
+
+    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+        previous = blocks[0].previous
+        points = {arm: blocks[arm].points[:, 1:] for arm in self._forks.values()}
+        groups: dict[Any, Features] = _WHOLE_SETS.features(blocks)
+        for place in self._places:
+            held = previous == place
+            by_arm = {arm: per_set(earned * held) for arm, earned in points.items()}
+            groups[place] = {"games": later_games(self.rules), **by_arm}
+        return groups
+
+    def figures(self, out: Figures, tallies: Tallies) -> None:
+        real, falls = self.rules.exchange, self.rules.miyako_ochi
+
+        def gain(place: int, exchange: tuple[int, ...], miyako_ochi: bool) -> Quantity:
+            tally = tallies[place]
+            return tally[self._forks[exchange, miyako_ochi]] - tally[self._forks[(), miyako_ochi]]
+
+        for place in self._places:
+            games = tallies[place]["games"]
+            out.mean("exchange_effect", gain(place, real, falls), games, place=place)
+            on, off = gain(place, real, True), gain(place, real, False)
+            out.mean("exchange_effect_by_miyako_ochi", on, games, place=place, miyako_ochi=True)
+            out.mean("exchange_effect_by_miyako_ochi", off, games, place=place, miyako_ochi=False)
+            out.mean("exchange_miyako_ochi_interaction", on - off, games, place=place)
+            for dose in sorted({dose for dose, _ in self._forks}):
+                effect = gain(place, dose, falls)
+                out.mean("exchange_dose_effect", effect, games, place=place, dose=list(dose))
+            out.mean("points_by_previous_place", tallies[place][0], games, previous_place=place)
+        _WHOLE_SETS.figures(out, tallies, self.rules)
+
+    def title(self, say: Words) -> str:
+        return say("The effect of the card exchange", "カード交換の効果")
+
+    def sections(self, figures: Figures, say: Words) -> list[Section]:
+        def place(figure: Figure) -> str:
+            return say.place(figure.by["place"], self.rules.players)
+
+        def section(
+            title: str, answer: str, chart: str, columns: dict[str, list[Figure]]
+        ) -> Section:
+            styled: dict[str, tuple[list[Figure], Style]] = {
+                k: (v, "change") for k, v in columns.items()
+            }
+            series = {name: labelled(column, place) for name, column in columns.items()}
+            table = figure_table(say, say("Previous place", "前の順位"), place, styled)
+            return Section(title, answer, [table], [Intervals(chart, axis, series, "change", 0)])
+
+        axis = say("Points a game from the exchange", "交換による1ゲームの得点の増減")
+        effects = figures.select("exchange_effect")
+        top, bottom = shown(effects[0], "change"), shown(effects[-1], "change")
+        crossed = "exchange_effect_by_miyako_ochi"
+        interactions = figures.select("exchange_miyako_ochi_interaction")
+        doses: dict[str, list[Figure]] = {}
+        for figure in figures.select("exchange_dose_effect"):
+            if figure.by["dose"]:
+                doses.setdefault(value_text(figure.by["dose"]), []).append(figure)
+        gains = ", ".join(f"{dose}: {column[0].estimate:+.2f}" for dose, column in doses.items())
+        mobility = shown(figures.one(_WHOLE_SETS.metric, outcome="place_mobility"), "change")
+        interaction = shown(interactions[0], "change")
+        return [
+            section(
+                say("In one game", "1ゲームへの効果"),
+                say(
+                    f"The exchange is worth {top} points a game to the champion, and {bottom} to the poorest.",
+                    f"カード交換で、最上位の得点は1ゲームあたり {top}、最下位は {bottom} 変わります。",
+                ),
+                "exchange_effect",
+                {say("Effect", "効果"): effects},
+            ),
+            section(
+                say("With and without 都落ち", "都落ちの有無との関係"),
+                say(
+                    f"都落ち changes what the champion gains from the exchange by {interaction} points.",
+                    f"都落ちがあると、最上位が交換から得る得点は {interaction} 変わります。",
+                ),
+                crossed,
+                {
+                    say("With 都落ち", "都落ちあり"): figures.select(crossed, miyako_ochi=True),
+                    say("Without", "都落ちなし"): figures.select(crossed, miyako_ochi=False),
+                    say("Interaction", "交互作用"): interactions,
+                },
+            ),
+            section(
+                say("By the cards exchanged", "交換する枚数ごとの効果"),
+                say(
+                    f"The champion's gain by dose is {gains}.",
+                    f"最上位の得点の増減は {gains} です。",
+                ),
+                "exchange_dose_effect",
+                doses,
+            ),
+            Section(
+                say("Over whole sets", "セット全体への効果"),
+                say(
+                    f"Having an exchange changes place mobility by {mobility}.",
+                    f"カード交換があると、順位の流動性は {mobility} 変わります。",
+                ),
+                [_WHOLE_SETS.table(figures, say)],
+            ),
+        ]
+
+    def method(self, level: str, say: Words) -> list[str]:
+        return [
+            say(
+                "Each game is replayed from the same deal and places without the exchange; only the "
+                "real game continues the set.",
+                "各ゲームを同じ配札・同じ順位から交換なしで再プレイし、得点の差をとります。セットは本来のゲームで続けます。",
+            ),
+            interval_method(level, say),
+        ]

@@ -1,0 +1,60 @@
+"""`daifugo study NAME`."""
+
+from typing import TYPE_CHECKING, Unpack
+
+from daifugo.analysis.command import rule_arguments, strategy_arguments
+from daifugo.analysis.figures import check_level
+from daifugo.analysis.launch import Lineup, find_all, need_two_blocks, seat
+from daifugo.analysis.run import Run, start
+from daifugo.analysis.studies import exchange, first_player, miyako_ochi
+from daifugo.sim.batch import Batch
+from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.spelling import find_name
+from daifugo.sim.runner.run import RunOptions
+from daifugo.strategies.finding import DEFAULT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NAMES = {"exchange": "カード交換 交換", "first-player": "先手 先手の利", "miyako-ochi": "都落ち"}
+_ARMS = dict(zip(_NAMES, (exchange.arms, first_player.arms, miyako_ochi.arms), strict=True))
+
+
+def study(
+    name: str,
+    rules: RulesLike = "federation",
+    strategy: Lineup = DEFAULT,
+    *,
+    games: int,
+    options: Options = None,
+    record: bool = False,
+    level: float = 0.95,
+    **how: Unpack[RunOptions],
+) -> "pd.DataFrame":
+    """Run the study `"exchange"`, `"first-player"` or `"miyako-ochi"`, and give its figures.
+
+    `games` counts games under the real rules; the replays are extra. The other arguments are
+    `simulate`'s. With `out`, `load(out)` gives the games, the page and the plots.
+    """
+    check_level(level)
+    run = play_study(name, rules, strategy, games=games, options=options, record=record, **how)
+    return run.report(level)
+
+
+def play_study(
+    name: str,
+    rules: RulesLike,
+    strategy: Lineup = DEFAULT,
+    *,
+    games: int,
+    options: Options,
+    record: bool,
+    **how: Unpack[RunOptions],
+) -> Run:
+    name = find_name("study", name, _NAMES)
+    chosen = DAIFUGO.load(rules, options)
+    lineup = seat(find_all(strategy), chosen.players)
+    batch = Batch(f"study {name}", chosen, _ARMS[name](chosen, lineup), record=record)
+    need_two_blocks(games, batch)
+    arguments = ["study", name, *rule_arguments(DAIFUGO, chosen), *strategy_arguments(lineup)]
+    return start(batch, arguments, games, how)

@@ -1,0 +1,151 @@
+"""What a whole set can be scored on, to compare one rule set with another on the same deals."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from daifugo.analysis.base import Tallies
+from daifugo.analysis.estimates import Features, Quantity, Tally
+from daifugo.analysis.figures import Figures
+from daifugo.analysis.page import Style, Table, shown
+from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.analysis.topics.first_player import first_leader_wins
+from daifugo.analysis.topics.places import mobility
+from daifugo.analysis.words import Words
+from daifugo.sim.rules.options import Rules
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    english: str
+    japanese: str
+    style: Style
+    total: Callable[[Sets], Array]  # For each set.
+    over: Callable[[Rules], int]  # How many a set's total is over; 0 if there is no answer.
+
+    @property
+    def change(self) -> Style:
+        return "percent change" if "percent" in self.style else "change"
+
+    def label(self, say: Words) -> str:
+        return say(self.english, self.japanese)
+
+    def features(self, arms: Mapping[int, Sets]) -> Features:
+        means = {
+            n: self.total(s) / self.over(s.rules) for n, s in arms.items() if self.over(s.rules)
+        }
+        return {"sets": 1, **means}
+
+    def add(self, out: Figures, tally: Tally, arm: int, rules: Rules, /, **by: object) -> None:
+        value, over = mean_of(tally, arm), out.units * self.over(rules)
+        if value and self.style == "percent":
+            out.probability(self.name, value, over, **by)
+        else:
+            out.estimate(self.name, value, over, **by)
+
+
+def mean_of(tally: Tally, arm: int) -> Quantity | None:
+    return tally[arm] / tally["sets"] if arm in tally else None
+
+
+def later_games(rules: Rules) -> int:
+    return rules.games_per_set - 1
+
+
+def _rises(sets: Sets, start: int) -> Array:
+    return per_set((sets.previous == start) & (sets.place[:, 1:] == 1))
+
+
+def _mobility(sets: Sets) -> Array:
+    games = later_games(sets.rules)
+    return games * mobility(per_set(sets.previous == sets.place[:, 1:]), games, sets.players)
+
+
+MIYAKO_OCHI = Outcome(
+    "miyako_ochi_rate",
+    "都落ち rate",
+    "都落ち率",
+    "percent",
+    lambda sets: per_set(sets.column("toppled_by") >= 0),
+    lambda rules: later_games(rules) * rules.miyako_ochi,
+)
+FIRST_PLAYER = Outcome(
+    "first_player_advantage",
+    "First leader's win rate over par",
+    "先手の利（勝率と均等の差）",
+    "percent change",
+    lambda sets: first_leader_wins(sets) - 1 / sets.players,
+    lambda rules: 1,
+)
+CHAMPION_STAYS = Outcome(
+    "champion_stay_rate",
+    "Champion wins again",
+    "大富豪の連覇率",
+    "percent",
+    lambda sets: _rises(sets, 1),
+    later_games,
+)
+MOBILITY = Outcome(
+    "place_mobility", "Place mobility", "順位の流動性", "number", _mobility, later_games
+)
+BOTTOM_TO_TOP = Outcome(
+    "bottom_to_top_rate",
+    "Poorest wins next",
+    "最下位から1位になる率",
+    "percent",
+    lambda sets: _rises(sets, sets.players),
+    later_games,
+)
+SPREAD = Outcome(
+    "set_spread",
+    "Spread of set totals (SD)",
+    "セット合計点の標準偏差",
+    "number",
+    lambda sets: sets.totals.std(axis=0),
+    lambda rules: 1,
+)
+LENGTH = Outcome(
+    "turns_per_game",
+    "Turns a game",
+    "1ゲームの手数",
+    "number",
+    lambda sets: per_set(sets.column("turns")),
+    lambda rules: rules.games_per_set,
+)
+
+
+@dataclass(frozen=True)
+class OnAndOff:
+    """A rule's effect on whole sets: two arms that each carry their own places."""
+
+    option: str
+    metric: str
+    on: int
+    off: int
+    outcomes = (CHAMPION_STAYS, BOTTOM_TO_TOP, MOBILITY, SPREAD)
+
+    def features(self, arms: Iterable[Sets]) -> dict[Any, Features]:
+        both = {sets.arm.number: sets for sets in arms if sets.arm.number in (self.on, self.off)}
+        return {outcome: outcome.features(both) for outcome in self.outcomes}
+
+    def figures(self, out: Figures, tallies: Tallies, rules: Rules) -> None:
+        for outcome in self.outcomes:
+            tally = tallies[outcome]
+            outcome.add(out, tally, self.on, rules, **{self.option: True})
+            outcome.add(out, tally, self.off, rules, **{self.option: False})
+            effect = (tally[self.on] - tally[self.off]) / tally["sets"]
+            out.estimate(self.metric, effect, out.units * outcome.over(rules), outcome=outcome.name)
+
+    def table(self, figures: Figures, say: Words) -> Table:
+        header = ["", say("With", "あり"), say("Without", "なし"), say("Effect", "効果")]
+        rows = [
+            [
+                outcome.label(say),
+                shown(figures.one(outcome.name, **{self.option: True}), outcome.style),
+                shown(figures.one(outcome.name, **{self.option: False}), outcome.style),
+                shown(figures.one(self.metric, outcome=outcome.name), outcome.change),
+            ]
+            for outcome in self.outcomes
+        ]
+        return Table(header, rows)

@@ -1,0 +1,85 @@
+"""The commands that play a designed experiment and report on it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import click
+
+import daifugo
+from daifugo.cli.options import (
+    record_option,
+    report_options,
+    rule_options,
+    run_options,
+    settings,
+    strategy_option,
+)
+from daifugo.cli.playing import given, summary
+from daifugo.cli.reading import Report
+
+
+def play_and_report(play: Callable[..., "daifugo.Run"], arguments: dict[str, Any]) -> None:
+    report = Report.taken_from(arguments)
+    run = play(**given(**arguments), progress=True)
+    click.echo(summary(run, kept=arguments["out"] is not None), err=True)
+    report.show(run)
+
+
+@click.command()
+@click.argument("name", metavar="exchange|first-player|miyako-ochi")
+@rule_options
+@strategy_option
+@run_options(out_required=False)
+@record_option
+@report_options
+def study(**arguments: Any) -> None:
+    """Measure the exchange, the lead or 都落ち, by replaying the same deals."""
+    from daifugo.analysis.studies.named import play_study
+
+    play_and_report(play_study, arguments)
+
+
+@click.command()
+@click.argument("strategies", nargs=-1, required=True, metavar="SPEC...")
+@click.option("--field", metavar="SPEC", help="Each takes one seat against copies of this.")
+@click.option(
+    "--precision",
+    type=float,
+    metavar="POINTS",
+    help="Stop before --games once every comparison is known to this many points a game.",
+)
+@rule_options
+@run_options(out_required=False)
+@record_option
+@report_options
+def compare(**arguments: Any) -> None:
+    """Compare strategies on duplicate deals. --games is for each matchup."""
+    from daifugo.analysis.studies.compare import play_comparison
+
+    play_and_report(partial(play_comparison, level=arguments["level"]), arguments)
+
+
+@click.command()
+@click.option(
+    "--vary",
+    multiple=True,
+    required=True,
+    metavar="KEY=A,B,...",
+    callback=settings,
+    help="An option and its values; effects are against the first. May be repeated.",
+)
+@click.option("--one-at-a-time", is_flag=True, help="Each value alone, against the base rules.")
+@click.option(
+    "--challenger", metavar="SPEC", help="Also measure this strategy's edge over the field."
+)
+@rule_options
+@strategy_option
+@run_options(out_required=False)
+@record_option
+@report_options
+def sweep(**arguments: Any) -> None:
+    """Play rule variants on shared deals. --games is for each cell."""
+    from daifugo.analysis.studies.sweep import play_sweep
+
+    play_and_report(play_sweep, arguments)

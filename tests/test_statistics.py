@@ -1,0 +1,143 @@
+"""Do the intervals keep their promise? Everything is seeded, and goes through the public functions.
+
+The tests marked `thorough` take minutes: run them with `make test-thorough` when an estimator changes.
+"""
+
+import numba
+import numpy as np
+import pytest
+from scipy import stats
+
+import daifugo
+from daifugo.analysis.estimates import critical_value, sequential_critical_value
+from daifugo.strategies import find, strategy
+from helpers import figure
+
+REPLICATIONS, LOWEST, HIGHEST = 2000, 0.934, 0.966
+FAR_SEED = 10**6  # For the long runs that stand in for the truth.
+
+_greedy = numba.njit(find("greedy")._code.functions["play"])
+
+
+@strategy(memory=1)
+def lapsing(view, chance=0.0):
+    """Greedy, but for a planted share of its games, which it plays at random."""
+    if view.memory[0] == 0:
+        view.memory[0] = 1 + (view.random_fraction() < chance)
+    return view.random_play() if view.memory[0] == 2 else _greedy(view)
+
+
+def covers(row, truth):
+    return row.low <= truth <= row.high
+
+
+def test_report_intervals_cover_and_ones_that_treat_games_as_independent_do_not():
+    lineup = ["greedy", "greedy", "greedy", "random"]
+    asked = [
+        ("points_per_game", {"strategy": "random"}),
+        ("miyako_ochi_rate", {}),
+        ("first_leader_win_rate", {}),
+        ("place_mobility", {}),
+        ("turns_per_game", {}),
+        ("reign_survival", {"games": 3}),
+    ]
+    long_run = daifugo.simulate("federation", lineup, games=2_000_000, seed=FAR_SEED).report()
+    truths = [figure(long_run, metric, **by).estimate for metric, by in asked]
+    covered, naive = [], []
+    for seed in range(REPLICATIONS):
+        run = daifugo.simulate("federation", lineup, games=600, seed=seed)
+        report = run.report()
+        covered.append(
+            [covers(figure(report, m, **by), t) for (m, by), t in zip(asked, truths, strict=True)]
+        )
+        points = 8 - 2 * run.games(["place_3"]).place_3.to_numpy()
+        naive.append(
+            abs(points.mean() - truths[0]) <= 1.96 * points.std(ddof=1) / np.sqrt(len(points))
+        )
+    coverage = np.mean(covered, axis=0)
+    print(f"coverage {coverage}, naive {np.mean(naive)}")
+    assert ((coverage >= LOWEST) & (coverage <= HIGHEST)).all(), coverage
+    assert np.mean(naive) < LOWEST
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("play", "metric", "by"),
+    [
+        (lambda **k: daifugo.study("exchange", **k), "exchange_effect", {"place": 1}),
+        (lambda **k: daifugo.study("first-player", **k), "lead_effect", {"place": 4}),
+        (
+            lambda **k: daifugo.study("miyako-ochi", **k),
+            "miyako_ochi_effect",
+            {"outcome": "place_mobility"},
+        ),
+        (
+            lambda games, seed: daifugo.compare("greedy", "random", games=4 * games, seed=seed),
+            "points_per_game",
+            {"strategy": "greedy", "field": "random"},
+        ),
+        (lambda **k: daifugo.sweep({"jokers": [0, 2]}, **k), "place_mobility", {"jokers": 0}),
+    ],
+    ids=["exchange", "first-player", "miyako-ochi", "compare", "sweep"],
+)
+def test_study_intervals_cover(play, metric, by):
+    truth = figure(play(games=400_000, seed=FAR_SEED), metric, **by).estimate
+    rows = (figure(play(games=320, seed=seed), metric, **by) for seed in range(REPLICATIONS))
+    coverage = np.mean([covers(row, truth) for row in rows])
+    print(f"{metric} coverage {coverage}")
+    assert LOWEST <= coverage <= HIGHEST
+
+
+def test_a_sweeps_intervals_hold_together():
+    def effects(games, seed):
+        report = daifugo.sweep(
+            {"jokers": [0, 2], "eight_cut": [True, False]}, games=games, seed=seed
+        )
+        return report[report.outcome.notna()]
+
+    truth = effects(200_000, FAR_SEED).estimate
+    held = [truth.between((e := effects(320, seed)).low, e.high).all() for seed in range(150)]
+    assert stats.binomtest(sum(held), len(held), 0.95, alternative="less").pvalue > 0.01
+
+
+def test_a_planted_effect_is_recovered():
+    """With one game a set, lapsing in a fifth of the games costs a fifth of what always does."""
+    same = {"field": lapsing, "options": {"games_per_set": 1}}
+    always = daifugo.compare(lapsing.using(chance=1), games=400_000, seed=FAR_SEED, **same)
+    planted = 3 - 0.2 * (3 - always.estimate[0])
+    row = next(
+        daifugo.compare(lapsing.using(chance=0.2), games=40_000, seed=1, **same).itertuples()
+    )
+    assert covers(row, planted) and row.high < 3
+
+
+@pytest.mark.parametrize(
+    "replications", [100, pytest.param(REPLICATIONS, marks=pytest.mark.thorough)]
+)
+def test_early_stopping_keeps_its_error_rate(replications):
+    """The two play alike but draw differently, so the truth is par and the variance is not 0."""
+    a, b = lapsing.using(chance=1), "random"
+    rows = [
+        next(
+            daifugo.compare(
+                a, b, options={"exchange": []}, games=10**5, precision=0.13, seed=seed
+            ).itertuples()
+        )
+        for seed in range(replications)
+    ]
+    wrong = np.mean([not covers(row, 3) for row in rows])
+    print(f"wrong {wrong}, blocks {np.mean([row.units for row in rows])}")
+    assert all(100 < row.units < 6250 for row in rows)
+    assert wrong <= 0.05
+
+
+def test_a_confidence_sequence_bears_peeking_and_an_ordinary_interval_does_not():
+    draws = np.random.default_rng(1).exponential(size=(REPLICATIONS, 5000)) - 1
+    looks = np.arange(100, 5001, 100)
+    sums, squares = (np.cumsum(values, axis=1)[:, looks - 1] for values in (draws, draws**2))
+    t = abs(sums) / np.sqrt((squares - sums**2 / looks) * looks / (looks - 1))
+    ever_wrong = [
+        (t > [critical(n, 0.95) for n in looks]).any(axis=1).mean()
+        for critical in (sequential_critical_value, critical_value)
+    ]
+    assert ever_wrong[0] <= 0.05 and ever_wrong[1] > 0.25
