@@ -89,6 +89,8 @@ def _intervals(chart: Intervals) -> Axes:
         axes.tick_params(length=0)
         axes.spines[["top", "right", "left"]].set_visible(False)
         if count > 1:
+            for row in range(0, len(rows), 2):
+                axes.axhspan(row - 0.5, row + 0.5, color="0.96", zorder=0)
             names = [_label(name, 24) for name in chart.series]
             axes.figure.legend(
                 handles, names, loc="outside upper right", ncols=count, frameon=False

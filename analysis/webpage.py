@@ -16,7 +16,7 @@ from daifugo.sim.errors import printable
 
 _POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 _STYLE = """
-body { font: 16px/1.55 system-ui, Japanese, sans-serif; color: #1b1f24; background: #fff;
+body { font: 16px/1.55 Japanese, system-ui, sans-serif; color: #1b1f24; background: #fff;
   max-width: 50rem; margin: 0 auto; padding: 1rem 1rem 3rem; overflow-wrap: anywhere; }
 h1 { font-size: 1.6rem; line-height: 1.25; }
 h2 { font-size: 1.15rem; margin-top: 2.2rem; padding-top: 1rem; border-top: 1px solid #d8dee4; }
@@ -29,13 +29,13 @@ dd { margin: 0; }
 img { display: block; width: 100%; max-width: 36rem; margin: 1rem 0; }
 .scroll { overflow-x: auto; margin: 1rem 0; }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid #e6eaee;
-  overflow-wrap: normal; }
-tr > :first-child { text-align: left; padding-left: 0; min-width: 6rem; white-space: pre-wrap; }
+th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid #e6eaee; }
+th { min-width: 4.5rem; }
+tr > :first-child { text-align: left; padding-left: 0; min-width: 7rem; white-space: pre-wrap; }
 tbody th { font-weight: normal; }
 td span { white-space: nowrap; }
 pre { background: #f6f8fa; padding: .8rem; white-space: pre-wrap;
-  font: .85rem/1.5 ui-monospace, monospace, Japanese; }
+  font: .85rem/1.5 Japanese, ui-monospace, monospace; }
 """
 
 
@@ -105,7 +105,10 @@ def _image(chart: Intervals | HeatMap) -> str:
 
 
 def _font_face(text: str) -> str:
-    """Embed the few Japanese glyphs that the page uses."""
+    """Embed the few Japanese glyphs that the page uses.
+
+    The style names this font first: as a fallback, Chromium drew the first lines before it loaded.
+    """
     subsetter, woff = subset.Subsetter(), io.BytesIO()
     subsetter.populate(unicodes={ord(character) for character in text if not character.isascii()})
     with TTFont(font_file(), recalcTimestamp=False) as font:

@@ -152,7 +152,7 @@ def test_identical_arms_differ_by_exactly_nothing():
 @pytest.mark.parametrize(("players", "seatings"), [(3, 6), (4, 6), (5, 20), (8, 70)])
 def test_a_comparison_puts_everyone_in_every_seat(tmp_path, players, seatings):
     daifugo.compare(
-        ["greedy", "random"], games=80, options={"players": players}, seed=1, out=tmp_path
+        ["greedy", "random"], games=480, options={"players": players}, seed=1, out=tmp_path
     )
     run = daifugo.load(tmp_path)
     assert len(run.manifest["arms"]) == 2 * players + seatings
