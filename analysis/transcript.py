@@ -6,7 +6,12 @@ from typing import Any
 from daifugo.sim.errors import printable
 from daifugo.sim.rules.spelling import value_text
 
-_EVENTS = {"out": "goes out", "foul": "goes out by a foul", "miyako_ochi": "the champion falls"}
+_EVENTS = {
+    "out": "a hand is empty",
+    "foul": "goes out by a foul",
+    "miyako_ochi": "the champion falls",
+}
+_CHOICES = {"passed_on": "passes on", "discarded": "discards", "named": "names"}
 
 
 def transcript(record: dict[str, Any]) -> str:
@@ -34,6 +39,7 @@ def _turns(record: dict[str, Any]) -> Iterator[str]:
         if "lead" in events:
             yield ""
         notes = [_EVENTS.get(name, name.replace("_", " ")) for name in events if name != "lead"]
+        notes += [f"{verb} {turn[key]}" for key, verb in _CHOICES.items() if key in turn]
         remarks = f"  ({'; '.join(notes)})" if notes else ""
         yield f"  {number:>3}. Seat {turn['seat']}: {turn['play']}{remarks}"
         if "legal" in turn:

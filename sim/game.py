@@ -10,15 +10,36 @@ from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.cards import Cards, common, count, count_jokers, holds, naturals
-from daifugo.sim.engine.plays import cards_of
+from daifugo.sim.engine.events import MAX_GROUP
+from daifugo.sim.engine.plays import PASS, cards_of
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import Session
-from daifugo.sim.engine.state import FELL, FOULED, GIVE, MAX_PLAYS, NOBODY, TRIBUTE, Player
+from daifugo.sim.engine.state import (
+    DISCARD,
+    FELL,
+    FOULED,
+    GIVE,
+    MAX_PLAYS,
+    NAME_RANK,
+    NOBODY,
+    PASS_ON,
+    TRIBUTE,
+    Player,
+)
 from daifugo.sim.errors import InputError, shortened, whole_number
-from daifugo.sim.notation import NOT_A_PLAY, cards_text, parse_cards, parse_play, play_text
+from daifugo.sim.notation import (
+    NOT_A_PLAY,
+    cards_text,
+    parse_cards,
+    parse_play,
+    parse_ranks,
+    play_text,
+)
 from daifugo.sim.rules.loading import DAIFUGO, RulesLike
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.run import MAX_SEED
+
+_CHOICES = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
 
 
 class AgainstRulesError(InputError):
@@ -56,6 +77,9 @@ class Game:
         self._players = allocate(Player, len(self._seats))
         self._plays: Any = np.empty(MAX_PLAYS, np.int64)
         write_rulebook(self._table.rules, self._rules)
+
+        for player in self._players:
+            player.answers[:] = entry_point(stepping.answer_as_told)
 
         if previous is not None:
             if sorted(previous) != [seat + 1 for seat in self._seats]:
@@ -105,14 +129,14 @@ class Game:
     def _exchange(self, gave: list[Cards], has_places: bool, leader: int) -> None:
         self._check_deal()
         for player, cards in zip(self._players, gave, strict=True):
-            player.answers[GIVE] = player.answers[TRIBUTE] = entry_point(stepping.give_as_told)
-            player.parameters[0] = cards
+            player.parameters[GIVE] = player.parameters[TRIBUTE] = cards
         try:
             stepping.begin(self._sessions, self._players, has_places, leader)
             wrong = [seat for seat in self._seats if self._state.gave[seat] != gave[seat]]
         except IllegalAnswerError:
             wrong = [self._state.question.seat]
-        if wrong:
+        # A record may show 天変地異 as no exchange, or as both whole hands given.
+        if wrong and not (self._table.opening_events and not any(gave)):
             given = cards_text(gave[wrong[0]]) or "nothing"
             raise AgainstRulesError(f"Seat {wrong[0]} cannot give {given} in the exchange.")
 
@@ -166,13 +190,70 @@ class Game:
         size = stepping.legal_plays(self._sessions, self._plays)
         return [play_text(play) for play in self._plays[:size].tolist()]
 
-    def play(self, play: str) -> None:
-        """Make a play, or `"pass"`, for the seat to move. An illegal one changes nothing."""
-        parsed = parse_play(play)
-        if self.over:
+    def play(
+        self,
+        play: str,
+        *,
+        passed_on: str = "",
+        discarded: str = "",
+        named: str | Sequence[str] = "",
+    ) -> None:
+        """Make a play, or `"pass"`, for the seat to move. An illegal one changes nothing.
+
+        The keywords are the choices that 7渡し, 10捨て and Qボンバー ask for. Cards may be left out
+        when there is no choice.
+        """
+        parsed, seat = parse_play(play), self.turn
+        if seat is None:
             raise AgainstRulesError("The game is over.")
-        if not stepping.try_turn(self._sessions, parsed):
-            raise AgainstRulesError(f"Seat {self.turn} cannot play {self._refusal(play, parsed)}")
+        if self._table.rules.has_local_rules or passed_on or discarded or named:
+            legal = self._try_with(
+                parsed, seat, parse_cards(passed_on), parse_cards(discarded), parse_ranks(named)
+            )
+        else:
+            legal = stepping.try_turn(self._sessions, parsed)
+        if not legal:
+            raise AgainstRulesError(f"Seat {seat} cannot play {self._refusal(play, parsed)}")
+
+    def _try_with(
+        self, play: int, seat: int, passed_on: Cards, discarded: Cards, ranks: list[int]
+    ) -> bool:
+        named = sum(rank << 4 * n for n, rank in enumerate(ranks[: MAX_GROUP + 1]))
+        told = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: named}
+        player, state = self._players[seat], self._state
+        for question, answer in told.items():
+            player.parameters[question] = answer
+        before, n = np.array(self._sessions), self._table.history_size
+        try:
+            if not stepping.try_turn(self._sessions, play):
+                return False
+        except IllegalAnswerError:
+            asked, number = int(player.asked), state.question.number
+            fault = f"needs {_CHOICES[asked]}: "
+            fault += (
+                "a rank for each queen"
+                if asked == NAME_RANK
+                else f"{number} of {cards_text(state.question.offered)}"
+            )
+        else:
+            made = dict.fromkeys(told, 0)
+            if play != PASS:
+                entry = self._table.history[n]
+                made = {
+                    PASS_ON: state.passed_on[n],
+                    DISCARD: entry.discarded,
+                    NAME_RANK: entry.named,
+                }
+            wrong = [
+                _CHOICES[question]
+                for question, answer in told.items()
+                if answer and answer != made[question]
+            ]
+            if not wrong:
+                return True
+            fault = f"does not allow that {wrong[0]}"
+        self._sessions[:] = before
+        raise AgainstRulesError(f"{play_text(play)} by seat {seat} {fault}.")
 
     def _refusal(self, text: str, play: int) -> str:
         if play == NOT_A_PLAY:

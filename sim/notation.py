@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from daifugo.sim.engine.cards import (
-    ABOVE_TWO,
     BELOW_THREE,
     JOKER,
     NATURALS,
@@ -89,19 +89,6 @@ def parse_play(text: str) -> Play:
     return NOT_A_PLAY
 
 
-def parse_rank(text: str) -> int:
-    word = "".join(_words(text))
-    if len(word) != 1 or word not in RANKS[1:-1]:
-        raise InputError(
-            f"{shortened(text)} is not a rank. Write 3 to 9, T or 10, J, Q, K, A or 2."
-        )
-    return BELOW_THREE + RANKS.index(word)
-
-
-def rank_text(rank: int) -> str:
-    return RANKS[rank - BELOW_THREE] if BELOW_THREE < rank < ABOVE_TWO else str(rank)
-
-
 def _bits(word: int) -> list[int]:
     return [bit for bit in range(len(_NAMES)) if word >> bit & 1]
 
@@ -143,3 +130,19 @@ def choice_text(answer: int) -> str:
     if answer != cards_of(answer):
         return f"{answer}, which is not cards (cards_of gives a play's)"
     return cards_text(answer) or "no cards"
+
+
+def parse_ranks(ranks: str | Sequence[str | int]) -> list[int]:
+    text = ranks if isinstance(ranks, str) else " ".join(map(str, ranks))
+    for word in (words := _words(text)):
+        if len(word) != 1 or word not in RANKS[1:-1]:
+            raise InputError(
+                f"{shortened(word)} is not a rank. Write 3 to 9, T or 10, J, Q, K, A or 2."
+            )
+    return [BELOW_THREE + RANKS.index(word) for word in words]
+
+
+def named_text(named: int) -> str:
+    """The ranks of an entry's `named`."""
+    ranks = (named >> shift & 15 for shift in range(0, named.bit_length(), 4))
+    return " ".join(RANKS[rank - BELOW_THREE] for rank in ranks)

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import kernel
 from daifugo.sim.compiler.records import Array, allocate
-from daifugo.sim.engine.bits import next_seat
-from daifugo.sim.engine.events import event_names
+from daifugo.sim.engine.cards import Cards
+from daifugo.sim.engine.events import NINE_REVERSE, event_names
+from daifugo.sim.engine.order import first_seat
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import State
-from daifugo.sim.notation import play_text
+from daifugo.sim.notation import cards_text, named_text, play_text
 from daifugo.sim.runner import arrow
 
 
@@ -21,6 +22,9 @@ class Turn:
     seat: int
     play: Play
     events: int
+    passed_on: Cards
+    discarded: Cards
+    named: int
 
 
 @kernel
@@ -28,13 +32,22 @@ def _spell_out(states: Array[State], turns: Array[Turn]) -> None:
     """A history holds the plays, and who passed on each. They passed in turn order."""
     n = 0
     for state in states:
-        for entry in state.table.history[: state.table.history_size]:
-            turn = turns[n]
+        backwards = 0
+        for made in range(state.table.history_size):
+            entry, turn = state.table.history[made], turns[n]
             turn.seat, turn.play, turn.events = entry.seat, entry.play, entry.events
+            turn.passed_on, turn.discarded, turn.named = (
+                state.passed_on[made],
+                entry.discarded,
+                entry.named,
+            )
+            if made == 0:
+                turn.events |= state.table.opening_events
             n += 1
+            backwards ^= entry.events & NINE_REVERSE
             seat, passes = entry.seat, entry.passes
             while passes:
-                seat = next_seat(passes, seat + 1)
+                seat = first_seat(passes, seat, 1, backwards)
                 passes ^= 1 << seat
                 turns[n].seat, turns[n].play = seat, PASS
                 n += 1
@@ -55,6 +68,9 @@ def recorded_turns(states: Any) -> pa.Array:
         "seat": arrow.numbers(turns.seat.astype(np.int8)),
         "play": _texts(turns.play, play_text),
         "events": _texts(turns.events, lambda events: " ".join(event_names(events))),
+        "passed_on": _texts(turns.passed_on, cards_text),
+        "discarded": _texts(turns.discarded, cards_text),
+        "named": _texts(turns.named, named_text),
     }
     structs = pa.StructArray.from_arrays(list(fields.values()), list(fields))
     return pa.ListArray.from_arrays(arrow.numbers(ends), structs)

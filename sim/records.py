@@ -19,6 +19,9 @@ class Turn(BaseModel):
     seat: int
     play: str
     legal: list[str] | None = None
+    passed_on: str | None = None
+    discarded: str | None = None
+    named: str | list[str] | None = None
 
 
 class Record(BaseModel):

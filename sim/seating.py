@@ -9,7 +9,7 @@ from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
-from daifugo.sim.engine.state import PLAY, QUESTIONS, Player
+from daifugo.sim.engine.state import NAME_RANK, PLAY, QUESTIONS, Player
 from daifugo.sim.errors import StrategyError, describe_exception
 from daifugo.sim.notation import answer_text, cards_text, choice_text, play_text
 from daifugo.sim.rules.options import Rules
@@ -67,13 +67,16 @@ class Seating:
         elif asked == PLAY:
             fault = f"played illegally: {answer_text(answer)}"
         else:
-            fault = f"chose illegally: {choice_text(answer)}"
-        if asked != PLAY:
+            given = f"{answer}, which is not a rank" if asked == NAME_RANK else choice_text(answer)
+            fault = f"chose illegally: {given}"
+        if asked == PLAY:
+            task = f"follow {play_text(int(table.top))}" if table.top else "lead"
+        elif asked == NAME_RANK:
+            task = "name a rank"
+        else:
             task = (
                 f"choose {question.number} of {cards_text(question.offered)} ({QUESTIONS[asked]})"
             )
-        else:
-            task = f"follow {play_text(int(table.top))}" if table.top else "lead"
         return StrategyError(
             f"Strategy {self.lineup[number].spec} {fault}. It was in set {self.session.set}, game "
             f"{table.game}, seat {seat}, to {task}, holding {cards_text(state.hands[seat])}."

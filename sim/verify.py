@@ -85,7 +85,12 @@ def follow(game: Game, turn: Turn) -> None:
         raise AgainstRulesError(f"It is seat {game.turn}'s turn, not seat {turn.seat}'s.")
     if turn.legal is not None:
         _check_legal(game, turn.legal)
-    game.play(turn.play)
+    game.play(
+        turn.play,
+        passed_on=turn.passed_on or "",
+        discarded=turn.discarded or "",
+        named=turn.named or "",
+    )
 
 
 def _check_legal(game: Game, listed: list[str]) -> None:

@@ -85,6 +85,21 @@ class Strategy:
         """Decorate `function(view, offered, number)`: which of some equal cards to pay."""
         return self._code.add("tribute", function)
 
+    def pass_on(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: the cards for the next player (7渡し)."""
+        return self._code.add("pass_on", function)
+
+    def discard(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: the cards to throw away (10捨て)."""
+        return self._code.add("discard", function)
+
+    def name_rank(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: one rank for all to discard (Qボンバー).
+
+        `offered` is the deck's cards of the ranks not yet named; `number` are still to be named.
+        """
+        return self._code.add("name_rank", function)
+
     def using(self, **values: object) -> Self:
         """The same strategy with other parameters."""
         other = copy.copy(self)

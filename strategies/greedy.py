@@ -44,7 +44,8 @@ def _follow_group(view: View, spare: Cards, hurried: bool) -> Play:
     size, usable = count(view.top), common(view.beaters, spare)
     whole = in_groups_of(common(usable, in_groups_of(view.hand, size)), size)
     if whole:
-        return view.group(view.weakest(whole))
+        play = view.group(view.weakest(whole))
+        return play if size == 1 or view.is_legal(play) else PASS  # It may lack a suit of a 片縛り.
 
     # Jokers are saved for the end, and only cards that would foul are worth splitting.
     if not hurried and naturals(spare) != view.weakest(spare):

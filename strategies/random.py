@@ -1,6 +1,6 @@
 """The baseline: no judgement at all."""
 
-from daifugo.strategies import Cards, Play, View, strategy
+from daifugo.strategies import Cards, Play, View, lowest_rank, strategy
 
 
 @strategy(version=1, cost=2)
@@ -11,5 +11,12 @@ def random(view: View) -> Play:
 
 @random.give
 @random.tribute
+@random.pass_on
+@random.discard
 def _choose(view: View, offered: Cards, number: int) -> Cards:
     return view.random_cards(offered, number)
+
+
+@random.name_rank
+def _name(view: View, offered: Cards, number: int) -> int:
+    return lowest_rank(view.random_cards(offered, 1))

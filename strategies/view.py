@@ -7,15 +7,13 @@ import numpy as np
 from daifugo.sim.compiler.handles import Handle, handle_type
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
-from daifugo.sim.engine import effects, events, legal, streams
+from daifugo.sim.engine import asking, effects, events, legal, streams
 from daifugo.sim.engine.cards import (
     NO_RANK,
     THREE,
     TWO,
     Cards,
     count,
-    highest_rank,
-    lowest_rank,
     naturals,
     of_rank,
     without,
@@ -69,6 +67,16 @@ class View(Handle):
     def got(self) -> Cards:
         """The cards that this player got in the exchange."""
         return int(_player(self).got)
+
+    @property
+    def passed_on(self) -> Cards:
+        """Every card that this player has passed on by 7渡し in this game."""
+        return int(_player(self).passed_on)
+
+    @property
+    def received(self) -> Cards:
+        """Every card that this player has been passed by 7渡し in this game."""
+        return int(_player(self).received)
 
     @property
     def unseen(self) -> Cards:
@@ -127,6 +135,16 @@ class View(Handle):
         """Every card that has been put down face up in this game."""
         return _table(self).played
 
+    @property
+    def backwards(self) -> bool:
+        """Whether play goes down the seats, after 9リバース."""
+        return _table(self).backwards != 0
+
+    @property
+    def rank_locked(self) -> bool:
+        """Whether 数縛り holds."""
+        return _table(self).rank_lock != 0
+
     def is_locked(self, suit: int) -> bool:
         """Whether this is one of the suits that a lock has fixed."""
         return _table(self).lock >> (suit & 63) & 1 == 1
@@ -178,6 +196,17 @@ class View(Handle):
         """Whether a seat passed on the n-th play. Nobody can tell whether it had to."""
         return _entry(self, n).passes >> _seat(self, seat) & 1 == 1
 
+    def past_discard(self, n: int) -> Cards:
+        """The cards that went with the n-th play by 10捨て."""
+        return _entry(self, n).discarded
+
+    def past_named(self, n: int, rank: int) -> bool:
+        """Whether the n-th play named this rank for Qボンバー."""
+        named = _entry(self, n).named
+        while named and named & 15 != rank:
+            named >>= 4
+        return named != 0
+
     # Choosing a play.
 
     def legal_plays(self) -> Array[Play]:
@@ -195,8 +224,10 @@ class View(Handle):
 
     @property
     def beaters(self) -> Cards:
-        """The natural cards in hand whose rank and suit let them be part of a legal group."""
-        return 0 if is_sequence(self.top) else naturals(self.hand & _table(self).beaters)
+        """The natural cards in hand whose rank and suit let them follow in a group of the top's size."""
+        table = _table(self)
+        ordinary = not is_sequence(table.top) and table.bar.size == count(table.top)
+        return naturals(self.hand & table.bar.beaters) if ordinary else 0
 
     def strength(self, play: Play) -> int:
         """A play's weakest rank in the current order: 1 to 13, and 15 for jokers alone."""
@@ -208,15 +239,12 @@ class View(Handle):
 
     def weakest(self, cards: Cards) -> Cards:
         """All those of the natural `cards` that have the weakest rank in the current order."""
-        if naturals(cards) == 0:
-            return 0
-        return of_rank(
-            cards, highest_rank(cards) if self.reversed else lowest_rank(naturals(cards))
-        )
+        held = naturals(cards)
+        return of_rank(held, asking.weakest_rank(_table(self), held)) if held else 0
 
     def would_clear(self, play: Play) -> bool:
         """Whether a legal play would clear the table at once, as an eight-cut does."""
-        return play != PASS and effects.events_of(_table(self), play) & events.CLEARS_TABLE != 0
+        return play != PASS and effects.events_of(_table(self), play) & events.CLEAR != 0
 
     def would_lock(self, play: Play) -> bool:
         """Whether a legal play would start a lock."""

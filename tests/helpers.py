@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import reference
 from daifugo import InputError, Rules
 from daifugo.sim.rules.loading import DAIFUGO
-from daifugo.sim.rules.options import choices
+from daifugo.sim.rules.options import LOCAL_RULES, choices
 
 ROOT = Path(__file__).parent.parent
 RECORDS = ROOT / "tests" / "records"
@@ -23,7 +23,7 @@ seeds = st.integers(0, 2**63 - 1)
 def draw_rules(rng):
     """Any playable combination of the options. A new switch or word joins in by itself."""
     while True:
-        players = rng.randint(3, 8)
+        players, local = rng.randint(3, 8), rng.choice([0, 0.2, 0.5, 0.9])
         options = {
             "players": players,
             "suits": rng.choice([3, 4, 4]),
@@ -38,7 +38,9 @@ def draw_rules(rng):
         }
         for option, field in Rules.model_fields.items():
             if field.annotation is bool:
-                options[option] = rng.random() < (0.7 if field.default else 0.4)
+                options[option] = rng.random() < (
+                    local if option in LOCAL_RULES else 0.7 if field.default else 0.4
+                )
             elif choices(option):
                 options[option] = rng.choice(choices(option))
         try:

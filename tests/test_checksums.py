@@ -19,6 +19,10 @@ CHECKSUMS = {
     ("house", "greedy", 1, 1): "742490f31bd2",
     ("uecda", "random", 1, 1): "e00f9e6107e8",
     ("uecda", "greedy", 1, 1): "8305d8f718ba",
+    ("tycoon", "random", 1, 1): "e1d6bba5312f",
+    ("tycoon", "greedy", 1, 1): "e9b64af484d1",
+    ("president", "random", 1, 1): "773112edb0b5",
+    ("president", "greedy", 1, 1): "3e429b044ca5",
 }
 
 

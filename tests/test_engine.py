@@ -53,7 +53,7 @@ def test_runs_follow_the_reference(seed):
         assert row["toppled_by"] == toppler
 
 
-@settings(max_examples=500)
+@settings(max_examples=800)
 @given(seeds)
 def test_stacked_positions_follow_the_reference(seed):
     rng = random.Random(seed)
@@ -68,8 +68,8 @@ def test_stacked_positions_follow_the_reference(seed):
         assert (game.turn, legal) == (judge.turn, sorted(judge.legal()))
         assert game._must_pass() == (legal == ["pass"])
         turn = {"play": rng.choices(legal, [len(play.split()) ** 2 for play in legal])[0]}
-        game.play(turn["play"])
-        judge.take(turn)
+        judge.take(turn, rng)
+        game.play(**turn)
         assert game.hands == list(map(reference.text, judge.hands))
     assert (game.finish, game.fouled, game.fell) == (judge.finish, judge.fouled, judge.fell)
 

@@ -1,13 +1,13 @@
 """The rules page's tables say what the code says. A failure prints the rows to paste."""
 
 import daifugo
-from daifugo.sim.rules.options import about, allowed_values
+from daifugo.sim.rules.options import LOCAL_RULES, about, allowed_values
 from daifugo.sim.rules.presets import PRESETS
 from daifugo.sim.rules.spelling import value_text
 from helpers import ROOT
 
 OPTIONS = list(daifugo.Rules.model_fields)
-CORE = OPTIONS[: OPTIONS.index("miyako_ochi_on_foul") + 1]
+CORE = OPTIONS[: -len(LOCAL_RULES)]
 
 
 def option_rows(options, corner="Option"):
@@ -32,5 +32,9 @@ def preset_rows():
 
 def test_the_tables_are_documented():
     lines = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8").splitlines()
-    missing = [row for row in option_rows(OPTIONS) + preset_rows() if row not in lines]
+    missing = [
+        row
+        for row in option_rows(CORE) + option_rows(LOCAL_RULES, "Local rule") + preset_rows()
+        if row not in lines
+    ]
     assert not missing, "\n".join(missing)

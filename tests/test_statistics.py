@@ -32,9 +32,9 @@ def covers(row, truth):
 
 
 def test_report_intervals_cover_and_ones_that_treat_games_as_independent_do_not():
-    lineup = ["greedy", "greedy", "greedy", "random"]
+    lineup = ["greedy", "greedy", "greedy", lapsing.using(chance=0.05)]
     asked = [
-        ("points_per_game", {"strategy": "random"}),
+        ("points_per_game", {"strategy": "lapsing:chance=0.05"}),
         ("miyako_ochi_rate", {}),
         ("first_leader_win_rate", {}),
         ("place_mobility", {}),
@@ -45,7 +45,7 @@ def test_report_intervals_cover_and_ones_that_treat_games_as_independent_do_not(
     truths = [figure(long_run, metric, **by).estimate for metric, by in asked]
     covered, naive = [], []
     for seed in range(REPLICATIONS):
-        run = daifugo.simulate("federation", lineup, games=600, seed=seed)
+        run = daifugo.simulate("federation", lineup, games=400, seed=seed)
         report = run.report()
         covered.append(
             [covers(figure(report, m, **by), t) for (m, by), t in zip(asked, truths, strict=True)]

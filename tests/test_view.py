@@ -47,7 +47,9 @@ def views(rules, hands, watcher, history, turns):
 @given(seeds)
 def test_shuffling_the_hidden_cards_changes_no_view(seed):
     rng = random.Random(seed)
-    rules = draw_rules(rng)
+    # These would need the same choices, which cards that were shuffled away cannot repeat.
+    moving = dict.fromkeys(("seven_pass", "ten_discard", "queen_bomber"), False)
+    rules = draw_rules(rng).model_copy(update=moving)
     game = daifugo.Game(rules, seed=seed, first=0)
     hands, history, turns = [hand.split() for hand in game.hands], {}, 0
     stop = rng.randint(5, 40)
@@ -97,6 +99,7 @@ def snapshot(view):
         "where": (view.game, view.seat, view.champion),
         "cards": [cards_text(c) for c in (view.hand, view.gave, view.played, view.unseen)],
         "table": (play_text(view.top), view.leading, view.revolution, view.reversed),
+        "local": (view.backwards, view.rank_locked),
         "lock": {name for suit, name in enumerate("SHDC") if view.is_locked(suit)},
         "seats": [
             (view.cards_left(s), view.is_playing(s), view.has_passed(s), view.previous_place(s))
@@ -125,6 +128,7 @@ def expected(judge, record, taken):
         "where": (record["game"], seat, previous.index(1) if 1 in previous else kit.NOBODY),
         "cards": list(map(reference.text, cards)),
         "table": (str(judge.top or "pass"), not judge.top, judge.revolution, judge.reverse),
+        "local": (judge.direction < 0, judge.rank_lock),
         "lock": judge.lock,
         "seats": [
             (len(hand), s in judge.playing, s in judge.passed, previous[s])

@@ -84,7 +84,7 @@ def play_sweep(
         ]
         if all(needs):
             warnings.warn(
-                f"{option} changes nothing while {needs[0]} is off.", DaifugoWarning, stacklevel=3
+                f"{option} changes nothing while {needs[0]}.", DaifugoWarning, stacklevel=3
             )
 
     given = listed(strategy)
@@ -118,7 +118,13 @@ def _factors(vary: Vary) -> dict[str, list[Any]]:
         given = split_at_commas(setting.value) if isinstance(setting.value, str) else setting.value
         if not isinstance(given, Iterable) or not (given := list(given)):
             raise setting.error(f"{setting.key} needs a list of values to take.")
-        parsed = [DAIFUGO.parse([setting._replace(value=value)]).popitem()[1] for value in given]
+        parsed = [
+            one
+            for value in given
+            for one in DAIFUGO.parse([setting._replace(value=value)]).values()
+        ]
+        if len(parsed) > len(given):
+            raise setting.error(f"{setting.key} is more than one option. Vary each by itself.")
         option, values = parsed[0].key, [each.value for each in parsed]
         if option in factors:
             raise setting.error(f"{option} is varied twice. List all its values in one place.")

@@ -6,7 +6,7 @@ from daifugo.analysis.page import Section, Style, listing, shown
 from daifugo.analysis.sets import Sets, StoredArm, per_set
 from daifugo.analysis.words import Words
 from daifugo.sim.engine.events import EVENTS, counted_events
-from daifugo.sim.rules.options import about
+from daifugo.sim.rules.options import LOCAL_RULES, about
 
 
 def features(sets: Sets) -> Features:
@@ -28,7 +28,7 @@ def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
     for event in EVENTS:
         if event in tally:
             out.rate("events_per_game", tally[event], games, event=event.name)
-        elif event.option:
+        elif event.option and event.option not in LOCAL_RULES:
             out.missing("events_per_game", event=event.name)
 
 

@@ -42,3 +42,8 @@ def subroutine(function: F) -> F:
 def kernel(function: F) -> F:
     """A long loop that Python calls. It lets other threads run."""
     return compiled(function, forceinline=False, _nrt=False, nogil=True)
+
+
+def in_python(function: F) -> F:
+    """A jitted function as plain Python, for a few calls that are not worth compiling for."""
+    return cast(Any, function).py_func

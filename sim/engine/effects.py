@@ -3,7 +3,6 @@
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.engine.cards import (
     EIGHT,
-    JACK,
     JOKERS,
     NO_RANK,
     SPADE_THREE,
@@ -14,7 +13,16 @@ from daifugo.sim.engine.cards import (
     count_jokers,
     of_rank,
 )
-from daifugo.sim.engine.events import COUNTER, EIGHT_CUT, JACK_BACK, LEAD, LOCK, REVOLUTION
+from daifugo.sim.engine.events import (
+    COUNTER,
+    EIGHT_CUT,
+    EQUAL_RANK,
+    LEAD,
+    LOCK,
+    RANK_LOCK,
+    REVOLUTION,
+    SANDSTORM,
+)
 from daifugo.sim.engine.plays import (
     Play,
     cards_of,
@@ -24,44 +32,50 @@ from daifugo.sim.engine.plays import (
     ranks_covered,
     suits_of,
 )
-from daifugo.sim.engine.rulebook import DECLARED, FOUL_ANY_JOKER, FOUL_SINGLE_JOKER, FULL_LOCK
+from daifugo.sim.engine.rulebook import (
+    DECLARED,
+    FOUL_ANY_JOKER,
+    FOUL_SINGLE_JOKER,
+    FULL_LOCK,
+    PARTIAL_LOCK,
+    group_index,
+)
 from daifugo.sim.engine.state import Table, is_reversed
 
 
 @jit
-def _fires(table: Table, play: Play, rank: int) -> int:
-    """1 if the play has this rank's effect: a group does, and under some rules a sequence."""
-    if is_sequence(play):
-        return ranks_covered(play) >> rank & int(table.rules.sequence_effects)
-    return int(rank_of(play) == rank)
+def _rank_events(table: Table, play: Play) -> int:
+    """What the play's own cards set off, whatever it follows."""
+    rules, size = table.rules, count(play)
+    if not is_sequence(play):
+        return rules.group_events[group_index(rank_of(play), size, count_jokers(play) == 0)]
+    events = REVOLUTION * (rules.revolution and 0 < rules.sequence_revolution_min <= size)
+    for rank in range(rank_of(play), min(rank_of(play) + size, NO_RANK)):
+        events |= rules.sequence_events[rank]
+    return events
 
 
 @jit
-def suits_locked_by(table: Table, play: Play) -> int:
-    """The suits that are locked once the play is made."""
-    rules = table.rules
+def suits_to_lock(table: Table, play: Play) -> int:
+    rules, mine, theirs = table.rules, suits_of(play), suits_of(table.top)
     readable = (rules.joker_reading == DECLARED) | ((play | table.top) & JOKERS == 0)
-    locks = (rules.suit_lock == FULL_LOCK) & readable & (suits_of(play) == suits_of(table.top))
-    return table.lock | suits_of(play) * int(locks)
-
-
-@jit
-def _makes_revolution(table: Table, play: Play) -> bool:
-    rules = table.rules
-    least: int = rules.sequence_revolution_min if is_sequence(play) else rules.revolution_min
-    return (count(play) >= least) & (least * rules.revolution != 0) & (rank_of(play) != NO_RANK)
+    match = (rules.suit_lock == PARTIAL_LOCK) | ((rules.suit_lock == FULL_LOCK) & (mine == theirs))
+    return (mine & theirs) * int(readable & match)
 
 
 @jit
 def events_of(table: Table, play: Play) -> int:
-    """All that a legal play, other than a pass, sets off before its player may go out."""
-    rules = table.rules
-    events: int = LEAD * (table.top == 0)
-    events |= LOCK * (suits_locked_by(table, play) != table.lock)
-    events |= REVOLUTION * _makes_revolution(table, play)
-    events |= JACK_BACK * (rules.jack_back & _fires(table, play, JACK) & ~table.jack_back)
-    events |= EIGHT_CUT * (rules.eight_cut & _fires(table, play, EIGHT))
-    events |= COUNTER * (table.top == jokers_alone(1))
+    """All that a legal play, other than a pass, sets off before anyone goes out."""
+    events = _rank_events(table, play) & ~table.spent
+    of_any_answer = table.bar.events
+    if events & SANDSTORM:  # It overrides the table, so it neither counters nor locks.
+        return events | of_any_answer & LEAD
+    ordinary = of_any_answer == 0
+    events |= of_any_answer | LOCK * (ordinary & (suits_to_lock(table, play) & ~table.lock != 0))
+    if table.rules.has_local_rules and ordinary and rank_of(play) != NO_RANK:
+        step = abs(rank_of(play) - rank_of(table.top))
+        events |= RANK_LOCK * (step == 1 and table.rules.rank_lock and not table.rank_lock)
+        events |= EQUAL_RANK * (step == 0)
     return events
 
 

@@ -3,7 +3,9 @@
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.engine.asking import ask_for_cards
 from daifugo.sim.engine.cards import (
+    JACK,
     Cards,
+    below,
     count,
     count_jokers,
     highest_rank,
@@ -11,6 +13,7 @@ from daifugo.sim.engine.cards import (
     lowest_cards,
     of_rank,
 )
+from daifugo.sim.engine.events import CATACLYSM
 from daifugo.sim.engine.rulebook import TRIBUTE_FIRST
 from daifugo.sim.engine.state import GIVE, TRIBUTE, State, Table, player_at, seat_with_place
 
@@ -45,9 +48,25 @@ def _give(state: State, giver: int, receiver: int, cards: Cards) -> None:
     player_at(state.sitters[receiver]).got = cards
 
 
+@jit
+def _cataclysm(state: State) -> bool:
+    """天変地異: a poorest player with nothing above 10 swaps hands with the champion."""
+    table = state.table
+    poorest = seat_with_place(table, table.rules.players)
+    poor, rich = state.hands[poorest], state.hands[table.champion]
+    if poor & ~below(JACK):
+        return False
+    _give(state, poorest, table.champion, poor)
+    _give(state, table.champion, poorest, rich)
+    table.opening_events |= CATACLYSM
+    return True
+
+
 @subroutine
 def exchange_cards(state: State) -> None:
     table, players = state.table, state.table.rules.players
+    if table.rules.cataclysm and _cataclysm(state):
+        return
     tribute_first = table.rules.exchange_order == TRIBUTE_FIRST
     for pair in range(players // 2):
         number = table.rules.exchange[pair]

@@ -5,6 +5,7 @@ import numpy as np
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.records import Array, address_of, array_at
 from daifugo.sim.engine.asking import ask_for_play
+from daifugo.sim.engine.bar import clear_table
 from daifugo.sim.engine.bits import lowest
 from daifugo.sim.engine.cards import DIAMOND_THREE, JOKER, Cards, count, naturals
 from daifugo.sim.engine.rulebook import (
@@ -15,7 +16,7 @@ from daifugo.sim.engine.rulebook import (
 )
 from daifugo.sim.engine.state import NOBODY, Player, State, is_over, seat_with_place
 from daifugo.sim.engine.streams import Stream, draw_below
-from daifugo.sim.engine.turn import clear_table, take_forced_passes, take_turn
+from daifugo.sim.engine.turn import take_forced_passes, take_turn
 from daifugo.sim.rules.options import MAX_PLAYERS
 
 
@@ -24,6 +25,7 @@ def sit_down(state: State, seat: int, player: Player) -> None:
     """The player takes a seat for a new game, and remembers nothing."""
     state.sitters[seat] = address_of(player)
     player.table, player.seat, player.gave, player.got = address_of(state.table), seat, 0, 0
+    player.passed_on = player.received = 0
     memory = array_at(player.memory, player.memory_size, np.int64)
     for n in range(player.memory_size):
         memory[n] = 0
@@ -69,6 +71,7 @@ def begin_game(state: State) -> None:
     clear_table(table)
     table.playing = (1 << players) - 1
     table.revolution = table.played = table.turns = table.history_size = 0
+    table.backwards = table.spent = table.opening_events = 0
     table.champion = seat_with_place(table, 1)
     table.best_free_place, table.worst_free_place = 1, players
     table.toppled_by = table.turn = table.owner = table.leader = NOBODY

@@ -1,6 +1,6 @@
 """Which plays are legal: list them, check one, draw one, or say who has none.
 
-All four start from `table.beaters`, which `beaters_of` works out once for each play.
+All four work from `table.bar`.
 """
 
 from daifugo.sim.compiler.jit import jit, subroutine
@@ -9,20 +9,20 @@ from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.bits import EVERY_RANK, lowest, nth_card, ranks_with_at_least
 from daifugo.sim.engine.cards import (
     JOKERS,
-    NO_RANK,
-    SPADE_THREE,
-    SPADE_TWO,
+    NATURALS,
+    THREE,
     Cards,
-    above,
-    below,
+    card,
     count,
     count_jokers,
     holds,
     jokers,
     lowest_rank,
     naturals,
+    of_rank,
     rank_shift,
 )
+from daifugo.sim.engine.events import MAX_GROUP
 from daifugo.sim.engine.plays import (
     PASS,
     Play,
@@ -34,61 +34,55 @@ from daifugo.sim.engine.plays import (
     single,
     suits_of,
 )
-from daifugo.sim.engine.rulebook import COUNTER_OFF, COUNTER_THREE_OR_TWO, DECLARED
+from daifugo.sim.engine.rulebook import DECLARED
 from daifugo.sim.engine.sequences import has_sequence, is_legal_sequence, list_sequences
-from daifugo.sim.engine.state import Seats, State, Table, is_reversed
+from daifugo.sim.engine.state import Bar, Seats, State, Table
 from daifugo.sim.engine.streams import Stream, draw_below
 from daifugo.sim.rules.options import MAX_PLAYERS
 
 
 @jit
-def counter_card(table: Table) -> Cards:
-    """The card that beats a lone joker, if any does."""
-    rule = table.rules.joker_counter
-    if rule == COUNTER_OFF:
-        return 0
-    return SPADE_TWO if rule == COUNTER_THREE_OR_TWO and table.revolution else SPADE_THREE
-
-
-@jit
-def beaters_of(table: Table, play: Play) -> Cards:
-    rank = rank_of(play)
-    if rank == NO_RANK:
-        return counter_card(table) if count_jokers(play) == 1 else 0
-    higher, lower = above(rank), below(rank)
-    if is_sequence(play) and not table.rules.sequence_overlap:
-        overlap = 4 * (count(play) - 1) & 63
-        higher, lower = higher << overlap, lower >> overlap
-    stronger = lower if is_reversed(table) else higher
-    return stronger & (table.lock if table.lock else 15) * EVERY_RANK
-
-
-@jit
-def _jokers_may_follow(table: Table) -> bool:
-    """Whether jokers alone, enough of them, beat the table."""
-    return (rank_of(table.top) != NO_RANK) & (not is_sequence(table.top))
-
-
-@jit
 def seats_that_can_follow(state: State) -> Seats:
     """Of those waiting to answer the top play, the seats that have more than a pass."""
-    table = state.table
-    size = count(table.top)
+    table, bar = state.table, state.table.bar
     able = 0
-    if size == 1:
-        answers = naturals(table.beaters) | JOKERS * _jokers_may_follow(table)
+    if bar.size == 1:
+        answers = naturals(bar.beaters) | JOKERS * bar.jokers
         for seat in range(MAX_PLAYERS):
             able |= (state.hands[seat] & answers != 0) << seat
     elif is_sequence(table.top):
         for seat in range(table.rules.players):
             able |= has_sequence(table, state.hands[seat]) << seat
-    elif rank_of(table.top) != NO_RANK:
+    else:
         for seat in range(table.rules.players):
-            hand = state.hands[seat]
-            needed = size - count_jokers(hand)
-            ranks = ranks_with_at_least(naturals(hand & table.beaters), max(needed, 1))
-            able |= ((ranks != 0) | (needed <= 0)) << seat
+            able |= _has_group(bar, state.hands[seat]) << seat
+    if bar.sandstorm:
+        for seat in range(table.rules.players):
+            able |= (count(of_rank(state.hands[seat], THREE)) >= 3) << seat
     return able & table.waiting
+
+
+@jit
+def _has_group(bar: Bar, hand: Cards) -> bool:
+    usable, wild = naturals(hand & bar.beaters), count_jokers(hand)
+    ranks = ranks_with_at_least(usable, max(bar.size - wild, 1))
+    if bar.required and popcount(bar.required) > wild:
+        ranks &= ranks_with_at_least(
+            usable & bar.required * EVERY_RANK, popcount(bar.required) - wild
+        )
+    return (ranks != 0) | ((wild >= bar.size) & (bar.jokers != 0))
+
+
+@jit
+def _shows_required_suits(bar: Bar, play: Play) -> bool:
+    """A joker that shows no suit can make up for any."""
+    return popcount(bar.required & ~suits_of(play)) <= count(play) - popcount(suits_of(play))
+
+
+@jit
+def _is_sandstorm(play: Play) -> bool:
+    threes = of_rank(play, THREE)
+    return count(threes) == 3 and play == group(threes, THREE, threes >> rank_shift(THREE))
 
 
 @jit
@@ -96,7 +90,7 @@ def _free_suits(table: Table, held: int) -> int:
     """The suits that a declared joker may take, beside natural cards of the suits `held`."""
     if table.rules.joker_reading != DECLARED:
         return 0
-    return (table.lock if table.lock else table.rules.all_suits) & ~held
+    return table.bar.suits & ~held
 
 
 @jit
@@ -107,7 +101,8 @@ def group_of(table: Table, cards: Cards) -> Play:
     rank = lowest_rank(cards)
     suits = cards >> rank_shift(rank) & 15
     for _ in range(count_jokers(cards)):
-        suits |= lowest(_free_suits(table, suits))
+        free = _free_suits(table, suits)
+        suits |= lowest(free & table.bar.required or free)
     return group(cards, rank, suits)
 
 
@@ -130,9 +125,9 @@ def _list_with_jokers(table: Table, play: Play, number: int, out: Array[Play], n
 @jit
 def _list_groups(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
     """The legal groups of two or more cards."""
-    smallest, largest = (count(table.top), count(table.top)) if table.top else (2, 6)
+    smallest, largest = (table.bar.size, table.bar.size) if table.top else (2, MAX_GROUP)
     wild = count_jokers(hand)
-    usable = naturals(hand & table.beaters)
+    usable = naturals(hand & table.bar.beaters)
     ranks = ranks_with_at_least(usable, max(smallest - wild, 1))
     while ranks:
         rank = lowest_rank(ranks)
@@ -154,31 +149,48 @@ def _list_groups(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
 @jit
 def _singles(table: Table, hand: Cards) -> Cards:
     """The natural cards that are legal plays on their own."""
-    return naturals(hand & table.beaters) if count(table.top) <= 1 else 0
+    return naturals(hand & table.bar.beaters) if table.bar.size <= 1 else 0
 
 
 @subroutine
 def _list_larger(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
-    size = count(table.top)
+    bar = table.bar
     if not is_sequence(table.top):
-        n = _list_groups(table, hand, out, n)
+        first, n = n, _list_groups(table, hand, out, n)
+        if bar.required:
+            listed, n = n, first
+            for each in range(first, listed):
+                out[n] = out[each]
+                n += _shows_required_suits(bar, out[each])
         out[n] = jokers_alone(2)
-        n += (count_jokers(hand) == 2) & (size <= 2) & _jokers_may_follow(table)
-    if size == 0 or is_sequence(table.top):
+        n += (count_jokers(hand) == 2) & (bar.size <= 2) & bar.jokers
+    if bar.size == 0 or is_sequence(table.top):
         n = list_sequences(table, hand, out, n)
+    return n
+
+
+@subroutine
+def _list_sandstorms(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
+    """Those that are not ordinary answers too."""
+    for left_out in range(4):
+        threes = of_rank(NATURALS, THREE) - card(THREE, left_out)
+        out[n] = group_of(table, threes)
+        n += holds(hand, threes) and not _meets_bar(table, out[n])
     return n
 
 
 @jit
 def _list_others(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
     """Every legal play but `_singles`, the pass last."""
-    size = count(table.top)
+    bar = table.bar
     out[n] = jokers_alone(1)
-    n += (count_jokers(hand) > 0) & (size <= 1) & _jokers_may_follow(table)
-    if size != 1:
+    n += (count_jokers(hand) > 0) & (bar.size <= 1) & bar.jokers
+    if bar.size != 1:
         n = _list_larger(table, hand, out, n)
+    if bar.sandstorm:
+        n = _list_sandstorms(table, hand, out, n)
     out[n] = PASS
-    return n + (size != 0)
+    return n + (bar.size != 0)
 
 
 @jit
@@ -207,14 +219,22 @@ def draw_play(table: Table, hand: Cards, stream: Stream, scratch: Array[Play]) -
 def _is_legal_group(table: Table, play: Play) -> bool:
     cards, rank = cards_of(play), rank_of(play)
     if naturals(cards) == 0:
-        return cards != 0 and play == jokers_alone(count(cards)) and _jokers_may_follow(table)
+        return cards != 0 and play == jokers_alone(count(cards)) and table.bar.jokers != 0
     held = naturals(cards) >> rank_shift(rank) & 15
     free, declared = _free_suits(table, held), suits_of(play) ^ held
     return (
-        (naturals(cards) == held << rank_shift(rank) & table.beaters)
+        (naturals(cards) == held << rank_shift(rank) & table.bar.beaters)
         & (play == group(cards, rank, held | declared & free))
         & (popcount(declared) == min(count_jokers(cards), popcount(free)))
+        & _shows_required_suits(table.bar, play)
     )
+
+
+@jit
+def _meets_bar(table: Table, play: Play) -> bool:
+    if table.top and (count(play) != table.bar.size or is_sequence(play ^ table.top)):
+        return False
+    return is_legal_sequence(table, play) if is_sequence(play) else _is_legal_group(table, play)
 
 
 @jit
@@ -222,11 +242,9 @@ def is_legal(table: Table, hand: Cards, play: Play) -> bool:
     """Judge any integer that a strategy may return, without listing the plays."""
     if play == PASS:
         return table.top != 0
-    card = lowest(play & _singles(table, hand))
-    if card and play == single(card):
+    alone = lowest(play & _singles(table, hand))
+    if alone and play == single(alone):
         return True
     if not holds(hand, cards_of(play)):
         return False
-    if table.top and (count(play) != count(table.top) or is_sequence(play ^ table.top)):
-        return False
-    return is_legal_sequence(table, play) if is_sequence(play) else _is_legal_group(table, play)
+    return _meets_bar(table, play) or (table.bar.sandstorm != 0 and _is_sandstorm(play))

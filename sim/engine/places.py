@@ -2,15 +2,19 @@
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import trailing_zeros
-from daifugo.sim.engine.events import FOUL, MIYAKO_OCHI, OUT
+from daifugo.sim.engine.events import CLEAR, CLEAR_ON_FINISH, FOUL, GEKOKUJO, MIYAKO_OCHI, OUT
+from daifugo.sim.engine.order import seat_from
 from daifugo.sim.engine.state import (
     FELL,
     FOULED,
+    INVERTED,
     LEFT_OVER,
     NOBODY,
     WENT_OUT,
+    Seats,
     Table,
     last_entry,
+    seat_with_place,
 )
 
 
@@ -27,28 +31,58 @@ def _take_best_place(table: Table, seat: int) -> None:
 
 
 @jit
-def _champion_falls(table: Table, foul: bool) -> bool:
-    rules = table.rules
-    in_danger = table.champion != NOBODY and table.playing >> table.champion & 1
-    return bool(in_danger and rules.miyako_ochi and (rules.miyako_ochi_on_foul or not foul))
-
-
-@subroutine
-def go_out(table: Table, seat: int, foul: bool) -> None:
-    """The seat's hand is empty. It takes a place, the champion may fall, and the game may end."""
-    if foul:
-        _leave(table, seat, FOULED)
-        table.places[seat] = table.worst_free_place
-        table.worst_free_place -= 1
-    else:
-        _leave(table, seat, WENT_OUT)
-        _take_best_place(table, seat)
-    last_entry(table).events |= FOUL if foul else OUT
-
-    if _champion_falls(table, foul):
+def _topple_champion(table: Table, seat: int) -> None:
+    if table.rules.miyako_ochi and table.champion != NOBODY and table.playing >> table.champion & 1:
         _leave(table, table.champion, FELL)
         table.toppled_by = seat
         last_entry(table).events |= MIYAKO_OCHI
+
+
+@jit
+def _invert_places(table: Table) -> None:
+    """下剋上: all but the foulers take their previous places, upside down."""
+    last_entry(table).events |= GEKOKUJO
+    table.best_free_place = 1
+    for place in range(table.rules.players, 0, -1):
+        seat = seat_with_place(table, place)
+        if table.playing >> seat & 1:
+            _leave(table, seat, INVERTED)
+        if table.finishes[seat] != FOULED:
+            _take_best_place(table, seat)
+
+
+@subroutine
+def go_out(table: Table, emptied: Seats, foul: bool) -> None:
+    """These hands are empty. They take places, the champion may fall, and the game may end.
+
+    They rank in turn order from the seat that played, which alone can have fouled.
+    """
+    rules, entry, mover = table.rules, last_entry(table), table.owner
+    if foul:
+        _leave(table, mover, FOULED)
+        table.places[mover] = table.worst_free_place
+        table.worst_free_place -= 1
+        entry.events |= FOUL
+    valid = emptied & table.playing
+    first = seat_from(table, valid, mover) if valid else NOBODY
+    while valid & table.playing:
+        seat = seat_from(table, valid & table.playing, mover)
+        _leave(table, seat, WENT_OUT)
+        _take_best_place(table, seat)
+        entry.events |= OUT
+
+    if (
+        rules.gekokujo
+        and valid
+        and table.places[first] == 1
+        and table.previous[first] == rules.players
+    ):
+        _invert_places(table)
+        return
+    if foul and rules.miyako_ochi_on_foul:
+        _topple_champion(table, mover)
+    elif valid:
+        _topple_champion(table, first)
 
     if table.playing & table.playing - 1 == 0:
         if table.playing:
@@ -57,3 +91,5 @@ def go_out(table: Table, seat: int, foul: bool) -> None:
             _take_best_place(table, last)
         if table.toppled_by != NOBODY:
             _take_best_place(table, table.champion)
+    elif rules.clear_on_finish:
+        entry.events |= CLEAR_ON_FINISH | CLEAR

@@ -1,11 +1,15 @@
 """A rule set as a record. The rules are run-time values, so one compiled engine plays them all."""
 
+from functools import lru_cache
+from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
+from daifugo.sim.compiler.jit import in_python, jit
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.bits import EVERY_RANK
-from daifugo.sim.engine.cards import JOKER, NATURALS
-from daifugo.sim.rules.options import MAX_PLAYERS, Rules, choices
+from daifugo.sim.engine.cards import BELOW_THREE, JOKER, NATURALS, THREE, TWO
+from daifugo.sim.engine.events import MAX_GROUP, REVOLUTION, rank_events
+from daifugo.sim.rules.options import LOCAL_RULES, MAX_PLAYERS, Rules, choices
 
 
 class Rulebook:
@@ -15,6 +19,10 @@ class Rulebook:
     deck: int
     # Where a card of a sequence may stand, in the normal and in the reversed order.
     sequence_room: Annotated[Array[int], 2]
+
+    has_local_rules: bool
+    group_events: Annotated[Array[int], 16 * 16]  # At `group_index`.
+    sequence_events: Annotated[Array[int], 18]  # By each rank that is covered.
 
     if TYPE_CHECKING:
 
@@ -31,10 +39,28 @@ LEAD_SEAT, LEAD_DIAMOND_THREE, LEAD_POOREST, LEAD_RICHEST = range(len(choices("l
 TRIBUTE_FIRST = choices("exchange_order").index("tribute_first")
 DECLARED = choices("joker_reading").index("declared")
 FULL_LOCK = choices("suit_lock").index("full")
+PARTIAL_LOCK = choices("suit_lock").index("partial")
 COUNTER_OFF = choices("joker_counter").index("off")
 COUNTER_THREE_OR_TWO = choices("joker_counter").index("spade_three_or_two")
 FOUL_SINGLE_JOKER = choices("foul_joker").index("single")
 FOUL_ANY_JOKER = choices("foul_joker").index("any")
+
+
+@jit
+def group_index(rank: int, size: int, natural: bool) -> int:
+    return ((rank - BELOW_THREE) * 16 + size * 2 + natural) & 0xFF
+
+
+@lru_cache(maxsize=512)
+def _group_events(rules: Rules) -> list[int]:
+    table = [0] * 16 * 16
+    for rank, size, natural in product(
+        range(THREE, TWO + 1), range(1, MAX_GROUP + 1), (False, True)
+    ):
+        revolts = rules.revolution and size >= rules.revolution_min
+        index = in_python(group_index)(rank, size, natural)
+        table[index] = rank_events(rules, rank, size, natural) | REVOLUTION * revolts
+    return table
 
 
 def write_rulebook(book: Rulebook, rules: Rules) -> None:
@@ -55,3 +81,10 @@ def write_rulebook(book: Rulebook, rules: Rules) -> None:
         "both": (above_two | below_three,) * 2,
     }[rules.joker_past_end]
     book.sequence_room[:] = [(natural_cards | end) * rules.sequences for end in past_end]
+
+    book.has_local_rules = rules.suit_lock == "partial" or any(
+        getattr(rules, o) for o in LOCAL_RULES
+    )
+    book.group_events[:] = _group_events(rules)
+    for rank in range(THREE, TWO + 1):
+        book.sequence_events[rank] = rank_events(rules, rank, 0, False) * rules.sequence_effects

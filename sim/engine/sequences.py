@@ -21,7 +21,7 @@ def _room(table: Table) -> Cards:
 def _starts(table: Table, hand: Cards, size: int) -> Cards:
     """Where a sequence of this size could start that beats the table, jokers filling its gaps."""
     held, room = naturals(hand), _room(table)
-    no_gap = one_gap = two_gaps = table.beaters & room & room >> (4 * (size - 1) & 63)
+    no_gap = one_gap = two_gaps = table.bar.beaters & room & room >> (4 * (size - 1) & 63)
     for _ in range(size):
         two_gaps = two_gaps & held | one_gap
         one_gap = one_gap & held | no_gap

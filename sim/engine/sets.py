@@ -113,7 +113,7 @@ def _write_row(session: Session, results: Results, row: int) -> None:
     for line in range(len(results.events)):
         event = trailing_zeros(events) & 63
         events &= events - 1
-        times = 0
+        times = table.opening_events >> event & 1
         for n in range(table.history_size):
             times += table.history[n].events >> event & 1
         results.events[line, row] = times

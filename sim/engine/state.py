@@ -16,12 +16,12 @@ MAX_PLAYS = 1 << 14
 MAX_PARAMETERS = 32
 NOBODY = -1
 
-FINISHES = ("out", "left", "fell", "foul")
-WENT_OUT, LEFT_OVER, FELL, FOULED = range(len(FINISHES))
+FINISHES = ("out", "left", "fell", "foul", "inverted")
+WENT_OUT, LEFT_OVER, FELL, FOULED, INVERTED = range(len(FINISHES))
 
 # What a strategy can be asked.
-QUESTIONS = ("play", "give", "tribute")
-PLAY, GIVE, TRIBUTE = range(len(QUESTIONS))
+QUESTIONS = ("play", "give", "tribute", "pass_on", "discard", "name_rank")
+PLAY, GIVE, TRIBUTE, PASS_ON, DISCARD, NAME_RANK = range(len(QUESTIONS))
 
 Seats: TypeAlias = int  # One bit a seat.
 BySeat: TypeAlias = Annotated[Array[int], MAX_PLAYERS]
@@ -34,6 +34,20 @@ class Entry:
     seat: int
     events: int
     passes: Seats  # Who passed on it. Whether they had to is not public.
+    discarded: Cards  # By 10捨て.
+    named: int  # By Qボンバー: four bits a rank, the first lowest.
+
+
+class Bar:
+    """What it takes to follow."""
+
+    size: int  # 0 on a clear table.
+    beaters: Cards  # Where an answer's cards, or for a sequence its lowest one, may stand.
+    suits: int  # That its cards may have.
+    required: int  # Suits that it must show, where it may show others too.
+    jokers: int  # Whether jokers alone will do.
+    sandstorm: int  # Whether three natural 3s will do.
+    events: int  # What any answer sets off.
 
 
 class Table:
@@ -42,8 +56,11 @@ class Table:
     turn: int  # The seat to move.
     owner: int
     top: Play  # 0 when the table is clear.
-    beaters: Cards  # Where an answer's cards, or for a sequence its lowest one, may stand.
+    bar: Bar
     lock: int  # Suits.
+    rank_lock: int
+    backwards: int  # Whether play goes down the seats.
+    spent: int  # The events that cannot happen now.
     revolution: int
     jack_back: int
     playing: Seats
@@ -57,6 +74,7 @@ class Table:
     scores: BySeat  # Points so far in the set.
     champion: int
     leader: int
+    opening_events: int  # Those before the first play.
 
     places: BySeat  # 0 until it is settled.
     finishes: BySeat
@@ -78,6 +96,8 @@ class Player:
     hand: Cards
     gave: Cards
     got: Cards
+    passed_on: Cards  # All so far, by 7渡し.
+    received: Cards
     stream: Stream
     answers: Annotated[Array[int], len(QUESTIONS)]  # Addresses; 0 takes the default.
     asked: int  # The latest question.
@@ -108,6 +128,7 @@ class State:
     dealt: BySeat
     gave: BySeat
     exchanged: BySeat  # The hands at the first turn.
+    passed_on: Annotated[Array[Cards], DECK_SIZE]  # For each entry of the history.
 
 
 table_at = pointer_to(Table)

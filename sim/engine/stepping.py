@@ -9,7 +9,7 @@ from daifugo.sim.engine.game import begin_game, deal, give_lead, rightful_leader
 from daifugo.sim.engine.legal import is_legal, list_plays, seats_that_can_follow
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.sets import DEAL, Session, begin_set
-from daifugo.sim.engine.state import NOBODY, Player, player_at
+from daifugo.sim.engine.state import NAME_RANK, NOBODY, Player, player_at
 from daifugo.sim.engine.streams import run_key, start, subkey
 from daifugo.sim.engine.turn import take_forced_passes, take_turn
 
@@ -35,9 +35,14 @@ def begin(sessions: Array[Session], players: Array[Player], exchange: bool, lead
 
 
 @subroutine
-def give_as_told(address: int, offered: Cards, number: int) -> Cards:
-    """Stands in for a strategy, and gives the cards that are its first parameter."""
-    return common(player_at(address).parameters[0], offered)
+def answer_as_told(address: int, offered: Cards, number: int) -> int:
+    """Stands in for a strategy. Its parameters are the answers, by question."""
+    player = player_at(address)
+    told = player.parameters[player.asked]
+    if player.asked == NAME_RANK:
+        player.parameters[NAME_RANK] >>= 4
+        return told & 15
+    return common(told, offered)
 
 
 @subroutine

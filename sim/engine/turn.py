@@ -2,11 +2,13 @@
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import popcount
-from daifugo.sim.engine.bits import next_seat, seats_before
-from daifugo.sim.engine.cards import JOKER, count
-from daifugo.sim.engine.effects import events_of, is_foul, suits_locked_by
-from daifugo.sim.engine.events import CLEARS_TABLE, JACK_BACK, REVOLUTION
-from daifugo.sim.engine.legal import beaters_of, seats_that_can_follow
+from daifugo.sim.engine.actions import act
+from daifugo.sim.engine.bar import clear_table, raise_bar
+from daifugo.sim.engine.cards import count
+from daifugo.sim.engine.effects import events_of, is_foul, suits_to_lock
+from daifugo.sim.engine.events import ACT, CLEAR, CUT_WAITS, JACK_BACK, RANK_LOCK, REVOLUTION
+from daifugo.sim.engine.legal import seats_that_can_follow
+from daifugo.sim.engine.order import first_seat, seat_from, seats_until
 from daifugo.sim.engine.places import go_out
 from daifugo.sim.engine.plays import PASS, Play, cards_of
 from daifugo.sim.engine.state import Seats, State, Table, is_over, last_entry
@@ -21,7 +23,7 @@ def take_turn(state: State, play: Play) -> None:
     else:
         _play(state, play)
     if not is_over(table):
-        _move_on(table, table.turn + 1)
+        _move_on(table, 1)
 
 
 @jit
@@ -29,8 +31,9 @@ def take_forced_passes(state: State) -> None:
     """Pass, all at once, for the next seats that have nothing else."""
     table = state.table
     if table.top and not is_over(table):
-        _pass(table, table.waiting & seats_before(seats_that_can_follow(state), table.turn))
-        _move_on(table, table.turn)
+        stuck = table.waiting & seats_until(table, seats_that_can_follow(state), table.turn)
+        _pass(table, stuck)
+        _move_on(table, 0)
 
 
 @jit
@@ -41,19 +44,23 @@ def _play(state: State, play: Play) -> None:
     foul = goes_out and is_foul(table, play, events)
 
     _lay_down(state, seat, play, events)
-    table.lock = suits_locked_by(table, play)
+    table.lock |= suits_to_lock(table, play)
+    table.rank_lock |= events & RANK_LOCK
     table.revolution ^= events & REVOLUTION != 0
     table.jack_back |= events & JACK_BACK != 0
+    table.spent |= events & JACK_BACK
     table.top, table.owner = play, seat
-    table.beaters = beaters_of(table, play)
+    raise_bar(table, play, events)
     if not table.rules.pass_locks_out:
         table.passed = 0
 
-    if goes_out:
-        go_out(table, seat, foul)
+    skipped, emptied = act(state, play, events) if events & ACT else (0, goes_out << seat)
+    if emptied:
+        go_out(table, emptied, foul)
 
-    owner = 0 if table.rules.owner_may_continue else 1 << seat
-    table.waiting = 0 if events & CLEARS_TABLE else table.playing & ~table.passed & ~owner
+    may_continue = table.rules.owner_may_continue and not events & CUT_WAITS
+    waiting = table.playing & ~table.passed & ~skipped & ~(0 if may_continue else 1 << seat)
+    table.waiting = 0 if last_entry(table).events & CLEAR else waiting
 
 
 @jit
@@ -66,6 +73,7 @@ def _lay_down(state: State, seat: int, play: Play, events: int) -> None:
     table.history_size += 1
     entry = last_entry(table)
     entry.play, entry.seat, entry.events, entry.passes = play, seat, events, 0
+    entry.discarded = entry.named = state.passed_on[table.history_size - 1] = 0
 
 
 @jit
@@ -77,16 +85,10 @@ def _pass(table: Table, seats: Seats) -> None:
 
 
 @jit
-def _move_on(table: Table, start: int) -> None:
-    """The turn goes to the first seat from `start` that may answer, or else the table clears."""
+def _move_on(table: Table, step: int) -> None:
+    """The turn goes to the first seat that may answer, from `step` seats on, or else the table clears."""
     if table.waiting:
-        table.turn = next_seat(table.waiting, start)
+        table.turn = first_seat(table.waiting, table.turn, step, table.backwards)
     else:
         clear_table(table)
-        table.turn = next_seat(table.playing, table.owner)
-
-
-@jit
-def clear_table(table: Table) -> None:
-    table.top = table.lock = table.jack_back = table.passed = table.waiting = 0
-    table.beaters = JOKER - 1
+        table.turn = seat_from(table, table.playing, table.owner)

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +20,7 @@ from daifugo.sim.rules.spelling import (
     find_name,
     find_option,
     folded,
+    parse_switch,
     parse_value,
     value_text,
 )
@@ -105,15 +107,20 @@ class RuleFamily(Generic[M]):
         return {}
 
     def warn_of_idle_options(self, base: M, rules: M, settings: Iterable[Setting]) -> None:
-        for option in dict.fromkeys(find_option(s.key, self.model) for s in settings):
+        for option in {option: None for setting in settings for option in self.parse([setting])}:
             missing = self.missing_need(rules, option)
             if missing and getattr(rules, option) != getattr(base, option):
-                message = f"{option} changes nothing while {missing} is off."
+                message = f"{option} changes nothing while {missing}."
                 warnings.warn(message, DaifugoWarning, stacklevel=4)
 
     def missing_need(self, rules: M, option: str) -> str | None:
-        needs = about(option, self.model).needs.split()
-        return next((need for need in needs if not is_on(getattr(rules, need))), None)
+        """Why the option changes nothing in these rules, if it does not."""
+        for need in about(option, self.model).needs.split():
+            if need == "games_per_set" and getattr(rules, need) == 1:
+                return "a set is one game"
+            if not is_on(getattr(rules, need)):
+                return f"{need} is off"
+        return None
 
     def nearest_preset(self, rules: M) -> tuple[str, dict[str, Any]]:
         """The shortest way to say these rules: a preset, and the changes to it."""
@@ -144,7 +151,29 @@ def settings_of(options: Options) -> list[Setting]:
     return settings
 
 
+# Rules that people know by a name of their own, but that are values of other options.
+_SHORTHANDS = {
+    "片縛り": {"suit_lock": "partial"},
+    "激縛り": {"suit_lock": "full", "rank_lock": "true"},
+}
+
+
 class _Daifugo(RuleFamily[Rules]):
+    def parse(self, settings: Iterable[Setting]) -> dict[str, Setting]:
+        return super().parse(each for setting in settings for each in self._spelt_out(setting))
+
+    def _spelt_out(self, setting: Setting) -> list[Setting]:
+        options = _SHORTHANDS.get(name := folded(setting.key).replace("しばり", "縛り"))
+        if options is None:
+            return [setting]
+        with suppress(InputError):
+            if parse_switch(name, setting.value):
+                return [Setting(*option, setting.where) for option in options.items()]
+        meaning = " and ".join(f"{option}={value}" for option, value in options.items())
+        raise setting.error(
+            f"{name} can only be switched on, and means {meaning}. Set {' and '.join(options)} instead."
+        )
+
     def following(self, rules: Rules, changes: Mapping[str, Any]) -> dict[str, Any]:
         players = changes.get("players", rules.players)
         if players == rules.players or not 0 < players <= MAX_PLAYERS:

@@ -79,6 +79,7 @@ class Rules(BaseModel):
             "席替え",
             "Shuffle the seats every so many games; 0 keeps them for the set",
             "何ゲームごとに席替えするか。0ならセット中は替えない",
+            needs="games_per_set",
         ),
     ] = 0
     deal_from: Annotated[
@@ -95,7 +96,9 @@ class Rules(BaseModel):
     ] = "seat"
     later_lead: Annotated[
         Literal["seat", "diamond_three", "poorest", "richest"],
-        About("次の親", "Who leads the later games", "2ゲーム目以降を始める人"),
+        About(
+            "次の親", "Who leads the later games", "2ゲーム目以降を始める人", needs="games_per_set"
+        ),
     ] = "poorest"
     exchange: Annotated[
         tuple[Annotated[int, _range(0, 18)], ...],
@@ -103,6 +106,7 @@ class Rules(BaseModel):
             "カード交換 交換",
             "Cards swapped by each pair of places, outermost first; [] for none",
             "交換する枚数（最上位と最下位の組から順に）。[]なら交換なし",
+            needs="games_per_set",
         ),
     ] = (2, 1)
     exchange_order: Annotated[
@@ -111,7 +115,7 @@ class Rules(BaseModel):
             "交換順",
             "Whether the richer player sees the tribute before giving",
             "同時に交換するか、献上されたカードを見てから渡すか",
-            needs="exchange",
+            needs="exchange games_per_set",
         ),
     ] = "simultaneous"
     sequences: Annotated[
@@ -155,7 +159,7 @@ class Rules(BaseModel):
             "端越え",
             "In a sequence a joker may stand one step past the strongest rank, or either end",
             "階段のジョーカーを最強の数字の1つ先（bothなら両端の先）に置ける",
-            needs="sequences",
+            needs="sequences jokers",
         ),
     ] = "top"
     revolution: Annotated[
@@ -198,11 +202,11 @@ class Rules(BaseModel):
         ),
     ] = False
     suit_lock: Annotated[
-        Literal["off", "full"],
+        Literal["off", "full", "partial"],
         About(
             "縛り しばり スート縛り",
-            "Two successive plays in the same suits fix those suits until the table clears",
-            "同じスートが続くと、場が流れるまでそのスートしか出せない",
+            "Two successive plays in the same suits fix them until the table clears; partial: any suits that they share",
+            "同じスートが続くと、場が流れるまでそのスートしか出せない。partial（片縛り）なら共通のスートだけ縛る",
             on="full",
         ),
     ] = "full"
@@ -270,6 +274,7 @@ class Rules(BaseModel):
             "都落ち",
             "The champion falls, and leaves the game, when another player finishes first",
             "ほかの人に先に上がられた大富豪は、その時点でゲームから抜けて下位になる",
+            needs="games_per_set",
         ),
     ] = True
     miyako_ochi_on_foul: Annotated[
@@ -278,8 +283,121 @@ class Rules(BaseModel):
             "反則都落ち",
             "Another player's foul finish also topples the champion",
             "ほかの人の反則上がりでも都落ちする",
-            needs="miyako_ochi",
+            needs="miyako_ochi games_per_set",
         ),
+    ] = False
+
+    # Local rules.
+    rank_lock: Annotated[
+        bool,
+        About(
+            "数縛り 数しばり 連番縛り",
+            "After two plays one step apart, each later one must be exactly one step stronger",
+            "数字が1つ違いで続くと、場が流れるまで1つ強い数字しか出せない",
+        ),
+    ] = False
+    five_skip: Annotated[
+        bool,
+        About("5飛び 5飛ばし 5スキップ", "Each 5 skips one player", "5の枚数だけ次の人を飛ばす"),
+    ] = False
+    seven_pass: Annotated[
+        bool,
+        About(
+            "7渡し 7わたし 七渡し",
+            "For each 7, give the next player a card",
+            "7の枚数だけ次の人に手札を渡す",
+        ),
+    ] = False
+    ten_discard: Annotated[
+        bool,
+        About(
+            "10捨て 10すて 十捨て",
+            "For each 10, discard a card face up",
+            "10の枚数だけ手札を表向きに捨てる",
+        ),
+    ] = False
+    nine_reverse: Annotated[
+        bool,
+        About(
+            "9リバース",
+            "A play of 9s reverses the direction of play",
+            "9を出すと順番が逆回りになる",
+        ),
+    ] = False
+    queen_bomber: Annotated[
+        bool,
+        About(
+            "Qボンバー 12ボンバー クイーンボンバー",
+            "For each queen, name a rank that everyone discards",
+            "Qの枚数だけ数字を指定し、全員がその数字を捨てる",
+        ),
+    ] = False
+    ambulance: Annotated[
+        bool, About("救急車 99車", "A pair of 9s clears the table", "9を2枚出すと場が流れる")
+    ] = False
+    rokurokubi: Annotated[
+        bool,
+        About("ろくろ首 ろくろっ首", "A pair of 6s clears the table", "6を2枚出すと場が流れる"),
+    ] = False
+    sandstorm: Annotated[
+        bool,
+        About(
+            "砂嵐",
+            "Three natural 3s beat anything, and clear the table",
+            "ジョーカーなしの3の3枚はどんな場にも出せて、場が流れる",
+        ),
+    ] = False
+    four_stop: Annotated[
+        bool,
+        About(
+            "4止め 四止め",
+            "Two 4s answer a single 8, and clear the table for their own player",
+            "1枚の8切りを4の2枚で止めて、自分が親になる",
+            needs="eight_cut",
+        ),
+    ] = False
+    coup: Annotated[
+        bool, About("クーデター", "Three 9s make a revolution", "9を3枚出すと革命になる")
+    ] = False
+    omen: Annotated[
+        bool,
+        About(
+            "オーメン",
+            "Three 6s make a revolution, and no other can follow in that game",
+            "6を3枚出すと革命になり、そのゲームではもう革命が起きない",
+        ),
+    ] = False
+    gekokujo: Annotated[
+        bool,
+        About(
+            "下剋上 下克上",
+            "If the poorest finishes first, the game ends and the places invert",
+            "大貧民が最初に上がるとゲームが終わり、順位がすべて逆転する",
+            needs="games_per_set",
+        ),
+    ] = False
+    cataclysm: Annotated[
+        bool,
+        About(
+            "天変地異",
+            "A poorest player dealt nothing above 10 swaps hands with the champion",
+            "大貧民の手札がすべて10以下なら、カード交換の代わりに大富豪と手札を入れ替える",
+            needs="games_per_set",
+        ),
+    ] = False
+    clear_on_finish: Annotated[
+        bool,
+        About(
+            "上がり流し あがり流し",
+            "The table clears whenever a player goes out",
+            "誰かが上がると場が流れる",
+        ),
+    ] = False
+    equal_rank: Annotated[
+        bool, About("同数字出し", "A play of equal rank may follow", "場と同じ数字も出せる")
+    ] = False
+    two_clears: Annotated[
+        bool, About("2切り 2流し", "A play of 2s clears the table", "2を出すと場が流れる")
     ] = False
 
     @property
@@ -321,6 +439,10 @@ class Rules(BaseModel):
                 "sequence_revolution_min must be 0 (off) or at least 3, the shortest sequence."
             )
         return self
+
+
+_OPTIONS = list(Rules.model_fields)
+LOCAL_RULES = _OPTIONS[_OPTIONS.index("rank_lock") :]
 
 
 def choices(option: str, model: type[BaseModel] = Rules) -> tuple[str, ...]:

@@ -9,6 +9,17 @@ class Preset(NamedTuple):
     options: dict[str, Any]  # Those that differ from the defaults.
 
 
+_PLAIN = {
+    "blind_cards": 0,
+    "last_game_bonus": 0,
+    "sequences": False,
+    "suit_lock": "off",
+    "foul_strongest": False,
+    "foul_eight": False,
+    "foul_joker": "off",
+    "foul_spade_three": False,
+}
+
 PRESETS = {
     "federation": Preset(
         "連盟 連盟公式 公式", "The Japan Daifugo Federation's official rules, for four", {}
@@ -75,6 +86,26 @@ PRESETS = {
             "foul_eight": False,
             "foul_joker": "off",
             "foul_spade_three": False,
+            "miyako_ochi": False,
+        },
+    ),
+    "tycoon": Preset(
+        "タイクーン",
+        "The version in Persona 5 Royal, as its players describe it, for four",
+        {**_PLAIN, "games_per_set": 3, "points": (30, 20, 10, 0), "first_lead": "diamond_three"},
+    ),
+    "president": Preset(
+        "プレジデント",
+        "The Western game President, for four",
+        {
+            **_PLAIN,
+            "jokers": 0,
+            "points": (3, 2, 1, 0),
+            "equal_rank": True,
+            "pass_locks_out": False,
+            "revolution": False,
+            "eight_cut": False,
+            "joker_counter": "off",
             "miyako_ochi": False,
         },
     ),

@@ -13,6 +13,15 @@ from daifugo.sim.rules.options import about, choices
 
 _ON = {"true", "on", "yes", "1", "あり", "アリ", "有", "有り", "有効", "はい", "オン"}
 _OFF = {"false", "off", "no", "none", "0", "なし", "ナシ", "無", "無し", "無効", "いいえ", "オフ"}
+_IN_JAPANESE = {
+    "partial": "片縛り 片",
+    "full": "両縛り 完全",
+    "random": "ランダム",
+    "richest": "大富豪",
+    "poorest": "大貧民",
+    "diamond_three": "ダイヤの3 ダイヤ3",
+    "simultaneous": "同時",
+}
 _PUNCTUATION = str.maketrans("“”„「」‘’−‐–—、", '"""""\'\'----,')
 
 
@@ -71,7 +80,7 @@ def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
     if folded(given) in known:
         return known[folded(given)]
     others = [] if given.isascii() else " ".join(names.values()).split()
-    raise unknown(what, given, [*names, *others])
+    raise unknown(what, plain(given).strip("\"' "), [*names, *others])
 
 
 @cache
@@ -91,7 +100,7 @@ def parse_switch(name: str, value: object) -> bool:
 
 
 def parse_integer(name: str, value: object) -> int:
-    match = re.fullmatch(r"([+-]?\d{1,18})(\.0*)?[枚人点]?", plain(str(value)).strip(" \t\"'"))
+    match = re.fullmatch(r"([+-]?\d{1,18})(\.0{0,2})?[枚人点]?", plain(str(value)).strip(" \t\"'"))
     if not match:
         raise InputError(f"{name} needs a whole number, not {shortened(value)}.")
     return int(match[1])
@@ -118,7 +127,9 @@ def _parse_word(option: str, value: object, model: type[BaseModel]) -> str:
         return about(option, model).on
     if word in _ON | _OFF:
         raise InputError(f"{option} is not just on or off. Choose from: {', '.join(words)}.")
-    return find_name(f"value for {option}:", str(value), dict.fromkeys(words, ""))
+    return find_name(
+        f"value for {option}:", str(value), {each: _IN_JAPANESE.get(each, "") for each in words}
+    )
 
 
 def parse_value(option: str, value: object, model: type[BaseModel]) -> Any:
