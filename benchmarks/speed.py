@@ -68,6 +68,23 @@ def peer(bare: str, field: str) -> None:
 
 
 @main.command()
+def strategies() -> None:
+    """Each built-in strategy under `federation`, on one core."""
+    games = {
+        "random": 120_000,
+        "greedy": 120_000,
+        "heuristic": 40_000,
+        "counter": 40_000,
+        "spoiler": 40_000,
+    }
+    print("Games a second")
+    results = in_turn(
+        {name: simulating("federation", name, n) for name, n in games.items()}, rounds=5
+    )
+    ratio(results, "heuristic", "random", "0.25 or more")
+
+
+@main.command()
 def workers() -> None:
     """Two workers against one."""
     print("Games a second")

@@ -1,11 +1,13 @@
 """Strategies seated at a table, and what to say when one of them fails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 import numpy as np
 
 from daifugo.sim.compiler.records import allocate
+from daifugo.sim.engine import stepping
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
@@ -48,16 +50,27 @@ class Seating:
     def play(self, results: Results, seed: int, sets: range, stop: StopFlag) -> None:
         arguments = (self.sessions, self.players, results, seed, sets.start)
         play_sets(*arguments, 0, stop.address)  # Compiles, so that what follows is the strategy's.
-        try:
+        with self.blaming():
             play_sets(*arguments, len(sets), stop.address)
+
+    def ask(self) -> int:
+        """The play of the seat to move."""
+        with self.blaming():
+            return stepping.ask(self.sessions)
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        """Turn what jitted code raises into a message about the strategy that was being asked."""
+        try:
+            yield
         except Exception as error:
-            raise self.blame(error) from self._cause(error)
+            raise self._blame(error) from self._cause(error)
 
     def _cause(self, error: Exception) -> BaseException | None:
         failures = [seat.failure for seat in self._python_seats if seat and seat.failure]
         return failures[0] if failures else None if isinstance(error, IllegalAnswerError) else error
 
-    def blame(self, error: Exception) -> StrategyError:
+    def _blame(self, error: Exception) -> StrategyError:
         state, table = self.session.state, self.session.state.table
         question, seat = state.question, int(state.question.seat)
         number = self.session.seated[seat]

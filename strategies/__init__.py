@@ -31,8 +31,20 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
 from daifugo.sim.engine.state import NOBODY
 from daifugo.sim.notation import cards_text, parse_cards, play_text
+from daifugo.strategies.contract import check
 from daifugo.strategies.definition import Strategy, strategy
 from daifugo.strategies.finding import available, find
+from daifugo.strategies.hands import (
+    count_ranks,
+    exchange_partner,
+    higher,
+    in_sequences,
+    in_suits_of,
+    lower,
+    may_hold_joker,
+    plays_needed,
+    still_against,
+)
 from daifugo.strategies.view import View
 
 __all__ = [
@@ -56,24 +68,34 @@ __all__ = [
     "card",
     "cards_of",
     "cards_text",
+    "check",
     "common",
     "count",
     "count_jokers",
+    "count_ranks",
+    "exchange_partner",
     "find",
+    "higher",
     "highest_rank",
     "holds",
     "in_groups_of",
+    "in_sequences",
+    "in_suits_of",
     "is_sequence",
     "join",
     "jokers",
+    "lower",
     "lowest_cards",
     "lowest_rank",
+    "may_hold_joker",
     "naturals",
     "of_rank",
     "of_suit",
     "parse_cards",
     "play_text",
+    "plays_needed",
     "rank_of",
+    "still_against",
     "strategy",
     "without",
 ]

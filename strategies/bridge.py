@@ -17,6 +17,7 @@ from daifugo.sim.errors import shortened
 from daifugo.strategies.view import VIEW, View
 
 _PARAMETERS = offset_of(Player, "parameters")
+_kept: list[object] = []  # Addresses lead into these.
 _CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
 
 
@@ -48,7 +49,8 @@ def jitted_answer(
     def answer(address: int, offered: int, number: int) -> int:
         return decide(*arguments(address, offered, number))
 
-    return entry_point(compiled(answer))
+    _kept.append(compiled(answer))
+    return entry_point(_kept[-1])
 
 
 @subroutine

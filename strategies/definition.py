@@ -4,7 +4,7 @@ import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self, TypeVar, overload
 
 import numpy as np
@@ -35,7 +35,6 @@ class _Code:
     jit: bool
     defaults: dict[str, Any]
     functions: dict[str, Callable[..., int]] = field(default_factory=dict)
-    compiled: dict[str, tuple[str, int]] = field(default_factory=dict)
 
     def add(self, question: str, function: F) -> F:
         self.functions[question] = getattr(function, "py_func", function)
@@ -53,12 +52,17 @@ class _Code:
         return names[fixed:]
 
     def address(self, question: str) -> int:
-        function = self.functions[question]
-        digest = fingerprint(function).digest  # In a notebook, a global may have changed.
-        if self.compiled.get(question, ("", 0))[0] != digest:
-            slots = parameters.slots(self.defaults, self.takes(question))
-            self.compiled[question] = digest, jitted_answer(function, _words(question), slots)
-        return self.compiled[question][1]
+        function, slots = (
+            self.functions[question],
+            parameters.slots(self.defaults, self.takes(question)),
+        )
+        # In a notebook, a global that the function reads may have changed since it was compiled.
+        return _compiled(function, fingerprint(function).digest, _words(question), tuple(slots))
+
+
+@cache
+def _compiled(function: Callable[..., int], digest: str, words: int, slots: tuple[Any, ...]) -> int:
+    return jitted_answer(function, words, slots)
 
 
 class Strategy:
@@ -153,8 +157,13 @@ class Strategy:
     @cached_property
     def _addresses(self) -> dict[int, int]:
         code = self._code
+        addresses: dict[object, int] = {}
         try:
-            return {QUESTIONS.index(q): code.address(q) for q in code.functions if code.jit}
+            for question, function in code.functions.items():
+                addresses[function] = addresses.get(function) or code.address(question)
+            return {
+                QUESTIONS.index(q): addresses[function] for q, function in code.functions.items()
+            }
         except NumbaError as error:
             raise InputError(
                 f"Strategy {self.spec} cannot be compiled. Fix it, or run it as plain Python with "

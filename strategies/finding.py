@@ -16,8 +16,8 @@ from daifugo.strategies.userfiles import load_file
 
 StrategyLike: TypeAlias = Strategy | str | Callable[..., int]
 
-BUILT_IN = ("random", "greedy")
-DEFAULT = "greedy"
+BUILT_IN = ("random", "greedy", "heuristic", "counter", "spoiler")
+DEFAULT = "heuristic"
 ENTRY_POINT_GROUP = "daifugo.strategies"
 
 

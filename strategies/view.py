@@ -7,12 +7,13 @@ import numpy as np
 from daifugo.sim.compiler.handles import Handle, handle_type
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
-from daifugo.sim.engine import asking, effects, events, legal, streams
+from daifugo.sim.engine import asking, effects, events, legal, streams, turn
 from daifugo.sim.engine.cards import (
     NO_RANK,
     THREE,
     TWO,
     Cards,
+    common,
     count,
     naturals,
     of_rank,
@@ -145,6 +146,11 @@ class View(Handle):
         """Whether 数縛り holds."""
         return _table(self).rank_lock != 0
 
+    @property
+    def locked(self) -> bool:
+        """Whether a suit lock holds."""
+        return _table(self).lock != 0
+
     def is_locked(self, suit: int) -> bool:
         """Whether this is one of the suits that a lock has fixed."""
         return _table(self).lock >> (suit & 63) & 1 == 1
@@ -211,8 +217,12 @@ class View(Handle):
 
     def legal_plays(self) -> Array[Play]:
         """Every legal play, with PASS last if it is one. The next call reuses the array."""
+        return self.legal_plays_of(self.hand)
+
+    def legal_plays_of(self, cards: Cards) -> Array[Play]:
+        """The same, for only these cards of the hand."""
         plays: Array[Play] = _player(self).plays
-        return plays[: legal.list_plays(_table(self), self.hand, plays)]
+        return plays[: legal.list_plays(_table(self), common(self.hand, cards), plays)]
 
     def is_legal(self, play: Play) -> bool:
         """Whether this player may make the play now."""
@@ -258,6 +268,12 @@ class View(Handle):
         """Whether the play would be a foul if it were this player's last, now."""
         table = _table(self)
         return play != PASS and effects.is_foul(table, play, effects.events_of(table, play))
+
+    def could_beat(self, cards: Cards, play: Play) -> bool:
+        """Whether one hand of all `cards` could follow a legal play. If `unseen` cannot, nobody can."""
+        return play != PASS and turn.could_be_followed(
+            _table(self), play, cards, _player(self).spare_bar
+        )
 
     def foul_cards(self, cards: Cards) -> Cards:
         """Those of `cards` that could not be led, a rank at a time, as a valid last play."""

@@ -15,8 +15,9 @@ from daifugo.sim.engine.bits import nth_card
 from daifugo.sim.engine.state import MAX_PLAYS
 from daifugo.sim.notation import parse_play
 from daifugo.sim.records import read_records
+from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import PASS, count, naturals, play_text, strategy
-from helpers import RECORDS, ROOT, draw_rules, python, seeds, stacked_hands
+from helpers import RECORDS, python, seeds, stacked_hands
 
 
 @pytest.mark.parametrize("name", ["uecda.jsonl.gz", "presets.jsonl.gz"])
@@ -29,7 +30,7 @@ def test_the_reference_agrees_with_outside_records(name):
 @settings(max_examples=150)
 @given(seeds)
 def test_runs_follow_the_reference(seed):
-    rules = draw_rules(random.Random(seed))
+    rules = random_rules(random.Random(seed))
     run = daifugo.simulate(rules, "random", games=rules.games_per_set, seed=seed, record=True)
     rows = run.games().to_dict("records")
     records = list(daifugo.replay(run, legal=True))
@@ -57,7 +58,7 @@ def test_runs_follow_the_reference(seed):
 @given(seeds)
 def test_stacked_positions_follow_the_reference(seed):
     rng = random.Random(seed)
-    rules = draw_rules(rng)
+    rules = random_rules(rng)
     hands = stacked_hands(rules, rng)
     previous = rng.choice([None, rng.sample(range(1, rules.players + 1), rules.players)])
     first = rng.randrange(rules.players)
@@ -78,7 +79,7 @@ def test_stacked_positions_follow_the_reference(seed):
 @given(seeds)
 def test_the_check_accepts_exactly_the_listed_plays(seed):
     rng = random.Random(seed)
-    rules, checked = draw_rules(rng), []
+    rules, checked = random_rules(rng), []
     lenient = [daifugo.rules("uecda"), daifugo.rules("federation")]
 
     @strategy(jit=False)
@@ -113,13 +114,13 @@ def test_no_hand_has_more_plays_than_the_buffer_holds():
 
 def test_nothing_overruns_a_buffer():
     script = (
-        "import random, daifugo, helpers\n"
+        "import random, daifugo\nfrom daifugo.sim.rules.sampling import random_rules\n"
         "for seed in range(300):\n"
-        "    rules = helpers.draw_rules(random.Random(seed))\n"
+        "    rules = random_rules(random.Random(seed))\n"
         "    daifugo.simulate(rules, 'random', games=240, seed=seed, record=seed < 30)\n"
         "print('done')"
     )
-    assert python("-c", script, cwd=ROOT / "tests", NUMBA_BOUNDSCHECK=1).stdout == "done\n"
+    assert python("-c", script, NUMBA_BOUNDSCHECK=1).stdout == "done\n"
 
 
 @given(seeds)

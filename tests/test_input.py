@@ -11,9 +11,10 @@ from hypothesis import given, settings
 import daifugo
 from daifugo import DaifugoWarning, InputError, rules
 from daifugo.sim.rules.options import about
+from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.rules.spelling import find_option
 from daifugo.strategies import cards_text, parse_cards
-from helpers import RECORDS, draw_rules, seeds
+from helpers import RECORDS, seeds
 
 CLEAN = {
     "miyako_ochi": False,
@@ -105,7 +106,7 @@ def test_what_is_not_cards(typed):
 @given(seed=seeds)
 @pytest.mark.filterwarnings("ignore:.*changes nothing")
 def test_a_printed_file_is_toml_and_loads_back(tmp_path_factory, seed):
-    chosen = draw_rules(random.Random(seed))
+    chosen = random_rules(random.Random(seed))
     (file := tmp_path_factory.mktemp("rules") / "a.toml").write_text(
         text := daifugo.rule_file(chosen), "utf-8"
     )

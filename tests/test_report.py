@@ -79,7 +79,7 @@ def test_an_interval_is_students_over_sets(run, level):
 
 
 def test_exact_truths_among_identical_players():
-    report = daifugo.simulate(games=400, seed=1).report()
+    report = daifugo.simulate(strategy="greedy", games=400, seed=1).report()
     for metric, truth in [("points_per_game", 3), ("set_points", 12.5), ("win_rate", 0.25)]:
         row = figure(report, metric, strategy="greedy")
         assert (row.low, row.estimate, row.high) == (truth, truth, truth)
@@ -125,7 +125,7 @@ def test_json_has_the_promised_keys_and_documented_metrics(cli, run):
 def test_the_report_names_its_setting_and_its_caveats(cli):
     cli("simulate", "--rules", "uecda", "--set", "players=6", "--games", 300, "--out", "run")
     text = " ".join(cli("report", "run").stdout.split())
-    for words in ("uecda (players=6)", "greedy ×6", "D3", "uneven", "descriptive", "3 sets"):
+    for words in ("uecda (players=6)", "heuristic ×6", "D3", "uneven", "descriptive", "3 sets"):
         assert words in text
 
     again = shlex.split(re.search(r"To repeat: daifugo (.*)", text)[1])

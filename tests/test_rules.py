@@ -6,7 +6,8 @@ from hypothesis import given
 import daifugo
 from daifugo import InputError, rules
 from daifugo.sim.rules.loading import DAIFUGO
-from helpers import draw_rules, seeds
+from daifugo.sim.rules.sampling import random_rules
+from helpers import seeds
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_impossible_rules_are_refused(options, message):
 
 @given(seeds)
 def test_any_rules_can_be_said_as_a_preset_and_changes(seed):
-    chosen = draw_rules(random.Random(seed))
+    chosen = random_rules(random.Random(seed))
     assert (
         DAIFUGO.change(DAIFUGO.preset((way := DAIFUGO.nearest_preset(chosen))[0]), way[1]) == chosen
     )

@@ -64,10 +64,18 @@ def test_report_intervals_cover_and_ones_that_treat_games_as_independent_do_not(
 @pytest.mark.parametrize(
     ("play", "metric", "by"),
     [
-        (lambda **k: daifugo.study("exchange", **k), "exchange_effect", {"place": 1}),
-        (lambda **k: daifugo.study("first-player", **k), "lead_effect", {"place": 4}),
         (
-            lambda **k: daifugo.study("miyako-ochi", **k),
+            lambda **k: daifugo.study("exchange", strategy="greedy", **k),
+            "exchange_effect",
+            {"place": 1},
+        ),
+        (
+            lambda **k: daifugo.study("first-player", strategy="greedy", **k),
+            "lead_effect",
+            {"place": 4},
+        ),
+        (
+            lambda **k: daifugo.study("miyako-ochi", strategy="greedy", **k),
             "miyako_ochi_effect",
             {"outcome": "place_mobility"},
         ),
@@ -76,7 +84,11 @@ def test_report_intervals_cover_and_ones_that_treat_games_as_independent_do_not(
             "points_per_game",
             {"strategy": "greedy", "field": "random"},
         ),
-        (lambda **k: daifugo.sweep({"jokers": [0, 2]}, **k), "place_mobility", {"jokers": 0}),
+        (
+            lambda **k: daifugo.sweep({"jokers": [0, 2]}, strategy="greedy", **k),
+            "place_mobility",
+            {"jokers": 0},
+        ),
     ],
     ids=["exchange", "first-player", "miyako-ochi", "compare", "sweep"],
 )
@@ -91,7 +103,10 @@ def test_study_intervals_cover(play, metric, by):
 def test_a_sweeps_intervals_hold_together():
     def effects(games, seed):
         report = daifugo.sweep(
-            {"jokers": [0, 2], "eight_cut": [True, False]}, games=games, seed=seed
+            {"jokers": [0, 2], "eight_cut": [True, False]},
+            strategy="greedy",
+            games=games,
+            seed=seed,
         )
         return report[report.outcome.notna()]
 

@@ -13,9 +13,10 @@ from daifugo import strategies as kit
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.state import Player
 from daifugo.sim.notation import parse_play
+from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.seating import Seating
 from daifugo.strategies import PASS, View, cards_text, parse_cards, play_text, strategy
-from helpers import ROOT, draw_rules, seeds
+from helpers import ROOT, seeds
 
 ADDRESSES = {"table", "answers", "callback", "memory"}
 
@@ -49,7 +50,7 @@ def test_shuffling_the_hidden_cards_changes_no_view(seed):
     rng = random.Random(seed)
     # These would need the same choices, which cards that were shuffled away cannot repeat.
     moving = dict.fromkeys(("seven_pass", "ten_discard", "queen_bomber"), False)
-    rules = draw_rules(rng).model_copy(update=moving)
+    rules = random_rules(rng).model_copy(update=moving)
     game = daifugo.Game(rules, seed=seed, first=0)
     hands, history, turns = [hand.split() for hand in game.hands], {}, 0
     stop = rng.randint(5, 40)
@@ -147,7 +148,7 @@ def expected(judge, record, taken):
 @settings(max_examples=15)
 @given(seeds)
 def test_a_view_agrees_with_the_reference(seed):
-    rules, seen = draw_rules(random.Random(seed)), []
+    rules, seen = random_rules(random.Random(seed)), []
 
     @strategy(jit=False)
     def watcher(view):
@@ -168,7 +169,7 @@ def test_a_view_agrees_with_the_reference(seed):
 @settings(max_examples=30)
 @given(seeds)
 def test_foul_cards_are_the_ranks_that_would_foul_if_led(seed):
-    rules, agreed = draw_rules(random.Random(seed)), []
+    rules, agreed = random_rules(random.Random(seed)), []
 
     @strategy(jit=False)
     def prober(view):

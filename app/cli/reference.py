@@ -6,6 +6,7 @@ import click
 
 import daifugo
 from daifugo.cli.options import set_option
+from daifugo.sim.errors import printable
 
 
 def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
@@ -31,8 +32,16 @@ def rules(name: str | None, options: list[Any]) -> None:
 
 
 @click.command()
-def strategies() -> None:
-    """List the strategies that have a name, with their parameters."""
+@click.option(
+    "--check", metavar="SPEC", help="Test that it is legal, reproducible and blind to hidden cards."
+)
+def strategies(check: str | None) -> None:
+    """List the strategies that have a name, with their parameters, or test one."""
+    if check is not None:
+        daifugo.strategies.check(check)
+        click.echo(printable(f"{check} is legal, reproducible and blind to hidden cards."))
+        return
+
     from daifugo.strategies.finding import DEFAULT
     from daifugo.strategies.parameters import text_of
 

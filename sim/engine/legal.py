@@ -58,8 +58,20 @@ def seats_that_can_follow(state: State) -> Seats:
             able |= _has_group(bar, state.hands[seat]) << seat
     if bar.sandstorm:
         for seat in range(table.rules.players):
-            able |= (count(of_rank(state.hands[seat], THREE)) >= 3) << seat
+            able |= _has_sandstorm(state.hands[seat]) << seat
     return able & table.waiting
+
+
+@jit
+def can_follow(table: Table, hand: Cards) -> bool:
+    """The same for any one hand."""
+    ordinary = has_sequence(table, hand) if is_sequence(table.top) else _has_group(table.bar, hand)
+    return ordinary or (table.bar.sandstorm != 0 and _has_sandstorm(hand))
+
+
+@jit
+def _has_sandstorm(hand: Cards) -> bool:
+    return count(of_rank(hand, THREE)) >= 3
 
 
 @jit

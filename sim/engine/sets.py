@@ -64,12 +64,10 @@ def _shuffle_seats(session: Session, key: int) -> None:
 
 
 @subroutine
-def begin_set(session: Session, key: int) -> None:
+def draw_blind_cards(session: Session, key: int) -> None:
     rules = session.state.table.rules
     start(session.stream, subkey(subkey(key, 0), BLIND))
     session.deck = rules.deck - draw_cards(session.stream, naturals(rules.deck), rules.blind_cards)
-    for player in range(rules.players):
-        session.places[player] = session.scores[player] = 0
 
 
 @subroutine
@@ -137,7 +135,9 @@ def play_sets(
     for n in range(sets):
         session.set = first_set + n
         key = subkey(run_key(seed), session.set)
-        begin_set(session, key)
+        draw_blind_cards(session, key)
+        for player in range(rules.players):
+            session.places[player] = session.scores[player] = 0
         for game in range(rules.games_per_set):
             if peek(stop):
                 return

@@ -105,6 +105,7 @@ class Player:
     memory: int  # Address.
     memory_size: int
     parameters: Annotated[Array[int], MAX_PARAMETERS]
+    spare_bar: Annotated[Array[Bar], 1]
     plays: Annotated[Array[Play], MAX_PLAYS]
 
 

@@ -8,7 +8,7 @@ from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, rightful_leader, sit_down
 from daifugo.sim.engine.legal import is_legal, list_plays, seats_that_can_follow
 from daifugo.sim.engine.plays import Play
-from daifugo.sim.engine.sets import DEAL, Session, begin_set
+from daifugo.sim.engine.sets import DEAL, Session, deal_game, draw_blind_cards
 from daifugo.sim.engine.state import NAME_RANK, NOBODY, Player, player_at
 from daifugo.sim.engine.streams import run_key, start, subkey
 from daifugo.sim.engine.turn import take_forced_passes, take_turn
@@ -18,9 +18,16 @@ from daifugo.sim.engine.turn import take_forced_passes, take_turn
 def deal_first_game(sessions: Array[Session], seed: int) -> None:
     """The first deal of a run with this seed."""
     session, key = sessions[0], subkey(run_key(seed), 0)
-    begin_set(session, key)
+    draw_blind_cards(session, key)
     start(session.stream, subkey(subkey(key, 1), DEAL))
     deal(session.state, session.deck, session.stream, session.pile)
+
+
+@subroutine
+def deal_later_game(sessions: Array[Session], players: Array[Player], seed: int) -> None:
+    """A second game, from the seats and places that are in the session."""
+    draw_blind_cards(sessions[0], run_key(seed))
+    deal_game(sessions[0], players, run_key(seed), 2)
 
 
 @subroutine

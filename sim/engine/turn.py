@@ -1,17 +1,18 @@
 """One turn, in order."""
 
-from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount
+from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.actions import act
 from daifugo.sim.engine.bar import clear_table, raise_bar
-from daifugo.sim.engine.cards import count
+from daifugo.sim.engine.cards import Cards, count
 from daifugo.sim.engine.effects import events_of, is_foul, suits_to_lock
 from daifugo.sim.engine.events import ACT, CLEAR, CUT_WAITS, JACK_BACK, RANK_LOCK, REVOLUTION
-from daifugo.sim.engine.legal import seats_that_can_follow
+from daifugo.sim.engine.legal import can_follow, seats_that_can_follow
 from daifugo.sim.engine.order import first_seat, seat_from, seats_until
 from daifugo.sim.engine.places import go_out
 from daifugo.sim.engine.plays import PASS, Play, cards_of
-from daifugo.sim.engine.state import Seats, State, Table, is_over, last_entry
+from daifugo.sim.engine.state import Bar, Seats, State, Table, is_over, last_entry
 
 
 @jit
@@ -44,13 +45,9 @@ def _play(state: State, play: Play) -> None:
     foul = goes_out and is_foul(table, play, events)
 
     _lay_down(state, seat, play, events)
-    table.lock |= suits_to_lock(table, play)
-    table.rank_lock |= events & RANK_LOCK
-    table.revolution ^= events & REVOLUTION != 0
-    table.jack_back |= events & JACK_BACK != 0
+    _put_on_top(table, play, events)
+    table.owner = seat
     table.spent |= events & JACK_BACK
-    table.top, table.owner = play, seat
-    raise_bar(table, play, events)
     if not table.rules.pass_locks_out:
         table.passed = 0
 
@@ -61,6 +58,31 @@ def _play(state: State, play: Play) -> None:
     may_continue = table.rules.owner_may_continue and not events & CUT_WAITS
     waiting = table.playing & ~table.passed & ~skipped & ~(0 if may_continue else 1 << seat)
     table.waiting = 0 if last_entry(table).events & CLEAR else waiting
+
+
+@jit
+def _put_on_top(table: Table, play: Play, events: int) -> None:
+    table.lock |= suits_to_lock(table, play)
+    table.rank_lock |= events & RANK_LOCK
+    table.revolution ^= events & REVOLUTION != 0
+    table.jack_back |= events & JACK_BACK != 0
+    table.top = play
+    raise_bar(table, play, events)
+
+
+@subroutine
+def could_be_followed(table: Table, play: Play, cards: Cards, spare: Array[Bar]) -> bool:
+    """Whether a hand of these cards could follow a legal play. It is made, and then taken back."""
+    events = events_of(table, play)
+    if events & CLEAR:
+        return False
+    before = table.lock, table.rank_lock, table.revolution, table.jack_back, table.top
+    spare[0] = table.bar
+    _put_on_top(table, play, events)
+    could = can_follow(table, cards)
+    table.lock, table.rank_lock, table.revolution, table.jack_back, table.top = before
+    table.bar = spare[0]
+    return could
 
 
 @jit

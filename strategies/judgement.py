@@ -1,0 +1,364 @@
+"""How `heuristic`, `counter` and `spoiler` weigh a play. They differ in what they know and want.
+
+A hand is a set of plays still to make. A weak one is a burden, and one that would hold the table is
+an asset. A play scores the burden that it lifts, and the worth of the lead that it may win.
+"""
+
+from typing import NamedTuple
+
+from daifugo.sim.compiler.jit import compiled, jit, subroutine
+from daifugo.sim.compiler.records import Array
+from daifugo.strategies import (
+    JACK,
+    NO_RANK,
+    PASS,
+    QUEEN,
+    SPADES,
+    TWO,
+    Cards,
+    Play,
+    Strategy,
+    View,
+    card,
+    cards_of,
+    common,
+    count,
+    count_jokers,
+    count_ranks,
+    higher,
+    highest_rank,
+    in_groups_of,
+    in_sequences,
+    in_suits_of,
+    is_sequence,
+    join,
+    lower,
+    lowest_cards,
+    lowest_rank,
+    naturals,
+    of_rank,
+    plays_needed,
+    rank_of,
+    without,
+)
+
+DECISIVE = 100.0
+FOUL = 30.0
+ENDGAME_PLAYS = 4
+
+
+class Weights(NamedTuple):
+    """Tuned by stochastic approximation in self-play under `federation` and `house`.
+
+    The tuning used seeds from 1000 up. The first five are `heuristic`'s parameters.
+    """
+
+    lead: float = 1.82
+    joker: float = 3.85
+    lock: float = 0.14
+    revolution: float = 1.84
+    patience: float = -0.09
+    burden: float = 1.91  # Of any group,
+    weakness: float = 0.9  # and more of a weak one,
+    control: float = 2.92  # and less of one that would hold.
+    eight: float = -0.53  # A group of 8s, as an asset.
+    rivalry: float = 0.35  # How much each possible answer threatens a play,
+    pairs: float = 0.77  # and an answer that needs a pair.
+    sequence: float = 0.61  # A play that sequences save.
+    endgame: float = 7.43  # A lead from which the hand would run out.
+    keeping_lead: float = 0.13  # A lead that it already has.
+    danger: float = 0.48  # A lead when a rival is nearly out.
+    last_safe: float = -0.41  # Each rank that would foul, beside one safe one.
+
+
+TUNED = Weights()
+
+
+class Rivals(NamedTuple):
+    """What a player believes about the other hands."""
+
+    counted: Cards  # Known to be unseen.
+    guessed: Cards  # Not kept track of: each is unseen with the chance below.
+    chance: float
+    playing: float  # The share of the unseen cards that is held by those still playing,
+    waiting: float  # and by those who have not passed.
+    shortest: int  # The fewest cards that any of them holds.
+
+
+@jit
+def rivals_of(view: View, tracked: Cards, counted: Cards) -> Rivals:
+    """Of the `tracked` cards, those `counted` are left. Of the rest, only the number is noticed."""
+    others, unseen = without(view.rules.deck, view.hand), max(count(view.unseen), 1)
+    playing, waiting, shortest = 0, 0, 99
+    for seat in range(view.rules.players):
+        if seat != view.seat and view.is_playing(seat):
+            cards = view.cards_left(seat)
+            playing, shortest = playing + cards, min(shortest, cards)
+            waiting += 0 if view.has_passed(seat) and view.rules.pass_locks_out else cards
+    chance = unseen / max(count(others), 1)
+    counted, guessed = common(counted, tracked), without(others, tracked)
+    return Rivals(counted, guessed, chance, playing / unseen, waiting / unseen, shortest)
+
+
+@jit
+def _stronger(cards: Cards, rank: int, reverse: bool) -> Cards:
+    return lower(cards, rank) if reverse else higher(cards, rank)
+
+
+@jit
+def _answers(weights: Weights, cards: Cards, rank: int, size: int, reverse: bool) -> float:
+    """Roughly how many answers to a group there are in these cards, spread over several hands."""
+    stronger, wild = _stronger(cards, rank, reverse), count_jokers(cards)
+    if size == 1:
+        return count(stronger) + wild
+    ways = count_ranks(stronger, size) + 0.25 * wild * count_ranks(stronger, size - 1)
+    return ways * weights.pairs * (1 if size == 2 else 0.3)
+
+
+@jit
+def _holds(weights: Weights, rivals: Rivals, rank: int, size: int, reverse: bool) -> float:
+    """The chance that a group is not beaten."""
+    answers = rivals.chance * _answers(weights, rivals.guessed, rank, size, reverse)
+    if rivals.counted:
+        answers += _answers(weights, rivals.counted, rank, size, reverse)
+    odds = 1 + weights.rivalry * rivals.playing * answers
+    return 1 / (odds * odds)
+
+
+@jit
+def _burden(
+    view: View, weights: Weights, rivals: Rivals, cards: Cards, rank: int, reverse: bool
+) -> float:
+    size = count(of_rank(cards, rank))
+    if size == 0:
+        return 0.0
+    if rank == 8 and view.rules.eight_cut:
+        return -weights.eight
+    weakness = (rank - 3 if reverse else TWO - rank) * (1 / 12)
+    burden = weights.burden + weights.weakness * weakness
+    if (rank == 7 and view.rules.seven_pass) or (rank == 10 and view.rules.ten_discard):
+        burden -= weights.burden * size  # It takes other cards with it.
+    return burden - weights.control * _holds(weights, rivals, rank, size, reverse)
+
+
+@jit
+def _saved_by_sequences(view: View, cards: Cards) -> int:
+    return count_ranks(cards, 1) - plays_needed(view, naturals(cards))
+
+
+@jit
+def relief(view: View, weights: Weights, rivals: Rivals, hand: Cards, cards: Cards) -> float:
+    """How much better the hand is without these cards, the order staying as it is."""
+    left, touched = without(hand, cards), naturals(cards)
+    gain = 0.0
+    if in_sequences(view, hand):
+        saved = _saved_by_sequences(view, hand)
+        gain = weights.sequence * (_saved_by_sequences(view, left) - saved)
+    while touched:
+        rank = lowest_rank(touched)
+        touched = higher(touched, rank)
+        gain += _burden(view, weights, rivals, hand, rank, view.revolution)
+        gain -= _burden(view, weights, rivals, left, rank, view.revolution)
+    return gain - weights.joker * count_jokers(cards)
+
+
+@subroutine
+def _gain_from_revolution(view: View, weights: Weights, rivals: Rivals, left: Cards) -> float:
+    gain = 0.0
+    for rank in range(3, TWO + 1):
+        gain += _burden(view, weights, rivals, left, rank, view.revolution)
+        gain -= _burden(view, weights, rivals, left, rank, not view.revolution)
+    return gain
+
+
+@jit
+def _counter_card(view: View) -> Cards:
+    rule = view.rules.joker_counter
+    return 0 if rule == 0 else card(TWO if rule == 2 and view.revolution else 3, SPADES)
+
+
+@jit
+def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play) -> float:
+    """The chance that this play wins the trick."""
+    rank, size = rank_of(play), count(play)
+    if view.would_clear(play):
+        return 1.0
+    if rank == NO_RANK:
+        threat = _counter_card(view) if size == 1 else 0
+        return 1 - 0.5 * (
+            count(common(threat, rivals.counted))
+            + rivals.chance * count(common(threat, rivals.guessed))
+        )
+    counted, guessed = rivals.counted, rivals.guessed
+    if view.locked or view.would_lock(play):
+        counted, guessed = in_suits_of(counted, play), in_suits_of(guessed, play)
+    rivals = Rivals(
+        counted, guessed, rivals.chance, rivals.waiting, rivals.waiting, rivals.shortest
+    )
+    jack_back = view.rules.jack_back != 0 and rank == JACK and view.reversed == view.revolution
+    return _holds(weights, rivals, rank, size, view.reversed ^ view.would_revolt(play) ^ jack_back)
+
+
+@subroutine
+def _runs_out(view: View, weights: Weights, rivals: Rivals, left: Cards) -> float:
+    """The chance that, given the lead, every play holds but a safe last one."""
+    chance, last, groups = 1.0, 1.0, without(naturals(left), in_sequences(view, left))
+    while groups:
+        rank = lowest_rank(groups)
+        cards = of_rank(groups, rank)
+        groups = without(groups, cards)
+        cuts = rank == 8 and view.rules.eight_cut
+        held = 1.0 if cuts else _holds(weights, rivals, rank, count(cards), view.revolution)
+        chance *= held
+        if view.foul_cards(cards) == 0:
+            last = min(last, held)
+    return chance / last
+
+
+@jit
+def foul_risk(view: View, weights: Weights, play: Play) -> float:
+    """The cost of fouling now, or of keeping only cards that would."""
+    left = without(view.hand, play)
+    if left == 0:
+        return DECISIVE if view.would_foul(play) else 0.0
+    if count_ranks(left, 1) > ENDGAME_PLAYS:
+        return 0.0
+    fouls = view.foul_cards(left)
+    if view.would_revolt(play):  # The other end of the order will be the foul.
+        weakest = of_rank(left, TWO if view.revolution else 3) if view.rules.foul_strongest else 0
+        fouls = join(without(fouls, of_rank(left, 3 if view.revolution else TWO)), weakest)
+    safe = count_ranks(without(left, fouls), 1)
+    if fouls == 0 or safe > 1:
+        return 0.0
+    return FOUL if fouls == left else weights.last_safe * count_ranks(fouls, 1)
+
+
+@jit
+def _in_question(view: View) -> Cards:
+    """The cards that are worth a thought: with a long hand, only the weakest and the strongest."""
+    hand, ranks = view.hand, count_ranks(view.hand, 1)
+    if ranks < ENDGAME_PLAYS or is_sequence(view.top):
+        return hand
+    if view.leading:
+        runs = in_sequences(view, hand)
+        weakest = view.weakest(without(hand, runs))
+        others = without(hand, join(runs, weakest))
+        others = others if ranks == ENDGAME_PLAYS else view.weakest(others)
+        return join(
+            join(runs, weakest),
+            join(naturals(others), in_groups_of(hand, view.rules.revolution_min)),
+        )
+    usable, size = view.beaters, count(view.top)
+    if usable == 0:  # Jokers may do, or 砂嵐, or 4止め.
+        return hand
+    whole = view.weakest(common(usable, in_groups_of(hand, size)))
+    strongest = of_rank(usable, lowest_rank(usable) if view.reversed else highest_rank(usable))
+    spare_jokers = without(hand, naturals(hand)) if ranks <= ENDGAME_PLAYS + 1 else 0
+    return join(join(whole, lowest_cards(strongest, size)), spare_jokers)
+
+
+@jit
+def _keeps_to_plan(view: View, play: Play) -> bool:
+    hand, cards = view.hand, naturals(play)
+    if cards == 0 or is_sequence(play) or count_ranks(hand, 1) <= 1:
+        return True
+    equals = of_rank(hand, rank_of(play))
+    if not view.leading:
+        return cards == equals or count_jokers(play) == 0
+    return cards == equals or (
+        count_jokers(play) == 0 and cards == without(equals, in_sequences(view, hand))
+    )
+
+
+@compiled
+def sensible_plays(view: View) -> Array[Play]:
+    """The legal plays, less most of those that break a group or waste a joker. Weighing is slow."""
+    plays, kept = view.legal_plays_of(_in_question(view)), 0
+    for play in plays:
+        plays[kept] = play
+        kept += _keeps_to_plan(view, play)
+    return plays[:kept]
+
+
+@jit
+def merit(view: View, weights: Weights, rivals: Rivals, play: Play) -> float:
+    """What a play is worth, fouls aside, where a pass is worth 0."""
+    hand = view.hand
+    left = without(hand, play)
+    if left == 0:
+        return 0.0 if view.would_foul(play) else DECISIVE
+    worth = relief(view, weights, rivals, hand, cards_of(play))
+    if view.would_revolt(play):
+        worth += weights.revolution * _gain_from_revolution(view, weights, rivals, left)
+
+    lead = weights.keeping_lead if view.leading else weights.lead
+    lead += weights.danger / rivals.shortest
+    held = chance_to_hold(view, weights, rivals, play)
+    if count_ranks(left, 1) < ENDGAME_PLAYS:
+        lead += weights.endgame * _runs_out(view, weights, rivals, left)
+        if is_sequence(play) and not view.could_beat(join(rivals.counted, rivals.guessed), play):
+            held = 1.0
+    worth += lead * held
+    if view.would_lock(play) and not is_sequence(play):
+        can_top_it = in_suits_of(_stronger(left, rank_of(play), view.reversed), play) != 0
+        worth += weights.lock if can_top_it else -weights.lock
+    return worth if view.leading else worth - weights.patience
+
+
+@compiled
+def best_play(view: View, weights: Weights, rivals: Rivals) -> Play:
+    best, most, plays = PASS, -1e9, sensible_plays(view)
+    if len(plays) == 1:
+        return plays[0]
+    for play in plays:
+        worth = -foul_risk(view, weights, play)
+        if play != PASS:
+            worth += merit(view, weights, rivals, play)
+        if worth > most:
+            best, most = play, worth
+    return best
+
+
+def _least_wanted(view: View, offered: Cards, number: int) -> Cards:
+    weights, rivals, chosen = TUNED, rivals_of(view, 0, 0), 0
+    for _ in range(number):
+        hand, choices = without(view.hand, chosen), without(offered, chosen)
+        best, most = 0, -1e9
+        while choices:
+            one = lowest_cards(choices, 1)
+            choices, left = without(choices, one), without(hand, one)
+            worth = relief(view, weights, rivals, hand, one)
+            worth -= FOUL if left != 0 and view.foul_cards(left) == left else 0
+            if worth > most:
+                best, most = one, worth
+        chosen = join(chosen, best)
+    return chosen
+
+
+def _rank_to_bomb(view: View, offered: Cards, number: int) -> int:
+    """Its own burdens, or the others' assets."""
+    weights, rivals = TUNED, rivals_of(view, 0, 0)
+    best, most = QUEEN, -1e9
+    for rank in range(3, TWO + 1):
+        left = without(view.hand, without(view.rules.deck, offered))
+        own, others = of_rank(left, rank), count(of_rank(view.unseen, rank))
+        worth = relief(view, weights, rivals, left, own)
+        worth -= (
+            others
+            / view.rules.players
+            * _burden(view, weights, rivals, card(rank, SPADES), rank, view.revolution)
+        )
+        left = without(left, own)
+        worth += (
+            DECISIVE if left == 0 and own else -FOUL if own and view.foul_cards(left) == left else 0
+        )
+        if of_rank(offered, rank) and worth > most:
+            best, most = rank, worth
+    return best
+
+
+def choose_by_judgement(player: Strategy) -> None:
+    """Have the strategy answer every question but the play."""
+    for question in (player.give, player.tribute, player.pass_on, player.discard):
+        question(_least_wanted)
+    player.name_rank(_rank_to_bomb)

@@ -1,0 +1,185 @@
+"""The built-in strategies, the helpers that they share, and the contract."""
+
+import random
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+
+import daifugo
+import reference
+from daifugo import strategies as kit
+from daifugo.sim.engine import stepping
+from daifugo.sim.notation import parse_play
+from daifugo.sim.rules.sampling import random_rules
+from daifugo.sim.seating import Seating
+from daifugo.strategies import PASS, cards_text, check, find, parse_cards, play_text, strategy
+from helpers import EXAMPLES, figure, seeds
+
+
+@pytest.mark.parametrize(
+    "spec", [*kit.available(), "counter:everything=true", f"{EXAMPLES}/cautious.py"]
+)
+def test_every_strategy_keeps_the_contract(cli, spec):
+    assert "is legal, reproducible and blind" in cli("strategies", "--check", spec).stdout
+
+
+def test_the_contract_catches_each_kind_of_breach():
+    hands = {}
+
+    def peeker(view):
+        hands[view.seat] = view.hand
+        plays = view.legal_plays()
+        known = view.plays_made > view.rules.players and sum(hands.values())
+        return plays[hash(known) % len(plays)]
+
+    def dice(view):
+        return random.choice(view.legal_plays().tolist())
+
+    def careless(view):
+        return view.group(view.weakest(view.beaters)) if view.leading else PASS
+
+    with pytest.raises(daifugo.StrategyError, match="not reproducible"):
+        check(dice)
+    with pytest.raises(daifugo.StrategyError, match=r"played illegally.*The rules were"):
+        check(careless)
+    with pytest.raises(
+        daifugo.StrategyError, match="once the cards that it cannot see were shuffled"
+    ):
+        for seed in range(20):
+            kit.contract._check_blind(find(peeker), daifugo.rules(), random.Random(seed))
+
+
+@pytest.mark.parametrize("rules", ["federation", "house"])
+@pytest.mark.parametrize(
+    ("better", "field", "games"),
+    [("greedy", "random", 800), ("heuristic", "greedy", 1600), ("counter", "heuristic", 240_000)],
+)
+def test_each_beats_a_field_of_the_one_before(rules, better, field, games):
+    report = daifugo.compare(better, field, rules=rules, games=games, seed=2)
+    points = daifugo.rules(rules).points
+    assert figure(report, "points_per_game", strategy=better, field=field).low > sum(points) / len(
+        points
+    )
+
+
+def test_sensible_players_seldom_foul():
+    assert figure(daifugo.simulate(games=8000, seed=2).report(), "foul_rate").high < 0.02
+
+
+def decision(player, hands, *turns, previous=None, **options):
+    rules = daifugo.rules(options.pop("base", "federation"), **options)
+    seating = Seating(rules, [find(player)] * rules.players)
+    state = seating.session.state
+    state.hands[: rules.players] = [parse_cards(hand) for hand in hands.split("|")]
+    state.table.previous[: rules.players] = previous or 0
+    stepping.begin(seating.sessions, seating.players, False, 0)
+    for turn in turns:
+        assert stepping.try_turn(seating.sessions, parse_play(turn))
+    return play_text(seating.ask())
+
+
+OTHERS = "|H3 H4 HQ|D3 D4 DQ|C3 C4 CQ"
+
+
+@pytest.mark.parametrize("player", ["greedy", "heuristic", "counter", "spoiler"])
+@pytest.mark.parametrize(
+    ("hands", "turns", "play"),
+    [
+        ("S5 S2" + OTHERS, [], "S2"),
+        ("S5 S8" + OTHERS, [], "S8"),
+        ("S5 JK" + OTHERS, [], "JK"),
+        ("S5 H5 D7 C9 SJ HK" + OTHERS, [], "S5 H5"),
+        ("S5 S6|H2|D4|C4", ["S5"], "pass"),
+        ("S5 S6|H9|D4|C4", ["S5"], "H9"),
+    ],
+)
+def test_plain_sense(player, hands, turns, play):
+    assert decision(player, hands, *turns) == play
+
+
+def test_heuristic_plans():
+    assert decision("heuristic", "S4 S5 S6 H9 DJ CK" + OTHERS) == "S4 S5 S6"
+    fours = "S9 H9 D9 C9"
+    assert decision("heuristic", f"{fours} S4 D5 H5 C6 S6" + OTHERS.replace("4", "K")) == fours
+    assert decision("heuristic", f"{fours} SA HA SK" + OTHERS) != fours
+
+
+def test_the_poorest_spoiler_fouls_where_that_topples_the_champion():
+    position = ("S5 S6|H2|D4|C4|CK", "S5")
+    poorest, third = [1, 5, 2, 3, 4], [1, 3, 2, 5, 4]
+    assert decision("spoiler", *position, base="house", previous=poorest) == "H2"
+    assert decision("spoiler", *position, base="house", previous=third) == "pass"
+    assert decision("spoiler:foul=false", *position, base="house", previous=poorest) == "pass"
+
+
+@cache
+def fewest_plays(cards):
+    if not cards:
+        return 0
+    rules = daifugo.rules()
+    plays = [*reference.groups(cards, rules), *reference.sequences(cards, rules, False)]
+    rests = (tuple(c for c in cards if c not in p.cards) for p in plays if cards[0] in p.cards)
+    return 1 + min(map(fewest_plays, rests))
+
+
+def test_a_hand_is_split_into_the_fewest_plays():
+    rng, splits = random.Random(1), []
+    near = [
+        card
+        for card in reference.deck(daifugo.rules(jokers=0))
+        if card[1] in "456789" and card[0] != "C"
+    ]
+
+    def prober(view):
+        cards = tuple(sorted(rng.sample(near, rng.randint(1, 9))))
+        splits.append((kit.plays_needed(view, parse_cards(" ".join(cards))), fewest_plays(cards)))
+        return view.random_play()
+
+    daifugo.simulate("federation", prober, games=4, seed=1)
+    assert len(splits) > 100 and all(ours == fewest for ours, fewest in splits)
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_could_beat_agrees_with_the_reference_and_leaves_no_trace(seed):
+    rng = random.Random(seed)
+    moving = dict.fromkeys(("seven_pass", "ten_discard", "queen_bomber"), False)
+    rules, seen = random_rules(rng).model_copy(update={**moving, "games_per_set": 1}), []
+
+    @strategy(jit=False)
+    def prober(view):
+        play, unseen = view.random_play(), cards_text(view.unseen).split()
+        cards = rng.sample(unseen, min(len(unseen), 8))
+        seen.append((cards, view.could_beat(parse_cards(" ".join(cards)), play)))
+        return play
+
+    (record,) = daifugo.replay(daifugo.simulate(rules, prober, games=1, seed=seed, record=True))
+    judge = reference.Referee(
+        rules, [hand.split() for hand in record["hands"]], None, record["first"]
+    )
+    for turn in record["turns"]:
+        play, asked = judge.legal()[turn["play"]], list(judge.legal()) != ["pass"]
+        judge.take(turn)
+        cards, could = seen.pop(0) if asked else ([], False)
+        if play and judge.top and not judge.finish:
+            leads = reference.leads(tuple(cards), rules, judge.reverse)
+            assert could == any(map(judge.beats, leads))
+
+
+@pytest.mark.parametrize("preset", ["federation", "house", "uecda"])
+def test_what_the_exchange_reveals_is_true(preset):
+    """So long as nobody gives a joker away, which the default answer does not."""
+    claims = []
+
+    def prober(view):
+        if view.plays_made == 0:
+            seats = [seat for seat in range(view.rules.players) if seat != view.seat]
+            claims.append([seat for seat in seats if not kit.may_hold_joker(view, seat)])
+        return view.random_play()
+
+    options = {"games_per_set": 10, "later_lead": "diamond_three"}
+    run = daifugo.simulate(preset, prober, games=80, options=options, seed=1, record=True)
+    for record, without in zip(daifugo.replay(run, slice(None)), claims, strict=True):
+        assert all("JK" not in record["hands"][seat] for seat in without)
+    assert sum(map(len, claims)) > 80
