@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -38,7 +39,7 @@ def _japanese_font() -> str:
 
 @contextmanager
 def _canvas(height: float) -> Iterator[Axes]:
-    settings = {
+    settings: Any = {
         "font.family": ["DejaVu Sans", _japanese_font()],
         "font.size": 10,
         "text.usetex": False,
@@ -117,7 +118,9 @@ def _heat_map(chart: HeatMap) -> Axes:
                 text = number(value, chart.style, 1 if chart.style == "percent" else 2)
                 size, colour = min(10, 56 / len(columns)), "white" if dark else "black"
                 axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=size)
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        slant: dict[str, Any] = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        )
         axes.set_xticks(np.arange(len(columns)) + 0.5, [_label(c, 20) for c in columns], **slant)
         axes.set_yticks(np.arange(len(rows)) + 0.5, [_label(row, 20) for row in rows])
         axes.set(xlabel=chart.column_axis, ylabel=chart.row_axis, ylim=(len(rows), 0))

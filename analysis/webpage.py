@@ -5,6 +5,7 @@ import html
 import io
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import matplotlib
 from fontTools import subset
@@ -94,7 +95,7 @@ def _table(table: Table) -> str:
 def _image(chart: Intervals | HeatMap) -> str:
     """Letters are drawn as outlines, so the chart needs no font."""
     svg = io.BytesIO()
-    settings = {"svg.fonttype": "path", "svg.hashsalt": "daifugo"}
+    settings: Any = {"svg.fonttype": "path", "svg.hashsalt": "daifugo"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The table beside it has the text.
         draw(chart).savefig(svg, format="svg", metadata={"Date": None})

@@ -65,7 +65,8 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
     with seating.blaming():
         stepping.deal_later_game(seating.sessions, seating.players, rng.getrandbits(32))
     start = np.array(seating.sessions), np.array(seating.players)
-    turns, length = [], rng.randint(4, 40)
+    turns: list[tuple[int, int | None]] = []
+    length = rng.randint(4, 40)
     while state.table.playing and len(turns) < length:
         turns.append((state.table.turn, play := decide()))
         stepping.try_turn(seating.sessions, play or PASS)

@@ -53,22 +53,22 @@ class Weights(NamedTuple):
     The tuning used seeds from 1000 up. The first five are `heuristic`'s parameters.
     """
 
-    lead: float = 1.82
-    joker: float = 3.85
-    lock: float = 0.14
-    revolution: float = 1.84
-    patience: float = -0.09
-    burden: float = 1.91  # Of any group,
-    weakness: float = 0.9  # and more of a weak one,
-    control: float = 2.92  # and less of one that would hold.
-    eight: float = -0.53  # A group of 8s, as an asset.
-    rivalry: float = 0.35  # How much each possible answer threatens a play,
-    pairs: float = 0.77  # and an answer that needs a pair.
-    sequence: float = 0.61  # A play that sequences save.
-    endgame: float = 7.43  # A lead from which the hand would run out.
-    keeping_lead: float = 0.13  # A lead that it already has.
-    danger: float = 0.48  # A lead when a rival is nearly out.
-    last_safe: float = -0.41  # Each rank that would foul, beside one safe one.
+    lead: float = 1.19
+    joker: float = 2.73
+    lock: float = 0.17
+    revolution: float = 1.28
+    patience: float = -0.05
+    burden: float = 1.28  # Of any group,
+    weakness: float = 0.63  # and more of a weak one,
+    control: float = 1.85  # and less of one that would hold.
+    eight: float = -0.34  # A group of 8s, as an asset.
+    rivalry: float = 0.4  # How much each possible answer threatens a play,
+    pairs: float = 0.74  # and an answer that needs a pair.
+    sequence: float = 0.69  # A play that sequences save.
+    endgame: float = 5.22  # A lead from which the hand would run out.
+    keeping_lead: float = 0.23  # A lead that it already has.
+    danger: float = 0.45  # A lead when a rival is nearly out.
+    last_safe: float = -0.13  # Each rank that would foul, beside one safe one.
 
 
 TUNED = Weights()

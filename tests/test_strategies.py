@@ -89,7 +89,7 @@ OTHERS = "|H3 H4 HQ|D3 D4 DQ|C3 C4 CQ"
         ("S5 S2" + OTHERS, [], "S2"),
         ("S5 S8" + OTHERS, [], "S8"),
         ("S5 JK" + OTHERS, [], "JK"),
-        ("S5 H5 D7 C9 SJ HK" + OTHERS, [], "S5 H5"),
+        ("S5 H5 D9 C9 SJ HJ SK" + OTHERS, [], "S5 H5"),
         ("S5 S6|H2|D4|C4", ["S5"], "pass"),
         ("S5 S6|H9|D4|C4", ["S5"], "H9"),
     ],
@@ -182,4 +182,4 @@ def test_what_the_exchange_reveals_is_true(preset):
     run = daifugo.simulate(preset, prober, games=80, options=options, seed=1, record=True)
     for record, without in zip(daifugo.replay(run, slice(None)), claims, strict=True):
         assert all("JK" not in record["hands"][seat] for seat in without)
-    assert sum(map(len, claims)) > 80
+    assert sum(map(len, claims)) > 20

@@ -28,7 +28,9 @@ class FirstPlayer(SetsAnalysis):
         real, *replays = blocks
         others = real.players - 1
         # Points when leading, less the mean when another leads, times `others` to keep it whole.
-        gain = sum(sets.points * (sets.leads * np.int32(real.players) - 1) for sets in replays)
+        gain: Array = sum(
+            sets.points * (sets.leads * np.int32(real.players) - 1) for sets in replays
+        )
         lead: dict[Hashable, Array] = {"sets": others, "first game": per_set(gain[:, 0])}
         for place in range(1, real.players + 1):
             lead[place] = per_set(gain[:, 1:] * (real.previous == place))

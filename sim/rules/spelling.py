@@ -72,6 +72,8 @@ def split_at_commas(text: str) -> list[str]:
 
 def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
     """The name that was meant. `names` gives each one's other spellings, separated by spaces."""
+    if given in names:
+        return given
     known = {
         folded(spelling): name
         for name, others in names.items()
