@@ -211,7 +211,7 @@ class Game:
                 parsed, seat, parse_cards(passed_on), parse_cards(discarded), parse_ranks(named)
             )
         else:
-            legal = stepping.try_turn(self._sessions, parsed)
+            legal = stepping.try_turn(self._sessions, parsed, False)
         if not legal:
             raise AgainstRulesError(f"Seat {seat} cannot play {self._refusal(play, parsed)}")
 
@@ -225,7 +225,7 @@ class Game:
             player.parameters[question] = answer
         before, n = np.array(self._sessions), self._table.history_size
         try:
-            if not stepping.try_turn(self._sessions, play):
+            if not stepping.try_turn(self._sessions, play, False):
                 return False
         except IllegalAnswerError:
             asked, number = int(player.asked), state.question.number

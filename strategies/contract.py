@@ -69,7 +69,7 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
     length = rng.randint(4, 40)
     while state.table.playing and len(turns) < length:
         turns.append((state.table.turn, play := decide()))
-        stepping.try_turn(seating.sessions, play or PASS)
+        stepping.try_turn(seating.sessions, play or PASS, False)
 
     watcher = rng.choice(turns)[0]
     hidden = [0 if seat == watcher else int(state.hands[seat]) for seat in seats]
@@ -88,4 +88,4 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
                 f"Strategy {player.spec} played {play_text(play or PASS)}, but {play_text(again or PASS)} "
                 "once the cards that it cannot see were shuffled. Share nothing between seats."
             )
-        stepping.try_turn(seating.sessions, play or PASS)
+        stepping.try_turn(seating.sessions, play or PASS, False)

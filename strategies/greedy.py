@@ -45,7 +45,9 @@ def _follow_group(view: View, spare: Cards, hurried: bool) -> Play:
     whole = in_groups_of(common(usable, in_groups_of(view.hand, size)), size)
     if whole:
         play = view.group(view.weakest(whole))
-        return play if size == 1 or view.is_legal(play) else PASS  # It may lack a suit of a 片縛り.
+        return (
+            play if size == 1 or not view.locked or view.is_legal(play) else PASS
+        )  # It may lack a suit of a 片縛り.
 
     # Jokers are saved for the end, and only cards that would foul are worth splitting.
     if not hurried and naturals(spare) != view.weakest(spare):

@@ -75,7 +75,7 @@ def decision(player, hands, *turns, previous=None, **options):
     state.table.previous[: rules.players] = previous or 0
     stepping.begin(seating.sessions, seating.players, False, 0)
     for turn in turns:
-        assert stepping.try_turn(seating.sessions, parse_play(turn))
+        assert stepping.try_turn(seating.sessions, parse_play(turn), False)
     return play_text(seating.ask())
 
 

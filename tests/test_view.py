@@ -39,8 +39,7 @@ def views(rules, hands, watcher, history, turns):
     seating.session.state.hands[: rules.players] = [parse_cards(" ".join(h)) for h in hands]
     stepping.begin(seating.sessions, seating.players, False, 0)
     while seating.session.state.table.turns < turns:
-        assert stepping.try_turn(seating.sessions, stepping.ask(seating.sessions))
-        stepping.pass_where_forced(seating.sessions)
+        assert stepping.try_turn(seating.sessions, stepping.ask(seating.sessions), True)
     return seen
 
 

@@ -16,7 +16,7 @@ from daifugo.sim.engine.rulebook import (
 )
 from daifugo.sim.engine.state import NOBODY, Player, State, is_over, seat_with_place
 from daifugo.sim.engine.streams import Stream, draw_below
-from daifugo.sim.engine.turn import take_forced_passes, take_turn
+from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.rules.options import MAX_PLAYERS
 
 
@@ -107,5 +107,4 @@ def give_lead(state: State, seat: int) -> None:
 def play_out(state: State) -> None:
     """Play to the end. A strategy is not asked when all that it can do is pass."""
     while not is_over(state.table):
-        take_turn(state, ask_for_play(state))
-        take_forced_passes(state)
+        take_turn(state, ask_for_play(state), True)

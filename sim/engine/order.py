@@ -34,7 +34,7 @@ def seat_after(table: Table, seats: Seats, start: int) -> int:
 
 @jit
 def seats_until(table: Table, seats: Seats, start: int) -> Seats:
-    """The seats met from `start` before any of `seats`."""
+    """The seats met after `start` before any of `seats`. If there are none, all."""
     if table.backwards:
-        return _mirrored(seats_before(_mirrored(seats), 7 - start))
-    return seats_before(seats, start)
+        return _mirrored(seats_before(_mirrored(seats), 8 - start))
+    return seats_before(seats, start + 1)

@@ -107,13 +107,21 @@ def _write_row(session: Session, results: Results, row: int) -> None:
     results.toppled_by[row] = NOBODY if table.toppled_by == NOBODY else toppled_by
     results.turns[row] = table.turns
 
+    # Every event is counted at once, in binary: `ones` has each count's lowest bit, and so on.
+    ones, twos, fours, eights, sixteens, thirty_twos = table.opening_events, 0, 0, 0, 0, 0
+    for n in range(table.history_size):
+        carry = table.history[n].events
+        ones, carry = ones ^ carry, ones & carry
+        twos, carry = twos ^ carry, twos & carry
+        fours, carry = fours ^ carry, fours & carry
+        eights, carry = eights ^ carry, eights & carry
+        sixteens, thirty_twos = sixteens ^ carry, thirty_twos | sixteens & carry
     events = session.counted
     for line in range(len(results.events)):
-        event = trailing_zeros(events) & 63
+        event, times = trailing_zeros(events) & 63, 0
         events &= events - 1
-        times = table.opening_events >> event & 1
-        for n in range(table.history_size):
-            times += table.history[n].events >> event & 1
+        for digit in (thirty_twos, sixteens, eights, fours, twos, ones):
+            times = 2 * times + (digit >> event & 1)
         results.events[line, row] = times
     if len(results.states):
         results.states[row] = state

@@ -124,6 +124,7 @@ class State:
 
     table: Table
     hands: BySeat
+    able: Seats  # Who can follow the top play.
     sitters: BySeat  # The address of each seat's Player.
     question: Question
     dealt: BySeat
@@ -148,7 +149,7 @@ def is_over(table: Table) -> bool:
 
 @jit
 def last_entry(table: Table) -> Entry:
-    return table.history[table.history_size - 1]
+    return table.history[table.history_size - 1 & 63]
 
 
 @jit

@@ -6,12 +6,12 @@ from daifugo.sim.engine.asking import ask_for_play
 from daifugo.sim.engine.cards import Cards, common
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, rightful_leader, sit_down
-from daifugo.sim.engine.legal import is_legal, list_plays, seats_that_can_follow
+from daifugo.sim.engine.legal import is_legal, list_plays
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.sets import DEAL, Session, deal_game, draw_blind_cards
 from daifugo.sim.engine.state import NAME_RANK, NOBODY, Player, player_at
 from daifugo.sim.engine.streams import run_key, start, subkey
-from daifugo.sim.engine.turn import take_forced_passes, take_turn
+from daifugo.sim.engine.turn import take_turn
 
 
 @subroutine
@@ -62,15 +62,15 @@ def legal_plays(sessions: Array[Session], out: Array[Play]) -> int:
 def must_pass(sessions: Array[Session]) -> bool:
     """Whether a run would pass for the seat to move, without asking."""
     state = sessions[0].state
-    return state.table.top != 0 and seats_that_can_follow(state) >> state.table.turn & 1 == 0
+    return state.table.top != 0 and state.able >> state.table.turn & 1 == 0
 
 
 @subroutine
-def try_turn(sessions: Array[Session], play: Play) -> bool:
+def try_turn(sessions: Array[Session], play: Play, pass_for_stuck: bool) -> bool:
     state = sessions[0].state
     if not is_legal(state.table, state.hands[state.table.turn], play):
         return False
-    take_turn(state, play)
+    take_turn(state, play, pass_for_stuck)
     return True
 
 
@@ -78,8 +78,3 @@ def try_turn(sessions: Array[Session], play: Play) -> bool:
 def ask(sessions: Array[Session]) -> Play:
     """What the strategy of the seat to move would play."""
     return ask_for_play(sessions[0].state)
-
-
-@subroutine
-def pass_where_forced(sessions: Array[Session]) -> None:
-    take_forced_passes(sessions[0].state)

@@ -9,32 +9,32 @@ from daifugo.sim.engine.cards import Cards, count
 from daifugo.sim.engine.effects import events_of, is_foul, suits_to_lock
 from daifugo.sim.engine.events import ACT, CLEAR, CUT_WAITS, JACK_BACK, RANK_LOCK, REVOLUTION
 from daifugo.sim.engine.legal import can_follow, seats_that_can_follow
-from daifugo.sim.engine.order import first_seat, seat_from, seats_until
+from daifugo.sim.engine.order import seat_after, seat_from, seats_until
 from daifugo.sim.engine.places import go_out
 from daifugo.sim.engine.plays import PASS, Play, cards_of
 from daifugo.sim.engine.state import Bar, Seats, State, Table, is_over, last_entry
 
 
 @jit
-def take_turn(state: State, play: Play) -> None:
-    """The seat to move makes a legal play, or passes."""
-    table = state.table
+def take_turn(state: State, play: Play, pass_for_stuck: bool) -> None:
+    """The seat to move makes a legal play, or passes.
+
+    With `pass_for_stuck`, the next seats that can only pass then do so, all at once.
+    """
+    table, passing = state.table, 0
     if play == PASS:
-        _pass(table, 1 << table.turn)
+        passing = 1 << (table.turn & 7)
     else:
         _play(state, play)
-    if not is_over(table):
-        _move_on(table, 1)
-
-
-@jit
-def take_forced_passes(state: State) -> None:
-    """Pass, all at once, for the next seats that have nothing else."""
-    table = state.table
-    if table.top and not is_over(table):
-        stuck = table.waiting & seats_until(table, seats_that_can_follow(state), table.turn)
-        _pass(table, stuck)
-        _move_on(table, 0)
+        if is_over(table):
+            return
+        state.able = seats_that_can_follow(state)
+    if pass_for_stuck:
+        passing |= table.waiting & seats_until(
+            table, state.able & table.waiting & ~passing, table.turn
+        )
+    _pass(table, passing)
+    _move_on(table)
 
 
 @jit
@@ -95,7 +95,8 @@ def _lay_down(state: State, seat: int, play: Play, events: int) -> None:
     table.history_size += 1
     entry = last_entry(table)
     entry.play, entry.seat, entry.events, entry.passes = play, seat, events, 0
-    entry.discarded = entry.named = state.passed_on[table.history_size - 1] = 0
+    if table.rules.has_local_rules:
+        entry.discarded = entry.named = state.passed_on[table.history_size - 1] = 0
 
 
 @jit
@@ -107,10 +108,10 @@ def _pass(table: Table, seats: Seats) -> None:
 
 
 @jit
-def _move_on(table: Table, step: int) -> None:
-    """The turn goes to the first seat that may answer, from `step` seats on, or else the table clears."""
+def _move_on(table: Table) -> None:
+    """The turn goes to the next seat that may answer, or else the table clears."""
     if table.waiting:
-        table.turn = first_seat(table.waiting, table.turn, step, table.backwards)
+        table.turn = seat_after(table, table.waiting, table.turn)
     else:
         clear_table(table)
         table.turn = seat_from(table, table.playing, table.owner)
