@@ -90,21 +90,28 @@ def _batch(manifest: dict[str, Any], arms: list[StoredArm], given: list[Strategy
 
 def _player(entry: dict[str, Any], given: Sequence[Strategy]) -> Strategy:
     """The file may have moved, so a strategy is known by its name, its code or its function's name."""
-    name = entry["name"]
-    if entry["origin"] in ("built-in", "installed"):
-        candidates = [named(name)]
-    else:
+    name, values = entry["name"], entry["parameters"]
+    # A parameter can name a file too, and then it is the given strategy's that counts.
+    names_code = any(isinstance(value, str) and ".py" in value for value in values.values())
+    if entry["needs_code"] or names_code:
+        values = {key: value for key, value in values.items() if not isinstance(value, str)}
         candidates = (
             [strategy for strategy in given if strategy.name == name]
-            or [strategy for strategy in given if strategy._describe()["code"] == entry["code"]]
+            or [
+                strategy
+                for strategy in given
+                if entry["code"] and strategy._describe()["code"] == entry["code"]
+            ]
             or [s for s in given if s.name.rpartition(":")[2] == name.rpartition(":")[2]]
         )
+    else:
+        candidates = [named(name)]
     if not candidates:
         raise InputError(
-            f"This run used the strategy {name} and stored no turns. A run never loads code by "
+            f"This run used the strategy {entry['spec']} and stored no turns. A run never loads code by "
             f"itself: if you trust it, name it again with --strategy."
         )
-    return candidates[0].using(**entry["parameters"])
+    return candidates[0].using(**values)
 
 
 def _played_again(

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from daifugo.analysis.command import rule_arguments, strategy_arguments
+from daifugo.analysis.command import strategy_arguments
 from daifugo.analysis.launch import Lineup, find_all, seat
 from daifugo.analysis.run import Run, start
 from daifugo.sim.batch import Arm, Batch
@@ -33,7 +33,7 @@ def simulate(
     """
     chosen = DAIFUGO.load(rules, options)
     lineup = seat(find_all(strategy), chosen.players)
-    arguments = ["simulate", *rule_arguments(DAIFUGO, chosen), *strategy_arguments(lineup)]
+    arguments = ["simulate", *DAIFUGO.arguments(chosen), *strategy_arguments(lineup)]
     return start(
         Batch("simulate", chosen, [Arm(chosen, lineup)], record=record), arguments, games, how
     )

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from daifugo.sim.rules.loading import presets, rule_file, rules
     from daifugo.sim.rules.options import Rules
     from daifugo.sim.verify import verify
+    from daifugo.strategies.learning.training import train
+    from daifugo.uecda.client import uecda_client
 
 __all__ = [
     "DaifugoError",
@@ -39,7 +41,9 @@ __all__ = [
     "strategies",
     "study",
     "sweep",
+    "train",
     "transcript",
+    "uecda_client",
     "verify",
 ]
 
@@ -57,6 +61,8 @@ _HOMES = {
     "sim.rules.loading": "presets rule_file rules",
     "sim.rules.options": "Rules",
     "sim.verify": "verify",
+    "strategies.learning.training": "train",
+    "uecda.client": "uecda_client",
 }
 
 if not TYPE_CHECKING:

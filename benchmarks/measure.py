@@ -78,6 +78,6 @@ def in_turn(contenders: Mapping[str, Callable[[], float]], rounds: int) -> dict[
 
 def ratio(results: Mapping[str, list[float]], name: str, base: str, target: str = "") -> None:
     ratios = [a / b for a, b in zip(results[name], results[base], strict=True)]
-    spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+    spread = f"{min(ratios):.3g} to {max(ratios):.3g}"
     wanted = f"; target {target}" if target else ""
-    print(f"  {name} / {base} = {statistics.median(ratios):.2f} ({spread}{wanted})")
+    print(f"  {name} / {base} = {statistics.median(ratios):.3g} ({spread}{wanted})")

@@ -53,6 +53,7 @@ def peer(bare: str, field: str) -> None:
             "uecda random": simulating("uecda", "random", 240_000),
             "peer": outside(bare),
             "federation greedy": simulating("federation", "greedy", 360_000),
+            "uecda learned": simulating("uecda", "learned", 16_000),
             "peer field": outside(field),
         },
         rounds=9,
@@ -63,6 +64,7 @@ def peer(bare: str, field: str) -> None:
         "peer field",
         f"{PEER_LEAD_OVER_FIELD} or more, or the figures do not count",
     )
+    ratio(results, "uecda learned", "peer", "0.055 or more, which is Blauweregen's policy")
     ratio(results, "uecda random", "peer", "1.0 or more")
     ratio(results, "federation greedy", "peer", "1.5 or more; other games, so only a yardstick")
 
@@ -76,6 +78,7 @@ def strategies() -> None:
         "heuristic": 40_000,
         "counter": 40_000,
         "spoiler": 40_000,
+        "learned": 20_000,
     }
     print("Games a second")
     results = in_turn(

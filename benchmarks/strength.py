@@ -13,7 +13,15 @@ LADDER = (
     ("heuristic", "greedy"),
     ("counter", "heuristic"),
     ("spoiler", "counter"),
+    ("learned", "heuristic"),
 )
+
+
+def _meet(rules: str, strategy: str, field: str, games: int) -> None:
+    row = daifugo.compare(strategy, field, rules=rules, games=games, seed=SEED).iloc[0]
+    print(
+        f"{rules}: {strategy} against {field}: {row.estimate:.3f} [{row.low:.3f}, {row.high:.3f}]"
+    )
 
 
 @click.group(chain=True)
@@ -27,15 +35,20 @@ def ladder(games: int) -> None:
     """Points a game for one strategy against a field of the one below it."""
     for rules in RULES:
         for strategy, field in LADDER:
-            row = daifugo.compare(strategy, field, rules=rules, games=games, seed=SEED).iloc[0]
-            print(
-                f"{rules}: {strategy} against {field}: {row.estimate:.3f} [{row.low:.3f}, {row.high:.3f}]"
-            )
+            _meet(rules, strategy, field, games)
         report = daifugo.simulate(rules, "heuristic", games=games, seed=SEED).report()
         row = report[report.metric == "foul_rate"].iloc[0]
         print(
             f"{rules}: heuristic games with a foul: {row.estimate:.3%} [{row.low:.3%}, {row.high:.3%}]"
         )
+
+
+@main.command()
+@click.option("--games", default=2400)
+def search(games: int) -> None:
+    """The same for `montecarlo`, which is slow."""
+    for rules in RULES:
+        _meet(rules, "montecarlo", "learned", games)
 
 
 @main.command()

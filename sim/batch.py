@@ -99,7 +99,7 @@ class Batch:
 
     def _seat(self, number: int) -> Seating:
         arm = self._arms[number]
-        seating = Seating(arm.rules, arm.lineup)
+        seating = Seating(arm.rules, arm.lineup, self._rules)
         session = seating.session
         session.row, session.stride = self._offsets[number], self.rows_per_block
         session.real_row = self._offsets[number if arm.replay_of is None else arm.replay_of]

@@ -28,24 +28,34 @@ class Contestant(Protocol):
     @property
     def _threads_help(self) -> bool: ...
     def _describe(self) -> dict[str, Any]: ...
-    def _sit(self, player: Player, address: int, owner: list[object]) -> Any:
-        """Fill in the record. Plain Python gives back an object that keeps its `failure`."""
+    def _sit(
+        self, player: Player, address: int, rules: Rules, base: Rules, kept: list[object]
+    ) -> list[Any]:
+        """Fill in the record, and put in `kept` all that its addresses lead to.
+
+        `base` is the run's own rules. Gives an object for each seat of plain Python, whose
+        `failure` is what it raised.
+        """
 
 
 class Seating:
-    def __init__(self, rules: Rules, lineup: Sequence[Contestant]) -> None:
+    def __init__(
+        self, rules: Rules, lineup: Sequence[Contestant], base: Rules | None = None
+    ) -> None:
         self.lineup = lineup
         self.sessions, self.players = allocate(Session), allocate(Player, len(lineup))
         self.session = self.sessions[0]
         self.session.leader = BY_RULE
         write_rulebook(self.session.state.table.rules, rules)
-        owner: list[object] = [self.sessions, self.players]
+        self._kept: list[object] = [self.sessions, self.players]
         records = np.asarray(self.players)
-        self._python_seats = [
-            player._sit(self.players[n], records[n:].ctypes.data, owner)
+        self.python_seats = [
+            seat
             for n, player in enumerate(lineup)
+            for seat in player._sit(
+                self.players[n], records[n:].ctypes.data, rules, base or rules, self._kept
+            )
         ]
-        self._owner = owner
 
     def play(self, results: Results, seed: int, sets: range, stop: StopFlag) -> None:
         arguments = (self.sessions, self.players, results, seed, sets.start)
@@ -67,7 +77,7 @@ class Seating:
             raise self._blame(error) from self._cause(error)
 
     def _cause(self, error: Exception) -> BaseException | None:
-        failures = [seat.failure for seat in self._python_seats if seat and seat.failure]
+        failures = [seat.failure for seat in self.python_seats if seat.failure]
         return failures[0] if failures else None if isinstance(error, IllegalAnswerError) else error
 
     def _blame(self, error: Exception) -> StrategyError:
@@ -77,6 +87,8 @@ class Seating:
         asked, answer = self.players[number].asked, int(question.answer)
         if cause := self._cause(error):
             fault = f"raised {describe_exception(cause)}"
+        elif question.is_open:
+            fault = "has a play-out policy that answered illegally"
         elif asked == PLAY:
             fault = f"played illegally: {answer_text(answer)}"
         else:

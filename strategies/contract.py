@@ -1,13 +1,14 @@
 """The contract that every strategy should keep, as a test that anyone can run."""
 
 import random
+import warnings
 
 import numpy as np
 
 from daifugo.sim.batch import Arm, Batch
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.plays import PASS
-from daifugo.sim.errors import StrategyError, whole_number
+from daifugo.sim.errors import DaifugoWarning, StrategyError, whole_number
 from daifugo.sim.notation import cards_text, parse_cards, play_text
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
@@ -32,8 +33,11 @@ def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None
         rules = presets[n] if n < len(presets) else random_rules(rng)
         rules = rules.model_copy(update={"games_per_set": min(rules.games_per_set, 4)})
         try:
-            _check_legal_and_reproducible(player, rules, rng)
-            _check_blind(player, rules.model_copy(update=dict.fromkeys(_SHOW_CARDS, False)), rng)
+            with warnings.catch_warnings(action="ignore", category=DaifugoWarning):
+                _check_legal_and_reproducible(player, rules, rng)
+                _check_blind(
+                    player, rules.model_copy(update=dict.fromkeys(_SHOW_CARDS, False)), rng
+                )
         except StrategyError as error:
             raise StrategyError(
                 f"{error} The rules were {DAIFUGO.describe(rules)}."

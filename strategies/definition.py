@@ -13,8 +13,10 @@ from numba.core.errors import NumbaError
 from daifugo.sim.compiler.fingerprint import fingerprint
 from daifugo.sim.engine.state import QUESTIONS, Player
 from daifugo.sim.errors import InputError, shortened, unknown, whole_number
+from daifugo.sim.rules.options import Rules
 from daifugo.strategies import parameters
 from daifugo.strategies.bridge import PythonSeat, jitted_answer
+from daifugo.strategies.parameters import Resource, Workplace
 from daifugo.strategies.view import View
 
 F = TypeVar("F", bound=Callable[..., int])
@@ -117,7 +119,20 @@ class Strategy:
 
     @property
     def parameters(self) -> dict[str, Any]:
+        return parameters.stored(self._values)
+
+    @property
+    def _values(self) -> dict[str, Any]:
         return {**self._code.defaults, **self._changed}
+
+    @property
+    def _resources(self) -> dict[str, Resource]:
+        return {name: value for name, value in self._values.items() if isinstance(value, Resource)}
+
+    @property
+    def _helpers(self) -> list["Strategy"]:
+        """The strategies that this one plays with."""
+        return [helper for resource in self._resources.values() for helper in resource.strategies]
 
     @property
     def spec(self) -> str:
@@ -137,7 +152,7 @@ class Strategy:
 
     @property
     def _threads_help(self) -> bool:
-        return self._code.jit
+        return self._code.jit and all(helper._threads_help for helper in self._helpers)
 
     @cached_property
     def _digest(self) -> str:
@@ -148,10 +163,14 @@ class Strategy:
             "spec": self.spec,
             "name": self.name,
             "origin": self._origin,
-            "parameters": parameters.stored(self.parameters),
+            "parameters": self.parameters,
             "version": self.version,
             # A built-in's results move only with its version. Of other code that is not known.
             "code": None if self._origin == "built-in" else self._digest,
+            "parameter_versions": {
+                name: r.digest for name, r in self._resources.items() if r.digest
+            },
+            "needs_code": any(s._origin in ("file", "python") for s in (self, *self._helpers)),
         }
 
     @cached_property
@@ -170,18 +189,19 @@ class Strategy:
                 f"@strategy(jit=False).\n\n{str(error).partition('During:')[0].strip()}"
             ) from None
 
-    def _sit(self, player: Player, address: int, owner: list[object]) -> PythonSeat | None:
-        """Fill in a Player record. `owner` keeps alive all that its addresses lead to."""
+    def _sit(
+        self, player: Player, address: int, rules: Rules, base: Rules, kept: list[object]
+    ) -> list[Any]:
         memory = np.zeros(self._memory, np.int64)
-        owner.append(memory)
+        kept.append(memory)
         player.memory, player.memory_size = memory.ctypes.data, len(memory)
         if not self._code.jit:
             answers = {question: self._bound(question) for question in self._code.functions}
-            return PythonSeat(player, answers, View(address, owner))
+            return [PythonSeat(player, answers, View(address, kept))]
         for question, code in self._addresses.items():
             player.answers[question] = code
-        parameters.write(player, self.parameters)
-        return None
+        parameters.write(player, self._values, place := Workplace(rules, base, kept, []))
+        return place.python_seats
 
     def _bound(self, question: str) -> Callable[..., int]:
         function, words = self._code.functions[question], _words(question)

@@ -16,7 +16,7 @@ from daifugo.strategies.userfiles import load_file
 
 StrategyLike: TypeAlias = Strategy | str | Callable[..., int]
 
-BUILT_IN = ("random", "greedy", "heuristic", "counter", "spoiler")
+BUILT_IN = ("random", "greedy", "heuristic", "counter", "spoiler", "learned", "montecarlo")
 DEFAULT = "heuristic"
 ENTRY_POINT_GROUP = "daifugo.strategies"
 
@@ -31,7 +31,10 @@ def find(spec: StrategyLike) -> Strategy:
     """The strategy for `name`, `name:key=value,...` or `path/to/file.py:name:key=value,...`."""
     if not isinstance(spec, str):
         return _as_strategy(spec)
-    if match := re.fullmatch(r"([^=]*?\.py|.*?\.py(?=:\w+(?::|$)))(?::([^:]*)(?::(.*))?)?", spec):
+    has_name = folded(spec.partition(":")[0]) in BUILT_IN  # Then a path can only be a parameter.
+    if match := not has_name and re.fullmatch(
+        r"([^=]*?\.py|.*?\.py(?=:\w+(?::|$)))(?::([^:]*)(?::(.*))?)?", spec
+    ):
         found, listed = _from_file(match[1], match[2]), match[3]
     else:
         name, _, listed = spec.replace("：", ":").partition(":")

@@ -2,24 +2,58 @@
 
 import inspect
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numba.core import types
 
 from daifugo.sim.engine.state import MAX_PARAMETERS, Player
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_name, parse_integer, parse_switch, plain, value_text
 
 _NUMBA_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
+
+
+@dataclass
+class Workplace:
+    """One seat of one table, as it is being set up."""
+
+    rules: Rules
+    base_rules: Rules  # The run's own. A study's arms must all get the same player.
+    kept: list[object]  # Keeps alive all that addresses lead to.
+    python_seats: list[Any]
+
+
+class Resource(ABC):
+    """A built-in strategy's parameter that is no number. Its function gets an address."""
+
+    spec: str
+
+    @abstractmethod
+    def parsed(self, value: object) -> Self: ...
+
+    @abstractmethod
+    def address(self, place: Workplace) -> int: ...
+
+    @property
+    @abstractmethod
+    def digest(self) -> str | None:
+        """Of whatever, besides its spec, decides the results."""
+
+    @property
+    def strategies(self) -> list[Any]:
+        return []
 
 
 def defaults_of(play: Callable[..., int]) -> dict[str, Any]:
     defaults = {}
     for name, argument in list(inspect.signature(play).parameters.items())[1:]:
         default = argument.default
-        if type(default) not in _NUMBA_TYPES:
+        if type(default) not in _NUMBA_TYPES and not isinstance(default, Resource):
             raise InputError(
                 f"Parameter {name} of {play.__name__} needs a default: an int, a float or a bool."
             )
@@ -35,7 +69,10 @@ def parse(owner: str, defaults: Mapping[str, Any], values: Mapping[str, object])
     for key, value in values.items():
         name = find_name(f"parameter of {owner}:", key, dict.fromkeys(defaults, ""))
         parse_as = {bool: parse_switch, int: parse_integer, float: _parse_float}
-        parsed[name] = parse_as[type(defaults[name])](f"{name}, of {owner},", value)
+        if isinstance(default := defaults[name], Resource):
+            parsed[name] = default.parsed(value)
+        else:
+            parsed[name] = parse_as[type(default)](f"{name}, of {owner},", value)
     return parsed
 
 
@@ -49,7 +86,9 @@ def _parse_float(name: str, value: object) -> float:
 
 
 def text_of(value: object) -> str:
-    return value_text(value).removesuffix(".0")
+    if isinstance(value, Resource):
+        return value.spec
+    return value_text(value).removesuffix(".0") if isinstance(value, float) else value_text(value)
 
 
 def listed(defaults: Mapping[str, Any], changed: Mapping[str, Any]) -> str:
@@ -57,19 +96,23 @@ def listed(defaults: Mapping[str, Any], changed: Mapping[str, Any]) -> str:
     return ",".join(
         f"{name}={text_of(changed[name])}"
         for name, default in defaults.items()
-        if changed.get(name, default) != default
+        if text_of(changed.get(name, default)) != text_of(default)
     )
 
 
 def stored(values: Mapping[str, Any]) -> dict[str, Any]:
-    return dict(values)
+    return {name: text_of(v) if isinstance(v, Resource) else v for name, v in values.items()}
 
 
 def slots(defaults: Mapping[str, Any], names: Iterable[str]) -> list[tuple[int, Any]]:
-    return [(list(defaults).index(name), _NUMBA_TYPES[type(defaults[name])]) for name in names]
+    return [
+        (list(defaults).index(name), _NUMBA_TYPES.get(type(defaults[name]), types.int64))
+        for name in names
+    ]
 
 
-def write(player: Player, values: Mapping[str, Any]) -> None:
+def write(player: Player, values: Mapping[str, Any], place: Workplace) -> None:
     for slot, value in enumerate(values.values()):
+        value = value.address(place) if isinstance(value, Resource) else value
         is_float = isinstance(value, float)
         player.parameters[slot] = np.float64(value).view(np.int64) if is_float else value

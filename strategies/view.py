@@ -1,10 +1,11 @@
 """What a strategy sees. Each member is written once, and works in jitted code and plain Python."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from daifugo.sim.compiler.handles import Handle, handle_type
+from daifugo.sim.compiler.handles import Handle, handle_at, handle_type
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
 from daifugo.sim.engine import asking, effects, events, legal, streams, turn
@@ -22,12 +23,12 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.plays import PASS, Play, is_sequence, rank_of
 from daifugo.sim.engine.state import Entry, Player, Table, is_reversed, table_at
 
-_player: Any = pointer_to(Player)
+player_of: Any = pointer_to(Player)
 
 
 @jit
 def _table(view: "View") -> Table:
-    return table_at(_player(view).table)
+    return table_at(player_of(view).table)
 
 
 @jit
@@ -52,32 +53,32 @@ class View(Handle):
     @property
     def seat(self) -> int:
         """This player's seat."""
-        return int(_player(self).seat)
+        return int(player_of(self).seat)
 
     @property
     def hand(self) -> Cards:
         """The cards that this player holds."""
-        return int(_player(self).hand)
+        return int(player_of(self).hand)
 
     @property
     def gave(self) -> Cards:
         """The cards that this player gave in the exchange."""
-        return int(_player(self).gave)
+        return int(player_of(self).gave)
 
     @property
     def got(self) -> Cards:
         """The cards that this player got in the exchange."""
-        return int(_player(self).got)
+        return int(player_of(self).got)
 
     @property
     def passed_on(self) -> Cards:
         """Every card that this player has passed on by 7渡し in this game."""
-        return int(_player(self).passed_on)
+        return int(player_of(self).passed_on)
 
     @property
     def received(self) -> Cards:
         """Every card that this player has been passed by 7渡し in this game."""
-        return int(_player(self).received)
+        return int(player_of(self).received)
 
     @property
     def unseen(self) -> Cards:
@@ -87,7 +88,7 @@ class View(Handle):
     @property
     def memory(self) -> Array[int]:
         """As many integers as the strategy asked for, to use freely. Zeroed before each game."""
-        return array_at(_player(self).memory, _player(self).memory_size, np.int64)
+        return array_at(player_of(self).memory, player_of(self).memory_size, np.int64)
 
     # Known to all.
 
@@ -221,7 +222,7 @@ class View(Handle):
 
     def legal_plays_of(self, cards: Cards) -> Array[Play]:
         """The same, for only these cards of the hand."""
-        plays: Array[Play] = _player(self).plays
+        plays: Array[Play] = player_of(self).plays
         return plays[: legal.list_plays(_table(self), common(self.hand, cards), plays)]
 
     def is_legal(self, play: Play) -> bool:
@@ -272,7 +273,7 @@ class View(Handle):
     def could_beat(self, cards: Cards, play: Play) -> bool:
         """Whether one hand of all `cards` could follow a legal play. If `unseen` cannot, nobody can."""
         return play != PASS and turn.could_be_followed(
-            _table(self), play, cards, _player(self).spare_bar
+            _table(self), play, cards, player_of(self).spare_bar
         )
 
     def foul_cards(self, cards: Cards) -> Cards:
@@ -285,20 +286,21 @@ class View(Handle):
         """A uniform integer from 0 to `limit` - 1."""
         if not 0 < limit <= 1 << 31:
             raise ValueError("random_below needs a limit from 1 to 2**31")
-        return streams.draw_below(_player(self).stream, limit)
+        return streams.draw_below(player_of(self).stream, limit)
 
     def random_fraction(self) -> float:
         """A uniform number from 0 up to, but not including, 1."""
-        return streams.draw_fraction(_player(self).stream)
+        return streams.draw_fraction(player_of(self).stream)
 
     def random_cards(self, cards: Cards, number: int) -> Cards:
         """That many of `cards`, uniformly, or all if there are fewer."""
-        return streams.draw_cards(_player(self).stream, cards, min(number, count(cards)))
+        return streams.draw_cards(player_of(self).stream, cards, min(number, count(cards)))
 
     def random_play(self) -> Play:
         """A uniform choice from `legal_plays()`, but faster. It reuses the same array."""
-        player = _player(self)
+        player = player_of(self)
         return legal.draw_play(_table(self), player.hand, player.stream, player.plays)
 
 
 VIEW = handle_type(View)
+view_at: Callable[[int], View] = handle_at(VIEW)

@@ -8,7 +8,12 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
+import daifugo
 import reference
+from daifugo.sim.engine import stepping
+from daifugo.sim.notation import parse_cards, parse_play, play_text
+from daifugo.sim.seating import Seating
+from daifugo.strategies import find
 
 ROOT = Path(__file__).parent.parent
 RECORDS = ROOT / "tests" / "records"
@@ -47,3 +52,16 @@ def figure(report, metric, **by):
     """The one row of a report with this metric and exactly this `by`."""
     (row,) = [r for r in report[report.metric == metric].itertuples() if r.by == by]
     return row
+
+
+def decision(player, hands, *turns, previous=None, **options):
+    """What a strategy plays after these turns."""
+    rules = daifugo.rules(options.pop("base", "federation"), **options)
+    seating = Seating(rules, [find(player)] * rules.players)
+    state = seating.session.state
+    state.hands[: rules.players] = [parse_cards(hand) for hand in hands.split("|")]
+    state.table.previous[: rules.players] = previous or 0
+    stepping.begin(seating.sessions, seating.players, False, 0)
+    for turn in turns:
+        assert stepping.try_turn(seating.sessions, parse_play(turn), False)
+    return play_text(seating.ask())

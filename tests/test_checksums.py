@@ -1,6 +1,7 @@
 """Seeded results, pinned. If one moves, a behaviour version must move with it."""
 
 import hashlib
+import warnings
 
 import pytest
 
@@ -48,7 +49,12 @@ CHECKSUMS = {
 
 
 def checksum(preset, strategy):
-    games = daifugo.simulate(preset, strategy, games=3000, seed=1).games()
+    with warnings.catch_warnings(action="ignore", category=daifugo.DaifugoWarning):
+        if strategy.name == "montecarlo":
+            run = daifugo.simulate(preset, strategy, games=2, options={"games_per_set": 2}, seed=1)
+        else:
+            run = daifugo.simulate(preset, strategy, games=3000, seed=1)
+    games = run.games()
     return hashlib.sha256(games.to_csv(lineterminator="\n").encode()).hexdigest()[:12]
 
 

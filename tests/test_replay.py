@@ -76,7 +76,7 @@ def test_a_run_never_loads_code_by_itself(cli, tmp_path):
     file.write_text("open('executed', 'w').close()")
     cli("report", "run")
     assert "name it again with --strategy" in cli("replay", "run", code=2).stderr
-    manifest.write_text(manifest.read_text().replace('"file"', '"built-in"'))
+    manifest.write_text(manifest.read_text().replace('"needs_code": true', '"needs_code": false'))
     cli("replay", "run", code=2)
     assert not (tmp_path / "executed").exists()
 

@@ -9,16 +9,19 @@ from hypothesis import given, settings
 import daifugo
 import reference
 from daifugo import strategies as kit
-from daifugo.sim.engine import stepping
-from daifugo.sim.notation import parse_play
 from daifugo.sim.rules.sampling import random_rules
-from daifugo.sim.seating import Seating
-from daifugo.strategies import PASS, cards_text, check, find, parse_cards, play_text, strategy
-from helpers import EXAMPLES, figure, seeds
+from daifugo.strategies import PASS, cards_text, check, find, parse_cards, strategy
+from helpers import EXAMPLES, decision, figure, seeds
 
 
 @pytest.mark.parametrize(
-    "spec", [*kit.available(), "counter:everything=true", f"{EXAMPLES}/cautious.py"]
+    "spec",
+    [
+        *sorted(kit.available().keys() - {"montecarlo"}),
+        "montecarlo:playouts=12",
+        "counter:everything=true",
+        f"{EXAMPLES}/cautious.py",
+    ],
 )
 def test_every_strategy_keeps_the_contract(cli, spec):
     assert "is legal, reproducible and blind" in cli("strategies", "--check", spec).stdout
@@ -53,7 +56,12 @@ def test_the_contract_catches_each_kind_of_breach():
 @pytest.mark.parametrize("rules", ["federation", "house"])
 @pytest.mark.parametrize(
     ("better", "field", "games"),
-    [("greedy", "random", 800), ("heuristic", "greedy", 1600), ("counter", "heuristic", 240_000)],
+    [
+        ("greedy", "random", 800),
+        ("heuristic", "greedy", 1600),
+        ("counter", "heuristic", 240_000),
+        ("learned", "heuristic", 1600),
+    ],
 )
 def test_each_beats_a_field_of_the_one_before(rules, better, field, games):
     report = daifugo.compare(better, field, rules=rules, games=games, seed=2)
@@ -65,18 +73,6 @@ def test_each_beats_a_field_of_the_one_before(rules, better, field, games):
 
 def test_sensible_players_seldom_foul():
     assert figure(daifugo.simulate(games=8000, seed=2).report(), "foul_rate").high < 0.02
-
-
-def decision(player, hands, *turns, previous=None, **options):
-    rules = daifugo.rules(options.pop("base", "federation"), **options)
-    seating = Seating(rules, [find(player)] * rules.players)
-    state = seating.session.state
-    state.hands[: rules.players] = [parse_cards(hand) for hand in hands.split("|")]
-    state.table.previous[: rules.players] = previous or 0
-    stepping.begin(seating.sessions, seating.players, False, 0)
-    for turn in turns:
-        assert stepping.try_turn(seating.sessions, parse_play(turn), False)
-    return play_text(seating.ask())
 
 
 OTHERS = "|H3 H4 HQ|D3 D4 DQ|C3 C4 CQ"

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pyarrow as pa
 
 from daifugo.analysis.base import merge
-from daifugo.analysis.command import rule_arguments
 from daifugo.analysis.figures import check_level
 from daifugo.analysis.launch import Lineup, challenges, find_all, listed, need_two_blocks
 from daifugo.analysis.run import Run, start
@@ -86,7 +85,7 @@ def play_comparison(
     arguments = [
         "compare",
         *(entrant.spec for entrant in entrants),
-        *rule_arguments(DAIFUGO, chosen),
+        *DAIFUGO.arguments(chosen),
     ]
     arguments += ["--field", opponent.spec] if opponent else []
     design: dict[str, Any] = {}
@@ -158,7 +157,7 @@ def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
 def _seconds_a_decision(rules: Rules, strategy: Strategy) -> float:
     """In self-play, the engine's share included: a fast decision is too short to time alone."""
     short = DAIFUGO.change(rules, {"games_per_set": min(rules.games_per_set, 2)})
-    batch = Batch("simulate", short, [Arm(short, (strategy,) * rules.players)], record=False)
+    batch = Batch("simulate", rules, [Arm(short, (strategy,) * rules.players)], record=False)
     batch.compile()
     sets = 1
     while True:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from daifugo.analysis.command import rule_arguments, strategy_arguments
+from daifugo.analysis.command import strategy_arguments
 from daifugo.analysis.figures import check_level
 from daifugo.analysis.launch import Lineup, find_all, need_two_blocks, seat
 from daifugo.analysis.run import Run, start
@@ -56,5 +56,5 @@ def play_study(
     lineup = seat(find_all(strategy), chosen.players)
     batch = Batch(f"study {name}", chosen, _ARMS[name](chosen, lineup), record=record)
     need_two_blocks(games, batch)
-    arguments = ["study", name, *rule_arguments(DAIFUGO, chosen), *strategy_arguments(lineup)]
+    arguments = ["study", name, *DAIFUGO.arguments(chosen), *strategy_arguments(lineup)]
     return start(batch, arguments, games, how)

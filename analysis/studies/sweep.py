@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-from daifugo.analysis.command import repeated, rule_arguments, strategy_arguments
+from daifugo.analysis.command import repeated, strategy_arguments
 from daifugo.analysis.figures import check_level
 from daifugo.analysis.launch import Lineup, challenges, find_all, listed, need_two_blocks, seat
 from daifugo.analysis.run import Run, start
@@ -90,7 +90,7 @@ def play_sweep(
     given = listed(strategy)
     everyone = find_all(given if challenger is None else [*given, challenger])
     field = everyone[: len(given)]
-    arguments = ["sweep", *rule_arguments(DAIFUGO, base), *strategy_arguments(field)]
+    arguments = ["sweep", *DAIFUGO.arguments(base), *strategy_arguments(field)]
     arguments += repeated(
         "--vary", (f"{o}={','.join(map(value_text, v))}" for o, v in factors.items())
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from daifugo.cli import playing, reading, reference, studying
+from daifugo.cli import learning, playing, reading, reference, studying
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 
 WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -57,5 +57,7 @@ for _command in (
     reading.verify,
     reference.rules,
     reference.strategies,
+    learning.train,
+    learning.uecda_client,
 ):
     main.add_command(_command)

@@ -97,7 +97,9 @@ class _Walk:
             case FunctionType():
                 # What numba compiles for a function with an @overload is written elsewhere.
                 self.complete &= id(value) not in self.overloaded
-                yield from (value.__code__, value.__defaults__, value.__kwdefaults__)
+                yield from (value.__code__, value.__kwdefaults__)
+                # A default that numba could not take is always overridden.
+                yield from (d for d in value.__defaults__ or () if not hasattr(d, "address"))
                 yield from (cell.cell_contents for cell in value.__closure__ or ())
                 yield from _mentioned(value.__globals__, names)
             case type() if not hasattr(value, "class_type"):  # A jitclass has one.

@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import (
     NativeValue,
+    intrinsic,
     models,
     overload_attribute,
     overload_method,
@@ -68,6 +69,15 @@ def handle_type(cls: type[Handle]) -> Any:
     kind = HandleType(f"{cls.__name__}_{fingerprint(members).digest}")
     cls._numba_type_ = kind  # type: ignore[attr-defined]
     return kind
+
+
+def handle_at(kind: Any) -> Any:
+    """Make the jitted function that gives the instance at an address."""
+
+    def at(context: Any, address: Any) -> Any:
+        return kind(types.int64), lambda context, builder, signature, args: args[0]
+
+    return intrinsic(at)
 
 
 def _typer(function: Any) -> Callable[..., Any]:

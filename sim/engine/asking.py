@@ -30,8 +30,9 @@ def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int
     player.hand = state.hands[seat & 7]
     question = state.question
     player.asked, question.seat = kind, seat
-    question.count += 1
+    question.count, question.is_open = question.count + 1, True
     question.answer = call(player.answers[kind], address, offered, number)
+    question.is_open = False
     return question.answer
 
 

@@ -70,6 +70,19 @@ def draw_blind_cards(session: Session, key: int) -> None:
     session.deck = rules.deck - draw_cards(session.stream, naturals(rules.deck), rules.blind_cards)
 
 
+@jit
+def begin_set(session: Session, key: int) -> None:
+    draw_blind_cards(session, key)
+    for player in range(session.state.table.rules.players):
+        session.places[player] = session.scores[player] = 0
+
+
+@jit
+def carry_place(session: Session, player: int, place: int) -> None:
+    session.places[player] = place
+    session.scores[player] += session.state.table.rules.points[place - 1]
+
+
 @subroutine
 def deal_game(session: Session, players: Array[Player], set_key: int, game: int) -> None:
     """Seat the players, deal, exchange and give the lead."""
@@ -143,9 +156,7 @@ def play_sets(
     for n in range(sets):
         session.set = first_set + n
         key = subkey(run_key(seed), session.set)
-        draw_blind_cards(session, key)
-        for player in range(rules.players):
-            session.places[player] = session.scores[player] = 0
+        begin_set(session, key)
         for game in range(rules.games_per_set):
             if peek(stop):
                 return
@@ -154,6 +165,4 @@ def play_sets(
             row = n * session.stride + game
             _write_row(session, results, session.row + row)
             for player in range(rules.players):
-                place = results.place[player, session.real_row + row]
-                session.places[player] = place
-                session.scores[player] += rules.points[place - 1]
+                carry_place(session, player, results.place[player, session.real_row + row])

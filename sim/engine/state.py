@@ -116,6 +116,7 @@ class Question:
     answer: int
     offered: Cards
     number: int
+    is_open: bool  # Whether the strategy has yet to return.
     count: int  # Of all questions so far.
 
 

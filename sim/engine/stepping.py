@@ -2,14 +2,15 @@
 
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.engine.asking import ask_for_play
+from daifugo.sim.engine.asking import ask_for_cards, ask_for_play
+from daifugo.sim.engine.bar import clear_table
 from daifugo.sim.engine.cards import Cards, common
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, rightful_leader, sit_down
-from daifugo.sim.engine.legal import is_legal, list_plays
+from daifugo.sim.engine.legal import can_follow, is_legal, list_plays
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.sets import DEAL, Session, deal_game, draw_blind_cards
-from daifugo.sim.engine.state import NAME_RANK, NOBODY, Player, player_at
+from daifugo.sim.engine.state import GIVE, NAME_RANK, NOBODY, Player, player_at
 from daifugo.sim.engine.streams import run_key, start, subkey
 from daifugo.sim.engine.turn import take_turn
 
@@ -78,3 +79,29 @@ def try_turn(sessions: Array[Session], play: Play, pass_for_stuck: bool) -> bool
 def ask(sessions: Array[Session]) -> Play:
     """What the strategy of the seat to move would play."""
     return ask_for_play(sessions[0].state)
+
+
+@subroutine
+def restart_stream(players: Array[Player], seat: int, seed: int, game: int) -> None:
+    start(players[seat].stream, subkey(run_key(seed), game))
+
+
+@subroutine
+def ask_to_give(sessions: Array[Session], seat: int, number: int) -> Cards:
+    state = sessions[0].state
+    return ask_for_cards(state, seat, GIVE, state.hands[seat], number)
+
+
+@subroutine
+def impose_turn(sessions: Array[Session], seat: int, table_is_clear: bool) -> None:
+    """Take an outside referee's word for whose turn it is."""
+    state = sessions[0].state
+    if table_is_clear:
+        clear_table(state.table)
+    state.table.turn = seat
+    state.able = (state.table.top == 0 or can_follow(state.table, state.hands[seat])) << seat
+
+
+@subroutine
+def impose_play(sessions: Array[Session], play: Play) -> None:
+    take_turn(sessions[0].state, play, False)

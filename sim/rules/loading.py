@@ -136,6 +136,12 @@ class RuleFamily(Generic[M]):
             ways.append((name, changes))
         return min(ways, key=lambda way: len(way[1]))
 
+    def arguments(self, rules: M) -> list[str]:
+        """The same for a command, which then needs no rule file."""
+        name, changes = self.nearest_preset(rules)
+        settings = (("--set", f"{key}={value_text(value)}") for key, value in changes.items())
+        return ["--rules", name, *(word for setting in settings for word in setting)]
+
     def describe(self, rules: M) -> str:
         name, changes = self.nearest_preset(rules)
         listed = ", ".join(f"{key}={value_text(value)}" for key, value in changes.items())

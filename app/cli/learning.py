@@ -1,0 +1,54 @@
+"""The commands that train a player, and enter one in a contest."""
+
+from typing import Any
+
+import click
+
+import daifugo
+from daifugo.cli.options import COUNT, rule_options
+from daifugo.sim.errors import printable
+
+
+@click.command()
+@rule_options
+@click.option(
+    "--games", type=COUNT, default=2_000_000, show_default=True, help="Games of self-play."
+)
+@click.option("--seed", type=int, default=0, show_default=True, metavar="K")
+@click.option("--workers", type=int, metavar="W", help="Cores to use, up to 4.  [default: all]")
+@click.option("--out", required=True, metavar="FILE", help="The weights file to write.")
+@click.option("--overwrite", is_flag=True, help="Replace FILE.")
+def train(**arguments: Any) -> None:
+    """Train weights for the `learned` strategy, by self-play under any rules."""
+    daifugo.train(**arguments, progress=True)
+    click.echo(printable(f"Play them with --strategy learned:weights={arguments['out']}"))
+
+
+@click.command("uecda-client")
+@click.option("--strategy", required=True, metavar="SPEC", help="See `daifugo strategies`.")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=42485, show_default=True)
+@click.option("--seed", default=0, show_default=True, metavar="K", help="For the strategy's draws.")
+def uecda_client(**arguments: Any) -> None:
+    """Play a strategy on a server of the UEC computer Daihinmin contest."""
+    import numpy as np
+
+    from daifugo.analysis.estimates import Tally
+    from daifugo.analysis.figures import Figures
+    from daifugo.analysis.page import shown
+    from daifugo.sim.runner.progress import announcing_compilation
+
+    with announcing_compilation(True):
+        match = daifugo.uecda_client(**arguments)
+    sets = match.points
+    tally = Tally(
+        {"points": np.array(list(map(sum, sets))), "games": np.array(list(map(len, sets)))},
+        len(sets),
+    )
+    figures = Figures(len(sets), 0.95)
+    figures.mean("points", tally["points"], tally["games"])
+    figure = figures.one("points")
+    click.echo(
+        f"{shown(figure, 'number')} points a game (par 3; 95% interval over sets), in "
+        f"{figure.denominator:,} games and {len(sets):,} set(s). Plays rejected: {match.rejected:,}."
+    )

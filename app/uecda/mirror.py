@@ -1,0 +1,69 @@
+"""The server's game, followed on our own engine so that a strategy gets its usual view.
+
+The server has the last word: servers differ on when a trick ends, and allow a pass on the lead.
+"""
+
+from collections.abc import Sequence
+
+from daifugo.sim.engine import stepping
+from daifugo.sim.engine.cards import Cards, count, without
+from daifugo.sim.engine.plays import PASS, Play, cards_of
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.seating import Seating
+from daifugo.strategies.definition import Strategy
+
+_UNKNOWN = 1  # Stands for the rest of another player's hand. No card has this bit.
+
+
+class Mirror:
+    def __init__(self, rules: Rules, strategy: Strategy, seed: int) -> None:
+        self._seating, self._seed = Seating(rules, [strategy] * rules.players), seed
+        self._state = self._seating.session.state
+        self._table = self._state.table
+        self._seats = slice(rules.players)
+
+    def begin(
+        self, number: int, game: int, seat: int, previous: Sequence[int], scores: Sequence[int]
+    ) -> None:
+        """`number` counts all games, and `game` those of the set."""
+        self._seat, self._table.game = seat, game
+        self._table.previous[self._seats], self._table.scores[self._seats] = previous, scores
+        stepping.begin(self._seating.sessions, self._seating.players, False, 0)
+        stepping.restart_stream(self._seating.players, seat, self._seed, number)
+        self._seating.session.set = number
+
+    def hold(self, hand: Cards, counts: Sequence[int]) -> None:
+        self._state.hands[self._seat], self._table.counts[self._seats] = hand, counts
+
+    def give(self, number: int) -> Cards:
+        with self._seating.blaming():
+            return stepping.ask_to_give(self._seating.sessions, self._seat, number)
+
+    def after_exchange(self, dealt: Cards, hand: Cards, leader: int) -> None:
+        """The rich are never told which cards were the tribute, so for them `got` stays empty."""
+        player = self._seating.players[self._seat]
+        player.gave, player.got = without(dealt, hand), without(hand, dealt)
+        self._table.leader = leader
+
+    def turn_of(self, seat: int, table_is_clear: bool) -> None:
+        stepping.impose_turn(self._seating.sessions, seat, table_is_clear)
+
+    def choose(self) -> Play:
+        return PASS if stepping.must_pass(self._seating.sessions) else self._seating.ask()
+
+    def follow(self, seat: int, play: Play) -> None:
+        if play == PASS and not self._table.top:
+            return
+        if seat != self._seat:
+            self._state.hands[seat] = cards_of(play) + _UNKNOWN * (
+                count(play) < self._table.counts[seat]
+            )
+        stepping.impose_play(self._seating.sessions, play)
+
+    @property
+    def played(self) -> Cards:
+        return int(self._table.played)
+
+    @property
+    def over(self) -> bool:
+        return not self._table.playing

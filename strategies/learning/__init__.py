@@ -1,0 +1,1 @@
+"""The network behind `learned`: its features, its weights files and its training."""

@@ -1,0 +1,123 @@
+"""Search: imagine the hidden hands, and play the game out."""
+
+import math
+from typing import Any
+
+from daifugo.sim.compiler.jit import compiled, jit, subroutine
+from daifugo.sim.compiler.native import popcount
+from daifugo.sim.engine.asking import ask_for_play
+from daifugo.sim.engine.game import sit_down
+from daifugo.sim.engine.state import Player, State, player_at, table_at
+from daifugo.sim.engine.streams import draw_below, start
+from daifugo.sim.engine.turn import take_turn
+from daifugo.strategies import Play, View, count, find, strategy
+from daifugo.strategies.judgement import choose_by_judgement
+from daifugo.strategies.search.exact import UNKNOWN, WON, solve
+from daifugo.strategies.search.workshop import Policy, Workshop, workshop_at
+from daifugo.strategies.search.worlds import imagine
+from daifugo.strategies.view import player_of
+
+PROOF_POSITIONS, ENDING_POSITIONS = 400, 150
+_LEARNED: Any = Policy(find("learned"))
+
+
+@strategy(version=1, cost=50_000)
+def montecarlo(
+    view: View, playouts: int = 200, policy: int = _LEARNED, trust: float = 0.5, ending: int = 10
+) -> Play:
+    """Imagines the hidden hands, and plays each choice out. Proves forced wins, and solves endings."""
+    return _search(view, workshop_at(policy), playouts, trust, ending)
+
+
+@compiled
+def _search(view: View, shop: Workshop, playouts: int, trust: float, ending: int) -> Play:
+    me, plays = player_of(view), view.legal_plays()
+    size, candidates, totals = len(plays), shop.candidates, shop.totals
+    for n in range(size):
+        candidates[n], totals[n] = plays[n], 0.0
+    if size == 1:
+        return candidates[0]
+
+    shop.world.table = table_at(me.table)
+    imagine(shop.world, me)
+    rules = shop.world.table.rules
+    # Exact search does not branch on what these rules leave to the players' choice.
+    if rules.seven_pass or rules.ten_discard or rules.queen_bomber:
+        ending = 0
+    else:
+        root = shop.frames[0]
+        root.state = shop.world
+        if solve(shop.frames, me, view.unseen, PROOF_POSITIONS) == WON:
+            return root.plays[root.tried - 1]
+
+    _set_up(shop, me, 0)
+    instinct = ask_for_play(shop.game)
+    spread = float(rules.points[0] - rules.points[rules.players - 1])
+    # Successive halving: each round shares its imagined deals, and drops the worse half.
+    rounds, worlds = math.ceil(math.log2(size)), 0
+    for left in range(rounds, 0, -1):
+        for _ in range(playouts // left // size):
+            imagine(shop.world, me)
+            luck = draw_below(me.stream, 1 << 31)
+            for n in range(size):
+                totals[n] += rules.points[_place_after(shop, me, candidates[n], luck, ending) - 1]
+            playouts, worlds = playouts - size, worlds + 1
+        # Noise in the totals grows as the root of the deals, and so does the policy's head start.
+        _sort(shop, size, instinct, trust * abs(spread) / 4 * math.sqrt(worlds) + 1e-6)
+        size = (size + 1) // 2
+    return candidates[0]
+
+
+@jit
+def _set_up(shop: Workshop, me: Player, luck: int) -> None:
+    shop.game = shop.world
+    for seat in range(shop.game.table.rules.players):
+        player = player_at(shop.players[seat])
+        sit_down(shop.game, seat, player)
+        start(player.stream, (luck << 3 | seat) * 0x2545F491)
+        if seat == me.seat:
+            player.gave, player.got = me.gave, me.got
+
+
+@subroutine
+def _place_after(shop: Workshop, me: Player, play: Play, luck: int, ending: int) -> int:
+    _set_up(shop, me, luck)
+    game, table = shop.game, shop.game.table
+    take_turn(game, play, True)
+    while table.playing >> me.seat & 1:
+        if ending and popcount(table.playing) == 2 and _cards_in_play(game) <= ending:
+            shop.frames[0].state, ending = game, 0
+            result = solve(shop.frames, me, 0, ENDING_POSITIONS)
+            if result != UNKNOWN:
+                return table.best_free_place + (result != WON)
+        take_turn(game, ask_for_play(game), True)
+    # A fallen champion's place is not settled until the end, but it is the lowest bar later fouls.
+    return table.places[me.seat] or table.worst_free_place
+
+
+@jit
+def _cards_in_play(game: State) -> int:
+    cards = 0
+    for seat in range(game.table.rules.players):
+        cards += count(game.hands[seat]) * (game.table.playing >> seat & 1)
+    return cards
+
+
+@jit
+def _sort(shop: Workshop, size: int, instinct: Play, head_start: float) -> None:
+    """Best first. There are few, so by insertion."""
+    plays, totals = shop.candidates, shop.totals
+    for n in range(1, size):
+        while n and totals[n] + head_start * (plays[n] == instinct) > totals[n - 1] + head_start * (
+            plays[n - 1] == instinct
+        ):
+            plays[n], plays[n - 1], totals[n], totals[n - 1] = (
+                plays[n - 1],
+                plays[n],
+                totals[n - 1],
+                totals[n],
+            )
+            n -= 1
+
+
+choose_by_judgement(montecarlo)

@@ -1,0 +1,1 @@
+"""The parts of `montecarlo`: imagined deals, and exact search."""
