@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 from daifugo.sim.batch import Arm
 from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.run import MAX_GAMES, Job
+from daifugo.sim.runner.job import Job
+from daifugo.sim.runner.run import MAX_GAMES
 from daifugo.strategies.definition import Strategy
 from daifugo.strategies.finding import StrategyLike, find
 
@@ -69,3 +70,12 @@ def need_two_blocks(games: int, job: Job) -> None:
             f"{games:,.0f} games make a single set of deals, which gives no interval. Ask for at least "
             f"{2 * job.games_per_block:,} games, and for many more to get a useful answer."
         )
+
+
+def repeated(flag: str, values: Iterable[object]) -> list[str]:
+    return [word for value in values for word in (flag, str(value))]
+
+
+def strategy_arguments(lineup: Iterable[Strategy]) -> list[str]:
+    specs = [player.spec for player in lineup]
+    return repeated("--strategy", specs[:1] if len(set(specs)) == 1 else specs)

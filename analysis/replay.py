@@ -38,7 +38,8 @@ def replay(
     gives the stored result. `strategy` then names again any that came from a file or from Python,
     because a run never loads code by itself. `legal` adds each turn's legal plays.
     """
-    folder = (run if isinstance(run, Run) else load(run))._folder
+    source = run if isinstance(run, Run) else load(run)
+    folder = source._folder
     manifest = folder.manifest
     if "arms" not in manifest:
         raise InputError(f"{folder.path} is not a run of Daifugo, so it has no turns to replay.")
@@ -50,8 +51,8 @@ def replay(
     def records() -> Iterator[dict[str, Any]]:
         step = max(ROWS_AT_A_TIME // width, 1)
         for part in range(wanted.start // size, (wanted.stop - 1) // size + 1):
-            table, held = folder.read_part(part), folder.blocks_of(part)
-            stop = min(wanted.stop, held.stop)
+            table, held = source._read(part), folder.blocks_of(part)
+            stop = min(wanted.stop, held.start + len(table) // width)
             for first in range(max(wanted.start, held.start), stop, step):
                 blocks = range(first, min(first + step, stop))
                 stored = table.slice((first - held.start) * width, len(blocks) * width)

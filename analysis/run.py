@@ -5,6 +5,7 @@ import importlib
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,9 @@ import pyarrow as pa
 
 from daifugo.sim.errors import DaifugoWarning, InputError, unknown
 from daifugo.sim.runner.folder import RunFolder
-from daifugo.sim.runner.run import Job, Outcome, RunOptions, run_job
+from daifugo.sim.runner.job import Job
+from daifugo.sim.runner.parts import DamagedPartError, part_name
+from daifugo.sim.runner.run import Outcome, RunOptions, run_job
 from daifugo.sim.runner.threads import in_order, usable_cores
 
 if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to import.
@@ -31,6 +34,7 @@ _ANALYSES = {
     "compare": "studies.comparison.Comparison",
     "sweep": "studies.effects.Sweep",
 }
+MOST_NAMED = 5
 MAX_READERS = 4  # Each holds a part and its features in memory.
 
 
@@ -53,6 +57,11 @@ class Run:
     @property
     def path(self) -> Path:
         return self._folder.path
+
+    @property
+    def finished(self) -> bool:
+        """Whether every part is there. Reading one also checks it."""
+        return not self._missing()
 
     @property
     def manifest(self) -> dict[str, Any]:
@@ -105,18 +114,56 @@ class Run:
     def _tables(self, columns: Sequence[str] | None) -> Iterator[pa.Table]:
         columns = [columns] if isinstance(columns, str) else columns
         for part in self._parts():
-            table = self._folder.read_part(part, columns)
+            table = self._read(part, columns)
             for name in set(columns or ()) - set(table.column_names):
                 raise unknown("column", name, self._folder.read_part(part).column_names)
             yield table
 
+    def _missing(self) -> list[int]:
+        """The first few. A run that has barely begun may lack millions."""
+        stored = set(self._folder.stored_parts())
+        return list(
+            islice((part for part in self._folder.parts if part not in stored), MOST_NAMED + 1)
+        )
+
+    def _say_if_unfinished(self) -> None:
+        if missing := self._missing():
+            names = ", ".join(map(part_name, missing[:MOST_NAMED]))
+            lacking = len(self._folder.parts) - len(self._folder.stored_parts())
+            more = f" and {lacking - MOST_NAMED:,} more" * (lacking > MOST_NAMED)
+            self._warn(f"it lacks {names}{more}")
+
+    def _warn(self, why: str) -> None:
+        warnings.warn(
+            f"{self.path} is unfinished: {why}. {self._remedy}", DaifugoWarning, stacklevel=1
+        )
+
+    @property
+    def _remedy(self) -> str:
+        return f"To make it whole: {self._folder.command(str(self.path), '--resume')}"
+
     def _parts(self) -> list[int]:
-        stored = [part for part in self._folder.stored_parts() if part in self._folder.parts]
+        stored = self._folder.stored_parts()
         if not stored:
-            raise InputError(f"{self.path} has no games yet.")
-        if len(stored) < len(self._folder.parts):
-            warnings.warn(f"{self.path} is unfinished.", DaifugoWarning, stacklevel=4)
+            raise InputError(f"{self.path} is unfinished, and has no games yet. {self._remedy}")
+        self._say_if_unfinished()
         return stored
+
+    def _read(self, part: int, columns: Sequence[str] | None = None) -> pa.Table:
+        folder = self._folder
+        try:
+            table = folder.read_part(part, columns)
+        except DamagedPartError as error:
+            faults = folder.damage()[:MOST_NAMED]
+            raise DamagedPartError(
+                " ".join([*dict.fromkeys([str(error), *faults]), self._remedy])
+            ) from None
+        if (
+            table.num_columns
+            and len(table) < len(folder.blocks_of(part)) * folder.manifest["rows_per_block"]
+        ):
+            self._warn(f"{part_name(part)} is as it was before the run was extended")
+        return table
 
     @property
     def _analysis(self) -> "Analysis":
@@ -131,15 +178,16 @@ class Run:
         from daifugo.analysis.base import merge
 
         def tally(part: int) -> "Tallies":
-            return analysis.tally(self._folder.read_part(part, analysis.columns))
+            return analysis.tally(self._read(part, analysis.columns))
 
         parts = self._parts()
-        if self._tallied is None or self._tallied[0] != parts:
+        stamps = [(self._folder.games / part_name(part)).stat().st_mtime_ns for part in parts]
+        if self._tallied is None or self._tallied[0] != stamps:
             workers = self._outcome.workers if self._outcome else usable_cores()
             tallies: Tallies = {}
-            for more in in_order(tally, parts, min(workers, MAX_READERS)):
+            for more in in_order(tally, parts, max(min(workers, MAX_READERS), 1)):
                 merge(tallies, more)
-            self._tallied = parts, tallies
+            self._tallied = stamps, tallies
         return self._tallied[1]
 
     def _figures(self, level: float) -> "Figures":
@@ -154,18 +202,26 @@ class Run:
         return figures
 
     def _page(self, level: float, lang: str) -> "Page":
-        from daifugo.analysis.command import command
         from daifugo.analysis.page import Page
         from daifugo.analysis.words import Words
 
         say, analysis, figures = Words(lang), self._analysis, self._figures(level)
+        blocks = self._folder.manifest["blocks"]
+        share = f"{figures.units * 1000 // blocks / 10:g}%"
         return Page(
             analysis.title(say),
             analysis.setting(figures.units, say),
             analysis.sections(figures, say),
             analysis.method(f"{level * 100:g}%", say),
-            command(self._folder.manifest, "DIR"),
+            self._folder.command("DIR"),
             say,
+            [
+                say(
+                    f"This run is unfinished: {share} of it is here.",
+                    f"この実行は未完了です（{share}）。",
+                )
+            ]
+            * (figures.units < blocks),
         )
 
 
@@ -176,7 +232,9 @@ def _frame(table: pa.Table) -> "pd.DataFrame":
 
 def load(path: str | os.PathLike[str]) -> Run:
     """Open a stored run. This runs no code from it."""
-    return Run(RunFolder.open(Path(path).expanduser()))
+    run = Run(RunFolder.open(Path(path).expanduser()))
+    run._say_if_unfinished()
+    return run
 
 
 def start(job: Job, arguments: Sequence[str], games: int, how: RunOptions, **more: Any) -> Run:

@@ -2,8 +2,7 @@
 
 from typing import Unpack
 
-from daifugo.analysis.command import strategy_arguments
-from daifugo.analysis.launch import Lineup, find_all, seat
+from daifugo.analysis.launch import Lineup, find_all, seat, strategy_arguments
 from daifugo.analysis.run import Run, start
 from daifugo.sim.batch import Arm, Batch
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
@@ -29,6 +28,9 @@ def simulate(
     workers: threads to use; all cores by default. The rows do not depend on it.
     out: the run's folder. Without it, a temporary one lasts as long as the `Run`.
     overwrite: replace the run that is in `out`.
+    resume: finish the run that is in `out`, or with more `games` extend it.
+    shard: `"i/n"` or `(i, n)`: play only the i-th of n shares of the run.
+    scheduler: a Dask scheduler's address, or a `distributed.Client`, to play on.
     progress: show progress on standard error.
     """
     chosen = DAIFUGO.load(rules, options)

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import signal
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -11,14 +13,14 @@ import click
 
 import daifugo
 from daifugo.sim.batch import Arm, Batch
-from daifugo.sim.runner.threads import StopFlag
+from daifugo.sim.runner.threads import StopFlag, usable_cores
 from measure import DAIFUGO, in_turn, rate, ratio, run, scratch
 
 PEER_TURNS, PEER_LEAD_OVER_FIELD = 121.6, 2.8
 
 
 def simulating(
-    rules: str, strategy: str, games: int, workers: int = 1, **how: Any
+    rules: str, strategy: str, games: int, workers: int | None = 1, **how: Any
 ) -> Callable[[], float]:
     return rate(
         lambda out: daifugo.simulate(
@@ -168,6 +170,61 @@ def study_memory() -> None:
             for rows in (2 * 10**6, 20 * 10**6)
         ]
         print(f"  {name}: {peaks[0]:.0f}, {peaks[1]:.0f}")
+
+
+@main.command()
+def long() -> None:
+    """100 million games against 10 million. Needs 3 GB of disk."""
+    rates = []
+    for games in (10_000_000, 100_000_000):
+        with scratch() as out:
+            played = run(
+                *DAIFUGO, "simulate", "--strategy", "greedy", "--games", games, "--out", out
+            )
+            read = run(*DAIFUGO, "report", out)
+        rates.append(games / (played.seconds + read.seconds))
+        print(
+            f"  {games:,}: {rates[-1]:,.0f} a second, peak MB {played.megabytes:.0f} and {read.megabytes:.0f}"
+        )
+    print(f"  100 / 10 million = {rates[1] / rates[0]:.2f} (target 0.9 or more, under 500 MB)")
+
+
+@main.command()
+@click.option("--games", default=36_000_000, help="Enough for a minute or more.")
+def dask(games: int) -> None:
+    """A Dask worker process for each core, on loopback, against threads."""
+    from distributed import Client
+
+    threads = simulating("federation", "greedy", games, usable_cores())()
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=usable_cores(), threads_per_worker=1, **local) as client:
+        cluster = simulating("federation", "greedy", games, None, scheduler=client)()
+    print(f"  threads {threads:,.0f}, Dask {cluster:,.0f} a second, for {games / threads:.0f} s")
+    print(f"  Dask / threads = {cluster / threads:.2f} (target 0.8 or more)")
+
+
+@main.command()
+def interrupt() -> None:
+    """How long Ctrl-C takes to be answered."""
+    for strategy in ("heuristic", "montecarlo", "montecarlo:playouts=100000000"):
+        with scratch() as out:
+            words = [
+                *DAIFUGO,
+                "simulate",
+                "--strategy",
+                strategy,
+                "--games",
+                "1e7",
+                "--out",
+                str(out),
+            ]
+            with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
+                while not (out / "manifest.json").exists() and process.poll() is None:
+                    time.sleep(0.05)
+                time.sleep(1)
+                started = time.perf_counter()
+                process.send_signal(signal.SIGINT)
+        print(f"  {strategy}: {time.perf_counter() - started:.2f} s (target 2 or less)")
 
 
 @main.command()

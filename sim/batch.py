@@ -18,7 +18,8 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.sim.seating import Contestant, Seating
 
-RECORDED_ROW_WEIGHT = 32
+RECORDED_ROW_WEIGHT = 48
+RECORDED_BYTES = 250
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,19 @@ class Batch:
             arm.rules.games_per_set * sum(player.cost for player in arm.lineup) / len(arm.lineup)
             for arm in arms
         )
+        # Arms share their deals, which then take room only once.
+        most = max(len(arm.lineup) for arm in arms)
+        per_row = 1 + 1.1 * most + RECORDED_BYTES * record
+        self.bytes_per_block = self.rows_per_block * per_row + rules.games_per_set * (
+            6 + 3.9 * most
+        )
         self.threads_help = all(player._threads_help for arm in arms for player in arm.lineup)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_local": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _local=threading.local())
 
     def describe(self) -> dict[str, Any]:
         strategies = {player.spec: player for arm in self._arms for player in arm.lineup}

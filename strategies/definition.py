@@ -1,6 +1,5 @@
 """The `strategy` decorator, and the object that it makes."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -82,6 +81,7 @@ class Strategy:
         self._code.add("play", play)
         self._changed: dict[str, Any] = {}
         self._origin = "python"  # Or "built-in", "installed" or "file", once found by a spec.
+        self._find_again: Callable[[], Strategy] | None = None
 
     def give(self, function: F) -> F:
         """Decorate `function(view, offered, number)`: the richer player's cards in the exchange."""
@@ -108,9 +108,8 @@ class Strategy:
 
     def using(self, **values: object) -> Self:
         """The same strategy with other parameters."""
-        other = copy.copy(self)
-        for cached in ("_digest", "_addresses"):
-            vars(other).pop(cached, None)
+        other = object.__new__(type(self))
+        vars(other).update(self._state())
         other._changed = {
             **self._changed,
             **parameters.parse(self.name, self._code.defaults, values),
@@ -143,10 +142,22 @@ class Strategy:
     def __repr__(self) -> str:
         return f"<Strategy {self.spec}>"
 
-    def _found(self, name: str, origin: str) -> Self:
+    def _found(self, name: str, origin: str, again: Callable[[], "Strategy"] | None) -> Self:
         other = self.using()
-        other.name, other._origin = name, origin
+        other.name, other._origin, other._find_again = name, origin, again
         return other
+
+    def __reduce__(self) -> Any:
+        """A cluster's workers find a named strategy for themselves, and compile it there."""
+        if self._find_again:
+            return self._find_again, (), {"_changed": self._changed}
+        return object.__new__, (Strategy,), self._state()
+
+    def _state(self) -> dict[str, Any]:
+        """Less what holds only in this process, or for these parameters."""
+        return {
+            key: value for key, value in vars(self).items() if key not in ("_digest", "_addresses")
+        }
 
     # What follows is for sim.batch.Contestant.
 

@@ -3,6 +3,7 @@
 import importlib
 import re
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TypeAlias
@@ -12,7 +13,7 @@ from numba.core.dispatcher import Dispatcher
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.rules.spelling import find_name, folded, parse_setting, plain, split_at_commas
 from daifugo.strategies.definition import Strategy, strategy
-from daifugo.strategies.userfiles import load_file
+from daifugo.strategies.userfiles import load_file, load_sources
 
 StrategyLike: TypeAlias = Strategy | str | Callable[..., int]
 
@@ -58,17 +59,18 @@ def named(given: str) -> Strategy:
     """A built-in or installed strategy. No name can make this run a file."""
     if (name := folded(given)) in BUILT_IN:
         module = importlib.import_module(f"daifugo.strategies.{name}")
-        return _as_strategy(getattr(module, name))._found(name, "built-in")
+        return _as_strategy(getattr(module, name))._found(name, "built-in", partial(named, name))
     installed = entry_points(group=ENTRY_POINT_GROUP)
     name = find_name("strategy", given, dict.fromkeys((*BUILT_IN, *installed.names), ""))
     try:
-        return _as_strategy(installed[name].load())._found(name, "installed")
+        return _as_strategy(installed[name].load())._found(name, "installed", partial(named, name))
     except Exception as error:
         raise InputError(f"The installed strategy {name} cannot be loaded: {error!r}") from error
 
 
 def _from_file(path: str, name: str | None) -> Strategy:
-    contents = vars(load_file(Path(path).expanduser()))
+    module, sources = load_file(Path(path).expanduser())
+    contents = vars(module)
     own = [key for key, value in contents.items() if isinstance(value, Strategy)]
     if not name:
         if len(own) != 1:
@@ -76,4 +78,10 @@ def _from_file(path: str, name: str | None) -> Strategy:
         name = own[0]
     if (name := plain(name)) not in contents:
         raise unknown(f"strategy in {path}:", name, own)
-    return _as_strategy(contents[name])._found(f"{path}:{name}", "file")
+    return _as_strategy(contents[name])._found(
+        f"{path}:{name}", "file", partial(_from_sources, sources, path, name)
+    )
+
+
+def _from_sources(sources: dict[str, str], path: str, name: str) -> Strategy:
+    return _as_strategy(getattr(load_sources(sources), name))._found(f"{path}:{name}", "file", None)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from daifugo.sim.compiler.jit import compiled, jit, subroutine
-from daifugo.sim.compiler.native import popcount
+from daifugo.sim.compiler.native import peek, popcount
 from daifugo.sim.engine.asking import ask_for_play
 from daifugo.sim.engine.game import sit_down
 from daifugo.sim.engine.state import Player, State, player_at, table_at
@@ -57,6 +57,8 @@ def _search(view: View, shop: Workshop, playouts: int, trust: float, ending: int
     rounds, worlds = math.ceil(math.log2(size)), 0
     for left in range(rounds, 0, -1):
         for _ in range(playouts // left // size):
+            if me.stop and peek(me.stop):  # The game will be thrown away.
+                return instinct
             imagine(shop.world, me)
             luck = draw_below(me.stream, 1 << 31)
             for n in range(size):

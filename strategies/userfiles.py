@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.abc import MetaPathFinder
@@ -16,18 +17,33 @@ from daifugo.sim.textfile import read_text
 MAX_CHARACTERS = 10_000_000
 
 
-def load_file(path: Path) -> ModuleType:
+def load_file(path: Path) -> tuple[ModuleType, dict[str, str]]:
+    """The module, and the text of each file that it is made of, by its path from that folder."""
     source = read_text(path, MAX_CHARACTERS)
     # Named by its text, so that a file called random.py or numpy.py displaces nothing.
     module = ModuleType(f"_daifugo_strategy_{hashlib.sha256(source.encode()).hexdigest()[:16]}")
     module.__file__ = str(path.resolve())
     sys.modules[module.__name__] = module
     try:
-        with _neighbours_importable(path.resolve().parent):
+        with _neighbours_importable(folder := path.resolve().parent):
             exec(compile(source, module.__file__, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} cannot be loaded: {describe_exception(error)}") from error
-    return module
+    files = (getattr(sys.modules.get(name), "__file__", None) or "" for name in _neighbours_loaded)
+    neighbours = [Path(file) for file in files if file.endswith(".py")]
+    sources = {
+        str(file.relative_to(folder)): read_text(file, MAX_CHARACTERS) for file in neighbours
+    }
+    return module, {path.name: source, **sources}
+
+
+def load_sources(sources: dict[str, str]) -> ModuleType:
+    """The same module, on a machine that does not have its files."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in sources.items():
+            (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+        return load_file(Path(folder, next(iter(sources))))[0]
 
 
 class _FromSource(SourceFileLoader):

@@ -18,7 +18,7 @@ from daifugo.sim.seating import Seating
 from daifugo.strategies import PASS, View, cards_text, parse_cards, play_text, strategy
 from helpers import ROOT, seeds
 
-ADDRESSES = {"table", "answers", "callback", "memory"}
+ADDRESSES = {"table", "answers", "callback", "memory", "stop"}
 
 
 def views(rules, hands, watcher, history, turns):

@@ -18,7 +18,7 @@ from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.run import RunOptions
-from daifugo.sim.runner.threads import StopFlag
+from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.definition import Strategy
 from daifugo.strategies.finding import StrategyLike
 
@@ -112,9 +112,7 @@ def play_comparison(
         games,
         how,
         stopping=None if precision is None else _Precision(batch, chosen, precision, level),
-        measure=lambda: {
-            "cpu_per_decision": {s.spec: _seconds_a_decision(chosen, s) for s in everyone}
-        },
+        measure=lambda: {"cpu_per_decision": _decision_times(chosen, everyone)},
     )
 
 
@@ -154,7 +152,16 @@ def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
     return sorted(seatings)
 
 
-def _seconds_a_decision(rules: Rules, strategy: Strategy) -> float:
+def _decision_times(rules: Rules, strategies: Sequence[Strategy]) -> dict[str, float]:
+    """On another thread, so that Ctrl-C is heard."""
+    stop = StopFlag()
+    times = in_order(
+        lambda strategy: _seconds_a_decision(rules, strategy, stop), strategies, 1, stop
+    )
+    return dict(zip([strategy.spec for strategy in strategies], list(times), strict=True))
+
+
+def _seconds_a_decision(rules: Rules, strategy: Strategy, stop: StopFlag) -> float:
     """In self-play, the engine's share included: a fast decision is too short to time alone."""
     short = DAIFUGO.change(rules, {"games_per_set": min(rules.games_per_set, 2)})
     batch = Batch("simulate", rules, [Arm(short, (strategy,) * rules.players)], record=False)
@@ -162,9 +169,9 @@ def _seconds_a_decision(rules: Rules, strategy: Strategy) -> float:
     sets = 1
     while True:
         started, before = time.thread_time(), batch.decisions
-        batch.results(0, range(sets), StopFlag())
-        if (seconds := time.thread_time() - started) >= TIMING_SECONDS:
-            return seconds / (batch.decisions - before)
+        batch.results(0, range(sets), stop)
+        if (seconds := time.thread_time() - started) >= TIMING_SECONDS or stop.is_set():
+            return seconds / max(batch.decisions - before, 1)
         sets = math.ceil(sets * min(2 * TIMING_SECONDS / max(seconds, 1e-9), 100))
 
 

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from daifugo.analysis.command import strategy_arguments
 from daifugo.analysis.figures import check_level
-from daifugo.analysis.launch import Lineup, find_all, need_two_blocks, seat
+from daifugo.analysis.launch import Lineup, find_all, need_two_blocks, seat, strategy_arguments
 from daifugo.analysis.run import Run, start
 from daifugo.analysis.studies import exchange, first_player, miyako_ochi
 from daifugo.sim.batch import Batch

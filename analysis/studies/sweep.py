@@ -6,9 +6,17 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-from daifugo.analysis.command import repeated, strategy_arguments
 from daifugo.analysis.figures import check_level
-from daifugo.analysis.launch import Lineup, challenges, find_all, listed, need_two_blocks, seat
+from daifugo.analysis.launch import (
+    Lineup,
+    challenges,
+    find_all,
+    listed,
+    need_two_blocks,
+    repeated,
+    seat,
+    strategy_arguments,
+)
 from daifugo.analysis.run import Run, start
 from daifugo.sim.batch import Arm, Batch
 from daifugo.sim.errors import DaifugoWarning, InputError

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import warnings
 from typing import Any
@@ -11,7 +12,7 @@ import click
 from daifugo.cli import learning, playing, reading, reference, studying
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 
-WRONG_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+WRONG_INPUT, FAILED, INTERRUPTED, TERMINATED = 2, 1, 130, 143
 
 
 class _Daifugo(click.Group):
@@ -22,17 +23,28 @@ class _Daifugo(click.Group):
         for stream in (sys.stdout, sys.stderr):  # A console that lacks 都落ち should not stop us.
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
+        before = signal.signal(signal.SIGTERM, _terminate)  # As a job scheduler sends at its limit.
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("default", DaifugoWarning)
                 warnings.showwarning = _show_warning
                 return super().invoke(ctx)
         except DaifugoError as error:
-            click.echo(printable(f"Error: {error}"), err=True)
+            click.echo(_with_notes(f"Error: {error}", error), err=True)
             ctx.exit(WRONG_INPUT if isinstance(error, InputError) else FAILED)
-        except KeyboardInterrupt:
-            click.echo("Stopped.", err=True)
-            ctx.exit(INTERRUPTED)
+        except KeyboardInterrupt as error:
+            click.echo(_with_notes("Stopped.", error), err=True)
+            ctx.exit(TERMINATED if error.args else INTERRUPTED)
+        finally:
+            signal.signal(signal.SIGTERM, before)
+
+
+def _terminate(number: int, frame: object) -> None:
+    raise KeyboardInterrupt(number)
+
+
+def _with_notes(message: str, error: BaseException) -> str:
+    return printable("\n".join([message, *getattr(error, "__notes__", ())]))
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:

@@ -92,4 +92,9 @@ def run_options(out_required: bool) -> Callable[[F], F]:
             "--out", required=out_required, metavar="DIR", help=f"The run's folder.{without}"
         ),
         click.option("--overwrite", is_flag=True, help="Replace the run that is in DIR."),
+        click.option(
+            "--resume", is_flag=True, help="Finish that run, or with more --games extend it."
+        ),
+        click.option("--shard", metavar="I/N", help="Play only the I-th of N shares, from 1."),
+        click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     )

@@ -20,6 +20,8 @@ def summary(run: "daifugo.Run", kept: bool = True) -> str:
     assert outcome
     rate, cores = outcome.rows / outcome.seconds, outcome.workers
     stored = f"Stored {outcome.folder.size() / 1e6:,.2f} MB in {run.path}."
+    if not run.finished:
+        stored += " The run is unfinished until its other shards are there too."
     return printable(
         f"Played {outcome.rows:,} games in {outcome.seconds:.1f} s ({rate:,.0f} a second on "
         f"{cores} core{'s' * (cores > 1)}), with seed {manifest['seed']}.\n"

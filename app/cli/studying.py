@@ -23,7 +23,8 @@ def play_and_report(play: Callable[..., "daifugo.Run"], arguments: dict[str, Any
     report = Report.taken_from(arguments)
     run = play(**given(**arguments), progress=True)
     click.echo(summary(run, kept=arguments["out"] is not None), err=True)
-    report.show(run)
+    if run.finished:  # Else it is a shard, and the others are still to come.
+        report.show(run)
 
 
 @click.command()

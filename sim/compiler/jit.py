@@ -17,6 +17,12 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
         args = [types.unliteral(arg) for arg in args]
         return super().get_call_template(args, {k: types.unliteral(v) for k, v in kws.items()})
 
+    def __reduce__(self) -> Any:
+        """The package's own functions go to a cluster by name, and so keep their cached code."""
+        if self.py_func.__module__.startswith("daifugo."):
+            return self.py_func.__qualname__
+        return super().__reduce__()
+
     def enable_caching(self) -> None:
         self._cache = CodeCache(self)
 

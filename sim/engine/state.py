@@ -102,6 +102,7 @@ class Player:
     answers: Annotated[Array[int], len(QUESTIONS)]  # Addresses; 0 takes the default.
     asked: int  # The latest question.
     callback: int  # The address that leads into a plain Python strategy.
+    stop: int  # The address of a word that is set when the run is being stopped, or 0.
     memory: int  # Address.
     memory_size: int
     parameters: Annotated[Array[int], MAX_PARAMETERS]

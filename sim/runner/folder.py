@@ -3,18 +3,18 @@
 A run is a row of independent blocks, numbered from 0. A part is `blocks_per_part` of them.
 """
 
-import contextlib
 import json
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.runner.parts import (
     DamagedPartError,
-    encode_part,
     open_part,
     part_name,
     part_number,
@@ -27,7 +27,17 @@ FORMAT = "daifugo-run"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_MANIFEST = 20_000_000
-_REQUIRED = {"kind": str, "id": str, "seed": int, "blocks": int, "blocks_per_part": int}
+_REQUIRED = {
+    "kind": str,
+    "id": str,
+    "seed": int,
+    "blocks": int,
+    "blocks_per_part": int,
+    "games": int,
+    "games_asked": int,
+    "rows_per_block": int,
+    "arguments": list,
+}
 
 
 class RunFolder:
@@ -57,6 +67,8 @@ class RunFolder:
         for key, kind in _REQUIRED.items():
             if not isinstance(manifest.get(key), kind):
                 raise InputError(f"{file} is damaged: {key} is missing or wrong.")
+        if min(manifest["blocks"], manifest["blocks_per_part"], manifest["rows_per_block"]) < 1:
+            raise InputError(f"{file} is damaged: its sizes must be above 0.")
         return cls(path, manifest)
 
     @property
@@ -79,20 +91,54 @@ class RunFolder:
         names = [path.name for path in self.games.iterdir()] if self.games.is_dir() else []
         return sorted(number for name in names if (number := part_number(name)) is not None)
 
-    def read_part(self, part: int, columns: Sequence[str] | None = None) -> pa.Table:
+    def _open(self, part: int) -> tuple[pq.ParquetFile, bool]:
+        """Also says if it has all its blocks. A run's last part lacks some once the run is extended."""
         path = self.games / part_name(part)
         file, identity = open_part(path)
-        if identity != self.identity(part):
+        blocks, (first, stop) = self.blocks_of(part), identity["blocks"]
+        if identity["run"] != self.manifest["id"] or first != blocks.start or stop > blocks.stop:
             raise DamagedPartError(f"{path} belongs to another run, or to another place in this.")
-        return read_columns(file, columns)
+        return file, stop == blocks.stop
 
-    def write_part(self, part: int, table: pa.Table) -> None:
+    def is_whole(self, part: int) -> bool:
         try:
-            write_whole(self.games / part_name(part), encode_part(table, self.identity(part)))
+            return self._open(part)[1]
+        except DamagedPartError:
+            return False
+
+    def damage(self) -> list[str]:
+        """What is wrong with each part that is stored but cannot be used."""
+        faults = []
+        for part in self.stored_parts():
+            try:
+                self._open(part)
+            except DamagedPartError as error:
+                faults.append(str(error))
+        return faults
+
+    def read_part(self, part: int, columns: Sequence[str] | None = None) -> pa.Table:
+        return read_columns(self._open(part)[0], columns)
+
+    def write_part(self, part: int, data: bytes) -> None:
+        try:
+            write_whole(self.games / part_name(part), data)
         except OSError as error:
             raise DaifugoError(f"Cannot write to {self.games}: {error.strerror}.") from None
 
+    def remove_parts(self, first: int = 0) -> None:
+        for part in self.stored_parts():
+            if part >= first:
+                (self.games / part_name(part)).unlink()
+
+    def command(self, out: str, *more: str) -> str:
+        """The command that makes this run."""
+        manifest = self.manifest
+        words = ["daifugo", *manifest["arguments"], *["--record"] * manifest.get("record", False)]
+        words += ["--games", str(manifest["games_asked"]), "--seed", str(manifest["seed"])]
+        return shlex.join([*words, "--out", out, *more])
+
     def end_after(self, part: int) -> None:
+        self.remove_parts(part + 1)
         blocks = self.blocks_of(part).stop
         self.manifest.update(blocks=blocks, games=blocks * self.manifest["games_per_block"])
         self.write_manifest()
@@ -100,36 +146,6 @@ class RunFolder:
     def write_manifest(self) -> None:
         text = json.dumps(self.manifest, indent=2, ensure_ascii=False) + "\n"
         write_whole(self.path / MANIFEST, text.encode(errors="backslashreplace"))
-
-    def check_free(self, overwrite: bool) -> None:
-        """Refuse, before any work is done, a place that holds a run or cannot hold one."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Name a folder for the run.")
-        if (self.path / MANIFEST).exists():
-            RunFolder.open(self.path)  # Only a run of ours may be replaced.
-            if not overwrite:
-                raise InputError(
-                    f"{self.path} already holds a run. Choose another folder, or replace it with "
-                    "--overwrite."
-                )
-        elif self.games.exists() and not (self.games.is_dir() and not any(self.games.iterdir())):
-            raise InputError(f"{self.games} exists and is not a run's. Choose another folder.")
-
-    def create(self) -> None:
-        try:
-            self.games.mkdir(parents=True, exist_ok=True)
-            for part in self.stored_parts():
-                (self.games / part_name(part)).unlink()
-            self.write_manifest()
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
-
-    def discard_if_empty(self) -> None:
-        """A run that failed before its first part should not stand in the way of the next try."""
-        with contextlib.suppress(OSError):
-            self.games.rmdir()
-            (self.path / MANIFEST).unlink()
-            self.path.rmdir()
 
     def size(self) -> int:
         return sum((self.games / part_name(part)).stat().st_size for part in self.stored_parts())

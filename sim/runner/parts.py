@@ -60,7 +60,7 @@ def encode_part(table: pa.Table, identity: dict[str, Any]) -> bytes:
     data = bytearray(sink.getvalue())
     at = data.rindex(_SEAL + _BLANK) + len(_SEAL)
     data[at : at + len(_BLANK)] = b"%08x" % zlib.crc32(data)
-    return data  # type: ignore[return-value]
+    return bytes(data)
 
 
 def open_part(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:

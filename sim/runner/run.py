@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import secrets
 import shutil
 import tempfile
@@ -9,17 +10,25 @@ import time
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, TypedDict
+from typing import Any, TypedDict
 
-import pyarrow as pa
-
-from daifugo.sim.errors import DaifugoWarning, whole_number
-from daifugo.sim.runner.folder import FORMAT, FORMAT_VERSION, RunFolder
+from daifugo.sim.errors import (
+    DaifugoError,
+    DaifugoWarning,
+    InputError,
+    StrategyError,
+    shortened,
+    whole_number,
+)
+from daifugo.sim.runner import cluster
+from daifugo.sim.runner.claim import Claim
+from daifugo.sim.runner.folder import FORMAT, FORMAT_VERSION, MANIFEST, RunFolder
+from daifugo.sim.runner.job import Job, Order, Stopping, make_part
 from daifugo.sim.runner.progress import announcing_compilation, progress_bar
 from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
 
@@ -28,33 +37,7 @@ MAX_SEED = 2**63 - 1
 MAX_WORKERS = 1024
 # A part is as large as Parquet likes, unless that would take long enough to be missed if lost.
 ROWS_PER_PART = 120_000
-MICROSECONDS_PER_PART = 2_000_000
-
-
-class Job(Protocol):
-    """Independent blocks of games. A block's rows depend on the seed and its number alone."""
-
-    games_per_block: int  # As `--games` counts them.
-    rows_per_block: int
-    row_weight: int  # How many plain rows' worth of memory one row takes.
-    microseconds_per_block: float
-    threads_help: bool
-
-    def describe(self) -> dict[str, Any]:
-        """All that decides the rows, besides the seed, for the manifest. It has a `kind`."""
-
-    def compile(self) -> None: ...
-
-    def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
-        """The rows of these blocks, or None if `stop` was set."""
-
-
-class Stopping(Protocol):
-    """Ends a run early. It is shown the parts in order."""
-
-    blocks_per_look: int
-
-    def is_enough(self, table: pa.Table) -> bool: ...
+MICROSECONDS_PER_PART = 3_000_000
 
 
 class RunOptions(TypedDict, total=False):
@@ -64,6 +47,9 @@ class RunOptions(TypedDict, total=False):
     workers: int | None
     out: str | PathLike[str] | None
     overwrite: bool
+    resume: bool
+    shard: str | tuple[int, int] | None
+    scheduler: Any
     progress: bool
 
 
@@ -84,6 +70,9 @@ def run_job(
     workers: int | None = None,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
+    resume: bool = False,
+    shard: str | tuple[int, int] | None = None,
+    scheduler: Any = None,
     progress: bool = False,
     stopping: Stopping | None = None,
     measure: Callable[[], dict[str, Any]] = dict,
@@ -92,32 +81,98 @@ def run_job(
 
     `measure` gives facts for it that do not decide the rows.
     """
-    workers = whole_number(
+    join = resume or shard is not None
+    _check_together(out, seed, workers, overwrite, resume, shard, scheduler, stopping)
+    threads = whole_number(
         "workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS
     )
-    seed = whole_number("seed", secrets.randbits(32) if seed is None else seed, 0, MAX_SEED)
-    folder = _folder(out, _manifest(job, whole_number("games", games, 1, MAX_GAMES), seed))
-    folder.manifest["arguments"] = list(arguments)
-    if stopping:
-        size = min(folder.manifest["blocks_per_part"], stopping.blocks_per_look)
-        folder.manifest["blocks_per_part"] = size
-    folder.check_free(overwrite)
-    with announcing_compilation(progress):
-        job.compile()
-        folder.manifest.update(measure())
-    folder.create()
+    index, shards = (1, 1) if shard is None else _parse_shard(shard)
+    games = whole_number("games", games, 1, MAX_GAMES)
+    design = {**job.describe(), "seed": _seed(seed, out if resume else None)}
+    folder = _folder(out, _manifest(job, games, design, stopping) | {"arguments": list(arguments)})
+    claim = Claim(folder, design, join=join, overwrite=overwrite)
+    claim.check()
+    already = folder.size() if join else 0
+    claim.check_room((folder.manifest["blocks"] * job.bytes_per_block - already) / shards)
 
-    workers = min(workers if job.threads_help else 1, len(folder.parts))
-    started = time.perf_counter()
-    try:
-        rows = _play_parts(job, folder, workers, progress, stopping)
-    except BaseException:
-        folder.discard_if_empty()
-        raise
-    return Outcome(folder, rows, time.perf_counter() - started, workers)
+    with ExitStack() as stack:
+        client = None if scheduler is None else cluster.connect(scheduler, stack)
+        with announcing_compilation(progress):
+            job.compile()  # Also for a cluster: a broken strategy should be refused here.
+            folder.manifest.update(measure())
+        stack.enter_context(claim.held(alone=stopping is not None))
+        started = time.perf_counter()
+        try:
+            todo = _to_play(folder, folder.parts[index - 1 :: shards])
+            threads = max(min(threads if job.threads_help else 1, len(todo)), 1)
+            rows = _play_parts(job, folder, todo, threads, client, progress, stopping)
+        except StrategyError:
+            claim.discard_if_empty()
+            raise
+        except (KeyboardInterrupt, DaifugoError) as error:
+            if out is not None:
+                more = [] if shard is None else ["--shard", f"{index}/{shards}"]
+                more += ["--scheduler", scheduler] if isinstance(scheduler, str) else []
+                more += [] if workers is None else ["--workers", str(workers)]
+                error.add_note(f"To finish the run: {folder.command(str(out), *more, '--resume')}")
+            raise
+        cores = cluster.cores(client) if client else threads
+        return Outcome(folder, rows, time.perf_counter() - started, cores)
 
 
-def _manifest(job: Job, games: int, seed: int) -> dict[str, Any]:
+def _check_together(
+    out: object,
+    seed: object,
+    workers: object,
+    overwrite: bool,
+    resume: bool,
+    shard: object,
+    scheduler: object,
+    stopping: object,
+) -> None:
+    sharded = shard is not None
+    for wrong, problem in (
+        (resume and overwrite, "--resume keeps a run, and --overwrite replaces it. Give one."),
+        ((resume or sharded) and out is None, "--resume and --shard need --out, the run's folder."),
+        (
+            sharded and overwrite,
+            "With --overwrite, each shard would delete the others' work. Drop it.",
+        ),
+        (sharded and seed is None, "--shard needs --seed, so that every shard plays the same run."),
+        (
+            sharded and stopping,
+            "--precision needs the blocks in order, so it cannot go with --shard.",
+        ),
+        (
+            scheduler is not None and workers is not None,
+            "With --scheduler the cluster sets the workers. Drop --workers.",
+        ),
+    ):
+        if wrong:
+            raise InputError(problem)
+
+
+def _parse_shard(shard: str | tuple[int, int]) -> tuple[int, int]:
+    text = "/".join(map(str, shard)) if isinstance(shard, tuple) else str(shard)
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[/／]\s*(\d{1,9})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(
+            f"--shard takes i/n, with i from 1 to n, such as 2/8, not {shortened(shard)}."
+        )
+    return int(match[1]), int(match[2])
+
+
+def _seed(seed: int | None, resumed: str | PathLike[str] | None) -> int:
+    if seed is not None:
+        return whole_number("seed", seed, 0, MAX_SEED)
+    if resumed is not None and (Path(resumed).expanduser() / MANIFEST).exists():
+        return RunFolder.open(Path(resumed).expanduser()).manifest["seed"]
+    return secrets.randbits(32)
+
+
+def _manifest(
+    job: Job, games: int, design: dict[str, Any], stopping: Stopping | None
+) -> dict[str, Any]:
     blocks = -(-games // job.games_per_block)
     if games % job.games_per_block:
         warnings.warn(
@@ -128,7 +183,6 @@ def _manifest(job: Job, games: int, seed: int) -> dict[str, Any]:
         )
     by_size = ROWS_PER_PART // (job.rows_per_block * job.row_weight)
     by_time = int(MICROSECONDS_PER_PART / job.microseconds_per_block)
-    design = {**job.describe(), "seed": seed}
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -137,7 +191,9 @@ def _manifest(job: Job, games: int, seed: int) -> dict[str, Any]:
         "games": blocks * job.games_per_block,
         "games_asked": blocks * job.games_per_block,
         "blocks": blocks,
-        "blocks_per_part": max(min(by_size, by_time), 1),
+        "blocks_per_part": max(
+            min(by_size, by_time, stopping.blocks_per_look if stopping else by_size), 1
+        ),
         "games_per_block": job.games_per_block,
         "rows_per_block": job.rows_per_block,
         **design,
@@ -152,27 +208,47 @@ def _folder(out: str | PathLike[str] | None, manifest: dict[str, Any]) -> RunFol
     return folder
 
 
+def _to_play(folder: RunFolder, parts: range) -> list[int]:
+    """Finished parts are the only record of progress, so each is checked."""
+    stored = set(folder.stored_parts())
+    return [part for part in parts if part not in stored or not folder.is_whole(part)]
+
+
 def _play_parts(
-    job: Job, folder: RunFolder, workers: int, progress: bool, stopping: Stopping | None
+    job: Job,
+    folder: RunFolder,
+    todo: list[int],
+    threads: int,
+    client: Any,
+    progress: bool,
+    stopping: Stopping | None,
 ) -> int:
-    stop, manifest, rows = StopFlag(), folder.manifest, 0
+    stop, seed, rows, looked = StopFlag(), folder.manifest["seed"], 0, 0
+    orders = (Order(seed, folder.blocks_of(part), folder.identity(part)) for part in todo)
+    if client:
+        made = cluster.parts_from(client, job, orders)
+    else:
+        made = in_order(lambda order: make_part(job, order, stop), orders, threads, stop)
 
-    def make_part(part: int) -> tuple[int, pa.Table | None]:
-        table = job.play(manifest["seed"], folder.blocks_of(part), stop)
-        if table is not None and not stopping:
-            folder.write_part(part, table)
-        return part, table if stopping else None
+    def is_enough_before(part: int) -> bool:
+        """Show the rule for stopping every part up to this one, those of earlier tries included."""
+        nonlocal looked
+        while stopping and looked < part:
+            looked += 1
+            if stopping.is_enough(folder.read_part(looked - 1)):
+                folder.end_after(looked - 1)
+                return True
+        return False
 
-    with (
-        progress_bar(manifest["blocks"] * job.rows_per_block, "games", progress) as advance,
-        closing(in_order(make_part, folder.parts, workers, stop)) as parts,
-    ):
-        for part, table in parts:
-            rows += (made := len(folder.blocks_of(part)) * job.rows_per_block)
-            advance(made)
-            if stopping:  # Written here, so that no part past the stopping point is ever stored.
-                folder.write_part(part, table)
-                if stopping.is_enough(table):
-                    folder.end_after(part)
-                    break
+    total = sum(len(folder.blocks_of(part)) for part in todo) * job.rows_per_block
+    with progress_bar(total, "games", progress) as advance, closing(made):
+        for part in todo:
+            if is_enough_before(part):
+                return rows
+            data = next(made)
+            assert data is not None  # Nothing sets `stop` until this loop has ended.
+            folder.write_part(part, data)
+            rows += (played := len(folder.blocks_of(part)) * job.rows_per_block)
+            advance(played)
+        is_enough_before(len(folder.parts))
     return rows

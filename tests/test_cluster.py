@@ -1,0 +1,112 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+
+import daifugo
+from daifugo.sim.runner import run as runner
+from daifugo.strategies import lowest_cards, strategy
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning",
+    "ignore::DeprecationWarning",
+    "ignore::pytest.PytestUnraisableExceptionWarning",
+)
+
+MINE = """
+import helper
+from daifugo.strategies import strategy
+
+@strategy
+def mine(view, skip=0):
+    plays = view.legal_plays()
+    return plays[(helper.START + skip) % len(plays)]
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path_factory, monkeypatch):
+    """The workers run in a folder of their own, as if on other machines."""
+    monkeypatch.setattr(runner, "ROWS_PER_PART", 4000)
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local,
+        Client(local) as client,
+    ):
+        address, elsewhere = local.scheduler_address, tmp_path_factory.mktemp("workers")
+        command = [
+            sys.executable,
+            "-m",
+            "distributed.cli.dask_worker",
+            address,
+            "--host",
+            "127.0.0.1",
+        ]
+        command += [
+            "--nthreads",
+            "1",
+            "--no-nanny",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        workers = [
+            subprocess.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL) for _ in range(2)
+        ]
+        try:
+            client.wait_for_workers(2, timeout=120)
+            yield client, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_the_rows_are_the_same_though_a_worker_is_killed(cli, cluster):
+    client, workers = cluster
+    Path("mine.py").write_text(MINE)
+    Path("helper.py").write_text("START = 1")
+    lineup = [
+        w for s in ("mine.py:mine:skip=1", "greedy", "random", "greedy") for w in ("--strategy", s)
+    ]
+    words = ("simulate", *lineup, "--games", 400_000, "--seed", 1)
+    cli(*words, "--out", "threads")
+
+    def kill_one_midway():
+        deadline = time.monotonic() + 200
+        while len(list(Path("dask").glob("games/part-*"))) < 30 and time.monotonic() < deadline:
+            time.sleep(0.005)
+        workers[0].kill()
+        return len(list(Path("dask").glob("games/part-*")))
+
+    with ThreadPoolExecutor(1) as pool:
+        parts_at_the_kill = pool.submit(kill_one_midway)
+        cli(*words, "--out", "dask", "--scheduler", client.scheduler.address)
+    assert 30 <= parts_at_the_kill.result() < 90
+    assert daifugo.load("dask").games().equals(daifugo.load("threads").games())
+
+    # From Python: a client, a strategy that is only an object, a study, and a failure.
+    @strategy(jit=False)
+    def local(view):
+        return view.legal_plays_of(lowest_cards(view.hand, 4))[0]
+
+    same = {"games": 160, "seed": 1, "precision": 5}
+    here, there = (
+        daifugo.compare(local, "greedy", **same, **how) for how in ({}, {"scheduler": client})
+    )
+    assert here[:-2].equals(there[:-2])
+    with pytest.raises(daifugo.StrategyError, match="played illegally"):
+        daifugo.simulate(strategy=lambda view: 0, games=4, scheduler=client)
+
+
+def test_without_dask_the_message_names_the_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    error = cli(
+        "simulate", "--games", 4, "--out", "run", "--scheduler", "tcp://127.0.0.1:8786", code=2
+    )
+    assert "[cluster]" in error.stderr
