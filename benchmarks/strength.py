@@ -44,7 +44,7 @@ def ladder(games: int) -> None:
 
 
 @main.command()
-@click.option("--games", default=2400)
+@click.option("--games", default=3200)
 def search(games: int) -> None:
     """The same for `montecarlo`, which is slow."""
     for rules in RULES:

@@ -4,12 +4,11 @@ import math
 from typing import Any
 
 from daifugo.sim.compiler.jit import compiled
-from daifugo.sim.compiler.vectors import add
 from daifugo.strategies import PASS, Play, View, still_against, strategy
 from daifugo.strategies.judgement import choose_by_judgement
-from daifugo.strategies.learning.features import MOST_FEATURES, of_play, of_table
+from daifugo.strategies.learning.features import MOST_FEATURES, of_table
 from daifugo.strategies.learning.files import WeightsFile
-from daifugo.strategies.learning.network import obvious, output, summed
+from daifugo.strategies.learning.network import obvious, score_of, summed
 
 _AUTO: Any = WeightsFile()
 
@@ -30,9 +29,7 @@ def _choose(view: View, weights: int, temperature: float) -> Play:
     shared = summed(weights, features, of_table(view, rivals, features))
     best, most = PASS, -math.inf
     for play in plays:
-        score = output(
-            weights, add(shared, summed(weights, features, of_play(view, rivals, play, features)))
-        )
+        score = score_of(view, weights, shared, rivals, play, features)
         if temperature > 0:  # Gumbel noise makes the best of them a draw from the softmax.
             score -= temperature * math.log(1e-300 - math.log(1 - view.random_fraction()))
         if score > most or play == plays[0]:

@@ -1,6 +1,5 @@
 """Search: imagine the hidden hands, and play the game out."""
 
-import math
 from typing import Any
 
 from daifugo.sim.compiler.jit import compiled, jit, subroutine
@@ -10,33 +9,43 @@ from daifugo.sim.engine.game import sit_down
 from daifugo.sim.engine.state import Player, State, player_at, table_at
 from daifugo.sim.engine.streams import draw_below, start
 from daifugo.sim.engine.turn import take_turn
-from daifugo.strategies import Play, View, count, find, strategy
+from daifugo.strategies import Play, View, count, find, still_against, strategy
 from daifugo.strategies.judgement import choose_by_judgement
+from daifugo.strategies.learning.features import MOST_FEATURES, of_table
+from daifugo.strategies.learning.files import WeightsFile
+from daifugo.strategies.learning.network import obvious, score_of, summed
 from daifugo.strategies.search.exact import UNKNOWN, WON, solve
-from daifugo.strategies.search.workshop import Policy, Workshop, workshop_at
+from daifugo.strategies.search.workshop import MOST_CANDIDATES, Policy, Workshop, workshop_at
 from daifugo.strategies.search.worlds import imagine
 from daifugo.strategies.view import player_of
 
 PROOF_POSITIONS, ENDING_POSITIONS = 400, 150
 _LEARNED: Any = Policy(find("learned"))
+_AUTO: Any = WeightsFile()
 
 
-@strategy(version=1, cost=50_000)
+@strategy(version=1, cost=40_000, memory=MOST_FEATURES)
 def montecarlo(
-    view: View, playouts: int = 200, policy: int = _LEARNED, trust: float = 0.5, ending: int = 10
+    view: View,
+    playouts: int = 400,
+    policy: int = _LEARNED,
+    weights: int = _AUTO,
+    trust: float = 0.25,
+    doubt: float = 12.0,
+    ending: int = 10,
 ) -> Play:
     """Imagines the hidden hands, and plays each choice out. Proves forced wins, and solves endings."""
-    return _search(view, workshop_at(policy), playouts, trust, ending)
+    return _search(view, workshop_at(policy), playouts, weights, trust, doubt, ending)
 
 
 @compiled
-def _search(view: View, shop: Workshop, playouts: int, trust: float, ending: int) -> Play:
-    me, plays = player_of(view), view.legal_plays()
-    size, candidates, totals = len(plays), shop.candidates, shop.totals
-    for n in range(size):
-        candidates[n], totals[n] = plays[n], 0.0
-    if size == 1:
-        return candidates[0]
+def _search(
+    view: View, shop: Workshop, playouts: int, weights: int, trust: float, doubt: float, ending: int
+) -> Play:
+    me, candidates, totals = player_of(view), shop.candidates, shop.totals
+    only = obvious(view, view.legal_plays())
+    if only:
+        return only
 
     shop.world.table = table_at(me.table)
     imagine(shop.world, me)
@@ -50,24 +59,40 @@ def _search(view: View, shop: Workshop, playouts: int, trust: float, ending: int
         if solve(shop.frames, me, view.unseen, PROOF_POSITIONS) == WON:
             return root.plays[root.tried - 1]
 
-    _set_up(shop, me, 0)
-    instinct = ask_for_play(shop.game)
-    spread = float(rules.points[0] - rules.points[rules.players - 1])
+    size = _shortlist(view, shop, weights, doubt)
+    # The network's scores are a prior: a head start that counts for less as play-outs add up.
+    for n in range(size):
+        totals[n] *= trust * abs(rules.points[0] - rules.points[rules.players - 1])
     # Successive halving: each round shares its imagined deals, and drops the worse half.
-    rounds, worlds = math.ceil(math.log2(size)), 0
-    for left in range(rounds, 0, -1):
-        for _ in range(playouts // left // size):
+    while size > 1:
+        for _ in range(playouts // (2 if size > 2 else 1) // size):
             if me.stop and peek(me.stop):  # The game will be thrown away.
-                return instinct
+                return candidates[0]
             imagine(shop.world, me)
             luck = draw_below(me.stream, 1 << 31)
             for n in range(size):
                 totals[n] += rules.points[_place_after(shop, me, candidates[n], luck, ending) - 1]
-            playouts, worlds = playouts - size, worlds + 1
-        # Noise in the totals grows as the root of the deals, and so does the policy's head start.
-        _sort(shop, size, instinct, trust * abs(spread) / 4 * math.sqrt(worlds) + 1e-6)
+            playouts -= size
+        _sort(shop, size)
         size = (size + 1) // 2
     return candidates[0]
+
+
+@compiled
+def _shortlist(view: View, shop: Workshop, weights: int, doubt: float) -> int:
+    """Rank the plays by the network, and say how many are near enough to the best to be tried."""
+    rivals, features, size = still_against(view), view.memory, 0
+    shared = summed(weights, features, of_table(view, rivals, features))
+    for play in view.legal_plays():
+        shop.candidates[size], shop.totals[size] = (
+            play,
+            score_of(view, weights, shared, rivals, play, features),
+        )
+        _sort(shop, size + 1)
+        size = min(size + 1, MOST_CANDIDATES)
+    while size > 1 and shop.totals[size - 1] < shop.totals[0] - doubt:
+        size -= 1
+    return size
 
 
 @jit
@@ -106,19 +131,13 @@ def _cards_in_play(game: State) -> int:
 
 
 @jit
-def _sort(shop: Workshop, size: int, instinct: Play, head_start: float) -> None:
+def _sort(shop: Workshop, size: int) -> None:
     """Best first. There are few, so by insertion."""
     plays, totals = shop.candidates, shop.totals
     for n in range(1, size):
-        while n and totals[n] + head_start * (plays[n] == instinct) > totals[n - 1] + head_start * (
-            plays[n - 1] == instinct
-        ):
-            plays[n], plays[n - 1], totals[n], totals[n - 1] = (
-                plays[n - 1],
-                plays[n],
-                totals[n - 1],
-                totals[n],
-            )
+        while n and totals[n] > totals[n - 1]:
+            plays[n], plays[n - 1] = plays[n - 1], plays[n]
+            totals[n], totals[n - 1] = totals[n - 1], totals[n]
             n -= 1
 
 

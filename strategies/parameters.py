@@ -65,7 +65,7 @@ def defaults_of(play: Callable[..., int]) -> dict[str, Any]:
 
 
 def parse(owner: str, defaults: Mapping[str, Any], values: Mapping[str, object]) -> dict[str, Any]:
-    parsed = {}
+    parsed: dict[str, Any] = {}
     for key, value in values.items():
         name = find_name(f"parameter of {owner}:", key, dict.fromkeys(defaults, ""))
         parse_as = {bool: parse_switch, int: parse_integer, float: _parse_float}

@@ -61,7 +61,7 @@ def test_shipped_weights_name_their_command_and_are_used_without_a_note(preset):
 
 
 def test_under_other_rules_it_says_which_weights_it_uses():
-    with pytest.warns(DaifugoWarning, match="learned uses the weights house"):
+    with pytest.warns(DaifugoWarning, match="uses the weights house"):
         daifugo.simulate("house", "learned", games=4, options={"jokers": 2})
 
 

@@ -20,6 +20,8 @@ from daifugo.strategies import count, find, highest_rank, holds, lowest_rank, na
 from daifugo.strategies.search import exact, worlds
 from helpers import EXAMPLES, decision, figure, seeds
 
+pytestmark = pytest.mark.filterwarnings("ignore:The network uses the weights")
+
 
 @subroutine
 def imagine(imagined, sessions, players, seat):

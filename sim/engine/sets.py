@@ -153,8 +153,8 @@ def play_sets(
     """Play some sets of a run, or leave off once the word at the address `stop` is set."""
     session = sessions[0]
     rules = session.state.table.rules
-    for player in players:
-        player.stop = stop
+    for each in players:
+        each.stop = stop
     for n in range(sets):
         session.set = first_set + n
         key = subkey(run_key(seed), session.set)

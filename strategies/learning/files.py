@@ -100,7 +100,7 @@ class WeightsFile(Resource):
         weights, trained_for = chosen._contents
         if trained_for != place.base_rules:
             warnings.warn(
-                f"learned uses the weights {chosen.spec}, which were trained for other rules "
+                f"The network uses the weights {chosen.spec}, which were trained for other rules "
                 f"({DAIFUGO.describe(trained_for)}). `daifugo train` makes weights for any.",
                 DaifugoWarning,
                 stacklevel=1,

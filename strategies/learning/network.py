@@ -3,7 +3,8 @@
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.compiler.vectors import Vector, add, dot, gate, row
-from daifugo.strategies import Play, View, count
+from daifugo.strategies import Cards, Play, View, count
+from daifugo.strategies.learning.features import of_play
 
 
 @jit
@@ -26,3 +27,13 @@ def obvious(view: View, plays: Array[Play]) -> Play:
         if count(play) == count(view.hand) and not view.would_foul(play):
             return play
     return plays[0] if len(plays) == 1 else 0
+
+
+@jit
+def score_of(
+    view: View, weights: int, shared: Vector, rivals: Cards, play: Play, features: Array[int]
+) -> float:
+    """A play's log-odds. `shared` is the sum for the table, and `features` is scratch."""
+    return output(
+        weights, add(shared, summed(weights, features, of_play(view, rivals, play, features)))
+    )

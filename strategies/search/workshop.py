@@ -6,7 +6,7 @@ import numpy as np
 
 from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.engine.plays import Play
-from daifugo.sim.engine.state import MAX_PLAYS, State
+from daifugo.sim.engine.state import State
 from daifugo.sim.errors import InputError
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.seating import Seating
@@ -15,14 +15,16 @@ from daifugo.strategies.finding import find
 from daifugo.strategies.parameters import Resource, Workplace
 from daifugo.strategies.search.exact import MOST_DEPTH, Frame
 
+MOST_CANDIDATES = 4
+
 
 class Workshop:
     world: State  # As imagined, before the play in question.
     game: State  # As it is played out.
     players: Annotated[Array[int], MAX_PLAYERS]  # Addresses.
     frames: Annotated[Array[Frame], MOST_DEPTH]
-    candidates: Annotated[Array[Play], MAX_PLAYS]
-    totals: Annotated[Array[float], MAX_PLAYS]
+    candidates: Annotated[Array[Play], MOST_CANDIDATES + 1]
+    totals: Annotated[Array[float], MOST_CANDIDATES + 1]
 
 
 workshop_at = pointer_to(Workshop)
