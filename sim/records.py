@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from daifugo.sim.errors import InputError
 from daifugo.sim.textfile import read_lines
@@ -14,8 +14,6 @@ MAX_LINE = 4_000_000
 
 
 class Turn(BaseModel):
-    model_config = ConfigDict(strict=True)
-
     seat: int
     play: str
     legal: list[str] | None = None
@@ -26,8 +24,6 @@ class Turn(BaseModel):
 
 class Record(BaseModel):
     """Unknown keys are ignored. `fell` counts as given even when it is null."""
-
-    model_config = ConfigDict(strict=True)
 
     rules: str
     options: dict[str, Any] | None = None
@@ -64,7 +60,7 @@ def read_records(path: Path) -> Iterator[tuple[int, Record]]:
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping: dict[str, Any] = {}
     for key, value in pairs:
-        if mapping.setdefault(key, value) != value:
+        if mapping.setdefault(key, value) is not value and mapping[key] != value:
             raise InputError(f"{key} is given twice, with different values. Keep one.")
     return mapping
 

@@ -87,6 +87,12 @@ def test_a_record_may_stop_early_and_carry_unknown_keys(tmp_path):
     assert daifugo.verify(tmp_path / "a")
 
 
+def test_numbers_as_pandas_and_spreadsheets_save_them(tmp_path):
+    resaved = {**GAME, "first": float(GAME["first"]), "previous": list(map(str, GAME["previous"]))}
+    (tmp_path / "a").write_text(json.dumps({**resaved, "note": float("nan")}))
+    assert daifugo.verify(tmp_path / "a")
+
+
 def test_a_game_by_hand():
     game = daifugo.Game("federation", hands=["S4 JK", "S3 H5", "D6", "C7 C9"])
     game.play("JK")

@@ -416,7 +416,7 @@ class Rules(BaseModel):
         if len(self.points) != players:
             raise ValueError(
                 f"points has {len(self.points)} entries, but there are {players} players. "
-                "Give one for each place."
+                "Give one for each place, or leave it out to have even points follow players."
             )
         if hand < MIN_HAND:
             spare = self._cards_dealt + self.blind_cards - MIN_HAND * players
