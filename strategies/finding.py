@@ -51,7 +51,7 @@ def find(spec: StrategyLike) -> Strategy:
 def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:
     """A function that was never decorated is plain Python, unless numba has jitted it."""
     if isinstance(candidate, Strategy):
-        return candidate
+        return candidate.using()  # A copy, which looks afresh at what the function reads.
     return strategy(jit=isinstance(candidate, Dispatcher))(candidate)
 
 

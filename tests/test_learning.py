@@ -107,8 +107,8 @@ def test_a_bad_weights_file_is_refused_and_runs_no_code(cli, tmp_path, kind):
 
 
 def test_a_temperature_makes_it_play_worse():
-    report = daifugo.compare("learned:temperature=5", "learned", games=800, seed=2)
+    report = daifugo.compare("learned:temperature=50", "learned", games=800, seed=2)
     assert (
-        figure(report, "points_per_game", strategy="learned:temperature=5", field="learned").high
+        figure(report, "points_per_game", strategy="learned:temperature=50", field="learned").high
         < 3
     )

@@ -104,7 +104,8 @@ class _Walk:
                 yield from _mentioned(value.__globals__, names)
             case type() if not hasattr(value, "class_type"):  # A jitclass has one.
                 yield from (value.__qualname__, getattr(value, "_fields", ()))
-                yield from _mentioned(dict(vars(value)), names)
+                if not issubclass(value, tuple):  # A named tuple's attributes are its fields.
+                    yield from _mentioned(dict(vars(value)), names)
             case Enum():
                 yield value.value
             case ir.Type() | ir.Constant():
