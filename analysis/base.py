@@ -44,8 +44,8 @@ class Analysis(ABC):
 
     @property
     @abstractmethod
-    def columns(self) -> list[str]:
-        """The stored columns that it may read."""
+    def columns(self) -> list[str] | None:
+        """The stored columns that it may read; None for all."""
 
     @abstractmethod
     def tally(self, table: pa.Table) -> Tallies: ...

@@ -33,6 +33,9 @@ _ANALYSES = {
     "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
     "compare": "studies.comparison.Comparison",
     "sweep": "studies.effects.Sweep",
+    "casino baccarat": "casino.reports.Baccarat",
+    "casino double-up": "casino.reports.DoubleUp",
+    "casino blackjack": "casino.reports.Blackjack",
 }
 MOST_NAMED = 5
 MAX_READERS = 4  # Each holds a part and its features in memory.
@@ -86,6 +89,8 @@ class Run:
         """`players()`, a part at a time."""
         from daifugo.analysis.players import players_frame
 
+        if "arms" not in self._folder.manifest:
+            raise InputError(f"{self.path} is not a run of Daifugo. games() has its rounds.")
         return (players_frame(table, self._folder.manifest) for table in self._tables(None))
 
     def report(self, level: float = 0.95) -> "pd.DataFrame":

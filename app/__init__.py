@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from daifugo import strategies
+    from daifugo.analysis.casino.playing import casino
     from daifugo.analysis.replay import replay
     from daifugo.analysis.run import Run, load
     from daifugo.analysis.simulation import simulate
@@ -31,6 +32,7 @@ __all__ = [
     "Rules",
     "Run",
     "StrategyError",
+    "casino",
     "compare",
     "load",
     "presets",
@@ -49,6 +51,7 @@ __all__ = [
 
 # Imported on first use, so that `daifugo --help` loads nothing heavy.
 _HOMES = {
+    "analysis.casino.playing": "casino",
     "analysis.replay": "replay",
     "analysis.run": "Run load",
     "analysis.simulation": "simulate",

@@ -10,8 +10,9 @@ from typing import TypeAlias
 
 from numba.core.dispatcher import Dispatcher
 
-from daifugo.sim.errors import InputError, shortened, unknown
-from daifugo.sim.rules.spelling import find_name, folded, parse_setting, plain, split_at_commas
+from daifugo.sim.errors import InputError, unknown
+from daifugo.sim.rules.spelling import find_name, folded, plain
+from daifugo.strategies import parameters
 from daifugo.strategies.definition import Strategy, strategy
 from daifugo.strategies.userfiles import load_file, load_sources
 
@@ -40,12 +41,7 @@ def find(spec: StrategyLike) -> Strategy:
     else:
         name, _, listed = spec.replace("：", ":").partition(":")
         found = named(name)
-    values: dict[str, object] = {}
-    for piece in split_at_commas(listed.replace("，", ",")) if listed else ():
-        key, value, _ = parse_setting(piece, f"Strategy {shortened(spec)}")
-        if values.setdefault(key, value) != value:
-            raise InputError(f"Strategy {shortened(spec)} sets {key} twice. Keep one.")
-    return found.using(**values)
+    return found.using(**parameters.split(listed, spec))
 
 
 def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:

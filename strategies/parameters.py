@@ -13,7 +13,15 @@ from numba.core import types
 from daifugo.sim.engine.state import MAX_PARAMETERS, Player
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.rules.spelling import find_name, parse_integer, parse_switch, plain, value_text
+from daifugo.sim.rules.spelling import (
+    find_name,
+    parse_integer,
+    parse_setting,
+    parse_switch,
+    plain,
+    split_at_commas,
+    value_text,
+)
 
 _NUMBA_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
 
@@ -62,6 +70,16 @@ def defaults_of(play: Callable[..., int]) -> dict[str, Any]:
     if len(defaults) > MAX_PARAMETERS:
         raise InputError(f"{play.__name__} has more than {MAX_PARAMETERS} parameters.")
     return defaults
+
+
+def split(listed: str | None, spec: object) -> dict[str, object]:
+    """The `key=value,...` of a spec."""
+    values: dict[str, object] = {}
+    for piece in split_at_commas(listed.replace("，", ",")) if listed else ():
+        key, value, _ = parse_setting(piece, f"Strategy {shortened(spec)}")
+        if values.setdefault(key, value) != value:
+            raise InputError(f"Strategy {shortened(spec)} sets {key} twice. Keep one.")
+    return values
 
 
 def parse(owner: str, defaults: Mapping[str, Any], values: Mapping[str, object]) -> dict[str, Any]:

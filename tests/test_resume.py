@@ -290,7 +290,7 @@ def test_what_earlier_releases_stored_still_opens(cli, folder):
         == len(pd.read_parquet(folder / "games"))
         == run.manifest["blocks"] * run.manifest["rows_per_block"]
     )
-    assert (
+    assert "arms" not in run.manifest or (
         len(run.players().groupby(["set", "game"]))
         == run.manifest["blocks"] * run.manifest["rules"]["games_per_set"]
     )
@@ -300,7 +300,7 @@ def test_what_earlier_releases_stored_still_opens(cli, folder):
     for then in json.loads(folder.with_suffix(".json").read_text()):
         figure = now[then["metric"], str(then.pop("by"))]
         assert {key: figure[key] for key in then} == pytest.approx(then)
-    if run.manifest["record"]:
+    if run.manifest.get("record"):
         assert (
             cli("replay", folder, "--format", "jsonl").stdout
             == folder.with_suffix(".jsonl").read_text()

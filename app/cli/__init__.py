@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from daifugo.cli import learning, playing, reading, reference, studying
+from daifugo.cli import casino, learning, playing, reading, reference, studying
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 
 WRONG_INPUT, FAILED, INTERRUPTED, TERMINATED = 2, 1, 130, 143
@@ -71,5 +71,6 @@ for _command in (
     reference.strategies,
     learning.train,
     learning.uecda_client,
+    casino.casino,
 ):
     main.add_command(_command)

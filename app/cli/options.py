@@ -80,11 +80,14 @@ report_options = _together(
 )
 
 
-def run_options(out_required: bool) -> Callable[[F], F]:
+def run_options(out_required: bool, games_required: bool = True) -> Callable[[F], F]:
     without = "" if out_required else " Without it, the games are not kept."
     return _together(
         click.option(
-            "--games", type=COUNT, required=True, help="How many, rounded up to whole sets."
+            "--games",
+            type=COUNT,
+            required=games_required,
+            help="How many, rounded up to whole sets.",
         ),
         click.option("--seed", type=int, metavar="K", help="Drawn, shown and stored if not given."),
         click.option("--workers", type=int, metavar="W", help="Cores to use.  [default: all]"),

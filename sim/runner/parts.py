@@ -39,7 +39,8 @@ def encode_part(table: pa.Table, identity: dict[str, Any]) -> bytes:
     numbers = [
         f for f in table.schema if pa.types.is_integer(f.type) or pa.types.is_floating(f.type)
     ]
-    wide = {f.name for f in numbers if f.type.bit_width == 64 and f.name not in ("set", "block")}
+    wide = {f.name for f in numbers if f.type.bit_width == 64 and f.name not in ("set", "round")}
+    wide |= {f.name for f in numbers if pa.types.is_floating(f.type)}
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
         sink,

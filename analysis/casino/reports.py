@@ -1,0 +1,258 @@
+"""The casino games' reports: each simulated figure, and beside it the exact one where it is known."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from daifugo.analysis.base import Analysis, Tallies
+from daifugo.analysis.estimates import Tally
+from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.page import Intervals, Section, Style, Table, labelled, number, shown
+from daifugo.analysis.words import Words
+from daifugo.sim.casino import baccarat, double_up
+from daifugo.sim.casino.blackjack import BUST, dealer_odds, full_shoe, less
+from daifugo.sim.casino.options import FAMILIES
+from daifugo.sim.runner.arrow import to_numpy
+
+_BETS = {"banker": "バンカー", "player": "プレイヤー", "tie": "タイ"}
+
+
+class _Casino(Analysis):
+    names: tuple[str, str]
+
+    def __init__(self, manifest: dict[str, Any]) -> None:
+        super().__init__(manifest)
+        self.family = FAMILIES[manifest["kind"].removeprefix("casino ")]
+        self.rules = self.family.change(self.family.model(), manifest["rules"])
+
+    @property
+    def columns(self) -> None:
+        return None
+
+    def title(self, say: Words) -> str:
+        return say(*self.names)
+
+    def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
+        seed = self.manifest["seed"]
+        return [
+            (say("Rules", "ルール"), self.family.describe(self.rules)),
+            *((say("Strategy", "戦略"), player["spec"]) for player in self.manifest["strategies"]),
+            (
+                say("Sample", "標本"),
+                say(f"{units:,} rounds, seed {seed}", f"{units:,}ラウンド、シード {seed}"),
+            ),
+        ]
+
+    def method(self, level: str, say: Words) -> list[str]:
+        return [
+            say(
+                "A return is the net gain for each unit first staked.",
+                "収益率は、最初の賭け金1あたりの純益です。",
+            ),
+            say(
+                f"Brackets hold {level} intervals. The shoe is reshuffled for each round, which is the unit.",
+                f"[ ] 内は{level}信頼区間です。毎ラウンドシャッフルし、ラウンドを単位とします。",
+            ),
+        ]
+
+    def _table(
+        self,
+        figures: Figures,
+        metric: str,
+        style: Style,
+        label: Callable[[Figure], str],
+        corner: str,
+        say: Words,
+    ) -> Table:
+        exact = {
+            label(f): number(f.estimate or 0, style, 4) for f in figures.select(f"exact_{metric}")
+        }
+        header = [
+            corner,
+            say("Simulated", "シミュレーション"),
+            *[say("Exact", "厳密値")] * bool(exact),
+        ]
+        rows = [
+            [label(f), shown(f, style), *([exact[label(f)]] if exact else [])]
+            for f in figures.select(metric)
+        ]
+        return Table(header, rows)
+
+    def _returns(self, figures: Figures, label: Callable[[Figure], str], say: Words) -> Section:
+        returns, title = figures.select("expected_return"), say("Return", "収益率")
+        best = max(returns, key=lambda figure: figure.estimate or 0)
+        name, amount = label(best), shown(best, "percent")
+        most = say(", the best of them", "（最も有利）") * (len(returns) > 1)
+        return Section(
+            title,
+            say(
+                f"{name} returns {amount} of the stake{most}.",
+                f"{name}の収益率は {amount} です{most}。",
+            ),
+            [self._table(figures, "expected_return", "percent", label, "", say)],
+            [Intervals("expected_return", title, {"": labelled(returns, label)}, "percent", 0)],
+        )
+
+    def _strategy(self, figure: Figure) -> str:
+        return self.manifest["strategies"][0]["spec"]
+
+
+class Baccarat(_Casino):
+    names = ("Baccarat", "バカラ")
+
+    def tally(self, table: pa.Table) -> Tallies:
+        lead = to_numpy(table["banker_total"]) - to_numpy(table["player_total"])
+        return {
+            "": Tally(
+                {"rounds": 1, "banker": lead > 0, "player": lead < 0, "tie": lead == 0}, len(table)
+            )
+        }
+
+    def figures(self, out: Figures, tallies: Tallies) -> None:
+        tally, counts = tallies[""], baccarat.exact_counts(self.rules)
+        chances = {bet: count / sum(counts.values()) for bet, count in counts.items()}
+        for bet, net in baccarat.nets(self.rules, *(tally[bet] for bet in _BETS)).items():
+            out.mean("expected_return", net, tally["rounds"], bet=bet)
+            out.add(
+                "exact_expected_return",
+                baccarat.nets(self.rules, **chances)[bet],
+                None,
+                0,
+                {"bet": bet},
+            )
+            out.share("win_rate", tally[bet], tally["rounds"], bet=bet)
+            out.add("exact_win_rate", chances[bet], None, sum(counts.values()), {"bet": bet})
+
+    def sections(self, figures: Figures, say: Words) -> list[Section]:
+        def bet(figure: Figure) -> str:
+            return say(figure.by["bet"].capitalize(), _BETS[figure.by["bet"]])
+
+        ties = shown(figures.one("win_rate", bet="tie"), "percent")
+        table = self._table(figures, "win_rate", "percent", bet, "", say)
+        answer = say(f"{ties} of rounds are ties.", f"タイになるのは {ties} です。")
+        return [self._returns(figures, bet, say), Section(say("Who wins", "勝率"), answer, [table])]
+
+
+class DoubleUp(_Casino):
+    names = ("Double Up", "ダブルアップ")
+
+    def tally(self, table: pa.Table) -> Tallies:
+        features = {
+            "rounds": 1,
+            "net": to_numpy(table["net"]),
+            "first": to_numpy(table["wins"]) > 0,
+        }
+        return {"": Tally(features, len(table))}
+
+    def figures(self, out: Figures, tallies: Tallies) -> None:
+        tally, player = tallies[""], self.manifest["strategies"][0]
+        out.mean("expected_return", tally["net"], tally["rounds"])
+        exact = double_up.strategy_table(self.rules, player["name"], player["parameters"])[1]
+        out.add("exact_expected_return", round(exact, 12) + 0.0, None, 0, {})
+        out.share("win_rate", tally["first"], tally["rounds"])
+        cards = (
+            52 * self.rules.decks
+        )  # Higher and lower are equally likely, once ties are set aside.
+        out.add("exact_win_rate", (cards - 4 * self.rules.decks) / (cards - 1) / 2, None, 0, {})
+
+    def sections(self, figures: Figures, say: Words) -> list[Section]:
+        title, wins = say("The first pick", "最初の勝負"), shown(figures.one("win_rate"), "percent")
+        table = self._table(figures, "win_rate", "percent", lambda figure: title, "", say)
+        answer = say(f"It wins {wins} of the time.", f"勝率は {wins} です。")
+        return [self._returns(figures, self._strategy, say), Section(title, answer, [table])]
+
+
+class Blackjack(_Casino):
+    names = ("Blackjack", "ブラックジャック")
+    STIFF = range(12, 17)
+
+    def tally(self, table: pa.Table) -> Tallies:
+        players, size = range(self.rules.players), len(table)
+        nets, starts = (
+            np.stack([to_numpy(table[f"{name}_{p}"]) for p in players]) for name in ("net", "start")
+        )
+        ups, busts = to_numpy(table["up_card"]), to_numpy(table["dealer_total"]) == BUST
+        tallies: Tallies = {
+            "": Tally(
+                {"hands": len(players), "net": nets.sum(axis=0), "rounds": 1, "busts": busts}, size
+            )
+        }
+        for up in range(1, 11):
+            tallies["up", up] = Tally({"rounds": ups == up, "busts": busts & (ups == up)}, size)
+        for total in self.STIFF:
+            dealt = starts == total
+            tallies["start", total] = Tally(
+                {"hands": dealt.sum(axis=0), "net": (nets * dealt).sum(axis=0)}, size
+            )
+        return tallies
+
+    @cached_property
+    def _exact_busts(self) -> dict[int, float]:
+        shoe = full_shoe(self.rules)
+        return {up: dealer_odds(self.rules, up, less(shoe, up))[BUST] for up in (*range(2, 11), 1)}
+
+    def figures(self, out: Figures, tallies: Tallies) -> None:
+        out.mean("expected_return", tallies[""]["net"], tallies[""]["hands"])
+        for total in self.STIFF:
+            tally = tallies["start", total]
+            out.mean("return_by_start", tally["net"], tally["hands"], total=total)
+        out.share("dealer_bust_rate", tallies[""]["busts"], tallies[""]["rounds"])
+        overall = sum(bust * (4 if up == 10 else 1) for up, bust in self._exact_busts.items()) / 13
+        out.add("exact_dealer_bust_rate", overall, None, 0, {})
+        for up, bust in self._exact_busts.items():
+            out.share(
+                "dealer_bust_rate",
+                tallies["up", up]["busts"],
+                tallies["up", up]["rounds"],
+                up_card=up,
+            )
+            out.add("exact_dealer_bust_rate", bust, None, 0, {"up_card": up})
+
+    def sections(self, figures: Figures, say: Words) -> list[Section]:
+        def up_card(figure: Figure) -> str:
+            return {None: say("Any", "全体"), 1: "A"}.get(up := figure.by.get("up_card"), str(up))
+
+        busts = shown(figures.one("dealer_bust_rate"), "percent")
+        twelve, sixteen = (
+            shown(figures.one("return_by_start", total=total), "percent") for total in (12, 16)
+        )
+        return [
+            self._returns(figures, self._strategy, say),
+            Section(
+                say("The dealer", "ディーラー"),
+                say(
+                    f"Playing every hand out, the dealer busts {busts} of the time.",
+                    f"最後まで引いた場合、バスト率は {busts} です。",
+                ),
+                [
+                    self._table(
+                        figures,
+                        "dealer_bust_rate",
+                        "percent",
+                        up_card,
+                        say("Up-card", "アップカード"),
+                        say,
+                    )
+                ],
+            ),
+            Section(
+                say("Hard 12 to 16", "ハード12〜16"),
+                say(
+                    f"A dealt 12 returns {twelve}, and a 16 returns {sixteen}.",
+                    f"最初の手が12なら {twelve}、16なら {sixteen} です。",
+                ),
+                [
+                    self._table(
+                        figures,
+                        "return_by_start",
+                        "percent",
+                        lambda f: str(f.by["total"]),
+                        say("Dealt", "最初の手"),
+                        say,
+                    )
+                ],
+            ),
+        ]

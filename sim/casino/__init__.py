@@ -1,0 +1,1 @@
+"""Baccarat, Double Up and Blackjack. Nothing in Daifugo imports this."""

@@ -1,0 +1,87 @@
+"""Double Up. A strategy is a table: whether to go on, by the wins so far and the winning card."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from daifugo.sim.casino.options import DoubleUpRules
+from daifugo.sim.casino.shoe import RANKS, Shoe, begin_round, draw, reshuffle_without
+from daifugo.sim.compiler.jit import in_python, jit, kernel
+from daifugo.sim.compiler.records import Array
+from daifugo.sim.engine.streams import draw_below
+from daifugo.sim.errors import InputError, whole_number
+
+MOST_WINS = 20
+ACE = RANKS  # Here a card is its strength: 1 for a 2, up to 13 for an ace.
+LOST, RETURNED, WON = range(3)
+STRATEGIES = {"optimal": {}, "wins": {"k": 1}, "rank": {"limit": 7}}
+
+
+@jit
+def _outcome(rules: Any, shown: int, picked: int) -> int:
+    if shown == ACE and rules.ace_loses:
+        return LOST
+    return (
+        WON if picked > shown else RETURNED if picked == shown and rules.tie_returns_stake else LOST
+    )
+
+
+@kernel
+def play(
+    shoes: Array[Shoe], rules: Any, goes_on: Any, seed: int, first: int, wins: Any, nets: Any
+) -> None:
+    shoe = shoes[0]
+    for n in range(len(nets)):
+        begin_round(shoe, seed, first + n)
+        shown, won = draw(shoe), 0
+        while True:
+            picked = draw(
+                shoe
+            )  # The four hidden cards are alike, so which is picked does not matter.
+            outcome = _outcome(rules[0], shown, picked)
+            won += outcome == WON
+            if outcome != WON or not goes_on[won, picked]:
+                break
+            shown = picked if rules[0].carry_card else 1 + draw_below(shoe.stream, RANKS)
+            reshuffle_without(shoe, shown)
+        wins[n], nets[n] = won, -1 if outcome == LOST else (1 << won) - 1
+
+
+def _solve(rules: DoubleUpRules, goes_on: Callable[[int, int, float], bool]) -> tuple[Any, float]:
+    """Backwards from the last win. `goes_on` is told what going on is worth, for each unit held."""
+    cards, each = range(1, RANKS + 1), 4 * rules.decks
+    table, held = np.zeros((MOST_WINS + 1, RANKS + 1), bool), dict.fromkeys(cards, 1.0)
+    for wins in range(MOST_WINS - 1, -1, -1):
+        worth = {
+            shown: sum(
+                (each - (picked == shown))
+                * (0, 1, 2 * held[picked])[in_python(_outcome)(rules, shown, picked)]
+                for picked in cards
+            )
+            / (each * RANKS - 1)
+            for shown in cards
+        }
+        fresh = sum(worth.values()) / RANKS
+        for card in cards:
+            going = worth[card] if rules.carry_card else fresh
+            table[wins, card] = goes_on(wins, card, going)
+            held[card] = going if table[wins, card] else 1.0
+    return table, fresh - 1
+
+
+def strategy_table(
+    rules: DoubleUpRules, name: str, parameters: dict[str, Any]
+) -> tuple[Any, float]:
+    """The table, and its exact return."""
+    if name == "wins":
+        k = whole_number("k", parameters["k"], 1, MOST_WINS)
+        return _solve(rules, lambda wins, card, worth: wins < k)
+    if name == "rank":
+        limit = whole_number("limit (jack 11, ace 14)", parameters["limit"], 2, 14)
+        if not rules.carry_card:
+            raise InputError(
+                "The strategy rank needs carry_card: without it, the next card is not known."
+            )
+        return _solve(rules, lambda wins, card, worth: card + 1 <= limit)
+    return _solve(rules, lambda wins, card, worth: worth > 1 + 1e-12)
