@@ -65,7 +65,9 @@ def test_an_imagined_deal_fits_all_that_was_seen(seed):
 
         partner = places.index(rules.players + 1 - places[seat])
         if me.gave and not (rules.seven_pass or rules.queen_bomber):
-            assert holds(hands[partner], naturals(without(me.gave, state.table.played + hands[seat])))
+            assert holds(
+                hands[partner], naturals(without(me.gave, state.table.played + hands[seat]))
+            )
             others = naturals(without(hands[partner], me.gave))
             if (
                 places[seat] < places[partner]
