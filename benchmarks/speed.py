@@ -206,6 +206,7 @@ def dask(games: int) -> None:
 @main.command()
 def interrupt() -> None:
     """How long Ctrl-C takes to be answered."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would ignore it.
     for strategy in ("heuristic", "montecarlo", "montecarlo:playouts=100000000"):
         with scratch() as out:
             words = [

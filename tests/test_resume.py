@@ -21,9 +21,12 @@ from daifugo.sim.runner import folder as folders
 from daifugo.sim.runner import run as runner
 from helpers import python
 
-SMALL_PARTS = (
-    "import daifugo.sim.runner.run as r, daifugo.cli as c; r.ROWS_PER_PART = 2000; c.main()"
-)
+SMALL_PARTS = """
+import signal, daifugo.cli, daifugo.sim.runner.run
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
+daifugo.sim.runner.run.ROWS_PER_PART = 2000
+daifugo.cli.main()
+"""
 KINDS = {
     "simulate": ["simulate", "--strategy", "greedy"],
     "recorded": ["simulate", "--strategy", "greedy", "--record"],

@@ -31,33 +31,43 @@ def covers(row, truth):
     return row.low <= truth <= row.high
 
 
-def test_report_intervals_cover_and_ones_that_treat_games_as_independent_do_not():
-    lineup = ["greedy", "greedy", "greedy", lapsing.using(chance=0.05)]
+def coverage_of(asked, lineup, **options):
+    """How often each interval covers, and each replication's places for the last player."""
+    same = {"rules": "federation", "strategy": lineup, "options": options}
+    long_run = daifugo.simulate(**same, games=2_000_000, seed=FAR_SEED).report()
+    truths = [figure(long_run, metric, **by).estimate for metric, by in asked]
+    covered, places = [], []
+    for seed in range(REPLICATIONS):
+        run = daifugo.simulate(**same, games=400, seed=seed)
+        report = run.report()
+        rows = [figure(report, metric, **by) for metric, by in asked]
+        covered.append(list(map(covers, rows, truths)))
+        places.append(run.games(["place_3"]).place_3.to_numpy())
+    return np.mean(covered, axis=0), truths, np.array(places)
+
+
+def test_report_intervals_cover():
     asked = [
-        ("points_per_game", {"strategy": "lapsing:chance=0.05"}),
+        ("points_per_game", {"strategy": "random"}),
         ("miyako_ochi_rate", {}),
         ("first_leader_win_rate", {}),
         ("place_mobility", {}),
         ("turns_per_game", {}),
         ("reign_survival", {"games": 3}),
     ]
-    long_run = daifugo.simulate("federation", lineup, games=2_000_000, seed=FAR_SEED).report()
-    truths = [figure(long_run, metric, **by).estimate for metric, by in asked]
-    covered, naive = [], []
-    for seed in range(REPLICATIONS):
-        run = daifugo.simulate("federation", lineup, games=400, seed=seed)
-        report = run.report()
-        covered.append(
-            [covers(figure(report, m, **by), t) for (m, by), t in zip(asked, truths, strict=True)]
-        )
-        points = 8 - 2 * run.games(["place_3"]).place_3.to_numpy()
-        naive.append(
-            abs(points.mean() - truths[0]) <= 1.96 * points.std(ddof=1) / np.sqrt(len(points))
-        )
-    coverage = np.mean(covered, axis=0)
-    print(f"coverage {coverage}, naive {np.mean(naive)}")
+    coverage = coverage_of(asked, ["greedy", "greedy", "greedy", "random"])[0]
+    print(f"coverage {coverage}")
     assert ((coverage >= LOWEST) & (coverage <= HIGHEST)).all(), coverage
-    assert np.mean(naive) < LOWEST
+
+
+def test_an_interval_that_treats_games_as_independent_does_not_cover():
+    """Among equals, and with no 都落ち to undo it, a good place lasts through the set."""
+    asked = [("points_per_game", {"strategy": "lapsing"})]
+    (ours,), (truth,), places = coverage_of(asked, [*["greedy"] * 3, lapsing], miyako_ochi=False)
+    points = 8 - 2 * places
+    naive = np.mean(abs(points.mean(axis=1) - truth) <= 1.96 * stats.sem(points, axis=1))
+    print(f"coverage {ours}, naive {naive}")
+    assert naive < LOWEST <= ours <= HIGHEST
 
 
 @pytest.mark.thorough
