@@ -35,9 +35,14 @@ def main() -> None:
 
 
 @main.command()
-@click.option("--bare", required=True, help="The command for the peer's bare loop.")
+@click.option(
+    "--bare",
+    required=True,
+    multiple=True,
+    help="The command for the peer's bare loop, once for each build.",
+)
 @click.option("--field", required=True, help="The command for the peer's own game state.")
-def peer(bare: str, field: str) -> None:
+def peer(bare: tuple[str, ...], field: str) -> None:
     """One core, Parquet included, against an outside engine. docs/speed.md says what it must print."""
 
     def outside(command: str) -> Callable[[], float]:
@@ -49,26 +54,23 @@ def peer(bare: str, field: str) -> None:
 
         return timed
 
+    peers = {f"peer {n}": outside(command) for n, command in enumerate(bare, 1)}
     print("Games a second")
     results = in_turn(
         {
-            "uecda random": simulating("uecda", "random", 240_000),
-            "peer": outside(bare),
-            "federation greedy": simulating("federation", "greedy", 360_000),
-            "uecda learned": simulating("uecda", "learned", 16_000),
+            "uecda random": simulating("uecda", "random", 600_000),
+            **peers,
+            "federation greedy": simulating("federation", "greedy", 840_000),
+            "uecda learned": simulating("uecda", "learned", 20_000),
             "peer field": outside(field),
         },
-        rounds=9,
+        rounds=21,
     )
-    ratio(
-        results,
-        "peer",
-        "peer field",
-        f"{PEER_LEAD_OVER_FIELD} or more, or the figures do not count",
-    )
-    ratio(results, "uecda learned", "peer", "0.055 or more, which is Blauweregen's policy")
-    ratio(results, "uecda random", "peer", "1.0 or more")
-    ratio(results, "federation greedy", "peer", "1.5 or more; other games, so only a yardstick")
+    for name in peers:
+        ratio(results, name, "peer field", f"{PEER_LEAD_OVER_FIELD} or more, or it does not count")
+        ratio(results, "uecda learned", name, "0.055 or more, which is Blauweregen's policy")
+        ratio(results, "uecda random", name, "1.0 or more")
+        ratio(results, "federation greedy", name, "1.5 or more; other games, so only a yardstick")
 
 
 @main.command()
@@ -100,7 +102,7 @@ def workers() -> None:
 @main.command()
 def parquet() -> None:
     """What storing the games adds to playing them."""
-    rules, games = daifugo.rules("federation"), 360_000
+    rules, games = daifugo.rules("federation"), 840_000
     lineup = (daifugo.strategies.find("greedy"),) * rules.players
     batch = Batch("simulate", rules, [Arm(rules, lineup)], record=False)
 
@@ -190,7 +192,7 @@ def long() -> None:
 
 
 @main.command()
-@click.option("--games", default=36_000_000, help="Enough for a minute or more.")
+@click.option("--games", default=60_000_000, help="Enough for a minute or more.")
 def dask(games: int) -> None:
     """A Dask worker process for each core, on loopback, against threads."""
     from distributed import Client

@@ -86,5 +86,5 @@ class Columns:
                     cards = results.states[field][rows, results.seat[player]]
                     cards *= results.place[player] > 0
                     columns[f"{name}_{player}"] = column(stored_hands(cards))
-            columns["record"] = recorded_turns(results.states)
+            columns["record"] = recorded_turns(results.states, results.turns)
         return arrow.table(columns)

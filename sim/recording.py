@@ -11,7 +11,7 @@ from daifugo.sim.compiler.jit import kernel
 from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.events import NINE_REVERSE, event_names
-from daifugo.sim.engine.order import first_seat
+from daifugo.sim.engine.order import next_seat
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import State
 from daifugo.sim.notation import cards_text, named_text, play_text
@@ -44,10 +44,10 @@ def _spell_out(states: Array[State], turns: Array[Turn]) -> None:
             if made == 0:
                 turn.events |= state.table.opening_events
             n += 1
-            backwards ^= entry.events & NINE_REVERSE
+            backwards ^= entry.events & NINE_REVERSE != 0
             seat, passes = entry.seat, entry.passes
             while passes:
-                seat = first_seat(passes, seat, 1, backwards)
+                seat, _ = next_seat(passes, seat, backwards)
                 passes ^= 1 << seat
                 turns[n].seat, turns[n].play = seat, PASS
                 n += 1
@@ -60,8 +60,8 @@ def _texts(values: NDArray[np.int64], text: Callable[[int], str]) -> pa.Array:
     )
 
 
-def recorded_turns(states: Any) -> pa.Array:
-    ends = np.cumsum([0, *states["table"]["turns"]], dtype=np.int32)
+def recorded_turns(states: Any, turns_taken: NDArray[np.int16]) -> pa.Array:
+    ends = np.cumsum([0, *turns_taken], dtype=np.int32)
     turns: Any = allocate(Turn, int(ends[-1]))
     _spell_out(states, turns)
     fields = {

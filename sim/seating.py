@@ -87,7 +87,7 @@ class Seating:
         asked, answer = self.players[number].asked, int(question.answer)
         if cause := self._cause(error):
             fault = f"raised {describe_exception(cause)}"
-        elif question.is_open:
+        elif question.refused != question.count:
             fault = "has a play-out policy that answered illegally"
         elif asked == PLAY:
             fault = f"played illegally: {answer_text(answer)}"

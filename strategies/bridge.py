@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.compiler.native import call_c, entry_point
 from daifugo.sim.compiler.records import offset_of
-from daifugo.sim.engine.state import QUESTIONS, Player, player_at
+from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import shortened
 from daifugo.strategies.view import VIEW, View
 
@@ -47,6 +47,9 @@ def jitted_answer(
     arguments = intrinsic(gather)
 
     def answer(address: int, offered: int, number: int) -> int:
+        if words == 0:
+            # A question about a play is the hand and the table, which then stay in registers.
+            player_at(address).hand, player_at(address).table = offered, number
         return decide(*arguments(address, offered, number))
 
     _kept.append(compiled(answer))
@@ -56,6 +59,8 @@ def jitted_answer(
 @subroutine
 def _call_python(address: int, offered: int, number: int) -> int:
     player = player_at(address)
+    if player.asked == PLAY:
+        player.hand = offered
     return call_c(player.callback, player.asked, offered, number)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from daifugo.sim.compiler.handles import Handle, handle_at, handle_type
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
-from daifugo.sim.engine import asking, effects, events, legal, streams, turn
+from daifugo.sim.engine import asking, effects, events, groups, legal, streams, turn
 from daifugo.sim.engine.cards import (
     NO_RANK,
     THREE,
@@ -231,14 +231,14 @@ class View(Handle):
 
     def group(self, cards: Cards) -> Play:
         """The play of these cards: some of one rank, with any jokers, or jokers alone."""
-        return legal.group_of(_table(self), cards)
+        return groups.group_of(_table(self), cards)
 
     @property
     def beaters(self) -> Cards:
         """The natural cards in hand whose rank and suit let them follow in a group of the top's size."""
         table = _table(self)
-        ordinary = not is_sequence(table.top) and table.bar.size == count(table.top)
-        return naturals(self.hand & table.bar.beaters) if ordinary else 0
+        ordinary = (not is_sequence(table.top)) & (table.bar.size == count(table.top))
+        return naturals(self.hand & table.bar.beaters) * ordinary
 
     def strength(self, play: Play) -> int:
         """A play's weakest rank in the current order: 1 to 13, and 15 for jokers alone."""
@@ -251,7 +251,7 @@ class View(Handle):
     def weakest(self, cards: Cards) -> Cards:
         """All those of the natural `cards` that have the weakest rank in the current order."""
         held = naturals(cards)
-        return of_rank(held, asking.weakest_rank(_table(self), held)) if held else 0
+        return of_rank(held, asking.weakest_rank(_table(self), held))
 
     def would_clear(self, play: Play) -> bool:
         """Whether a legal play would clear the table at once, as an eight-cut does."""
@@ -298,8 +298,7 @@ class View(Handle):
 
     def random_play(self) -> Play:
         """A uniform choice from `legal_plays()`, but faster. It reuses the same array."""
-        player = player_of(self)
-        return legal.draw_play(_table(self), player.hand, player.stream, player.plays)
+        return legal.draw_play(_table(self), player_of(self))
 
 
 VIEW = handle_type(View)

@@ -1,5 +1,6 @@
 """The engine against the reference, over random rules."""
 
+import ctypes
 import json
 import random
 from collections import Counter
@@ -11,8 +12,10 @@ from scipy.stats import chisquare
 
 import daifugo
 import reference
+from daifugo.sim.compiler.records import offset_of
 from daifugo.sim.engine.bits import nth_card
-from daifugo.sim.engine.state import MAX_PLAYS
+from daifugo.sim.engine.state import MAX_PLAYS, Player
+from daifugo.sim.engine.streams import Stream
 from daifugo.sim.notation import parse_play
 from daifugo.sim.records import read_records
 from daifugo.sim.rules.sampling import random_rules
@@ -128,6 +131,39 @@ def test_nth_card(seed):
     cards = naturals(random.Random(seed).getrandbits(56))
     bits = [1 << bit for bit in range(56) if cards >> bit & 1]
     assert [nth_card(cards, n) for n in range(count(cards))] == bits
+
+
+def test_other_processors_play_the_same_games():
+    """They pick a card, and test all the hands at once, with other instructions."""
+    script = (
+        "import daifugo\n"
+        "print(daifugo.simulate('uecda', 'random', games=500, seed=1).games().to_csv())"
+    )
+    assert (
+        python("-c", script, NUMBA_CPU_NAME="generic").stdout == python("-c", script).stdout != ""
+    )
+
+
+@settings(max_examples=60)
+@given(seeds)
+def test_each_legal_play_is_drawn_by_exactly_one_number(seed):
+    """With a uniform number, that makes the draw exactly uniform."""
+    rules, matched = random_rules(random.Random(seed)), []
+
+    @strategy(jit=False)
+    def loaded_dice(view):
+        legal = view.legal_plays().tolist()
+        ready = view._address + offset_of(Player, "stream") + offset_of(Stream, "ready")
+        # Two draws for each play: if too few or too many were counted, they would fall unevenly.
+        drawn = []
+        for n in range(2 * len(legal)):
+            ctypes.c_uint64.from_address(ready).value = ((2 * n + 1) << 62) // len(legal)
+            drawn.append(view.random_play())
+        matched.append(drawn[::2] == drawn[1::2] and sorted(drawn[::2]) == sorted(legal))
+        return view.random_play()
+
+    daifugo.simulate(rules, loaded_dice, games=2, options={"games_per_set": 2}, seed=seed)
+    assert matched and all(matched)
 
 
 @pytest.mark.parametrize("preset", ["federation", "uecda"])

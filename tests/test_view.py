@@ -38,7 +38,8 @@ def views(rules, hands, watcher, history, turns):
     seating = Seating(rules, [repeat] * rules.players)
     seating.session.state.hands[: rules.players] = [parse_cards(" ".join(h)) for h in hands]
     stepping.begin(seating.sessions, seating.players, False, 0)
-    while seating.session.state.table.turns < turns:
+    table = seating.session.state.table
+    while sum(1 + int(e.passes).bit_count() for e in table.history[: table.history_size]) < turns:
         assert stepping.try_turn(seating.sessions, stepping.ask(seating.sessions), True)
     return seen
 

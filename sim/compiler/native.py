@@ -35,6 +35,56 @@ leading_zeros = _instruction(lambda b, word: b.ctlz(word, _ZERO_IS_DEFINED))
 peek = _instruction(_load_afresh)
 
 
+def _unsigned(context: Any, number: Any) -> Any:
+    return types.uint64(types.int64), lambda context, builder, signature, args: args[0]
+
+
+# For an index. Numba would otherwise test each for being negative, to count from the end.
+unsigned: Callable[[int], int] = intrinsic(_unsigned)
+
+
+def _either(context: Any, condition: Any, a: Any, b: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(context.is_true(builder, condition, args[0]), *args[1:])
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(condition, types.int64, types.int64), generate
+
+
+# `a if condition else b` with no jump, for a condition that the processor could not guess.
+either: Callable[[int, int, int], int] = intrinsic(_either)
+
+
+def _has_deposit(context: Any) -> bool:
+    _, processor, features = context.codegen().magic_tuple()
+    # Before Zen 3, AMD's takes a step for each bit.
+    return "+bmi2" in features and not processor.startswith(("bdver", "znver1", "znver2"))
+
+
+def _ask_for_deposit(context: Any) -> Any:
+    return types.boolean(), lambda context, *_: context.get_constant(
+        types.boolean, _has_deposit(context)
+    )
+
+
+def _deposit(context: Any, bits: Any, places: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not _has_deposit(context):
+            return _WORD(0)
+        kind = ir.FunctionType(_WORD, [_WORD] * 2)
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64"), args
+        )
+
+    return types.int64(types.int64, types.int64), generate
+
+
+# Spreads the low bits of a word over the set bits of another. Use it only if `has_deposit()`.
+deposit: Callable[[int, int], int] = intrinsic(_deposit)
+has_deposit: Callable[[], bool] = intrinsic(_ask_for_deposit)
+
+
 def _call(context: Any, address: Any, a: Any, b: Any, c: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         convention = context.call_conv

@@ -60,6 +60,25 @@ def pointer_to(kind: type[T]) -> Callable[[int], T]:
     return cast(Callable[[int], T], intrinsic(at))
 
 
+def on_stack(kind: type[T]) -> Callable[[], T]:
+    """Make the jitted function that gives a record, not zeroed, which lasts until its caller returns.
+
+    Nothing else can point into it, so the compiler may keep its fields in registers.
+    """
+    record = numba.from_dtype(layout(kind))
+
+    def new(context: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            with builder.goto_entry_block():
+                place = builder.alloca(context.get_data_type(record))
+            place.align = 32
+            return place
+
+        return record(), generate
+
+    return cast(Callable[[], T], intrinsic(new))
+
+
 def _address_of(context: Any, record: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ptrtoint(args[0], context.get_value_type(types.int64))

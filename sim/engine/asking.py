@@ -1,7 +1,8 @@
 """Asking a seat's strategy, and holding it to the rules."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import call
+from daifugo.sim.compiler.native import call, either, unsigned
+from daifugo.sim.compiler.records import address_of
 from daifugo.sim.engine.cards import (
     THREE,
     TWO,
@@ -25,24 +26,29 @@ class IllegalAnswerError(Exception):
 
 @jit
 def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int:
-    address = state.sitters[seat & 7]
+    address = state.sitters[unsigned(seat)]
     player = player_at(address)
-    player.hand = state.hands[seat & 7]
+    if kind != PLAY:  # A question about a play brings the hand with it.
+        player.hand = state.hands[unsigned(seat)]
     question = state.question
     player.asked, question.seat = kind, seat
-    question.count, question.is_open = question.count + 1, True
-    question.answer = call(player.answers[kind], address, offered, number)
-    question.is_open = False
-    return question.answer
+    question.count += 1
+    return call(player.answers[kind], address, offered, number)
+
+
+@jit
+def _require(is_allowed: bool, state: State, answer: int) -> int:
+    if not is_allowed:
+        state.question.answer, state.question.refused = answer, state.question.count
+        raise IllegalAnswerError
+    return answer
 
 
 @jit
 def ask_for_play(state: State) -> Play:
     seat = state.table.turn
-    play = _ask(state, seat, PLAY, 0, 0)
-    if not is_legal(state.table, state.hands[seat & 7], play):
-        raise IllegalAnswerError
-    return play
+    play = _ask(state, seat, PLAY, state.hands[unsigned(seat)], address_of(state.table))
+    return _require(is_legal(state.table, state.hands[unsigned(seat)], play), state, play)
 
 
 @jit
@@ -52,7 +58,7 @@ def is_choice_of(cards: Cards, offered: Cards, number: int) -> bool:
 
 @jit
 def weakest_rank(table: Table, cards: Cards) -> int:
-    return highest_rank(cards) if is_reversed(table) else lowest_rank(cards)
+    return either(is_reversed(table), highest_rank(cards), lowest_rank(cards))
 
 
 @jit
@@ -72,9 +78,7 @@ def ask_for_cards(state: State, seat: int, kind: int, offered: Cards, number: in
         return weakest_cards(state.table, offered, number)
     state.question.offered, state.question.number = offered, number
     cards = _ask(state, seat, kind, offered, number)
-    if not is_choice_of(cards, offered, number):
-        raise IllegalAnswerError
-    return cards
+    return _require(is_choice_of(cards, offered, number), state, cards)
 
 
 @jit
@@ -87,6 +91,4 @@ def ask_for_rank(state: State, seat: int, offered: Cards, number: int) -> int:
         return lowest_rank(offered) if is_reversed(table) else highest_rank(offered)
     state.question.offered, state.question.number = offered, number
     rank = _ask(state, seat, NAME_RANK, offered, number)
-    if not THREE <= rank <= TWO:
-        raise IllegalAnswerError
-    return rank
+    return _require(THREE <= rank <= TWO, state, rank)

@@ -1,9 +1,12 @@
 """The bar: what it takes to follow the top play. It is worked out once, when the play is made."""
 
+import numpy as np
+
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import popcount
+from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.engine.bits import EVERY_RANK
 from daifugo.sim.engine.cards import (
+    BELOW_THREE,
     FOUR,
     JOKER,
     NATURALS,
@@ -11,9 +14,9 @@ from daifugo.sim.engine.cards import (
     SPADE_THREE,
     SPADE_TWO,
     Cards,
-    above,
-    below,
     count,
+    count_jokers,
+    naturals,
     of_rank,
     rank_shift,
 )
@@ -22,13 +25,18 @@ from daifugo.sim.engine.plays import Play, is_sequence, rank_of
 from daifugo.sim.engine.rulebook import COUNTER_OFF, COUNTER_THREE_OR_TWO
 from daifugo.sim.engine.state import Table, is_reversed
 
+# Every place for a stronger card, by rank: in the normal order, and then in the reversed.
+_STRONGER = np.array(
+    [-16 << 4 * n & JOKER - 1 for n in range(16)] + [(1 << 4 * n) - 1 for n in range(16)]
+)
+
 
 @jit
 def clear_table(table: Table) -> None:
     table.top = table.lock = table.rank_lock = table.jack_back = table.passed = table.waiting = 0
     table.spent &= ~JACK_BACK
     bar = table.bar
-    bar.size = bar.required = bar.sandstorm = 0
+    bar.size, bar.singles, bar.required, bar.sandstorm = 0, NATURALS, 0, 0
     bar.beaters, bar.suits, bar.jokers, bar.events = JOKER - 1, table.rules.all_suits, 1, LEAD
 
 
@@ -43,29 +51,28 @@ def counter_card(table: Table) -> Cards:
 
 @jit
 def _stronger_than(table: Table, play: Play) -> Cards:
-    higher, lower = above(rank_of(play)), below(rank_of(play))
+    ranks = int(_STRONGER[unsigned(16 * is_reversed(table) + rank_of(play) - BELOW_THREE)])
     if is_sequence(play) and not table.rules.sequence_overlap:
         overlap = 4 * (count(play) - 1) & 63
-        higher, lower = higher << overlap, lower >> overlap
-    return lower if is_reversed(table) else higher
+        return ranks >> overlap if is_reversed(table) else ranks << overlap
+    return ranks
 
 
 @jit
-def raise_bar(table: Table, play: Play, events: int) -> None:
+def raise_bar(table: Table, play: Play) -> None:
     bar = table.bar
-    bar.size, bar.suits = count(play), table.lock if table.lock else table.rules.all_suits
-    if rank_of(play) == NO_RANK:
+    bar.size, bar.suits = count(play), either(table.lock, table.lock, table.rules.all_suits)
+    if count_jokers(play) and rank_of(play) == NO_RANK:
         bar.beaters = counter_card(table) if bar.size == 1 else 0
         bar.jokers, bar.events = 0, COUNTER | CLEAR
     else:
         bar.beaters = _stronger_than(table, play) & bar.suits * EVERY_RANK
         bar.jokers, bar.events = not is_sequence(play), 0
-    if table.rules.has_local_rules:
-        _apply_local_rules(table, play, events)
+    bar.singles = naturals(bar.beaters) if bar.size == 1 else 0
 
 
 @subroutine
-def _apply_local_rules(table: Table, play: Play, events: int) -> None:
+def apply_local_rules(table: Table, play: Play, events: int) -> None:
     bar, rules = table.bar, table.rules
     bar.required, bar.sandstorm = 0, rules.sandstorm
     if events & CUT_WAITS:
@@ -81,3 +88,4 @@ def _apply_local_rules(table: Table, play: Play, events: int) -> None:
         elif rules.equal_rank:
             ranks |= same
         bar.beaters = ranks & bar.suits * EVERY_RANK
+    bar.singles = naturals(bar.beaters) if bar.size == 1 else 0

@@ -1,9 +1,9 @@
-"""Bit tricks. Cards take four bits a rank; a set of seats takes one bit a seat."""
+"""Bit tricks. Cards take four bits a rank."""
 
 import numpy as np
 
 from daifugo.sim.compiler.jit import jit
-from daifugo.sim.compiler.native import leading_zeros, popcount, trailing_zeros
+from daifugo.sim.compiler.native import deposit, has_deposit, leading_zeros, popcount
 
 EVERY_RANK = 0x0111_1111_1111_1111  # The first bit of each rank. Times some suits, it spreads them.
 _EVERY_BYTE = 0x0001_0101_0101_0101
@@ -26,6 +26,8 @@ def highest(bits: int) -> int:
 @jit
 def nth_card(cards: int, n: int) -> int:
     """The n-th lowest natural card, from 0. It has no loop, whose end would be mispredicted."""
+    if has_deposit():
+        return deposit(1 << (n & 63), cards)
     by_rank = count_by_rank(cards)
     by_byte = (by_rank + (by_rank >> 4)) & (0x0F * _EVERY_BYTE)
     up_to_byte = by_byte * _EVERY_BYTE
@@ -44,19 +46,5 @@ def count_by_rank(cards: int) -> int:
 
 @jit
 def ranks_with_at_least(cards: int, size: int) -> int:
-    """The first bit of each rank that has `size` (1 to 8) or more of these natural cards."""
-    return (count_by_rank(cards) + (8 - size) * EVERY_RANK) >> 3 & EVERY_RANK
-
-
-@jit
-def next_seat(seats: int, start: int) -> int:
-    """The first of `seats` met going round the table from `start`, which may be 8."""
-    return (start + trailing_zeros((seats | seats << 8) >> start)) & 7
-
-
-@jit
-def seats_before(seats: int, start: int) -> int:
-    """The seats met going round from `start` before any of `seats`: all, if there are none."""
-    ahead = (seats | seats << 8) >> start | 1 << 8
-    run = (lowest(ahead) - 1) << start
-    return (run | run >> 8) & 0xFF
+    """The first bit of each rank that has `size` (-3 to 8) or more of these natural cards."""
+    return (count_by_rank(cards) + (8 - size & 15) * EVERY_RANK) >> 3 & EVERY_RANK

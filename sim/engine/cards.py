@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import leading_zeros, popcount, trailing_zeros
-from daifugo.sim.engine.bits import EVERY_RANK, lowest, ranks_with_at_least
+from daifugo.sim.engine.bits import EVERY_RANK, count_by_rank, lowest
 
 Cards: TypeAlias = int
 
@@ -120,8 +120,10 @@ def highest_rank(cards: Cards) -> int:
 def in_groups_of(cards: Cards, size: int) -> Cards:
     """The natural cards whose rank has exactly `size` of them."""
     held = naturals(cards)
-    size = min(max(size, 1), 5)
-    return held & 15 * (ranks_with_at_least(held, size) ^ ranks_with_at_least(held, size + 1))
+    # A rank's count differs from the size just if adding 7 to their difference in bits carries.
+    differs = (count_by_rank(held) ^ min(max(size, 1), 5) * EVERY_RANK) + 7 * EVERY_RANK
+    same = ~differs & 8 * EVERY_RANK
+    return held & (2 * same - (same >> 3))
 
 
 @jit

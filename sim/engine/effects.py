@@ -1,9 +1,9 @@
 """What a play would do, judged by the table before it. Nothing here changes the game."""
 
 from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.native import either
 from daifugo.sim.engine.cards import (
-    EIGHT,
-    JOKERS,
+    JOKER,
     NO_RANK,
     SPADE_THREE,
     THREE,
@@ -33,11 +33,8 @@ from daifugo.sim.engine.plays import (
     suits_of,
 )
 from daifugo.sim.engine.rulebook import (
-    DECLARED,
     FOUL_ANY_JOKER,
     FOUL_SINGLE_JOKER,
-    FULL_LOCK,
-    PARTIAL_LOCK,
     group_index,
 )
 from daifugo.sim.engine.state import Table, is_reversed
@@ -57,22 +54,27 @@ def _rank_events(table: Table, play: Play) -> int:
 
 @jit
 def suits_to_lock(table: Table, play: Play) -> int:
-    rules, mine, theirs = table.rules, suits_of(play), suits_of(table.top)
-    readable = (rules.joker_reading == DECLARED) | ((play | table.top) & JOKERS == 0)
-    match = (rules.suit_lock == PARTIAL_LOCK) | ((rules.suit_lock == FULL_LOCK) & (mine == theirs))
-    return (mine & theirs) * int(readable & match)
+    rules, top = table.rules, table.top
+    spoilt = (play ^ top) & rules.lock_needs_alike | (play | top) & rules.lock_spoilers
+    return either(spoilt, 0, suits_of(play & top & rules.lockable_suits))
+
+
+@jit
+def core_events(table: Table, play: Play) -> int:
+    """`events_of`, for rules with no local ones."""
+    locks = suits_to_lock(table, play) & ~table.lock != 0
+    return _rank_events(table, play) & ~table.spent | table.bar.events | LOCK * locks
 
 
 @jit
 def events_of(table: Table, play: Play) -> int:
     """All that a legal play, other than a pass, sets off before anyone goes out."""
-    events = _rank_events(table, play) & ~table.spent
-    of_any_answer = table.bar.events
+    events, of_any_answer = core_events(table, play), table.bar.events
     if events & SANDSTORM:  # It overrides the table, so it neither counters nor locks.
-        return events | of_any_answer & LEAD
-    ordinary = of_any_answer == 0
-    events |= of_any_answer | LOCK * (ordinary & (suits_to_lock(table, play) & ~table.lock != 0))
-    if table.rules.has_local_rules and ordinary and rank_of(play) != NO_RANK:
+        return _rank_events(table, play) & ~table.spent | of_any_answer & LEAD
+    if of_any_answer:
+        return events & ~LOCK
+    if table.rules.has_local_rules and rank_of(play) != NO_RANK:
         step = abs(rank_of(play) - rank_of(table.top))
         events |= RANK_LOCK * (step == 1 and table.rules.rank_lock and not table.rank_lock)
         events |= EQUAL_RANK * (step == 0)
@@ -104,8 +106,6 @@ def is_foul(table: Table, play: Play, events: int) -> bool:
 def foul_cards(table: Table, cards: Cards) -> Cards:
     """The cards that `is_foul` would object to, were each rank led whole as the last play."""
     rules = table.rules
-    fouls: Cards = of_rank(cards, THREE if table.revolution else TWO) * rules.foul_strongest
-    fouls |= of_rank(cards, EIGHT) * (rules.foul_eight & rules.eight_cut)
-    fouls |= SPADE_THREE * (rules.foul_spade_three & (of_rank(cards, THREE) == SPADE_THREE))
-    lone_joker = (rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1)
-    return fouls | (cards & JOKERS) * int((rules.foul_joker == FOUL_ANY_JOKER) | lone_joker)
+    fouls = cards & rules.foul_cards[table.revolution & 1]
+    fouls |= either(of_rank(cards, THREE) == SPADE_THREE, rules.foul_spade_three * SPADE_THREE, 0)
+    return fouls | JOKER * ((rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1))

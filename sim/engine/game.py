@@ -1,23 +1,33 @@
 """One game, from the deal to the places."""
 
+from typing import Annotated
+
 import numpy as np
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.records import Array, address_of, array_at
+from daifugo.sim.compiler.native import popcount, unsigned
+from daifugo.sim.compiler.records import Array, address_of, array_at, on_stack
 from daifugo.sim.engine.asking import ask_for_play
 from daifugo.sim.engine.bar import clear_table
 from daifugo.sim.engine.bits import lowest
-from daifugo.sim.engine.cards import DIAMOND_THREE, JOKER, Cards, count, naturals
+from daifugo.sim.engine.cards import DIAMOND_THREE, JOKER, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.rulebook import (
     DEAL_FROM_RICHEST,
     LEAD_DIAMOND_THREE,
     LEAD_POOREST,
     LEAD_RICHEST,
 )
-from daifugo.sim.engine.state import NOBODY, Player, State, is_over, seat_with_place
-from daifugo.sim.engine.streams import Stream, draw_below
+from daifugo.sim.engine.state import NOBODY, Player, State, is_over, note_holders, seat_with_place
+from daifugo.sim.engine.streams import Stream, draw_below, start
 from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.rules.options import MAX_PLAYERS
+
+
+class Pile:
+    cards: Annotated[Array[Cards], 64]
+
+
+new_pile, new_stream = on_stack(Pile), on_stack(Stream)
 
 
 @jit
@@ -36,28 +46,33 @@ def spread(cards: Cards, out: Array[Cards]) -> int:
     """Write the cards to `out` one by one, and say how many there are."""
     size = count(cards)
     left = naturals(cards)
-    for n in range(size):
-        out[n] = lowest(left) if left else JOKER
+    for n in range(popcount(left)):
+        out[n] = lowest(left)
         left &= left - 1
+    for n in range(count_jokers(cards)):
+        out[size - 1 - n] = JOKER
     return size
 
 
 @subroutine
-def deal(state: State, cards: Cards, stream: Stream, pile: Array[Cards]) -> None:
+def deal(state: State, cards: Cards, key: int) -> None:
     """Deal a whole hand at a time, which is the same as one card at a time, and quicker."""
     table, players = state.table, state.table.rules.players
+    stream, pile = new_stream(), new_pile().cards
+    start(stream, key)
     left = spread(cards, pile)
     least, extra = divmod(left, players)
     seat = draw_below(stream, players)
     if table.rules.deal_from == DEAL_FROM_RICHEST and table.previous[0]:
+        note_holders(table)
         seat = seat_with_place(table, 1)
     for n in range(players - 1):
         hand = 0
         for _ in range(least + (n < extra)):
-            drawn = draw_below(stream, left) & 63
-            left = left - 1 & 63
+            drawn = unsigned(draw_below(stream, left))
+            left -= 1
             hand += pile[drawn]
-            pile[drawn] = pile[left]
+            pile[drawn] = pile[unsigned(left)]
         state.hands[seat] = hand
         cards -= hand
         seat = seat + 1 if seat + 1 < players else 0
@@ -70,8 +85,9 @@ def begin_game(state: State) -> None:
     table, players = state.table, state.table.rules.players
     clear_table(table)
     table.playing = (1 << players) - 1
-    table.revolution = table.played = table.turns = table.history_size = 0
+    table.revolution = table.played = table.history_size = 0
     table.backwards = table.spent = table.opening_events = 0
+    note_holders(table)
     table.champion = seat_with_place(table, 1)
     table.best_free_place, table.worst_free_place = 1, players
     table.toppled_by = table.turn = table.owner = table.leader = NOBODY

@@ -4,10 +4,12 @@ All four work from `table.bar`.
 """
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import popcount
+from daifugo.sim.compiler.lanes import lanes, nonzero_lanes
+from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.engine.bits import EVERY_RANK, lowest, nth_card, ranks_with_at_least
+from daifugo.sim.engine.bits import nth_card, ranks_with_at_least
 from daifugo.sim.engine.cards import (
+    JOKER,
     JOKERS,
     NATURALS,
     THREE,
@@ -16,169 +18,83 @@ from daifugo.sim.engine.cards import (
     count,
     count_jokers,
     holds,
-    jokers,
-    lowest_rank,
-    naturals,
     of_rank,
     rank_shift,
 )
-from daifugo.sim.engine.events import MAX_GROUP
-from daifugo.sim.engine.plays import (
-    PASS,
-    Play,
-    cards_of,
-    group,
-    is_sequence,
-    jokers_alone,
-    rank_of,
-    single,
-    suits_of,
+from daifugo.sim.engine.groups import (
+    count_groups,
+    group_answers,
+    group_of,
+    is_legal_group,
+    is_locked,
+    list_groups,
+    nth_group,
 )
-from daifugo.sim.engine.rulebook import DECLARED
-from daifugo.sim.engine.sequences import has_sequence, is_legal_sequence, list_sequences
-from daifugo.sim.engine.state import Bar, Seats, State, Table
-from daifugo.sim.engine.streams import Stream, draw_below
-from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.sim.engine.plays import PASS, Play, cards_of, group, is_sequence, jokers_alone, single
+from daifugo.sim.engine.sequences import (
+    has_sequence,
+    is_legal_sequence,
+    list_sequences,
+    sequence_starts,
+)
+from daifugo.sim.engine.state import Bar, Player, Seats, State, Table
+from daifugo.sim.engine.streams import draw_below
+
+_USUAL_PLAYERS = 5
 
 
 @jit
-def seats_that_can_follow(state: State) -> Seats:
-    """Of those waiting to answer the top play, the seats that have more than a pass."""
+def _single_answers(bar: Bar) -> Cards:
+    return bar.singles | JOKERS & -bar.jokers
+
+
+@jit
+def _answers(bar: Bar, hand: Cards) -> int:
+    """Not 0 if the hand, or each of `Lanes`, can follow a single or a group in the usual way."""
+    return hand & _single_answers(bar) if bar.size == 1 else group_answers(bar, hand)
+
+
+@jit
+def _sandstorms(hand: Cards) -> int:
+    return ranks_with_at_least(of_rank(hand, THREE), 3)
+
+
+@subroutine
+def _seats_with_a_sequence(state: State) -> Seats:
+    table, able = state.table, 0
+    likely = nonzero_lanes(sequence_starts(table, lanes(state.hands), count(table.top)))
+    for seat in range(table.rules.players if likely else 0):
+        able |= (likely >> seat & 1 and has_sequence(table, state.hands[seat])) << seat
+    return able
+
+
+@jit
+def seats_that_can_follow(state: State, top: Play, local: bool) -> Seats:
     table, bar = state.table, state.table.bar
-    able = 0
-    if bar.size == 1:
-        answers = naturals(bar.beaters) | JOKERS * bar.jokers
-        for seat in range(MAX_PLAYERS):
+    if count(top) == 1 and table.rules.players <= _USUAL_PLAYERS and not local:
+        # The next turn waits for this, and a few tests answer sooner than SIMD does.
+        able, answers = 0, _single_answers(bar)
+        for seat in range(_USUAL_PLAYERS):
             able |= (state.hands[seat] & answers != 0) << seat
-    elif is_sequence(table.top):
-        for seat in range(table.rules.players):
-            able |= has_sequence(table, state.hands[seat]) << seat
-    else:
-        for seat in range(table.rules.players):
-            able |= _has_group(bar, state.hands[seat]) << seat
-    if bar.sandstorm:
-        for seat in range(table.rules.players):
-            able |= _has_sandstorm(state.hands[seat]) << seat
-    return able & table.waiting
+        return able
+    hands = lanes(state.hands)
+    able = (
+        _seats_with_a_sequence(state) if is_sequence(top) else nonzero_lanes(_answers(bar, hands))
+    )
+    return able | nonzero_lanes(_sandstorms(hands)) if local and bar.sandstorm else able
 
 
 @jit
 def can_follow(table: Table, hand: Cards) -> bool:
     """The same for any one hand."""
-    ordinary = has_sequence(table, hand) if is_sequence(table.top) else _has_group(table.bar, hand)
-    return ordinary or (table.bar.sandstorm != 0 and _has_sandstorm(hand))
-
-
-@jit
-def _has_sandstorm(hand: Cards) -> bool:
-    return count(of_rank(hand, THREE)) >= 3
-
-
-@jit
-def _has_group(bar: Bar, hand: Cards) -> bool:
-    usable, wild = naturals(hand & bar.beaters), count_jokers(hand)
-    ranks = ranks_with_at_least(usable, max(bar.size - wild, 1))
-    if bar.required and popcount(bar.required) > wild:
-        ranks &= ranks_with_at_least(
-            usable & bar.required * EVERY_RANK, popcount(bar.required) - wild
-        )
-    return (ranks != 0) | ((wild >= bar.size) & (bar.jokers != 0))
-
-
-@jit
-def _shows_required_suits(bar: Bar, play: Play) -> bool:
-    """A joker that shows no suit can make up for any."""
-    return popcount(bar.required & ~suits_of(play)) <= count(play) - popcount(suits_of(play))
+    usual = has_sequence(table, hand) if is_sequence(table.top) else _answers(table.bar, hand) != 0
+    return usual or (table.bar.sandstorm != 0 and _sandstorms(hand) != 0)
 
 
 @jit
 def _is_sandstorm(play: Play) -> bool:
     threes = of_rank(play, THREE)
     return count(threes) == 3 and play == group(threes, THREE, threes >> rank_shift(THREE))
-
-
-@jit
-def _free_suits(table: Table, held: int) -> int:
-    """The suits that a declared joker may take, beside natural cards of the suits `held`."""
-    if table.rules.joker_reading != DECLARED:
-        return 0
-    return table.bar.suits & ~held
-
-
-@jit
-def group_of(table: Table, cards: Cards) -> Play:
-    """Cards of one rank, and any jokers, as a play. Declared jokers take the first free suits."""
-    if naturals(cards) == 0:
-        return jokers_alone(count_jokers(cards))
-    rank = lowest_rank(cards)
-    suits = cards >> rank_shift(rank) & 15
-    for _ in range(count_jokers(cards)):
-        free = _free_suits(table, suits)
-        suits |= lowest(free & table.bar.required or free)
-    return group(cards, rank, suits)
-
-
-@jit
-def _list_with_jokers(table: Table, play: Play, number: int, out: Array[Play], n: int) -> int:
-    """Add `number` jokers, one or two, to a natural group, in each way that they can be read."""
-    play += jokers(number)
-    free = _free_suits(table, suits_of(play))
-    if popcount(free) <= number:
-        out[n] = play | group(0, rank_of(play), free)
-        return n + 1
-    suits = free
-    while suits:
-        out[n] = play | group(0, rank_of(play), suits)
-        n += popcount(suits) == number
-        suits = suits - 1 & free
-    return n
-
-
-@jit
-def _list_groups(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
-    """The legal groups of two or more cards."""
-    smallest, largest = (table.bar.size, table.bar.size) if table.top else (2, MAX_GROUP)
-    wild = count_jokers(hand)
-    usable = naturals(hand & table.bar.beaters)
-    ranks = ranks_with_at_least(usable, max(smallest - wild, 1))
-    while ranks:
-        rank = lowest_rank(ranks)
-        ranks &= ranks - 1
-        held = usable >> rank_shift(rank) & 15
-        suits = held
-        while suits:
-            play = group(suits << rank_shift(rank), rank, suits)
-            size = popcount(suits)
-            out[n] = play
-            n += (smallest <= size) & (size <= largest)
-            if wild:
-                for number in range(max(smallest - size, 1), min(largest - size, wild) + 1):
-                    n = _list_with_jokers(table, play, number, out, n)
-            suits = suits - 1 & held
-    return n
-
-
-@jit
-def _singles(table: Table, hand: Cards) -> Cards:
-    """The natural cards that are legal plays on their own."""
-    return naturals(hand & table.bar.beaters) if table.bar.size <= 1 else 0
-
-
-@subroutine
-def _list_larger(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
-    bar = table.bar
-    if not is_sequence(table.top):
-        first, n = n, _list_groups(table, hand, out, n)
-        if bar.required:
-            listed, n = n, first
-            for each in range(first, listed):
-                out[n] = out[each]
-                n += _shows_required_suits(bar, out[each])
-        out[n] = jokers_alone(2)
-        n += (count_jokers(hand) == 2) & (bar.size <= 2) & bar.jokers
-    if bar.size == 0 or is_sequence(table.top):
-        n = list_sequences(table, hand, out, n)
-    return n
 
 
 @subroutine
@@ -191,12 +107,34 @@ def _list_sandstorms(table: Table, hand: Cards, out: Array[Play], n: int) -> int
     return n
 
 
-@jit
-def _list_others(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
-    """Every legal play but `_singles`, the pass last."""
+@subroutine
+def _list_larger(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
     bar = table.bar
+    if not is_sequence(table.top):
+        n = list_groups(table, hand, out, n)
+        out[n] = jokers_alone(2)
+        n += _can_play_jokers(bar, hand, 2)
+    if bar.size == 0 or is_sequence(table.top):
+        n = list_sequences(table, hand, out, n)
+    return n
+
+
+@jit
+def _can_play_jokers(bar: Bar, hand: Cards, number: int) -> int:
+    return (count_jokers(hand) >= number) & ((bar.size == 0) | (bar.size == number)) & bar.jokers
+
+
+@jit
+def list_plays(table: Table, hand: Cards, out: Array[Play]) -> int:
+    """Write every legal play to `out`, the pass last, and say how many there are."""
+    bar, singles = table.bar, hand & table.bar.singles
+    n = 0
+    while singles:
+        out[n] = single(singles)
+        singles &= singles - 1
+        n += 1
     out[n] = jokers_alone(1)
-    n += (count_jokers(hand) > 0) & (bar.size <= 1) & bar.jokers
+    n += _can_play_jokers(bar, hand, 1)
     if bar.size != 1:
         n = _list_larger(table, hand, out, n)
     if bar.sandstorm:
@@ -206,47 +144,49 @@ def _list_others(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
 
 
 @jit
-def list_plays(table: Table, hand: Cards, out: Array[Play]) -> int:
-    """Write every legal play to `out`, and say how many there are."""
-    singles = _singles(table, hand)
-    n = 0
-    while singles:
-        out[n] = single(lowest(singles))
-        singles &= singles - 1
-        n += 1
-    return _list_others(table, hand, out, n)
-
-
-@jit
-def draw_play(table: Table, hand: Cards, stream: Stream, scratch: Array[Play]) -> Play:
-    """A uniform choice from `list_plays`, without listing the singles."""
-    singles = _singles(table, hand)
-    n = draw_below(stream, popcount(singles) + _list_others(table, hand, scratch, 0))
+def draw_play(table: Table, player: Player) -> Play:
+    """A uniform choice from `list_plays`. In the usual positions they are only counted."""
+    bar, hand = table.bar, player.hand
+    if bar.size != 1 or bar.sandstorm:
+        return _draw_among_many(table, player, hand)
+    singles = hand & table.bar.singles
+    n = draw_below(player.stream, popcount(singles) + 1 + (bar.jokers & (hand >= JOKER)))
     if n < popcount(singles):
         return single(nth_card(singles, n))
-    return scratch[n - popcount(singles)]
+    return either(n == popcount(singles), PASS, jokers_alone(1))
 
 
-@jit
-def _is_legal_group(table: Table, play: Play) -> bool:
-    cards, rank = cards_of(play), rank_of(play)
-    if naturals(cards) == 0:
-        return cards != 0 and play == jokers_alone(count(cards)) and table.bar.jokers != 0
-    held = naturals(cards) >> rank_shift(rank) & 15
-    free, declared = _free_suits(table, held), suits_of(play) ^ held
-    return (
-        (naturals(cards) == held << rank_shift(rank) & table.bar.beaters)
-        & (play == group(cards, rank, held | declared & free))
-        & (popcount(declared) == min(count_jokers(cards), popcount(free)))
-        & _shows_required_suits(table.bar, play)
-    )
+@subroutine
+def _draw_among_many(table: Table, player: Player, hand: Cards) -> Play:
+    bar, listed = table.bar, player.plays
+    if is_locked(table) | is_sequence(table.top) | bar.sandstorm:
+        return _draw_from_list(table, player)
+    listed[0] = PASS
+    others = list_sequences(table, hand, listed, 0) if bar.size == 0 else 1
+    alone = (
+        count_jokers(hand) if bar.size == 0 else int(count_jokers(hand) >= bar.size)
+    ) * bar.jokers
+    singles, groups = hand & table.bar.singles, count_groups(table, hand)
+    n = draw_below(player.stream, popcount(singles) + groups + others + alone)
+    if n < popcount(singles):
+        return single(nth_card(singles, n))
+    n -= popcount(singles)
+    if n < groups:
+        return nth_group(table, hand, n)
+    n -= groups
+    return either(n < others, listed[unsigned(n)], jokers_alone(max(bar.size, n - others + 1)))
+
+
+@subroutine
+def _draw_from_list(table: Table, player: Player) -> Play:
+    return player.plays[draw_below(player.stream, list_plays(table, player.hand, player.plays))]
 
 
 @jit
 def _meets_bar(table: Table, play: Play) -> bool:
-    if table.top and (count(play) != table.bar.size or is_sequence(play ^ table.top)):
+    if (table.top != 0) & ((count(play) != table.bar.size) | is_sequence(play ^ table.top)):
         return False
-    return is_legal_sequence(table, play) if is_sequence(play) else _is_legal_group(table, play)
+    return is_legal_sequence(table, play) if is_sequence(play) else is_legal_group(table, play)
 
 
 @jit
@@ -254,8 +194,7 @@ def is_legal(table: Table, hand: Cards, play: Play) -> bool:
     """Judge any integer that a strategy may return, without listing the plays."""
     if play == PASS:
         return table.top != 0
-    alone = lowest(play & _singles(table, hand))
-    if alone and play == single(alone):
+    if play == single(play & hand & table.bar.singles):
         return True
     if not holds(hand, cards_of(play)):
         return False

@@ -1,40 +1,40 @@
-"""Going round the table, in whichever direction play now goes."""
+"""Going round the table, in whichever direction play now goes. Each answer is looked up."""
 
 import numpy as np
 
 from daifugo.sim.compiler.jit import jit
-from daifugo.sim.engine.bits import next_seat, seats_before
+from daifugo.sim.compiler.native import unsigned
 from daifugo.sim.engine.state import Seats, Table
+from daifugo.sim.rules.options import MAX_PLAYERS
 
-_MIRRORED = np.array([int(f"{seats:08b}"[::-1], 2) for seats in range(256)], np.int16)
-
-
-@jit
-def _mirrored(seats: Seats) -> Seats:
-    return int(_MIRRORED[seats & 0xFF])
-
-
-@jit
-def first_seat(seats: Seats, start: int, step: int, backwards: int) -> int:
-    """The first of `seats` from `step` (0 or 1) seats past `start`."""
-    if backwards:
-        return 7 - next_seat(_mirrored(seats), 7 - start + step)
-    return next_seat(seats, start + step)
+_SEAT = np.arange(MAX_PLAYERS)
+# By direction, start and seat: how many seats lie between the two. The start itself comes last.
+_GAP = np.array([(way * (_SEAT - _SEAT[:, None]) - 1) % MAX_PLAYERS for way in (1, -1)])
+_IS_AMONG = np.arange(1 << MAX_PLAYERS)[:, None] >> _SEAT & 1
+_NEXT = np.where(_IS_AMONG, _GAP[:, :, None], MAX_PLAYERS).argmin(-1)
+_BETWEEN = ((_GAP[:, :, None] < _GAP[..., None]) << _SEAT).sum(-1)
+# By direction, start and a set of seats: the first of them, and the seats on the way to it.
+_STEPS = np.stack([_NEXT, np.take_along_axis(_BETWEEN, _NEXT, -1)], -1).astype(np.uint8)
 
 
 @jit
-def seat_from(table: Table, seats: Seats, start: int) -> int:
-    return first_seat(seats, start, 0, table.backwards)
+def next_seat(seats: Seats, start: int, backwards: int) -> tuple[int, Seats]:
+    step = _STEPS[unsigned(backwards), unsigned(start), unsigned(seats)]
+    return np.int64(step[0]), np.int64(step[1])
+
+
+@jit
+def turn_after(table: Table, seats: Seats, start: int) -> tuple[int, Seats]:
+    """The first of `seats` met after `start`, and the seats passed over."""
+    return next_seat(seats, start, table.backwards)
 
 
 @jit
 def seat_after(table: Table, seats: Seats, start: int) -> int:
-    return first_seat(seats, start, 1, table.backwards)
+    return turn_after(table, seats, start)[0]
 
 
 @jit
-def seats_until(table: Table, seats: Seats, start: int) -> Seats:
-    """The seats met after `start` before any of `seats`. If there are none, all."""
-    if table.backwards:
-        return _mirrored(seats_before(_mirrored(seats), 8 - start))
-    return seats_before(seats, start + 1)
+def seat_from(table: Table, seats: Seats, start: int) -> int:
+    """The same, but `start` comes first."""
+    return seat_after(table, seats, start + 2 * table.backwards - 1 & 7)

@@ -6,6 +6,8 @@ or when it is declared. No play is 0, so a strategy that returns nothing is caug
 
 from typing import TypeAlias
 
+import numpy as np
+
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import trailing_zeros
 from daifugo.sim.engine.bits import EVERY_RANK
@@ -22,8 +24,11 @@ from daifugo.sim.engine.cards import (
 
 Play: TypeAlias = int
 
+SUITS = 15 << 56
 _SEQUENCE = 1 << 62
+NOT_PLAIN = JOKERS | _SEQUENCE
 PASS = NO_RANK - BELOW_THREE
+_SINGLES = np.array([1 << n | 1 << 56 + n % 4 | n // 4 for n in range(60)] + [PASS] * 5)
 
 
 @jit
@@ -33,8 +38,8 @@ def group(cards: Cards, rank: int, suits: int) -> Play:
 
 @jit
 def single(card: Cards) -> Play:
-    position = trailing_zeros(card)
-    return card | 1 << 56 << (position & 3) | position >> 2
+    """The lowest of some natural cards, played alone. With no card it gives a pass."""
+    return int(_SINGLES[trailing_zeros(card)])
 
 
 @jit
@@ -75,6 +80,12 @@ def suits_of(play: Play) -> int:
 def is_sequence(play: Play) -> bool:
     """Whether a play is a sequence (階段)."""
     return play & _SEQUENCE != 0
+
+
+@jit
+def as_plain(play: Play) -> Play:
+    """No change to a single or a group with no joker, but the compiler can see that it is one."""
+    return play & ~NOT_PLAIN
 
 
 @jit

@@ -7,8 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any, get_origin
 from daifugo.sim.compiler.jit import in_python, jit
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.bits import EVERY_RANK
-from daifugo.sim.engine.cards import BELOW_THREE, JOKER, NATURALS, THREE, TWO
+from daifugo.sim.engine.cards import (
+    BELOW_THREE,
+    EIGHT,
+    JOKER,
+    JOKERS,
+    NATURALS,
+    THREE,
+    TWO,
+    rank_shift,
+)
 from daifugo.sim.engine.events import MAX_GROUP, REVOLUTION, rank_events
+from daifugo.sim.engine.plays import NOT_PLAIN, SUITS
 from daifugo.sim.rules.options import LOCAL_RULES, MAX_PLAYERS, Rules, choices
 
 
@@ -16,9 +26,21 @@ class Rulebook:
     """Every option by name, and what follows from them. A word is its position in `choices`."""
 
     all_suits: int
+    declarable_suits: int  # Those that a joker in a group may take.
     deck: int
     # Where a card of a sequence may stand, in the normal and in the reversed order.
     sequence_room: Annotated[Array[int], 2]
+
+    passes_that_stand: int  # After a play: every seat's, or none.
+    owner_rests: bool
+
+    # These four are masks of a play.
+    rare_plays: int
+    lockable_suits: int
+    lock_needs_alike: int  # The suits that two plays must agree on to lock.
+    lock_spoilers: int  # The cards that stop a play from locking.
+    # Those that always foul as a last play, without and with a revolution.
+    foul_cards: Annotated[Array[int], 2]
 
     has_local_rules: bool
     group_events: Annotated[Array[int], 16 * 16]  # At `group_index`.
@@ -38,8 +60,6 @@ DEAL_FROM_RICHEST = choices("deal_from").index("richest")
 LEAD_SEAT, LEAD_DIAMOND_THREE, LEAD_POOREST, LEAD_RICHEST = range(len(choices("later_lead")))
 TRIBUTE_FIRST = choices("exchange_order").index("tribute_first")
 DECLARED = choices("joker_reading").index("declared")
-FULL_LOCK = choices("suit_lock").index("full")
-PARTIAL_LOCK = choices("suit_lock").index("partial")
 COUNTER_OFF = choices("joker_counter").index("off")
 COUNTER_THREE_OR_TWO = choices("joker_counter").index("spade_three_or_two")
 FOUL_SINGLE_JOKER = choices("foul_joker").index("single")
@@ -72,6 +92,7 @@ def write_rulebook(book: Rulebook, rules: Rules) -> None:
         setattr(book, option, value)
 
     book.all_suits = (1 << rules.suits) - 1
+    book.declarable_suits = book.all_suits * (rules.joker_reading == "declared")
     natural_cards = NATURALS & book.all_suits * EVERY_RANK
     book.deck = natural_cards + rules.jokers * JOKER
     below_three, above_two = book.all_suits, book.all_suits << 56
@@ -82,9 +103,18 @@ def write_rulebook(book: Rulebook, rules: Rules) -> None:
     }[rules.joker_past_end]
     book.sequence_room[:] = [(natural_cards | end) * rules.sequences for end in past_end]
 
+    book.passes_that_stand, book.owner_rests = -rules.pass_locks_out, not rules.owner_may_continue
+    book.lockable_suits = SUITS * (rules.suit_lock != "off")
+    book.lock_needs_alike = SUITS * (rules.suit_lock == "full")
+    book.lock_spoilers = JOKERS * (rules.joker_reading != "declared")
+    eights, threes, twos = (15 << in_python(rank_shift)(rank) for rank in (EIGHT, THREE, TWO))
+    always = eights * (rules.foul_eight and rules.eight_cut) | JOKERS * (rules.foul_joker == "any")
+    book.foul_cards[:] = [always | best * rules.foul_strongest for best in (twos, threes)]
+
     book.has_local_rules = rules.suit_lock == "partial" or any(
         getattr(rules, o) for o in LOCAL_RULES
     )
+    book.rare_plays = -1 if book.has_local_rules else NOT_PLAIN
     book.group_events[:] = _group_events(rules)
     for rank in range(THREE, TWO + 1):
         book.sequence_events[rank] = rank_events(rules, rank, 0, False) * rules.sequence_effects

@@ -18,17 +18,27 @@ def _room(table: Table) -> Cards:
 
 
 @jit
-def _starts(table: Table, hand: Cards, size: int) -> Cards:
-    """Where a sequence of this size could start that beats the table, jokers filling its gaps."""
+def _extended(runs: tuple[Cards, Cards, Cards], held: Cards) -> tuple[Cards, Cards, Cards]:
+    """Runs with at most no gap, one and two, once they are a card longer."""
+    no_gap, one_gap, two_gaps = runs
+    return no_gap & held, one_gap & held | no_gap, two_gaps & held | one_gap
+
+
+@jit
+def sequence_starts(table: Table, hand: Cards, size: int) -> Cards:
+    """Where a sequence of this size could start that beats the table, jokers filling its gaps.
+
+    It is only arithmetic, for `Lanes`.
+    """
     held, room = naturals(hand), _room(table)
-    no_gap = one_gap = two_gaps = table.bar.beaters & room & room >> (4 * (size - 1) & 63)
-    for _ in range(size):
-        two_gaps = two_gaps & held | one_gap
-        one_gap = one_gap & held | no_gap
-        no_gap &= held
-        held >>= 4
+    anywhere = table.bar.beaters & room & room >> (4 * (size - 1) & 63)
+    fits = hand & 0 | anywhere
+    runs = _extended(_extended(_extended((fits, fits, fits), held), held >> 4), held >> 8)
+    for n in range(SHORTEST, size):
+        runs = _extended(runs, held >> (4 * n & 63))
+    no_gap, one_gap, two_gaps = runs
     wild = count_jokers(hand)
-    return no_gap if wild == 0 else one_gap if wild == 1 else two_gaps
+    return no_gap | one_gap & 0 - (wild + 1 >> 1) | two_gaps & 0 - (wild >> 1)
 
 
 @jit
@@ -47,7 +57,7 @@ def _kept_natural(table: Table, run: Cards) -> Cards:
 @subroutine
 def is_legal_sequence(table: Table, play: Play) -> bool:
     start, size = lowest(shown(play)), count(play)
-    if not SHORTEST <= size <= LONGEST or start & _starts(table, cards_of(play), size) == 0:
+    if not SHORTEST <= size <= LONGEST or start & sequence_starts(table, cards_of(play), size) == 0:
         return False
     run = run_from(start, size)
     return (
@@ -61,7 +71,7 @@ def is_legal_sequence(table: Table, play: Play) -> bool:
 def has_sequence(table: Table, hand: Cards) -> bool:
     """Whether the hand can beat the sequence on the table."""
     size = count(table.top)
-    starts = _starts(table, hand, size)
+    starts = sequence_starts(table, hand, size)
     while starts:
         if _kept_natural(table, run_from(lowest(starts), size)) & ~naturals(hand) == 0:
             return True
@@ -97,16 +107,22 @@ def _list_readings(
     return n
 
 
-@jit
-def list_sequences(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
-    size, longest = (count(table.top), count(table.top)) if table.top else (SHORTEST, LONGEST)
-    # On a lead, the fixed size lets the compiler unroll the usual case: there is none.
-    starts = _starts(table, hand, size) if table.top else _starts(table, hand, SHORTEST)
+@subroutine
+def _list_every_size(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
+    size = count(table.top) if table.top else SHORTEST
+    starts = sequence_starts(table, hand, size)
     while starts:
         while starts:
             n = _list_readings(table, hand, lowest(starts), size, out, n)
             starts &= starts - 1
         size += 1
-        if size <= longest:
-            starts = _starts(table, hand, size)
+        if not table.top and size <= LONGEST:
+            starts = sequence_starts(table, hand, size)
     return n
+
+
+@jit
+def list_sequences(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
+    held = naturals(hand)
+    may_have_one = held & held >> 4 & held >> 8 | count_jokers(hand)
+    return _list_every_size(table, hand, out, n) if may_have_one else n

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import jit, kernel, subroutine
-from daifugo.sim.compiler.native import peek, trailing_zeros
+from daifugo.sim.compiler.lanes import LANES, lanes, store_lanes
+from daifugo.sim.compiler.native import peek, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.cards import Cards, naturals
 from daifugo.sim.engine.exchange import exchange_cards
@@ -17,6 +18,8 @@ from daifugo.sim.engine.streams import Stream, draw_below, draw_cards, run_key, 
 # What a random stream is for. A player's own is PLAYER plus their number.
 BLIND, SEATING, DEAL, PLAYER = range(4)
 BY_RULE = -1
+_LANE_NUMBERS = np.arange(LANES)
+_EVERY_BYTE = 0x0101_0101_0101_0101
 
 
 class Session:
@@ -29,7 +32,7 @@ class Session:
     places: BySeat  # By player, like the scores.
     scores: BySeat
     stream: Stream
-    pile: Annotated[Array[Cards], 64]
+    tally: Annotated[Array[int], LANES]
 
     # The row of a set's first game is `row + stride * n`, for the n-th set played.
     row: int
@@ -92,14 +95,13 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
         _shuffle_seats(session, key)
     table.game = game
     for seat in range(rules.players):
-        number = session.seated[seat]
+        number = unsigned(session.seated[seat])
         player = players[number]
         sit_down(state, seat, player)
-        start(player.stream, subkey(key, PLAYER + number))
+        start(player.stream, subkey(key, PLAYER + session.seated[seat]))
         table.previous[seat], table.scores[seat] = session.places[number], session.scores[number]
 
-    start(session.stream, subkey(key, DEAL))
-    deal(state, session.deck, session.stream, session.pile)
+    deal(state, session.deck, subkey(key, DEAL))
     begin_game(state)
     if game > 1:
         exchange_cards(state)
@@ -110,7 +112,7 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
 def _write_row(session: Session, results: Results, row: int) -> None:
     state, table = session.state, session.state.table
     for seat in range(table.rules.players):
-        player = session.seated[seat]
+        player = unsigned(session.seated[seat])
         results.seat[player, row] = seat
         results.place[player, row] = table.places[seat]
         results.finish[player, row] = table.finishes[seat]
@@ -118,24 +120,21 @@ def _write_row(session: Session, results: Results, row: int) -> None:
     results.leader[row] = session.seated[table.leader]
     toppled_by = session.seated[table.toppled_by]
     results.toppled_by[row] = NOBODY if table.toppled_by == NOBODY else toppled_by
-    results.turns[row] = table.turns
 
-    # Every event is counted at once, in binary: `ones` has each count's lowest bit, and so on.
-    ones, twos, fours, eights, sixteens, thirty_twos = table.opening_events, 0, 0, 0, 0, 0
+    # Event n is counted in byte n // 8 of lane n % 8, so that one addition counts them all.
+    shifts, turns = lanes(_LANE_NUMBERS), table.history_size
+    tally = table.opening_events >> shifts & _EVERY_BYTE
     for n in range(table.history_size):
-        carry = table.history[n].events
-        ones, carry = ones ^ carry, ones & carry
-        twos, carry = twos ^ carry, twos & carry
-        fours, carry = fours ^ carry, fours & carry
-        eights, carry = eights ^ carry, eights & carry
-        sixteens, thirty_twos = sixteens ^ carry, thirty_twos | sixteens & carry
+        entry = table.history[n & 63]
+        tally += entry.events >> shifts & _EVERY_BYTE
+        turns += popcount(entry.passes)
+    results.turns[row] = turns
+    store_lanes(session.tally, tally)
     events = session.counted
     for line in range(len(results.events)):
-        event, times = trailing_zeros(events) & 63, 0
+        event = trailing_zeros(events)
         events &= events - 1
-        for digit in (thirty_twos, sixteens, eights, fours, twos, ones):
-            times = 2 * times + (digit >> event & 1)
-        results.events[line, row] = times
+        results.events[line, row] = session.tally[event & 7] >> (event & 56)
     if len(results.states):
         results.states[row] = state
 
@@ -165,6 +164,6 @@ def play_sets(
             deal_game(session, players, key, game + 1)
             play_out(session.state)
             row = n * session.stride + game
-            _write_row(session, results, session.row + row)
+            _write_row(session, results, unsigned(session.row + row))
             for player in range(rules.players):
                 carry_place(session, player, results.place[player, session.real_row + row])

@@ -3,6 +3,7 @@
 from typing import Annotated, TypeAlias
 
 from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.native import unsigned
 from daifugo.sim.compiler.records import Array, pointer_to
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.plays import Play
@@ -43,6 +44,7 @@ class Bar:
 
     size: int  # 0 on a clear table.
     beaters: Cards  # Where an answer's cards, or for a sequence its lowest one, may stand.
+    singles: Cards  # The natural cards that will do on their own.
     suits: int  # That its cards may have.
     required: int  # Suits that it must show, where it may show others too.
     jokers: int  # Whether jokers alone will do.
@@ -71,6 +73,7 @@ class Table:
 
     game: int  # Its number in the set, from 1.
     previous: BySeat  # Places in the game before; 0 in the first.
+    holders: BySeat  # The seat that had each of those places.
     scores: BySeat  # Points so far in the set.
     champion: int
     leader: int
@@ -83,7 +86,6 @@ class Table:
     toppled_by: int
 
     rules: Rulebook
-    turns: int
     history_size: int
     history: Annotated[Array[Entry], DECK_SIZE]  # Each play takes a card or more.
 
@@ -117,8 +119,8 @@ class Question:
     answer: int
     offered: Cards
     number: int
-    is_open: bool  # Whether the strategy has yet to return.
     count: int  # Of all questions so far.
+    refused: int  # What `count` was when `answer` was refused.
 
 
 class State:
@@ -151,13 +153,17 @@ def is_over(table: Table) -> bool:
 
 @jit
 def last_entry(table: Table) -> Entry:
-    return table.history[table.history_size - 1 & 63]
+    return table.history[unsigned(table.history_size - 1)]
 
 
 @jit
 def seat_with_place(table: Table, place: int) -> int:
     """Who held that place in the game before."""
-    found = NOBODY
-    for seat in range(table.rules.players):
-        found = seat if table.previous[seat] == place else found
-    return found
+    return table.holders[unsigned(place - 1)]
+
+
+@jit
+def note_holders(table: Table) -> None:
+    table.holders[0] = NOBODY
+    for seat in range(table.rules.players if table.previous[0] else 0):
+        table.holders[table.previous[seat] - 1 & 7] = seat

@@ -20,8 +20,7 @@ def deal_first_game(sessions: Array[Session], seed: int) -> None:
     """The first deal of a run with this seed."""
     session, key = sessions[0], subkey(run_key(seed), 0)
     draw_blind_cards(session, key)
-    start(session.stream, subkey(subkey(key, 1), DEAL))
-    deal(session.state, session.deck, session.stream, session.pile)
+    deal(session.state, session.deck, subkey(subkey(key, 1), DEAL))
 
 
 @subroutine

@@ -17,6 +17,7 @@ _MIX = (np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB))
 
 class Stream:
     counter: np.uint64
+    ready: np.uint64  # The next draw, mixed ahead so that nobody waits for it.
 
 
 @jit
@@ -38,24 +39,31 @@ def run_key(seed: int) -> int:
 
 
 @jit
+def _advance(stream: Stream) -> None:
+    stream.counter += _STEP
+    stream.ready = _mix(stream.counter)
+
+
+@jit
 def start(stream: Stream, key: int) -> None:
     stream.counter = np.uint64(key)
+    _advance(stream)
 
 
 @jit
 def _draw(stream: Stream, bits: int) -> int:
-    stream.counter += _STEP
-    return int(np.int64(_mix(stream.counter) >> np.uint64(64 - bits)))
+    word = stream.ready
+    _advance(stream)
+    return int(np.int64(word >> np.uint64(64 - bits)))
 
 
 @jit
 def draw_below(stream: Stream, limit: int) -> int:
     """Exactly uniform from 0 to `limit` - 1, for a limit up to 2**31 (Lemire's method)."""
-    while True:
+    scaled = _draw(stream, 32) * limit
+    while scaled & 0xFFFF_FFFF < limit and scaled & 0xFFFF_FFFF < (1 << 32) % limit:
         scaled = _draw(stream, 32) * limit
-        spare = scaled & 0xFFFF_FFFF
-        if spare >= limit or spare >= (1 << 32) % limit:
-            return scaled >> 32
+    return scaled >> 32
 
 
 @jit

@@ -35,24 +35,22 @@ def part_number(name: str) -> int | None:
 
 def encode_part(table: pa.Table, identity: dict[str, Any]) -> bytes:
     """`identity` says which blocks of which run these are."""
-    # Deltas pack small integers fastest. Hands and other wide numbers compress best byte by byte.
-    numbers = [
-        f for f in table.schema if pa.types.is_integer(f.type) or pa.types.is_floating(f.type)
-    ]
-    wide = {f.name for f in numbers if f.type.bit_width == 64 and f.name not in ("set", "round")}
-    wide |= {f.name for f in numbers if pa.types.is_floating(f.type)}
+    # Numbers compress best, and fastest, byte by byte. The first column only counts up.
+    encodings = {
+        field.name: "BYTE_STREAM_SPLIT" if n else "DELTA_BINARY_PACKED"
+        for n, field in enumerate(table.schema)
+        if pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
+    }
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
         sink,
         table.schema,
         compression="zstd",
         use_dictionary=[f.name for f in table.schema if pa.types.is_dictionary(f.type)],
-        column_encoding={
-            f.name: "BYTE_STREAM_SPLIT" if f.name in wide else "DELTA_BINARY_PACKED"
-            for f in numbers
-        },
+        column_encoding=encodings,
         write_statistics=table.schema.names[:1],
         write_batch_size=1 << 14,
+        max_rows_per_page=1 << 17,
     ) as writer:
         writer.write_table(table, row_group_size=max(len(table), 1))
         writer.add_key_value_metadata(
