@@ -57,8 +57,10 @@ class _Code:
             self.functions[question],
             parameters.slots(self.defaults, self.takes(question)),
         )
-        # In a notebook, a global that the function reads may have changed since it was compiled.
-        return _compiled(function, fingerprint(function).digest, _words(question), tuple(slots))
+        # In a notebook, a global that a user's function reads may have changed since it was compiled.
+        is_ours = function.__module__.startswith("daifugo.")
+        digest = "" if is_ours else fingerprint(function).digest
+        return _compiled(function, digest, _words(question), tuple(slots))
 
 
 @cache

@@ -1,7 +1,7 @@
 """Reading a hand, and the hands that cannot be seen. For any strategy to call."""
 
 from daifugo.sim.compiler.jit import jit
-from daifugo.sim.compiler.native import popcount
+from daifugo.sim.compiler.native import either, popcount
 from daifugo.sim.engine.bits import EVERY_RANK, highest, ranks_with_at_least
 from daifugo.sim.engine.cards import (
     JOKERS,
@@ -41,7 +41,10 @@ def in_suits_of(cards: Cards, play: Play) -> Cards:
 @jit
 def count_ranks(cards: Cards, size: int) -> int:
     """How many ranks have `size` or more of these natural cards."""
-    return popcount(ranks_with_at_least(naturals(cards), min(max(size, 1), 8)))
+    held = naturals(cards)
+    if size <= 1:
+        return popcount(((held & 7 * EVERY_RANK) + 7 * EVERY_RANK | held) & 8 * EVERY_RANK)
+    return popcount(ranks_with_at_least(held, min(size, 8)))
 
 
 @jit
@@ -58,11 +61,13 @@ def in_sequences(view: View, cards: Cards) -> Cards:
         return 0
     while popcount(starts) > _MOST_RUNS:
         starts -= highest(starts)
-    best, some = 0, starts
+    best, fewest, some = 0, count_ranks(held, 1), starts
     while some:
         runs = some | some << 4 | some << 8
-        if _plays(held, runs) < _plays(held, best):
-            best = runs
+        best, fewest = (
+            either(_plays(held, runs) < fewest, runs, best),
+            min(_plays(held, runs), fewest),
+        )
         some = some - 1 & starts
     return best
 

@@ -7,6 +7,7 @@ an asset. A play scores the burden that it lifts, and the worth of the lead that
 from typing import NamedTuple
 
 from daifugo.sim.compiler.jit import compiled, jit, subroutine
+from daifugo.sim.compiler.native import either, unsigned
 from daifugo.sim.compiler.records import Array
 from daifugo.strategies import (
     JACK,
@@ -91,10 +92,10 @@ def rivals_of(view: View, tracked: Cards, counted: Cards) -> Rivals:
     others, unseen = without(view.rules.deck, view.hand), max(count(view.unseen), 1)
     playing, waiting, shortest = 0, 0, 99
     for seat in range(view.rules.players):
-        if seat != view.seat and view.is_playing(seat):
-            cards = view.cards_left(seat)
-            playing, shortest = playing + cards, min(shortest, cards)
-            waiting += 0 if view.has_passed(seat) and view.rules.pass_locks_out else cards
+        is_rival = (seat != view.seat) & view.is_playing(seat)
+        cards = view.cards_left(seat) * is_rival
+        playing, shortest = playing + cards, min(shortest, either(is_rival, cards, 99))
+        waiting += cards * (not view.has_passed(seat) & view.rules.pass_locks_out)
     chance = unseen / max(count(others), 1)
     counted, guessed = common(counted, tracked), without(others, tracked)
     return Rivals(counted, guessed, chance, playing / unseen, waiting / unseen, shortest)
@@ -142,18 +143,20 @@ def _burden(
 
 
 @jit
-def _saved_by_sequences(view: View, cards: Cards) -> int:
+def saved_by_sequences(view: View, cards: Cards) -> int:
     return count_ranks(cards, 1) - plays_needed(view, naturals(cards))
 
 
 @jit
-def relief(view: View, weights: Weights, rivals: Rivals, hand: Cards, cards: Cards) -> float:
-    """How much better the hand is without these cards, the order staying as it is."""
+def relief(
+    view: View, weights: Weights, rivals: Rivals, hand: Cards, saved: int, cards: Cards
+) -> float:
+    """How much better the hand is without these cards, the order staying as it is.
+
+    `saved` is the hand's `saved_by_sequences`.
+    """
     left, touched = without(hand, cards), naturals(cards)
-    gain = 0.0
-    if in_sequences(view, hand):
-        saved = _saved_by_sequences(view, hand)
-        gain = weights.sequence * (_saved_by_sequences(view, left) - saved)
+    gain = weights.sequence * (saved_by_sequences(view, left) - saved) if saved else 0.0
     while touched:
         rank = lowest_rank(touched)
         touched = higher(touched, rank)
@@ -178,7 +181,7 @@ def _counter_card(view: View) -> Cards:
 
 
 @jit
-def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play) -> float:
+def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play, locks: bool) -> float:
     """The chance that this play wins the trick."""
     rank, size = rank_of(play), count(play)
     if view.would_clear(play):
@@ -190,7 +193,7 @@ def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play) -> 
             + rivals.chance * count(common(threat, rivals.guessed))
         )
     counted, guessed = rivals.counted, rivals.guessed
-    if view.locked or view.would_lock(play):
+    if view.locked or locks:
         counted, guessed = in_suits_of(counted, play), in_suits_of(guessed, play)
     rivals = Rivals(
         counted, guessed, rivals.chance, rivals.waiting, rivals.waiting, rivals.shortest
@@ -199,7 +202,7 @@ def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play) -> 
     return _holds(weights, rivals, rank, size, view.reversed ^ view.would_revolt(play) ^ jack_back)
 
 
-@subroutine
+@jit
 def _runs_out(view: View, weights: Weights, rivals: Rivals, left: Cards) -> float:
     """The chance that, given the lead, every play holds but a safe last one."""
     chance, last, groups = 1.0, 1.0, without(naturals(left), in_sequences(view, left))
@@ -258,15 +261,11 @@ def _in_question(view: View) -> Cards:
 
 
 @jit
-def _keeps_to_plan(view: View, play: Play) -> bool:
-    hand, cards = view.hand, naturals(play)
-    if cards == 0 or is_sequence(play) or count_ranks(hand, 1) <= 1:
-        return True
-    equals = of_rank(hand, rank_of(play))
-    if not view.leading:
-        return cards == equals or count_jokers(play) == 0
-    return cards == equals or (
-        count_jokers(play) == 0 and cards == without(equals, in_sequences(view, hand))
+def _keeps_to_plan(view: View, hand: Cards, in_runs: Cards, play: Play) -> bool:
+    cards, equals = naturals(play), of_rank(hand, rank_of(play))
+    may_split = (not view.leading) | (cards == without(equals, in_runs))
+    return (
+        (cards == 0) | is_sequence(play) | (cards == equals) | may_split & (count_jokers(play) == 0)
     )
 
 
@@ -274,32 +273,37 @@ def _keeps_to_plan(view: View, play: Play) -> bool:
 def sensible_plays(view: View) -> Array[Play]:
     """The legal plays, less most of those that break a group or waste a joker. Weighing is slow."""
     plays, kept = view.legal_plays_of(_in_question(view)), 0
+    hand = view.hand
+    if count_ranks(hand, 1) <= 1:
+        return plays
+    in_runs = in_sequences(view, hand) if view.leading else 0
     for play in plays:
-        plays[kept] = play
-        kept += _keeps_to_plan(view, play)
+        plays[unsigned(kept)] = play
+        kept += _keeps_to_plan(view, hand, in_runs, play)
     return plays[:kept]
 
 
 @jit
-def merit(view: View, weights: Weights, rivals: Rivals, play: Play) -> float:
+def merit(view: View, weights: Weights, rivals: Rivals, saved: int, play: Play) -> float:
     """What a play is worth, fouls aside, where a pass is worth 0."""
     hand = view.hand
     left = without(hand, play)
     if left == 0:
         return 0.0 if view.would_foul(play) else DECISIVE
-    worth = relief(view, weights, rivals, hand, cards_of(play))
+    worth = relief(view, weights, rivals, hand, saved, cards_of(play))
     if view.would_revolt(play):
         worth += weights.revolution * _gain_from_revolution(view, weights, rivals, left)
 
     lead = weights.keeping_lead if view.leading else weights.lead
     lead += weights.danger / rivals.shortest
-    held = chance_to_hold(view, weights, rivals, play)
+    locks = not view.leading and view.would_lock(play)
+    held = chance_to_hold(view, weights, rivals, play, locks)
     if count_ranks(left, 1) < ENDGAME_PLAYS:
         lead += weights.endgame * _runs_out(view, weights, rivals, left)
         if is_sequence(play) and not view.could_beat(join(rivals.counted, rivals.guessed), play):
             held = 1.0
     worth += lead * held
-    if view.would_lock(play) and not is_sequence(play):
+    if locks and not is_sequence(play):
         can_top_it = in_suits_of(_stronger(left, rank_of(play), view.reversed), play) != 0
         worth += weights.lock if can_top_it else -weights.lock
     return worth if view.leading else worth - weights.patience
@@ -310,10 +314,11 @@ def best_play(view: View, weights: Weights, rivals: Rivals) -> Play:
     best, most, plays = PASS, -1e9, sensible_plays(view)
     if len(plays) == 1:
         return plays[0]
+    saved = saved_by_sequences(view, view.hand)
     for play in plays:
         worth = -foul_risk(view, weights, play)
         if play != PASS:
-            worth += merit(view, weights, rivals, play)
+            worth += merit(view, weights, rivals, saved, play)
         if worth > most:
             best, most = play, worth
     return best
@@ -323,11 +328,11 @@ def _least_wanted(view: View, offered: Cards, number: int) -> Cards:
     weights, rivals, chosen = TUNED, rivals_of(view, 0, 0), 0
     for _ in range(number):
         hand, choices = without(view.hand, chosen), without(offered, chosen)
-        best, most = 0, -1e9
+        best, most, saved = 0, -1e9, saved_by_sequences(view, hand)
         while choices:
             one = lowest_cards(choices, 1)
             choices, left = without(choices, one), without(hand, one)
-            worth = relief(view, weights, rivals, hand, one)
+            worth = relief(view, weights, rivals, hand, saved, one)
             worth -= FOUL if left != 0 and view.foul_cards(left) == left else 0
             if worth > most:
                 best, most = one, worth
@@ -342,7 +347,7 @@ def _rank_to_bomb(view: View, offered: Cards, number: int) -> int:
     for rank in range(3, TWO + 1):
         left = without(view.hand, without(view.rules.deck, offered))
         own, others = of_rank(left, rank), count(of_rank(view.unseen, rank))
-        worth = relief(view, weights, rivals, left, own)
+        worth = relief(view, weights, rivals, left, saved_by_sequences(view, left), own)
         worth -= (
             others
             / view.rules.players

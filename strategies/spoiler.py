@@ -10,6 +10,7 @@ from daifugo.strategies.judgement import (
     choose_by_judgement,
     foul_risk,
     merit,
+    saved_by_sequences,
     sensible_plays,
 )
 
@@ -29,7 +30,7 @@ def spoiler(view: View, spite: float = 1.0, foul: bool = True) -> Play:
     reckless = foul and view.previous_place(view.seat) == view.rules.players
     a_foul_topples = view.rules.miyako_ochi and view.rules.miyako_ochi_on_foul
 
-    best, most = PASS, -1e9
+    best, most, saved = PASS, -1e9, saved_by_sequences(view, view.hand)
     for play in sensible_plays(view):
         worth = -foul_risk(view, weights, play)
         if play != PASS:
@@ -37,9 +38,10 @@ def spoiler(view: View, spite: float = 1.0, foul: bool = True) -> Play:
                 worth = DECISIVE
             elif reckless and on_top and nearly_out:
                 worth = 0.0
-            worth += merit(view, weights, rivals, play) + pressure * on_top
+            worth += merit(view, weights, rivals, saved, play) + pressure * on_top
             if not view.has_passed(champion):
-                worth += pressure * chance_to_hold(view, weights, rivals, play) * (not view.leading)
+                held = chance_to_hold(view, weights, rivals, play, view.would_lock(play))
+                worth += pressure * held * (not view.leading)
                 worth += pressure * (count(play) > view.cards_left(champion))
         if worth > most:
             best, most = play, worth

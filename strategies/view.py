@@ -255,7 +255,7 @@ class View(Handle):
 
     def would_clear(self, play: Play) -> bool:
         """Whether a legal play would clear the table at once, as an eight-cut does."""
-        return play != PASS and effects.events_of(_table(self), play) & events.CLEAR != 0
+        return play != PASS and effects.core_events(_table(self), play) & events.CLEAR != 0
 
     def would_lock(self, play: Play) -> bool:
         """Whether a legal play would start a lock."""
@@ -263,7 +263,7 @@ class View(Handle):
 
     def would_revolt(self, play: Play) -> bool:
         """Whether a legal play would make a revolution, or undo one."""
-        return play != PASS and effects.events_of(_table(self), play) & events.REVOLUTION != 0
+        return play != PASS and effects.own_events(_table(self), play) & events.REVOLUTION != 0
 
     def would_foul(self, play: Play) -> bool:
         """Whether the play would be a foul if it were this player's last, now."""

@@ -1,6 +1,6 @@
 """What a play would do, judged by the table before it. Nothing here changes the game."""
 
-from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either
 from daifugo.sim.engine.cards import (
     JOKER,
@@ -41,15 +41,16 @@ from daifugo.sim.engine.state import Table, is_reversed
 
 
 @jit
-def _rank_events(table: Table, play: Play) -> int:
+def own_events(table: Table, play: Play) -> int:
     """What the play's own cards set off, whatever it follows."""
     rules, size = table.rules, count(play)
     if not is_sequence(play):
-        return rules.group_events[group_index(rank_of(play), size, count_jokers(play) == 0)]
+        index = group_index(rank_of(play), size, count_jokers(play) == 0)
+        return rules.group_events[index] & ~table.spent
     events = REVOLUTION * (rules.revolution and 0 < rules.sequence_revolution_min <= size)
     for rank in range(rank_of(play), min(rank_of(play) + size, NO_RANK)):
         events |= rules.sequence_events[rank]
-    return events
+    return events & ~table.spent
 
 
 @jit
@@ -63,22 +64,27 @@ def suits_to_lock(table: Table, play: Play) -> int:
 def core_events(table: Table, play: Play) -> int:
     """`events_of`, for rules with no local ones."""
     locks = suits_to_lock(table, play) & ~table.lock != 0
-    return _rank_events(table, play) & ~table.spent | table.bar.events | LOCK * locks
+    return own_events(table, play) | table.bar.events | LOCK * locks
+
+
+@subroutine
+def _local_events(table: Table, play: Play) -> int:
+    own, of_any_answer = own_events(table, play), table.bar.events
+    if own & SANDSTORM:  # It overrides the table, so it neither counters nor locks.
+        return own | of_any_answer & LEAD
+    if of_any_answer:
+        return own | of_any_answer
+    step = abs(rank_of(play) - rank_of(table.top)) if rank_of(play) != NO_RANK else -1
+    rank_locks = step == 1 and table.rules.rank_lock and not table.rank_lock
+    return core_events(table, play) | RANK_LOCK * rank_locks | EQUAL_RANK * (step == 0)
 
 
 @jit
 def events_of(table: Table, play: Play) -> int:
     """All that a legal play, other than a pass, sets off before anyone goes out."""
-    events, of_any_answer = core_events(table, play), table.bar.events
-    if events & SANDSTORM:  # It overrides the table, so it neither counters nor locks.
-        return _rank_events(table, play) & ~table.spent | of_any_answer & LEAD
-    if of_any_answer:
-        return events & ~LOCK
-    if table.rules.has_local_rules and rank_of(play) != NO_RANK:
-        step = abs(rank_of(play) - rank_of(table.top))
-        events |= RANK_LOCK * (step == 1 and table.rules.rank_lock and not table.rank_lock)
-        events |= EQUAL_RANK * (step == 0)
-    return events
+    if table.rules.has_local_rules:
+        return _local_events(table, play)
+    return core_events(table, play)
 
 
 @jit
