@@ -77,18 +77,19 @@ def peer(bare: tuple[str, ...], field: str) -> None:
 def strategies() -> None:
     """Each built-in strategy under `federation`, on one core."""
     games = {
-        "random": 120_000,
-        "greedy": 120_000,
-        "heuristic": 40_000,
-        "counter": 40_000,
-        "spoiler": 40_000,
-        "learned": 20_000,
+        "random": 240_000,
+        "greedy": 240_000,
+        "heuristic": 60_000,
+        "counter": 60_000,
+        "spoiler": 60_000,
+        "learned": 15_000,
     }
     print("Games a second")
     results = in_turn(
-        {name: simulating("federation", name, n) for name, n in games.items()}, rounds=5
+        {name: simulating("federation", name, n) for name, n in games.items()}, rounds=11
     )
-    ratio(results, "heuristic", "random", "0.25 or more")
+    for name in list(games)[1:]:
+        ratio(results, name, "random", "0.25 or more" * (name == "heuristic"))
 
 
 @main.command()
@@ -102,7 +103,7 @@ def workers() -> None:
 @main.command()
 def parquet() -> None:
     """What storing the games adds to playing them."""
-    rules, games = daifugo.rules("federation"), 840_000
+    rules, games = daifugo.rules("federation"), 240_000
     lineup = (daifugo.strategies.find("greedy"),) * rules.players
     batch = Batch("simulate", rules, [Arm(rules, lineup)], record=False)
 
@@ -114,7 +115,7 @@ def parquet() -> None:
 
     print("Games a second")
     results = in_turn(
-        {"unstored": unstored, "stored": simulating("federation", "greedy", games)}, 9
+        {"unstored": unstored, "stored": simulating("federation", "greedy", games)}, 41
     )
     ratio(results, "unstored", "stored", "1.2 or less")
     for strategy in ("greedy", "random"):

@@ -14,7 +14,8 @@ from daifugo.strategies import (
     still_against,
     strategy,
 )
-from daifugo.strategies.judgement import TUNED, Rivals, best_play, choose_by_judgement, rivals_of
+from daifugo.strategies.choices import choose_by_judgement
+from daifugo.strategies.judgement import TUNED, Rivals, best_play, rivals_of
 
 
 @strategy(version=1, cost=14)

@@ -1,7 +1,8 @@
 """A sensible player with no memory for cards."""
 
 from daifugo.strategies import Play, View, strategy
-from daifugo.strategies.judgement import TUNED, Weights, best_play, choose_by_judgement, rivals_of
+from daifugo.strategies.choices import choose_by_judgement
+from daifugo.strategies.judgement import TUNED, Weights, best_play, rivals_of
 
 
 @strategy(version=1, cost=12)

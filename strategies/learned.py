@@ -5,7 +5,7 @@ from typing import Any
 
 from daifugo.sim.compiler.jit import compiled
 from daifugo.strategies import PASS, Play, View, still_against, strategy
-from daifugo.strategies.judgement import choose_by_judgement
+from daifugo.strategies.choices import choose_by_judgement
 from daifugo.strategies.learning.features import MOST_FEATURES, of_table
 from daifugo.strategies.learning.files import WeightsFile
 from daifugo.strategies.learning.network import obvious, score_of, summed

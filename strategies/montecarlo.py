@@ -10,7 +10,7 @@ from daifugo.sim.engine.state import Player, State, player_at, table_at
 from daifugo.sim.engine.streams import draw_below, start
 from daifugo.sim.engine.turn import take_turn
 from daifugo.strategies import Play, View, count, find, still_against, strategy
-from daifugo.strategies.judgement import choose_by_judgement
+from daifugo.strategies.choices import choose_by_judgement
 from daifugo.strategies.learning.features import MOST_FEATURES, of_table
 from daifugo.strategies.learning.files import WeightsFile
 from daifugo.strategies.learning.network import obvious, score_of, summed

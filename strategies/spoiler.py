@@ -1,13 +1,13 @@
 """The blog's other tip: bring the champion down."""
 
 from daifugo.strategies import NOBODY, PASS, Play, View, count, strategy
+from daifugo.strategies.choices import choose_by_judgement
 from daifugo.strategies.counter import counted_rivals
 from daifugo.strategies.judgement import (
     DECISIVE,
     TUNED,
     best_play,
     chance_to_hold,
-    choose_by_judgement,
     foul_risk,
     merit,
     saved_by_sequences,

@@ -133,15 +133,24 @@ def test_nth_card(seed):
     assert [nth_card(cards, n) for n in range(count(cards))] == bits
 
 
-def test_other_processors_play_the_same_games():
-    """They pick a card, and test all the hands at once, with other instructions."""
+def test_a_first_run_on_another_processor(tmp_path):
+    """It says that it compiles, leaves other strategies alone, and plays the same games.
+
+    Such a processor picks a card, and tests all the hands at once, with other instructions.
+    """
     script = (
-        "import daifugo\n"
-        "print(daifugo.simulate('uecda', 'random', games=500, seed=1).games().to_csv())"
+        "import sys, daifugo\nfrom numba.core import event\n"
+        "with event.install_recorder('numba:compile') as seen:\n"
+        "    daifugo.simulate('uecda', 'random', games=500, seed=1, out=sys.argv[1], progress=True)\n"
+        "print(*{each.data['dispatcher'].py_func.__module__ for _, each in seen.buffer})"
     )
-    assert (
-        python("-c", script, NUMBA_CPU_NAME="generic").stdout == python("-c", script).stdout != ""
-    )
+    elsewhere = {"NUMBA_CPU_NAME": "generic", "DAIFUGO_CACHE_DIR": tmp_path / "cache"}
+    result = python("-c", script, tmp_path / "run", **elsewhere)
+    assert "Compiling" in result.stderr
+    compiled = {module.rpartition(".")[2] for module in result.stdout.split()}
+    assert compiled & set(daifugo.strategies.available()) == {"random"}
+    here = daifugo.simulate("uecda", "random", games=500, seed=1)
+    assert daifugo.load(tmp_path / "run").games().equals(here.games())
 
 
 @settings(max_examples=60)

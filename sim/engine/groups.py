@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount, unsigned
@@ -39,7 +40,7 @@ def _shapes(declarable: int, wild: int, held: int) -> Iterator[tuple[int, int]]:
                 yield suits.bit_count() + number, suits | (suits | declared) << 4 | number << 8
 
 
-def _tabulate() -> tuple[Array[int], Array[int], Array[int]]:
+def _tabulate() -> tuple[NDArray[np.integer], ...]:
     """The shapes; then where they start and how many they are, by `_row` and the suits held."""
     shapes: list[int] = []
     first, ways = np.zeros((2, 4, 4, 8, 16), np.int32)

@@ -78,9 +78,10 @@ def seats_that_can_follow(state: State, top: Play, local: bool) -> Seats:
             able |= (state.hands[seat] & answers != 0) << seat
         return able
     hands = lanes(state.hands)
-    able = (
-        _seats_with_a_sequence(state) if is_sequence(top) else nonzero_lanes(_answers(bar, hands))
-    )
+    if is_sequence(top):
+        able = _seats_with_a_sequence(state)
+    else:
+        able = nonzero_lanes(_answers(bar, hands))
     return able | nonzero_lanes(_sandstorms(hands)) if local and bar.sandstorm else able
 
 
@@ -149,7 +150,7 @@ def draw_play(table: Table, player: Player) -> Play:
     bar, hand = table.bar, player.hand
     if bar.size != 1 or bar.sandstorm:
         return _draw_among_many(table, player, hand)
-    singles = hand & table.bar.singles
+    singles = hand & bar.singles
     n = draw_below(player.stream, popcount(singles) + 1 + (bar.jokers & (hand >= JOKER)))
     if n < popcount(singles):
         return single(nth_card(singles, n))
@@ -163,10 +164,9 @@ def _draw_among_many(table: Table, player: Player, hand: Cards) -> Play:
         return _draw_from_list(table, player)
     listed[0] = PASS
     others = list_sequences(table, hand, listed, 0) if bar.size == 0 else 1
-    alone = (
-        count_jokers(hand) if bar.size == 0 else int(count_jokers(hand) >= bar.size)
-    ) * bar.jokers
-    singles, groups = hand & table.bar.singles, count_groups(table, hand)
+    wild = count_jokers(hand) * bar.jokers
+    alone = wild if bar.size == 0 else int(wild >= bar.size)  # The plays of jokers alone.
+    singles, groups = hand & bar.singles, count_groups(table, hand)
     n = draw_below(player.stream, popcount(singles) + groups + others + alone)
     if n < popcount(singles):
         return single(nth_card(singles, n))

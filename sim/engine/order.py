@@ -20,7 +20,7 @@ _STEPS = np.stack([_NEXT, np.take_along_axis(_BETWEEN, _NEXT, -1)], -1).astype(n
 @jit
 def next_seat(seats: Seats, start: int, backwards: int) -> tuple[int, Seats]:
     step = _STEPS[unsigned(backwards), unsigned(start), unsigned(seats)]
-    return np.int64(step[0]), np.int64(step[1])
+    return int(np.int64(step[0])), int(np.int64(step[1]))
 
 
 @jit

@@ -32,7 +32,7 @@ def sequence_starts(table: Table, hand: Cards, size: int) -> Cards:
     """
     held, room = naturals(hand), _room(table)
     anywhere = table.bar.beaters & room & room >> (4 * (size - 1) & 63)
-    fits = hand & 0 | anywhere
+    fits = hand & 0 | anywhere  # One for each hand.
     runs = _extended(_extended(_extended((fits, fits, fits), held), held >> 4), held >> 8)
     for n in range(SHORTEST, size):
         runs = _extended(runs, held >> (4 * n & 63))
