@@ -4,6 +4,7 @@ import io
 import sys
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
@@ -11,7 +12,7 @@ from rich.text import Text
 from daifugo.analysis.page import Page, Table
 from daifugo.sim.errors import printable
 
-WIDTH = 100
+WIDTH, NAME_WIDTH = 100, 14
 
 
 def literal(text: str, style: str = "") -> Text:
@@ -22,11 +23,17 @@ def console() -> Console:
     return Console(highlight=False, width=None if sys.stdout.isatty() else WIDTH)
 
 
-def grid(table: Table, numbers: bool = True) -> Grid:
+def grid(table: Table, numbers: bool = True, width: int = WIDTH) -> Grid:
     drawn = Grid(box=box.SIMPLE_HEAD, show_edge=False, header_style="")
+    # The rows' names wrap before any interval does, if that leaves them room.
+    widest = [max(map(cell_len, cells)) for cells in zip(*table.rows, strict=True)]
+    whole = numbers and 0 < sum(each + 3 for each in widest[1:]) <= width - NAME_WIDTH
     for n, heading in enumerate(table.header):
         drawn.add_column(
-            literal(heading), justify="right" if n and numbers else "left", overflow="fold"
+            literal(heading),
+            justify="right" if n and numbers else "left",
+            overflow="fold",
+            no_wrap=whole and n > 0 and cell_len(heading) <= widest[n],
         )
     for row in table.rows:
         drawn.add_row(*map(literal, row))
@@ -45,7 +52,7 @@ def print_page(page: Page, out: Console) -> None:
         out.print(literal(section.answer, "bold"))
         for table in section.tables:
             out.print()
-            out.print(grid(table))
+            out.print(grid(table, width=out.width))
         if section.notes:
             out.print()
         for note in section.notes:

@@ -87,13 +87,13 @@ by_game = gather("falls", "metric == 'miyako_ochi_rate_by_game'", "game {game}")
 chart("falls", by_game, "Champions who fall (%)", None, 100)
 
 exchange = gather("exchange", "metric == 'exchange_effect'", "place {place}")
-table(exchange, "+.2f")
+table(exchange, "+.3f")
 chart("exchange", exchange, "Points a game from the exchange, by previous place")
 
 table(gather("lead", "metric == 'first_leader_win_rate'", "{metric}"), ".1f", 100)
 first = gather("lead", "metric == 'first_game_lead_effect'", "game 1")
 lead = pd.concat([first, gather("lead", "metric == 'lead_effect'", "place {place}")])
-table(lead, "+.2f")
+table(lead, "+.3f")
 chart("lead", lead, "Points from leading: in game 1, and later by previous place")
 
 seats = gather("lead", "metric == 'set_points_by_seat'", "seat {seat}")

@@ -92,3 +92,10 @@ def test_the_page_in_a_browser(run, tmp_path):
             assert seen["width"] <= width
             assert seen["charts"] == [True] * 4 and not seen["broken"]
             assert f"{NASTY}.py:f" in seen["text"] and "daifugo compare" in seen["text"]
+
+
+def test_a_wide_table_keeps_each_interval_on_one_line(tmp_path):
+    daifugo.study("miyako-ochi", strategy="greedy", games=400_000, seed=1, out=tmp_path)
+    rows = daifugo.load(tmp_path).text().partition("Without")[2].partition("\n\n")[0].splitlines()
+    assert sum(row.count("[") for row in rows) == 12
+    assert all(row.count("[") == row.count("]") for row in rows)
