@@ -93,7 +93,7 @@ def _player(entry: dict[str, Any], given: Sequence[Strategy]) -> Strategy:
     """The file may have moved, so a strategy is known by its name, its code or its function's name."""
     name, values = entry["name"], entry["parameters"]
     # A parameter can name a file too, and then it is the given strategy's that counts.
-    names_code = any(isinstance(value, str) and ".py" in value for value in values.values())
+    names_code = any(isinstance(value, str) and ".py" in value.lower() for value in values.values())
     if entry["needs_code"] or names_code:
         values = {key: value for key, value in values.items() if not isinstance(value, str)}
         candidates = (

@@ -35,7 +35,7 @@ def find(spec: StrategyLike) -> Strategy:
         return _as_strategy(spec)
     has_name = folded(spec.partition(":")[0]) in BUILT_IN  # Then a path can only be a parameter.
     if match := not has_name and re.fullmatch(
-        r"([^=]*?\.py|.*?\.py(?=:\w+(?::|$)))(?::([^:]*)(?::(.*))?)?", spec
+        r"(?i)([^=]*?\.py|.*?\.py(?=:\w+(?::|$)))(?::([^:]*)(?::(.*))?)?", spec
     ):
         found, listed = _from_file(match[1], match[2]), match[3]
     else:

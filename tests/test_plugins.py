@@ -125,6 +125,16 @@ def test_a_bad_strategy_file_is_wrong_input(cli, tmp_path, source, spec, message
     )
 
 
+def test_a_file_as_windows_saves_it_plays_the_same(tmp_path):
+    source = (EXAMPLES / "hasty.py").read_text(encoding="utf-8")
+    (tmp_path / "HASTY.PY").write_text(source, encoding="utf-8-sig", newline="\r\n")
+    clean, saved = (
+        daifugo.simulate(strategy=f"{file}:hasty", games=8, seed=1).games()
+        for file in (EXAMPLES / "hasty.py", tmp_path / "HASTY.PY")
+    )
+    assert saved.equals(clean)
+
+
 def test_a_package_adds_a_name_by_entry_point(tmp_path, monkeypatch):
     (tmp_path / "extra.py").write_text("def first(view):\n    return view.legal_plays()[0]\n")
     (info := tmp_path / "extra-1.dist-info").mkdir()
