@@ -149,7 +149,7 @@ STUDIES = {
 @main.command()
 def studies() -> None:
     """Each study's whole command, its analysis included, against `simulate`. Replays count."""
-    rows = 2_800_000
+    rows = 5_600_000
 
     def command(words: tuple[str, ...], ways: int) -> Callable[[], float]:
         return rate(

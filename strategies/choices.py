@@ -11,6 +11,8 @@ from daifugo.strategies import (
     count,
     join,
     lowest_cards,
+    lowest_rank,
+    naturals,
     of_rank,
     without,
 )
@@ -33,6 +35,10 @@ def _least_wanted(view: View, offered: Cards, number: int) -> Cards:
         while choices:
             one = lowest_cards(choices, 1)
             choices, left = without(choices, one), without(hand, one)
+            if (
+                not saved and naturals(one) and lowest_rank(one) != 3
+            ):  # Its equals would tie with it.
+                choices = without(choices, of_rank(choices, lowest_rank(one)))
             worth = relief(view, weights, rivals, hand, saved, one)
             worth -= FOUL if left != 0 and view.foul_cards(left) == left else 0
             if worth > most:

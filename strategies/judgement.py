@@ -204,15 +204,15 @@ def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play, loc
 def _runs_out(view: View, weights: Weights, rivals: Rivals, left: Cards) -> float:
     """The chance that, given the lead, every play holds but a safe last one."""
     chance, last, groups = 1.0, 1.0, without(naturals(left), in_sequences(view, left))
+    fouls = view.foul_cards(groups)
     while groups:
         rank = lowest_rank(groups)
         cards = of_rank(groups, rank)
-        groups = without(groups, cards)
+        groups = higher(groups, rank)
         cuts = rank == 8 and view.rules.eight_cut
         held = 1.0 if cuts else _holds(weights, rivals, rank, count(cards), view.revolution)
         chance *= held
-        if view.foul_cards(cards) == 0:
-            last = min(last, held)
+        last = last if common(cards, fouls) else min(last, held)
     return chance / last
 
 

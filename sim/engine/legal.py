@@ -157,7 +157,7 @@ def draw_play(table: Table, player: Player) -> Play:
     return either(n == popcount(singles), PASS, jokers_alone(1))
 
 
-@subroutine
+@jit
 def _draw_among_many(table: Table, player: Player, hand: Cards) -> Play:
     bar, listed = table.bar, player.plays
     if is_locked(table) | is_sequence(table.top) | bar.sandstorm:

@@ -2,7 +2,7 @@
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.lanes import lanes, store_lanes
-from daifugo.sim.compiler.native import either, unsigned
+from daifugo.sim.compiler.native import either
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.actions import act
 from daifugo.sim.engine.bar import apply_local_rules, clear_table, raise_bar
@@ -22,11 +22,11 @@ def take_turn(state: State, play: Play, pass_for_stuck: bool) -> None:
 
     With `pass_for_stuck`, the next seats that can only pass then do so, all at once.
     """
-    table, hand = state.table, state.hands[unsigned(state.table.turn)]
+    table = state.table
     if play == PASS:
         waiting = table.waiting & ~(1 << (table.turn & 63))
         turn = _move_on(table, waiting, state.able if pass_for_stuck else -1)
-    elif play & table.rules.rare_plays or naturals(play) == hand:
+    elif play & table.rules.rare_plays:
         turn = _play_anything(state, play, pass_for_stuck)
     # The two usual plays get copies of their own, from which the compiler drops all that is rare.
     elif count(as_plain(play)) == 1:
@@ -38,16 +38,15 @@ def take_turn(state: State, play: Play, pass_for_stuck: bool) -> None:
 
 @subroutine
 def _play_anything(state: State, play: Play, pass_for_stuck: bool) -> int:
-    return _play(state, play, pass_for_stuck, True)
+    return _play(state, play, pass_for_stuck, state.table.rules.has_local_rules != 0)
 
 
 @jit
-def _play(state: State, play: Play, pass_for_stuck: bool, rare: bool) -> int:
-    """Gives the next seat to move. Only a `rare` play may go out, or meet a local rule."""
+def _play(state: State, play: Play, pass_for_stuck: bool, local: bool) -> int:
+    """Gives the next seat to move. `local` is whether any local rule is on."""
     table, seat = state.table, state.table.turn & 7
-    local = rare and table.rules.has_local_rules
     events = events_of(table, play) if local else core_events(table, play)
-    goes_out = rare and cards_of(play) == state.hands[seat]
+    goes_out = cards_of(play) == state.hands[seat]
     foul = goes_out and is_foul(table, play, events)
 
     _put_on_top(table, play, events, local)
@@ -102,7 +101,7 @@ def could_be_followed(table: Table, play: Play, cards: Cards, spare: Array[Bar])
         return False
     before = table.lock, table.rank_lock, table.revolution, table.jack_back, table.spent, table.top
     spare[0] = table.bar
-    _put_on_top(table, play, events, table.rules.has_local_rules)
+    _put_on_top(table, play, events, table.rules.has_local_rules != 0)
     could = can_follow(table, cards)
     table.lock, table.rank_lock, table.revolution, table.jack_back, table.spent, table.top = before
     table.bar = spare[0]
