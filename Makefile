@@ -15,10 +15,10 @@ demo: .venv/installed
 	$(BIN)/daifugo report runs/demo
 
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-thorough: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m thorough
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m thorough
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
