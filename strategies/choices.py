@@ -35,9 +35,8 @@ def _least_wanted(view: View, offered: Cards, number: int) -> Cards:
         while choices:
             one = lowest_cards(choices, 1)
             choices, left = without(choices, one), without(hand, one)
-            if (
-                not saved and naturals(one) and lowest_rank(one) != 3
-            ):  # Its equals would tie with it.
+            if not saved and naturals(one) and lowest_rank(one) != 3:
+                # Its equals would tie with it.
                 choices = without(choices, of_rank(choices, lowest_rank(one)))
             worth = relief(view, weights, rivals, hand, saved, one)
             worth -= FOUL if left != 0 and view.foul_cards(left) == left else 0

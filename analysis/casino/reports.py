@@ -153,9 +153,8 @@ class DoubleUp(_Casino):
         exact = double_up.strategy_table(self.rules, player["name"], player["parameters"])[1]
         out.add("exact_expected_return", round(exact, 12) + 0.0, None, 0, {})
         out.share("win_rate", tally["first"], tally["rounds"])
-        cards = (
-            52 * self.rules.decks
-        )  # Higher and lower are equally likely, once ties are set aside.
+        # Higher and lower are equally likely, once ties are set aside.
+        cards = 52 * self.rules.decks
         out.add("exact_win_rate", (cards - 4 * self.rules.decks) / (cards - 1) / 2, None, 0, {})
 
     def sections(self, figures: Figures, say: Words) -> list[Section]:

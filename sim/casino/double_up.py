@@ -36,9 +36,7 @@ def play(
         begin_round(shoe, seed, first + n)
         shown, won = draw(shoe), 0
         while True:
-            picked = draw(
-                shoe
-            )  # The four hidden cards are alike, so which is picked does not matter.
+            picked = draw(shoe)  # The four hidden cards are alike, so any of them will do.
             outcome = _outcome(rules[0], shown, picked)
             won += outcome == WON
             if outcome != WON or not goes_on[won, picked]:
