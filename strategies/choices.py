@@ -36,7 +36,7 @@ def _least_wanted(view: View, offered: Cards, number: int) -> Cards:
             one = lowest_cards(choices, 1)
             choices, left = without(choices, one), without(hand, one)
             if not saved and naturals(one) and lowest_rank(one) != 3:
-                # Its equals would tie with it.
+                # Its equals would tie with it. Among 3s, the spade may differ.
                 choices = without(choices, of_rank(choices, lowest_rank(one)))
             worth = relief(view, weights, rivals, hand, saved, one)
             worth -= FOUL if left != 0 and view.foul_cards(left) == left else 0
@@ -49,17 +49,17 @@ def _least_wanted(view: View, offered: Cards, number: int) -> Cards:
 def _rank_to_bomb(view: View, offered: Cards, number: int) -> int:
     """Its own burdens, or the others' assets."""
     weights, rivals = TUNED, rivals_of(view, 0, 0)
-    best, most = QUEEN, -1e9
+    hand = without(view.hand, without(view.rules.deck, offered))
+    best, most, saved = QUEEN, -1e9, saved_by_sequences(view, hand)
     for rank in range(3, TWO + 1):
-        left = without(view.hand, without(view.rules.deck, offered))
-        own, others = of_rank(left, rank), count(of_rank(view.unseen, rank))
-        worth = relief(view, weights, rivals, left, saved_by_sequences(view, left), own)
+        own, others = of_rank(hand, rank), count(of_rank(view.unseen, rank))
+        worth = relief(view, weights, rivals, hand, saved, own)
         worth -= (
             others
             / view.rules.players
             * burden_of(view, weights, rivals, card(rank, SPADES), rank, view.revolution)
         )
-        left = without(left, own)
+        left = without(hand, own)
         worth += (
             DECISIVE if left == 0 and own else -FOUL if own and view.foul_cards(left) == left else 0
         )

@@ -42,7 +42,7 @@ def in_suits_of(cards: Cards, play: Play) -> Cards:
 def count_ranks(cards: Cards, size: int) -> int:
     """How many ranks have `size` or more of these natural cards."""
     held = naturals(cards)
-    if size <= 1:
+    if size <= 1:  # The usual question, and it needs no count of each rank.
         return popcount(((held & 7 * EVERY_RANK) + 7 * EVERY_RANK | held) & 8 * EVERY_RANK)
     return popcount(ranks_with_at_least(held, min(size, 8)))
 
@@ -64,10 +64,8 @@ def in_sequences(view: View, cards: Cards) -> Cards:
     best, fewest, some = 0, count_ranks(held, 1), starts
     while some:
         runs = some | some << 4 | some << 8
-        best, fewest = (
-            either(_plays(held, runs) < fewest, runs, best),
-            min(_plays(held, runs), fewest),
-        )
+        plays = _plays(held, runs)
+        best, fewest = either(plays < fewest, runs, best), min(plays, fewest)
         some = some - 1 & starts
     return best
 

@@ -23,7 +23,7 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.events import CLEAR, COUNTER, CUT_WAITS, FOUR_STOP, JACK_BACK, LEAD
 from daifugo.sim.engine.plays import Play, is_sequence, rank_of
 from daifugo.sim.engine.rulebook import COUNTER_OFF, COUNTER_THREE_OR_TWO
-from daifugo.sim.engine.state import Table, is_reversed
+from daifugo.sim.engine.state import Bar, Table, is_reversed
 
 # Every place for a stronger card, by rank: in the normal order, and then in the reversed.
 _STRONGER = np.array(
@@ -59,6 +59,11 @@ def _stronger_than(table: Table, play: Play) -> Cards:
 
 
 @jit
+def _note_singles(bar: Bar) -> None:
+    bar.singles = naturals(bar.beaters) if bar.size == 1 else 0
+
+
+@jit
 def raise_bar(table: Table, play: Play) -> None:
     bar = table.bar
     bar.size, bar.suits = count(play), either(table.lock, table.lock, table.rules.all_suits)
@@ -68,7 +73,7 @@ def raise_bar(table: Table, play: Play) -> None:
     else:
         bar.beaters = _stronger_than(table, play) & bar.suits * EVERY_RANK
         bar.jokers, bar.events = not is_sequence(play), 0
-    bar.singles = naturals(bar.beaters) if bar.size == 1 else 0
+    _note_singles(bar)
 
 
 @subroutine
@@ -88,4 +93,4 @@ def apply_local_rules(table: Table, play: Play, events: int) -> None:
         elif rules.equal_rank:
             ranks |= same
         bar.beaters = ranks & bar.suits * EVERY_RANK
-    bar.singles = naturals(bar.beaters) if bar.size == 1 else 0
+    _note_singles(bar)
