@@ -1,9 +1,7 @@
 """One Parquet file of a run. It appears whole or not at all, and it can tell if it was changed."""
 
-import contextlib
 import json
 import re
-import secrets
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import InputError
+from daifugo.sim.runner.files import write_whole as write_whole  # noqa: PLC0414
 
 # The footer holds the CRC-32 of the file as it is with zeros in that place.
 _SEAL = b"crc32:"
@@ -82,16 +81,3 @@ def read_columns(file: pq.ParquetFile, columns: Sequence[str] | None) -> pa.Tabl
     names = file.schema_arrow.names
     wanted = names if columns is None else [name for name in columns if name in names]
     return file.read_row_group(0, columns=wanted, use_threads=False)
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Readers of Parquet folders skip a name that starts with a dot, so none meets half a file."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-        draft.replace(path)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-        raise
