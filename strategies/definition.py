@@ -141,6 +141,13 @@ class Strategy:
         listed = parameters.listed(self._code.defaults, self._changed)
         return f"{self.name}:{listed}" if listed else self.name
 
+    @property
+    def _command_spec(self) -> str | None:
+        """The spec, if a command line that gives it gets this very strategy."""
+        if self._origin == "python" or any(h._command_spec is None for h in self._helpers):
+            return None
+        return self.spec
+
     def __repr__(self) -> str:
         return f"<Strategy {self.spec}>"
 

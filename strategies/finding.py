@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -17,6 +17,7 @@ from daifugo.strategies.definition import Strategy, strategy
 from daifugo.strategies.userfiles import load_file, load_sources
 
 StrategyLike: TypeAlias = Strategy | str | Callable[..., int]
+Lineup: TypeAlias = StrategyLike | Sequence[StrategyLike]
 
 BUILT_IN = ("random", "greedy", "heuristic", "counter", "spoiler", "learned", "montecarlo")
 DEFAULT = "heuristic"
@@ -42,6 +43,22 @@ def find(spec: StrategyLike) -> Strategy:
         name, _, listed = spec.replace("：", ":").partition(":")
         found = named(name)
     return found.using(**parameters.split(listed, spec))
+
+
+def listed(specs: Lineup) -> list[StrategyLike]:
+    return list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
+
+
+def find_all(specs: Lineup) -> list[Strategy]:
+    """Reports tell strategies apart by their specs, so two that share one must be the same."""
+    given = listed(specs)
+    found = {spec: find(spec) for spec in dict.fromkeys(given)}
+    by_spec: dict[str, Strategy] = {}
+    for strategy in found.values():
+        first = by_spec.setdefault(strategy.spec, strategy)
+        if first._describe() != strategy._describe():
+            raise InputError(f"Two different strategies are called {strategy.spec}. Rename one.")
+    return [by_spec[found[spec].spec] for spec in given]
 
 
 def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:
