@@ -1,6 +1,7 @@
 """The `strategy` decorator, and the object that it makes."""
 
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -13,14 +14,15 @@ from daifugo.sim.compiler.fingerprint import fingerprint
 from daifugo.sim.engine.state import QUESTIONS, Player
 from daifugo.sim.errors import InputError, shortened, unknown, whole_number
 from daifugo.sim.rules.options import Rules
-from daifugo.strategies import parameters
+from daifugo.strategies import identity, parameters
 from daifugo.strategies.bridge import PythonSeat, jitted_answer
-from daifugo.strategies.parameters import Resource, Workplace
+from daifugo.strategies.parameters import Resource, Workplace, name_of
 from daifugo.strategies.view import View
 
 F = TypeVar("F", bound=Callable[..., int])
 
 PLAIN_PYTHON_COST = 500.0
+LEAST_COST, MAX_COST = 0.001, 10**12
 MAX_MEMORY = 1 << 24
 
 
@@ -36,21 +38,23 @@ class _Code:
     jit: bool
     defaults: dict[str, Any]
     functions: dict[str, Callable[..., int]] = field(default_factory=dict)
+    least: dict[str, float] = field(default_factory=dict)  # Of the parameters that have a limit.
 
     def add(self, question: str, function: F) -> F:
-        self.functions[question] = getattr(function, "py_func", function)
+        plain = getattr(function, "py_func", function)
+        if self.jit and not inspect.isfunction(plain):
+            raise InputError(
+                f"{name_of(plain)} is not a function, so it cannot be compiled. Use "
+                "@strategy(jit=False)."
+            )
+        self.functions[question] = plain
         for name in self.takes(question):
             if name not in self.defaults:
-                raise unknown(f"parameter of {function.__name__}:", name, self.defaults)
+                raise unknown(f"parameter of {name_of(function)}:", name, self.defaults)
         return function
 
     def takes(self, question: str) -> list[str]:
-        function, fixed = self.functions[question], 1 + _words(question)
-        names = list(inspect.signature(function).parameters)
-        if len(names) < fixed:
-            expected = ", ".join(("view", "offered", "number")[:fixed])
-            raise InputError(f"{function.__name__} must take ({expected}) first.")
-        return names[fixed:]
+        return list(parameters.arguments_of(self.functions[question], 1 + _words(question)))
 
     def address(self, question: str) -> int:
         function, slots = (
@@ -58,9 +62,10 @@ class _Code:
             parameters.slots(self.defaults, self.takes(question)),
         )
         # In a notebook, a global that a user's function reads may have changed since it was compiled.
-        is_ours = function.__module__.startswith("daifugo.")
-        digest = "" if is_ours else fingerprint(function).digest
-        return _compiled(function, digest, _words(question), tuple(slots))
+        is_ours = (function.__module__ or "").startswith("daifugo.")
+        digest, complete = ("", True) if is_ours else fingerprint(function)
+        compiled = _compiled if complete else _compiled.__wrapped__
+        return compiled(function, digest, _words(question), tuple(slots))
 
 
 @cache
@@ -74,7 +79,7 @@ class Strategy:
     def __init__(
         self, play: Callable[..., int], *, jit: bool, version: int, cost: float, memory: int
     ) -> None:
-        self.name = play.__name__
+        self.name = name_of(play)
         self.__doc__ = inspect.getdoc(play)
         self.version = version
         self.cost = cost
@@ -84,6 +89,7 @@ class Strategy:
         self._changed: dict[str, Any] = {}
         self._origin = "python"  # Or "built-in", "installed" or "file", once found by a spec.
         self._find_again: Callable[[], Strategy] | None = None
+        self._is_numbered = False
 
     def give(self, function: F) -> F:
         """Decorate `function(view, offered, number)`: the richer player's cards in the exchange."""
@@ -116,7 +122,16 @@ class Strategy:
             **self._changed,
             **parameters.parse(self.name, self._code.defaults, values),
         }
+        for name, least in self._code.least.items():
+            if (value := other._values[name]) < least:
+                raise InputError(
+                    f"{name}, of {self.name}, must be {least} or more, not {parameters.text_of(value)}."
+                )
         return other
+
+    def _at_least(self, **least: float) -> None:
+        """Have lower values of these parameters refused."""
+        self._code.least.update(least)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -144,9 +159,9 @@ class Strategy:
     @property
     def _command_spec(self) -> str | None:
         """The spec, if a command line that gives it gets this very strategy."""
-        if self._origin == "python" or any(h._command_spec is None for h in self._helpers):
+        if self._origin == "python" or self._is_numbered:
             return None
-        return self.spec
+        return None if any(h._command_spec is None for h in self._helpers) else self.spec
 
     def __repr__(self) -> str:
         return f"<Strategy {self.spec}>"
@@ -156,11 +171,33 @@ class Strategy:
         other.name, other._origin, other._find_again = name, origin, again
         return other
 
+    def _numbered(self, number: int) -> Self:
+        """A copy that is told apart from others of its name."""
+        other = self.using()
+        other.name, other._is_numbered = f"{self.name}#{number}", True
+        return other
+
+    def _is_same(self, other: "Strategy") -> bool:
+        """Whether the two are known to be one player. Equal digests would not show that."""
+
+        def makings(player: Strategy) -> tuple[object, ...]:
+            code, digests = player._code, (r.digest for r in player._resources.values())
+            settings = (code.jit, player._memory, player.version, *player.parameters.items())
+            return (*settings, *digests, *code.functions.items())
+
+        return identity.same(makings(self), makings(other)) and all(
+            ours._is_same(theirs)
+            for ours, theirs in zip(self._helpers, other._helpers, strict=True)
+        )
+
     def __reduce__(self) -> Any:
         """A cluster's workers find a named strategy for themselves, and compile it there."""
+        # Code that is sent keeps the identity that it has here.
+        sent = {"_digest": self._digest} if self._origin in ("file", "python") else {}
         if self._find_again:
-            return self._find_again, (), {"_changed": self._changed}
-        return object.__new__, (Strategy,), self._state()
+            own = {key: vars(self)[key] for key in ("name", "_changed", "_is_numbered")}
+            return self._find_again, (), own | sent
+        return object.__new__, (Strategy,), self._state() | sent
 
     def _state(self) -> dict[str, Any]:
         """Less what holds only in this process, or for these parameters."""
@@ -176,7 +213,7 @@ class Strategy:
 
     @cached_property
     def _digest(self) -> str:
-        return fingerprint(self._code.functions).digest
+        return identity.digest(self._code.functions, self._code.jit, self._memory)
 
     def _describe(self) -> dict[str, Any]:
         return {
@@ -229,6 +266,19 @@ class Strategy:
         return lambda view, *asked: function(view, *asked[:words], **values)
 
 
+def _checked_cost(cost: Any) -> float:
+    """0 if none is given."""
+    try:
+        number = 0.0 if cost is None else float(cost)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if isinstance(cost, bool) or not (number == 0 or LEAST_COST <= number <= MAX_COST):
+        raise InputError(
+            f"cost must be a game's microseconds, from {LEAST_COST} to {MAX_COST:,}, not {shortened(cost)}."
+        )
+    return number
+
+
 @overload
 def strategy(play: Callable[..., int], /) -> Strategy: ...
 @overload
@@ -246,20 +296,24 @@ def strategy(
 ) -> Strategy | Callable[[Callable[..., int]], Strategy]:
     """Make a strategy of `play(view, **parameters)`, which returns a legal play.
 
-    jit: compile it with numba. Plain Python may do anything, but is far slower.
+    jit: compile it with numba. Plain Python may do anything, but is far slower. A method, a
+        partial or a callable object is always plain Python.
     version: stored with each run. Raise it when the strategy's results change.
     cost: roughly the microseconds that a game takes; runs are cut into parts by it.
     memory: how many integers `view.memory` has.
     """
 
     def make(play: Callable[..., int]) -> Strategy:
-        if not inspect.isfunction(getattr(play, "py_func", play)):
-            raise InputError(f"A strategy is made from a function, not from {shortened(play)}.")
+        if not callable(play) or isinstance(play, type):
+            raise InputError(
+                f"A strategy is made from a function, a method or a callable object, not from {shortened(play)}."
+            )
+        compiles = jit and inspect.isfunction(getattr(play, "py_func", play))
         return Strategy(
             play,
-            jit=jit,
+            jit=compiles,
             version=whole_number("version", version, 0, 10**9),
-            cost=float(cost) if cost else 5.0 if jit else PLAIN_PYTHON_COST,
+            cost=_checked_cost(cost) or (5.0 if compiles else PLAIN_PYTHON_COST),
             memory=whole_number("memory", memory, 0, MAX_MEMORY),
         )
 

@@ -1,6 +1,7 @@
 """From a spec, such as `greedy` or `mine.py:bold:risk=2`, to a strategy."""
 
 import importlib
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -16,7 +17,7 @@ from daifugo.strategies import parameters
 from daifugo.strategies.definition import Strategy, strategy
 from daifugo.strategies.userfiles import load_file, load_sources
 
-StrategyLike: TypeAlias = Strategy | str | Callable[..., int]
+StrategyLike: TypeAlias = Strategy | str | os.PathLike[str] | Callable[..., int]
 Lineup: TypeAlias = StrategyLike | Sequence[StrategyLike]
 
 BUILT_IN = ("random", "greedy", "heuristic", "counter", "spoiler", "learned", "montecarlo")
@@ -32,33 +33,77 @@ def available() -> dict[str, Strategy]:
 
 def find(spec: StrategyLike) -> Strategy:
     """The strategy for `name`, `name:key=value,...` or `path/to/file.py:name:key=value,...`."""
+    if isinstance(spec, os.PathLike):
+        spec = os.fspath(spec)
     if not isinstance(spec, str):
         return _as_strategy(spec)
-    has_name = folded(spec.partition(":")[0]) in BUILT_IN  # Then a path can only be a parameter.
-    if match := not has_name and re.fullmatch(
-        r"(?i)([^=]*?\.py|.*?\.py(?=:\w+(?::|$)))(?::([^:]*)(?::(.*))?)?", spec
-    ):
-        found, listed = _from_file(match[1], match[2]), match[3]
+    if path := _path_in(spec):
+        name, values = _at_colon(spec[len(path) + 1 :])
+        found = _from_file(path, name)
     else:
-        name, _, listed = spec.replace("：", ":").partition(":")
+        name, values = _at_colon(spec)
         found = named(name)
-    return found.using(**parameters.split(listed, spec))
+    return found.using(**parameters.split(values, spec, found._code.defaults))
+
+
+def _at_colon(text: str) -> tuple[str, str]:
+    before, after, *_ = *re.split("[:：]", text, maxsplit=1), ""
+    return before, after
+
+
+def _path_in(spec: str) -> str | None:
+    """The file that a spec starts with. A path may hold any character, so the disk decides."""
+    paths = [spec[: match.end()] for match in re.finditer(r"(?i)\.py(?=[:：]|$)", spec)]
+    for path in paths:
+        if os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113 (These never raise.)
+            return path
+    # After a built-in strategy's name, a path can only be a parameter.
+    return paths[0] if paths and folded(_at_colon(spec)[0]) not in BUILT_IN else None
 
 
 def listed(specs: Lineup) -> list[StrategyLike]:
-    return list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
+    if isinstance(specs, str | os.PathLike) or callable(specs) or not isinstance(specs, Iterable):
+        return [specs]
+    return list(specs)
 
 
 def find_all(specs: Lineup) -> list[Strategy]:
-    """Reports tell strategies apart by their specs, so two that share one must be the same."""
+    """Reports tell strategies apart by their specs, so a second `play` becomes `play#2`.
+
+    A strategy that is given twice is one object in the result.
+    """
     given = listed(specs)
-    found = {spec: find(spec) for spec in dict.fromkeys(given)}
+    by_text: dict[str, Strategy] = {}
     by_spec: dict[str, Strategy] = {}
-    for strategy in found.values():
-        first = by_spec.setdefault(strategy.spec, strategy)
-        if first._describe() != strategy._describe():
-            raise InputError(f"Two different strategies are called {strategy.spec}. Rename one.")
-    return [by_spec[found[spec].spec] for spec in given]
+    found = []
+    for spec in given:
+        if isinstance(spec, str | os.PathLike):
+            if (text := os.fspath(spec)) not in by_text:
+                # Each spelling of a file loads it anew, but they are all the one strategy.
+                player = find(text)
+                by_text[text] = by_spec.setdefault(player.spec, player)
+            found.append(by_text[text])
+        else:
+            found.append(find(spec))
+    return _named_apart(found)
+
+
+def _named_apart(found: list[Strategy]) -> list[Strategy]:
+    players: dict[Strategy, Strategy] = {}
+    namesakes: dict[str, list[Strategy]] = {}
+    # A strategy that a command can name keeps that name.
+    for player in sorted(dict.fromkeys(found), key=lambda each: each._command_spec is None):
+        others = namesakes.setdefault(player.spec, [])
+        if twin := next((other for other in others if other._is_same(player)), None):
+            players[player] = players[twin]
+            continue
+        taken = {each.spec for each in players.values()}
+        players[player], number = player, 1
+        while players[player].spec in taken:
+            number += 1
+            players[player] = player._numbered(number)
+        others.append(player)
+    return [players[player] for player in found]
 
 
 def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:
@@ -82,7 +127,7 @@ def named(given: str) -> Strategy:
 
 
 def _from_file(path: str, name: str | None) -> Strategy:
-    module, sources = load_file(Path(path).expanduser())
+    module, sources = load_file(Path(os.path.expanduser(path)))  # noqa: PTH111
     contents = vars(module)
     own = [key for key, value in contents.items() if isinstance(value, Strategy)]
     if not name:
@@ -96,5 +141,5 @@ def _from_file(path: str, name: str | None) -> Strategy:
     )
 
 
-def _from_sources(sources: dict[str, str], path: str, name: str) -> Strategy:
+def _from_sources(sources: dict[str, bytes], path: str, name: str) -> Strategy:
     return _as_strategy(getattr(load_sources(sources), name))._found(f"{path}:{name}", "file", None)

@@ -37,4 +37,5 @@ def _choose(view: View, weights: int, temperature: float) -> Play:
     return best
 
 
+learned._at_least(temperature=0)
 choose_by_judgement(learned)

@@ -141,4 +141,5 @@ def _sort(shop: Workshop, size: int) -> None:
             n -= 1
 
 
+montecarlo._at_least(playouts=0, trust=0, doubt=0, ending=0)
 choose_by_judgement(montecarlo)

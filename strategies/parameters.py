@@ -2,9 +2,14 @@
 
 import inspect
 import math
+import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -15,15 +20,15 @@ from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import (
     find_name,
+    folded,
     parse_integer,
-    parse_setting,
     parse_switch,
     plain,
-    split_at_commas,
     value_text,
 )
 
 _NUMBA_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
+_OPENING, _CLOSING = ("(", "（"), (")", "）")
 
 
 @dataclass
@@ -57,29 +62,95 @@ class Resource(ABC):
         return []
 
 
+def name_of(function: Any) -> str:
+    """A partial goes by its function's name, and a callable object by its class's."""
+    if isinstance(function, partial):
+        return name_of(function.func)
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def arguments_of(function: Callable[..., int], fixed: int) -> dict[str, inspect.Parameter]:
+    """The arguments that follow the `fixed` ones with which each question is asked."""
+    try:
+        signature = inspect.signature(function)
+        signature.bind_partial(*range(fixed))
+    except (TypeError, ValueError):
+        expected = ", ".join(("view", "offered", "number")[:fixed])
+        raise InputError(f"{name_of(function)} must take ({expected}) first.") from None
+    arguments = list(signature.parameters.values())[fixed:]
+    if not inspect.isfunction(function):
+        # A method or a partial wraps a model, and its other arguments are its own affair.
+        arguments = [
+            each
+            for each in arguments
+            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+            and (each.default is each.empty or type(each.default) in _NUMBA_TYPES)
+        ]
+    return {each.name: each for each in arguments}
+
+
 def defaults_of(play: Callable[..., int]) -> dict[str, Any]:
     defaults = {}
-    for name, argument in list(inspect.signature(play).parameters.items())[1:]:
+    for name, argument in arguments_of(play, 1).items():
         default = argument.default
         if type(default) not in _NUMBA_TYPES and not isinstance(default, Resource):
             raise InputError(
-                f"Parameter {name} of {play.__name__} needs a default: an int, a float or a bool."
+                f"Parameter {name} of {name_of(play)} needs a default: an int, a float or a bool."
             )
         wants_float = argument.annotation in (float, "float")
         defaults[name] = float(default) if wants_float else default
     if len(defaults) > MAX_PARAMETERS:
-        raise InputError(f"{play.__name__} has more than {MAX_PARAMETERS} parameters.")
+        raise InputError(f"{name_of(play)} has more than {MAX_PARAMETERS} parameters.")
     return defaults
 
 
-def split(listed: str | None, spec: object) -> dict[str, object]:
-    """The `key=value,...` of a spec."""
+def split(listed: str, spec: object, defaults: Mapping[str, Any]) -> dict[str, object]:
+    """The `key=value,...` of a spec. A value stays as it was typed, since it may be a path."""
+    resources = {folded(name) for name, value in defaults.items() if isinstance(value, Resource)}
+    pieces = re.split("(?=[,，])", f",{listed}")[1:] if listed else []  # Each keeps its comma.
     values: dict[str, object] = {}
-    for piece in split_at_commas(listed.replace("，", ",")) if listed else ():
-        key, value, _ = parse_setting(piece, f"Strategy {shortened(spec)}")
+    while pieces:
+        key, value = _key_and_value(piece := pieces.pop(0))
+        if not key:
+            raise InputError(
+                f"Strategy {shortened(spec)}: expected parameter=value, not {shortened(piece[1:])}."
+            )
+        if folded(key) in resources:
+            value = _whole_value(value, pieces, resources)
+        else:
+            value = plain(value).strip()
         if values.setdefault(key, value) != value:
             raise InputError(f"Strategy {shortened(spec)} sets {key} twice. Keep one.")
     return values
+
+
+def _key_and_value(piece: str) -> tuple[str, str]:
+    key, *value = re.split("[=＝]", piece[1:], maxsplit=1)
+    return (plain(key).strip(), value[0].lstrip()) if value else ("", "")
+
+
+def _whole_value(value: str, pieces: list[str], resources: set[str]) -> str:
+    """A path or a strategy, with the pieces that its own commas cut off, which leave `pieces`."""
+    if value.startswith(_OPENING):
+        texts = [text.rstrip() for text in accumulate(pieces, initial=value)]
+        closed = [n for n, text in enumerate(texts) if text.endswith(_CLOSING)]
+        balanced = [n for n in closed if plain(texts[n]).count("(") == plain(texts[n]).count(")")]
+        if closed:
+            end = (balanced or closed)[0]
+            del pieces[:end]
+            return texts[end][1:-1]
+    # The path runs to the last piece that can be no parameter, short of the next path.
+    end = 0
+    for n, piece in enumerate(pieces, 1):
+        key, rest = _key_and_value(piece)
+        if folded(key) in resources:
+            break
+        if not folded(key).isidentifier() or re.search(r"(?i)[/\\]|\.(npz|py)\b", rest):
+            end = n
+    value = "".join([value, *pieces[:end]]).strip()
+    del pieces[:end]
+    is_name = plain(value).isascii() and plain(value).isalpha() and not os.path.exists(value)  # noqa: PTH110
+    return plain(value) if is_name else value
 
 
 def parse(owner: str, defaults: Mapping[str, Any], values: Mapping[str, object]) -> dict[str, Any]:
@@ -112,10 +183,20 @@ def text_of(value: object) -> str:
 def listed(defaults: Mapping[str, Any], changed: Mapping[str, Any]) -> str:
     """The parameters that differ from their defaults, as a spec writes them."""
     return ",".join(
-        f"{name}={text_of(changed[name])}"
+        f"{name}={_bracketed(name, text_of(changed[name]), defaults)}"
         for name, default in defaults.items()
         if text_of(changed.get(name, default)) != text_of(default)
     )
+
+
+def _bracketed(name: str, text: str, defaults: Mapping[str, Any]) -> str:
+    """In brackets, if a spec would otherwise not give it back whole."""
+    if not isinstance(defaults[name], Resource) or (text[:1], text[-1:]) == ("(", ")"):
+        return text
+    with suppress(InputError):
+        if not text.startswith(_OPENING) and split(f"{name}={text}", "", defaults) == {name: text}:
+            return text
+    return f"({text})"
 
 
 def stored(values: Mapping[str, Any]) -> dict[str, Any]:
