@@ -119,6 +119,10 @@ def test_a_forced_win_is_found_with_no_play_outs_and_a_foolish_policy():
     )
     assert decision(player, "S5 S8 H8" + others) in ("S8", "H8", "S8 H8")
     assert decision(player, "S4 S9|H5 H8|D6|C7", "S4") == "H8"
+    # The network alone leads the 2, which the other joker could beat.
+    for hand, wins in {"S5 S8 H2 JK": ("S8", "H2 JK"), "S6 H8 S2 JK": ("H8", "S2 JK")}.items():
+        assert decision(player, hand + others) in wins
+        assert decision("learned", hand + others) not in wins
 
 
 def test_search_improves_on_its_policy():
