@@ -8,21 +8,45 @@ method. A `Tally` keeps the sums, and arithmetic on its `Quantity`s carries the 
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import log_ndtr, stdtrit
 
-Features: TypeAlias = Mapping[Any, Any]  # One value for each block, or for all.
+Features: TypeAlias = Mapping[Any, Any]  # One value for each block, or for all; or a `Count`.
+NEGLIGIBLE = 1e-9  # A difference between results that is only rounding.
+FEW = 100  # With fewer events than this, their own variance is no safe guide.
 _ROUNDING = 1e-11
 _TIGHTEST_AT = 2000  # Units. The boundary widens only slowly on either side.
+
+
+class Count(int):
+    """A number of blocks. A tally adds these up, and keeps no moments of them."""
+
+
+def count_nonzero(differences: NDArray[Any]) -> Count:
+    """The blocks that differ by more than rounding."""
+    return Count(np.count_nonzero(abs(differences) > NEGLIGIBLE))
+
+
+class Departures(NamedTuple):
+    """How many blocks told some arms apart, and the limits of what one block can give."""
+
+    blocks: int
+    least: float
+    most: float
+
+    def are_rare(self, units: int) -> bool:
+        return self.blocks < min(FEW, units / 4)
 
 
 class Tally:
     """The sums of some features of blocks, and their co-moments."""
 
     def __init__(self, features: Features, units: int) -> None:
+        self.counts = {key: int(n) for key, n in features.items() if isinstance(n, Count)}
+        features = {key: value for key, value in features.items() if key not in self.counts}
         self.index = {key: n for n, key in enumerate(features)}
         values = np.empty((len(features), units))
         for row, feature in zip(values, features.values(), strict=True):
@@ -40,6 +64,8 @@ class Tally:
         self.moments += other.moments + np.outer(gap, gap) * weight
         self.sums += other.sums
         self.units += other.units
+        for key, count in other.counts.items():
+            self.counts[key] += count
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self.index
@@ -122,19 +148,50 @@ def wald(quantity: Quantity, critical: float) -> tuple[float, float]:
     return quantity.value - margin, quantity.value + margin
 
 
+def skewed_margin(error: float, step: float, critical: float) -> float:
+    """How far off a mean may be, if events that each move it by `step` were missed or overdrawn.
+
+    A gap made of such events adds `step * gap` to the variance. As in a score interval, the margin
+    is the gap that is `critical` errors wide once that is added.
+    """
+    # At low levels the normal curve allows for fewer unseen events than Poisson's law does.
+    unseen = max(critical**2, -float(log_ndtr(-critical)))
+    half = unseen * step / 2
+    return half + math.hypot(half, critical * error)
+
+
+def bounded(quantity: Quantity, limits: Departures, critical: float) -> tuple[float, float]:
+    """For a mean that few blocks inform: the blocks not yet seen may lie at either limit."""
+    mean, units = quantity.value, quantity.tally.units
+    below, above = (
+        min(room, skewed_margin(quantity.error, room / units, critical))
+        for room in (max(mean - limits.least, 0), max(limits.most - mean, 0))
+    )
+    return mean - below, mean + above
+
+
+def bound_without_events(units: int, trials: float, critical: float) -> float:
+    """Wilson's upper bound when nothing happened. Events may cluster, so a block is one trial."""
+    return critical**2 / (min(units, trials) + critical**2)
+
+
 def wilson(share: Quantity, trials: float, critical: float) -> tuple[float, float]:
     """For a proportion: Wilson's interval at the sample size that its variance is worth.
 
-    With no events, or only events, there is no variance to go by, so a block counts as one trial.
+    With no variance to go by, a block counts as one trial. A few events cannot show how events
+    cluster, so they rule out no share that a sample without any would allow. So too for failures.
     """
-    p = min(max(share.value, 0.0), 1.0)
+    p, units = min(max(share.value, 0.0), 1.0), share.tally.units
+    unseen = bound_without_events(units, trials, critical)
     if p in (0, 1):
-        size = min(share.tally.units, trials)
-    elif share.error:
-        size = p * (1 - p) / share.error**2
-    else:
-        return p, p
+        return (1 - unseen, 1.0) if p else (0.0, unseen)
+    size = p * (1 - p) / share.error**2 if share.error > NEGLIGIBLE else min(units, trials)
     pull = critical**2 / size
     centre = (p + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
-    return 0.0 if p == 0 else centre - margin, 1.0 if p == 1 else centre + margin
+    low, high = centre - margin, centre + margin
+    if p * trials < FEW:
+        high = max(high, unseen)
+    if (1 - p) * trials < FEW:
+        low = min(low, 1 - unseen)
+    return low, high

@@ -4,12 +4,21 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from daifugo.analysis.estimates import (
+    FEW,
+    NEGLIGIBLE,
+    Departures,
     Quantity,
+    bound_without_events,
+    bounded,
     critical_value,
     sequential_critical_value,
+    skewed_margin,
     wald,
     wilson,
 )
@@ -31,15 +40,15 @@ class Figure:
     units: int  # How many independent blocks they came from.
 
 
-def check_level(level: float) -> float:
-    if not isinstance(level, float) or not 0 < level < 1:
+def check_level(level: object) -> float:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise InputError(f"level must be between 0 and 1, such as 0.95, not {shortened(level)}.")
-    return level
+    return float(str(level)) if isinstance(level, np.floating) else float(level)
 
 
 class Figures:
     def __init__(self, units: int, level: float, sequential: bool = False) -> None:
-        self.units, self.level, self._sequential = units, level, sequential
+        self.units, self.level, self._sequential = units, check_level(level), sequential
         self._figures: list[Figure] = []
 
     def __iter__(self) -> Iterator[Figure]:
@@ -67,8 +76,47 @@ class Figures:
         if quantity is None or math.isnan(quantity.value):
             self.missing(metric, **by)
         else:
-            interval = wald(quantity, self._critical(family)) if self.units > 1 else None
+            interval = wald(quantity, self.critical(family)) if self.units > 1 else None
             self.add(metric, quantity.value, interval, over, by)
+
+    def paired(
+        self,
+        metric: str,
+        quantity: Quantity,
+        over: float,
+        departures: Departures | None,
+        family: int = 1,
+        /,
+        **by: Any,
+    ) -> None:
+        """A mean that is constant wherever some arms play alike. Identical arms give None."""
+        if self.units < 2 or math.isnan(quantity.value):
+            self.estimate(metric, quantity, over, family, **by)
+            return
+        is_constant = quantity.error < NEGLIGIBLE
+        if departures is None and is_constant:
+            exact = 0.0 if abs(quantity.value) < NEGLIGIBLE else quantity.value
+            self.add(metric, exact, (exact, exact), over, by)
+        elif departures and (is_constant or departures.are_rare(self.units)):
+            interval = bounded(quantity, departures, self.critical(family))
+            self.add(metric, quantity.value, interval, over, by)
+        else:
+            self.estimate(metric, quantity, over, family, **by)
+
+    def paired_share(
+        self,
+        metric: str,
+        share: Quantity,
+        trials: float,
+        departures: Departures | None,
+        /,
+        **by: Any,
+    ) -> None:
+        """The same for a proportion."""
+        if departures is None or departures.are_rare(self.units):
+            self.paired(metric, share, trials, departures, **by)
+        else:
+            self.probability(metric, share, trials, **by)
 
     def mean(self, metric: str, total: Quantity, count: Quantity, /, **by: Any) -> None:
         self.estimate(metric, total / count, count.value, **by)
@@ -80,7 +128,7 @@ class Figures:
         if math.isnan(share.value) or self.units < 2:
             self.estimate(metric, share, trials, **by)
         else:
-            self.add(metric, share.value, wilson(share, trials, self._critical()), trials, by)
+            self.add(metric, share.value, wilson(share, trials, self.critical()), trials, by)
 
     def rate(self, metric: str, events: Quantity, count: Quantity, /, **by: Any) -> None:
         """Events for each game, where a game can have several."""
@@ -90,10 +138,17 @@ class Figures:
         elif events.value == 0:
             self.share(metric, events, count, **by)
         else:
-            low, high = wald(rate, self._critical())
+            critical = self.critical()
+            low, high = wald(rate, critical)
+            if events.value < FEW:
+                cluster = max(rate.error**2 / rate.value, 1 / count.value)
+                high = max(
+                    rate.value + skewed_margin(rate.error, cluster, critical),
+                    bound_without_events(self.units, count.value, critical),
+                )
             self.add(metric, rate.value, (max(low, 0.0), high), count.value, by)
 
-    def _critical(self, family: int = 1) -> float:
+    def critical(self, family: int = 1) -> float:
         critical = sequential_critical_value if self._sequential else critical_value
         return critical(self.units, self.level, family)
 

@@ -1,6 +1,6 @@
 """The casino games' reports: each simulated figure, and beside it the exact one where it is known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies
-from daifugo.analysis.estimates import Tally
+from daifugo.analysis.casino.returns import return_interval
+from daifugo.analysis.estimates import Quantity, Tally
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.page import Intervals, Section, Style, Table, labelled, number, shown
 from daifugo.analysis.words import Words
@@ -18,6 +19,13 @@ from daifugo.sim.casino.options import FAMILIES
 from daifugo.sim.runner.arrow import to_numpy
 
 _BETS = {"banker": "バンカー", "player": "プレイヤー", "tie": "タイ"}
+
+
+def _add_return(
+    out: Figures, mean: Quantity, payouts: Iterable[tuple[float, float]], **by: str
+) -> None:
+    interval = return_interval(mean, payouts, out.critical()) if out.units > 1 else None
+    out.add("expected_return", mean.value, interval, out.units, by)
 
 
 class _Casino(Analysis):
@@ -86,12 +94,20 @@ class _Casino(Analysis):
         best = max(returns, key=lambda figure: figure.estimate or 0)
         name, amount = label(best), shown(best, "percent")
         most = say(", the best of them", "（最も有利）") * (len(returns) > 1)
+        answer = say(
+            f"{name} returns {amount} of the stake{most}.",
+            f"{name}の収益率は {amount} です{most}。",
+        )
+        if unseen := say(", ", "、").join(label(f) for f in returns if f.low is None):
+            answer += say(
+                f" No interval can be given for {unseen}: the sample is too small to see the top "
+                "payout often enough, so its mean may be far from the true return.",
+                f"{unseen}の区間は求められません。最高の配当を十分に観測するには標本が小さく、"
+                "平均が真の収益率から大きく外れることがあります。",
+            )
         return Section(
             title,
-            say(
-                f"{name} returns {amount} of the stake{most}.",
-                f"{name}の収益率は {amount} です{most}。",
-            ),
+            answer,
             [self._table(figures, "expected_return", "percent", label, "", say)],
             [Intervals("expected_return", title, {"": labelled(returns, label)}, "percent", 0)],
         )
@@ -114,8 +130,13 @@ class Baccarat(_Casino):
     def figures(self, out: Figures, tallies: Tallies) -> None:
         tally, counts = tallies[""], baccarat.exact_counts(self.rules)
         chances = {bet: count / sum(counts.values()) for bet, count in counts.items()}
+        paid = {
+            winner: baccarat.nets(self.rules, *(float(bet == winner) for bet in _BETS))
+            for winner in _BETS
+        }
         for bet, net in baccarat.nets(self.rules, *(tally[bet] for bet in _BETS)).items():
-            out.mean("expected_return", net, tally["rounds"], bet=bet)
+            payouts = [(paid[winner][bet], chance) for winner, chance in chances.items()]
+            _add_return(out, net / tally["rounds"], payouts, bet=bet)
             out.add(
                 "exact_expected_return",
                 baccarat.nets(self.rules, **chances)[bet],
@@ -149,8 +170,10 @@ class DoubleUp(_Casino):
 
     def figures(self, out: Figures, tallies: Tallies) -> None:
         tally, player = tallies[""], self.manifest["strategies"][0]
-        out.mean("expected_return", tally["net"], tally["rounds"])
-        exact = double_up.strategy_table(self.rules, player["name"], player["parameters"])[1]
+        table, exact = double_up.strategy_table(self.rules, player["name"], player["parameters"])
+        _add_return(
+            out, tally["net"] / tally["rounds"], double_up.payouts(self.rules, table).items()
+        )
         out.add("exact_expected_return", round(exact, 12) + 0.0, None, 0, {})
         out.share("win_rate", tally["first"], tally["rounds"])
         # Higher and lower are equally likely, once ties are set aside.
@@ -194,10 +217,17 @@ class Blackjack(_Casino):
         return {up: dealer_odds(self.rules, up, less(shoe, up))[BUST] for up in (*range(2, 11), 1)}
 
     def figures(self, out: Figures, tallies: Tallies) -> None:
-        out.mean("expected_return", tallies[""]["net"], tallies[""]["hands"])
+        def add_return(metric: str, tally: Tally, **by: int) -> None:
+            """A handful of hands may all end alike, which is no proof that the next will."""
+            mean, hands = tally["net"] / tally["hands"], tally["hands"].value
+            if hands and out.units > 1 and not mean.error:
+                out.add(metric, mean.value, None, hands, by)
+            else:
+                out.estimate(metric, mean, hands, **by)
+
+        add_return("expected_return", tallies[""])
         for total in self.STIFF:
-            tally = tallies["start", total]
-            out.mean("return_by_start", tally["net"], tally["hands"], total=total)
+            add_return("return_by_start", tallies["start", total], total=total)
         out.share("dealer_bust_rate", tallies[""]["busts"], tallies[""]["rounds"])
         overall = sum(bust * (4 if up == 10 else 1) for up, bust in self._exact_busts.items()) / 13
         out.add("exact_dealer_bust_rate", overall, None, 0, {})

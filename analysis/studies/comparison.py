@@ -6,10 +6,11 @@ from itertools import combinations
 from typing import Any, TypeAlias
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.estimates import Features, Quantity
+from daifugo.analysis.estimates import Departures, Features, Quantity, count_nonzero
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.page import HeatMap, Intervals, Section, Table, figure_table, labelled, shown
 from daifugo.analysis.sets import Array, Blocks, per_set
+from daifugo.analysis.studies.outcomes import points_range
 from daifugo.analysis.words import Words
 
 Entry: TypeAlias = tuple[str, str | None]  # A strategy and its field; None at the mixed table.
@@ -37,24 +38,35 @@ class Comparison(SetsAnalysis):
                     seats.setdefault((strategy, None), {})[arm.number] = arm.players_of(strategy)
         return seats
 
+    @cached_property
+    def _pairs(self) -> list[tuple[Entry, Entry]]:
+        return [(a, b) for a, b in combinations(self._seats, 2) if a[1] == b[1]]
+
     @property
     def _par(self) -> float:
         return sum(self.rules.points) / self.rules.players
 
     def features(self, blocks: Blocks) -> Mapping[Any, Features]:
         groups: dict[Hashable, dict[Hashable, Array]] = {}
+        means = {}
         for entry, seats in self._seats.items():
             own = [(blocks[arm], players) for arm, players in seats.items()]
             games = self.rules.games_per_set * sum(map(len, seats.values()))
             field = groups.setdefault(("points", entry[1]), {})
             field["points", entry] = sum(per_set(sets.points[players]) for sets, players in own)
             field["games", entry] = games
+            means[entry] = field["points", entry] / games
+            field["off par", entry] = count_nonzero(means[entry] - self._par)
+            wins: Array = sum(per_set(sets.place[players] == 1) for sets, players in own)
             groups[entry] = {
                 "games": games,
-                "wins": sum(per_set(sets.place[players] == 1) for sets, players in own),
+                "wins": wins,
+                "off par": count_nonzero(wins / games - 1 / self.rules.players),
                 "reigning": sum(per_set(sets.previous[players] == 1) for sets, players in own),
                 "falls": sum(per_set(sets.finished("fell")[players]) for sets, players in own),
             }
+        for a, b in self._pairs:
+            groups["points", a[1]]["differ", a, b] = count_nonzero(means[a] - means[b])
         return groups
 
     def figures(self, out: Figures, tallies: Tallies) -> None:
@@ -62,22 +74,26 @@ class Comparison(SetsAnalysis):
             tally = tallies["points", entry[1]]
             return tally["points", entry] / tally["games", entry]
 
-        pairs = [(a, b) for a, b in combinations(self._seats, 2) if a[1] == b[1]]
-        family = len(self._seats) + len(pairs)
+        family = len(self._seats) + len(self._pairs)
+        scale = min(self.rules.points), max(self.rules.points)
         for entry in self._seats:
             tally, by = tallies[entry], _by(entry)
             games = tally["games"]
-            out.estimate("points_per_game", points(entry), games.value, family, **by)
-            out.share("win_rate", tally["wins"], games, **by)
+            scores = wins = None  # Against itself, a strategy is exactly at par.
+            if entry[0] != entry[1]:
+                scores = Departures(tallies["points", entry[1]].counts["off par", entry], *scale)
+                wins = Departures(tally.counts["off par"], 0, 1)
+            out.paired("points_per_game", points(entry), games.value, scores, family, **by)
+            out.paired_share("win_rate", tally["wins"] / games, games.value, wins, **by)
             if self.rules.miyako_ochi:
                 out.share("fall_rate", tally["falls"], tally["reigning"], **by)
             else:
                 out.missing("fall_rate", **by)
-        for a, b in pairs:
-            over = tallies[a]["games"].value
-            out.estimate(
-                "points_difference", points(a) - points(b), over, family, **_by(a), other=b[0]
-            )
+        most = points_range(self.rules)
+        for a, b in self._pairs:
+            gap, over = points(a) - points(b), tallies[a]["games"].value
+            departures = Departures(tallies["points", a[1]].counts["differ", a, b], -most, most)
+            out.paired("points_difference", gap, over, departures, family, **_by(a), other=b[0])
         for spec, seconds in self.manifest.get("cpu_per_decision", {}).items():
             out.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
 

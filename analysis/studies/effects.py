@@ -1,20 +1,29 @@
 """The analysis of a sweep: main effects and two-way interactions, contrasted within blocks."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.estimates import Features, Quantity, Tally, total
+from daifugo.analysis.estimates import (
+    NEGLIGIBLE,
+    Departures,
+    Features,
+    Quantity,
+    Tally,
+    count_nonzero,
+    total,
+)
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.launch import lineup_text
 from daifugo.analysis.page import Intervals, Section, Table, labelled, shown
 from daifugo.analysis.sets import Array, Blocks, Sets, StoredArm, per_set
 from daifugo.analysis.studies import outcomes
-from daifugo.analysis.studies.outcomes import Outcome
+from daifugo.analysis.studies.outcomes import Outcome, points_range
 from daifugo.analysis.words import Words
-from daifugo.sim.rules.options import about
+from daifugo.sim.rules.options import Rules, about
 from daifugo.sim.rules.spelling import value_text
 
 MOST_CELLS_SHOWN = 16
@@ -33,14 +42,34 @@ EDGE = Outcome(
     "change",
     _edge,
     lambda rules: rules.games_per_set * rules.players,
+    lambda rules: (-points_range(rules), points_range(rules)),
+)
+SET_WINS = Outcome(
+    "challenger_set_win_rate",
+    "Sets won by the challenger",
+    "挑戦者のセット勝率",
+    "percent",
+    lambda sets: sets.won_set[sets.arm.label["player"]],
+    lambda rules: rules.players,
+    counts_bonus=True,
 )
 _OF_THE_FIELD = (
     outcomes.MIYAKO_OCHI,
+    outcomes.CHAMPION_LAST,
     outcomes.FIRST_PLAYER,
+    outcomes.SEAT_GAP,
     outcomes.MOBILITY,
     outcomes.BOTTOM_TO_TOP,
     outcomes.LENGTH,
 )
+_OF_THE_CHALLENGER = (EDGE, SET_WINS)
+# These are cross-checks on the other outcomes, and their effects are a family of their own.
+_CROSS_CHECKS = (outcomes.CHAMPION_LAST, outcomes.SEAT_GAP, SET_WINS)
+
+
+def _par(outcome: Outcome, rules: Rules) -> float:
+    """What every set gives a challenger that plays as its field does. It is 0 for other outcomes."""
+    return 1 / rules.players if outcome is SET_WINS else 0
 
 
 class Contrast(NamedTuple):
@@ -48,9 +77,7 @@ class Contrast(NamedTuple):
     by: dict[str, Any]
     weights: dict[int, float]  # By cell.
 
-    def of(self, tally: Tally) -> Quantity | None:
-        if not all(cell in tally for cell in self.weights):
-            return None
+    def of(self, tally: Tally) -> Quantity:
         return total(tally[cell] * weight for cell, weight in self.weights.items()) / tally["sets"]
 
 
@@ -65,18 +92,62 @@ class Sweep(SetsAnalysis):
 
     @property
     def _outcomes(self) -> tuple[Outcome, ...]:
-        return (*_OF_THE_FIELD, EDGE) if self._challenges else _OF_THE_FIELD
+        return (*_OF_THE_FIELD, *_OF_THE_CHALLENGER) if self._challenges else _OF_THE_FIELD
 
     def features(self, blocks: Blocks) -> Mapping[Any, Features]:
         cells = {cell.number: blocks[cell.number] for cell in self._cells}
         groups = {outcome: outcome.features(cells) for outcome in _OF_THE_FIELD}
         if self._challenges:
-            arms, edges = iter(self._challenges), {}
-            for cell in self._cells:
-                seatings = (blocks[next(arms).number] for _ in range(cell.rules.players))
-                edges[cell.number] = sum(map(EDGE.total, seatings)) / EDGE.over(cell.rules)
-            groups[EDGE] = {"sets": 1, **edges}
+            groups |= self._challenger_features(blocks)
+        for outcome, group in groups.items():
+            for n, contrast in self._measurable(outcome):
+                terms = [
+                    (group[cell] - _par(outcome, self.arms[cell].rules)) * weight
+                    for cell, weight in contrast.weights.items()
+                ]
+                group["differ", n] = count_nonzero(sum(terms))
         return groups
+
+    def _challenger_features(self, blocks: Blocks) -> dict[Outcome, dict[Any, Any]]:
+        groups: dict[Outcome, dict[Any, Any]] = {o: {"sets": 1} for o in _OF_THE_CHALLENGER}
+        arms = iter(self._challenges)
+        for cell in self._cells:
+            seatings = [blocks[next(arms).number] for _ in range(cell.rules.players)]
+            for outcome, group in groups.items():
+                mean: Array = sum(map(outcome.total, seatings)) / outcome.over(cell.rules)
+                group[cell.number] = mean
+                group["off par", cell.number] = count_nonzero(mean - _par(outcome, cell.rules))
+        return groups
+
+    def _measurable(self, outcome: Outcome) -> list[tuple[int, Contrast]]:
+        """The contrasts, with their numbers, whose cells all have a value of the outcome."""
+        known = {cell.number for cell in self._cells if outcome.over(cell.rules)}
+        return [(n, c) for n, c in enumerate(self._contrasts) if c.weights.keys() <= known]
+
+    @property
+    def _challenger_is_the_field(self) -> bool:
+        return len(self._challenges[0].strategies) == 1
+
+    @cached_property
+    def _same_but_for_bonus(self) -> list[int]:
+        """For each cell, the first that differs in the bonus alone."""
+        first: dict[str, int] = {}
+        labels = ({k: v for k, v in c.label.items() if k != "last_game_bonus"} for c in self._cells)
+        return [first.setdefault(repr(label), n) for n, label in enumerate(labels)]
+
+    def _is_exact(self, outcome: Outcome, contrast: Contrast) -> bool:
+        """Whether every possible set gives the contrast the same value."""
+        if outcome in _OF_THE_CHALLENGER and self._challenger_is_the_field:
+            return True
+        # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
+        if outcome.counts_bonus or any(
+            s["origin"] != "built-in" for s in self.manifest["strategies"]
+        ):
+            return False
+        net: defaultdict[int, float] = defaultdict(float)
+        for cell, weight in contrast.weights.items():
+            net[self._same_but_for_bonus[cell]] += weight
+        return all(abs(weight) < NEGLIGIBLE for weight in net.values())
 
     @cached_property
     def _contrasts(self) -> list[Contrast]:
@@ -110,13 +181,40 @@ class Sweep(SetsAnalysis):
             yield Contrast("interaction", by, weights(crossed, 4))
 
     def figures(self, out: Figures, tallies: Tallies) -> None:
-        effects = [(o, c, c.of(tallies[o])) for o in self._outcomes for c in self._contrasts]
-        family = sum(effect is not None for _, _, effect in effects)
-        for outcome, contrast, effect in effects:
-            over = out.units * min(outcome.over(self.arms[cell].rules) for cell in contrast.weights)
-            out.estimate(contrast.metric, effect, over, family, outcome=outcome.name, **contrast.by)
+        measurable = {outcome: dict(self._measurable(outcome)) for outcome in self._outcomes}
+        for outcome, known in measurable.items():
+            tally = tallies[outcome]
+            family = sum(
+                len(contrasts)
+                for other, contrasts in measurable.items()
+                if (other in _CROSS_CHECKS) == (outcome in _CROSS_CHECKS)
+            )
+            for n, contrast in enumerate(self._contrasts):
+                by = {"outcome": outcome.name, **contrast.by}
+                if n not in known:
+                    out.missing(contrast.metric, **by)
+                    continue
+                terms = [(self.arms[c].rules, weight) for c, weight in contrast.weights.items()]
+                over = out.units * min(outcome.over(rules) for rules, _ in terms)
+                departures = None
+                if not self._is_exact(outcome, contrast):
+                    departures = outcome.departures(tally.counts["differ", n], terms)
+                out.paired(contrast.metric, contrast.of(tally), over, departures, family, **by)
         for outcome, cell in product(self._outcomes, self._cells):
-            outcome.add(out, tallies[outcome], cell.number, cell.rules, **cell.label)
+            if outcome in _OF_THE_CHALLENGER:
+                self._add_challenge(out, tallies[outcome], outcome, cell)
+            else:
+                outcome.add(out, tallies[outcome], cell.number, cell.rules, **cell.label)
+
+    def _add_challenge(self, out: Figures, tally: Tally, outcome: Outcome, cell: StoredArm) -> None:
+        departures = None
+        if not self._challenger_is_the_field:
+            departures = Departures(
+                tally.counts["off par", cell.number], *outcome.limits(cell.rules)
+            )
+        add = out.paired_share if outcome.style == "percent" else out.paired
+        mean, over = tally[cell.number] / tally["sets"], out.units * outcome.over(cell.rules)
+        add(outcome.name, mean, over, departures, **cell.label)
 
     def title(self, say: Words) -> str:
         return say("Rule sweep", "ルールの比較")
@@ -131,6 +229,26 @@ class Sweep(SetsAnalysis):
 
     def sections(self, figures: Figures, say: Words) -> list[Section]:
         return [self._section(figures, outcome, say) for outcome in self._outcomes]
+
+    def _notes_on_units(self, say: Words) -> list[str]:
+        notes = {
+            "points": say(
+                "Varying points is a change of units: halving them halves an edge in points, though "
+                "nobody plays differently. Compare the rates, which have no unit.",
+                "得点を変えると単位が変わります。得点を半分にすれば、プレイが同じでも得点の優位は半分です。"
+                "単位のない率で比べてください。",
+            ),
+            "players": say(
+                "Varying players is also a change of units: the scale of points changes, and so does "
+                "the par of 1/n for each rate.",
+                "人数を変えると単位も変わります。得点の尺度も、各率の基準（1/人数）も同じではありません。",
+            ),
+            "last_game_bonus": say(
+                "last_game_bonus is outside points a game. It shows only in who wins the set.",
+                "最終ゲームのボーナスは1ゲームの得点に含まれず、セットの勝敗にだけ表れます。",
+            ),
+        }
+        return [note for option, note in notes.items() if option in self.design["vary"]]
 
     def _section(self, figures: Figures, outcome: Outcome, say: Words) -> Section:
         def option(name: str) -> str:
@@ -162,6 +280,25 @@ class Sweep(SetsAnalysis):
         effects = main | labelled(figures.select("interaction", outcome=outcome.name), change)
         rows = [[name, shown(figure, outcome.change)] for name, figure in effects.items()]
         tables = [Table([say("Change", "変更"), heading], rows)]
+        notes = []
+        if outcome is outcomes.MIYAKO_OCHI:
+            last = outcomes.CHAMPION_LAST
+            beside = {
+                change(f): shown(f, last.change)
+                for f in figures
+                if f.by.get("outcome") == last.name
+            }
+            rows = [[name, effect, beside[name]] for name, effect in rows]
+            tables = [Table([say("Change", "変更"), title, last.label(say)], rows)]
+            notes.append(
+                say(
+                    "A rule can change how often a fall is counted without changing how often the "
+                    "champion comes last, so both effects are given.",
+                    "都落ち率が変わっても、大富豪が最下位になる率は変わらないことがあるため、両方の効果を示します。",
+                )
+            )
+        if outcome is (EDGE if self._challenges else outcomes.SEAT_GAP):
+            notes += self._notes_on_units(say)
         cells = figures.select(outcome.name)
         if len(cells) <= MOST_CELLS_SHOWN:
             tables.append(
@@ -171,7 +308,6 @@ class Sweep(SetsAnalysis):
                 )
             )
         known = {name: figure for name, figure in main.items() if figure.estimate is not None}
-        notes = []
         if any(figure.estimate is None for figure in effects.values()):
             notes.append(
                 say(
@@ -193,8 +329,8 @@ class Sweep(SetsAnalysis):
             largest = max(clear, key=size)
             name, amount = change(largest), shown(largest, outcome.change)
             answer = say(
-                f"The largest effect is of {name}: {amount}.",
-                f"最も大きい効果は「{name}」の {amount} です。",
+                f"Of the main effects that are clear of zero, the largest in absolute size is {name}: {amount}.",
+                f"ゼロと明確に異なる主効果のうち、絶対値が最も大きいのは「{name}」の {amount} です。",
             )
         else:
             answer = say(
@@ -211,7 +347,9 @@ class Sweep(SetsAnalysis):
                 "デッキが同じ条件では同じシャッフルを使います。このプレイヤーが活かさないルールも、他の人には重要かもしれません。",
             ),
             say(
-                f"Brackets hold {level} intervals over sets. Those for the effects all hold together (Bonferroni).",
-                f"[ ] 内はセットを単位とする{level}信頼区間です。効果については同時に成り立ちます（ボンフェローニ法）。",
+                f"Brackets hold {level} intervals over sets. The effects hold together (Bonferroni) in two families: "
+                "those on the champion coming last and on sets won, and all the others.",
+                f"[ ] 内はセットを単位とする{level}信頼区間です。"
+                "効果は、大富豪の最下位率とセット勝率への効果、それ以外の効果の2群で、それぞれ同時に成り立ちます（ボンフェローニ法）。",
             ),
         ]

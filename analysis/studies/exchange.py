@@ -1,17 +1,17 @@
 """What the card exchange is worth: each game against the same deal and places without it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Features, Quantity
+from daifugo.analysis.estimates import Departures, Features, count_nonzero, total
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.launch import need_later_games
 from daifugo.analysis.page import Intervals, Section, Style, figure_table, labelled, shown
 from daifugo.analysis.sets import Blocks, per_set
-from daifugo.analysis.studies.outcomes import OnAndOff, later_games
+from daifugo.analysis.studies.outcomes import OnAndOff, later_games, points_range
 from daifugo.analysis.words import Words
 from daifugo.sim.batch import Arm
 from daifugo.sim.errors import InputError
@@ -56,34 +56,50 @@ class Exchange(SetsAnalysis):
     def _places(self) -> range:
         return range(1, self.rules.players + 1)
 
+    def _contrasts(self) -> Iterator[tuple[str, dict[str, Any], list[tuple[int, int]]]]:
+        """Each effect's metric, its `by`, and the arms that it adds (1) and subtracts (-1)."""
+        real, falls = self.rules.exchange, self.rules.miyako_ochi
+
+        def gain(dose: tuple[int, ...], miyako_ochi: bool, sign: int = 1) -> list[tuple[int, int]]:
+            return [(self._forks[dose, miyako_ochi], sign), (self._forks[(), miyako_ochi], -sign)]
+
+        yield "exchange_effect", {}, gain(real, falls)
+        for on in (True, False):
+            yield "exchange_effect_by_miyako_ochi", {"miyako_ochi": on}, gain(real, on)
+        yield "exchange_miyako_ochi_interaction", {}, gain(real, True) + gain(real, False, -1)
+        for dose in sorted({dose for dose, _ in self._forks}):
+            yield "exchange_dose_effect", {"dose": list(dose)}, gain(dose, falls)
+
     def features(self, blocks: Blocks) -> Mapping[Any, Features]:
         previous = blocks[0].previous
         points = {arm: blocks[arm].points[:, 1:] for arm in self._forks.values()}
         groups: dict[Any, Features] = _WHOLE_SETS.features(blocks)
         for place in self._places:
             held = previous == place
-            by_arm = {arm: per_set(earned * held) for arm, earned in points.items()}
-            groups[place] = {"games": later_games(self.rules), **by_arm}
+            group: dict[Any, Any] = {arm: per_set(earned * held) for arm, earned in points.items()}
+            for n, (_, _, terms) in enumerate(self._contrasts()):
+                group["differ", n] = count_nonzero(sum(group[arm] * sign for arm, sign in terms))
+            groups[place] = {"games": later_games(self.rules), **group}
         return groups
 
     def figures(self, out: Figures, tallies: Tallies) -> None:
-        real, falls = self.rules.exchange, self.rules.miyako_ochi
-
-        def gain(place: int, exchange: tuple[int, ...], miyako_ochi: bool) -> Quantity:
-            tally = tallies[place]
-            return tally[self._forks[exchange, miyako_ochi]] - tally[self._forks[(), miyako_ochi]]
-
         for place in self._places:
-            games = tallies[place]["games"]
-            out.mean("exchange_effect", gain(place, real, falls), games, place=place)
-            on, off = gain(place, real, True), gain(place, real, False)
-            out.mean("exchange_effect_by_miyako_ochi", on, games, place=place, miyako_ochi=True)
-            out.mean("exchange_effect_by_miyako_ochi", off, games, place=place, miyako_ochi=False)
-            out.mean("exchange_miyako_ochi_interaction", on - off, games, place=place)
-            for dose in sorted({dose for dose, _ in self._forks}):
-                effect = gain(place, dose, falls)
-                out.mean("exchange_dose_effect", effect, games, place=place, dose=list(dose))
-            out.mean("points_by_previous_place", tallies[place][0], games, previous_place=place)
+            tally = tallies[place]
+            games = tally["games"]
+            for n, (metric, by, terms) in enumerate(self._contrasts()):
+                effect = total(tally[arm] * sign for arm, sign in terms) / games
+                most = points_range(self.rules) * len(terms) / 2
+                departures = Departures(tally.counts["differ", n], -most, most)
+                identical = len({arm for arm, _ in terms}) == 1
+                out.paired(
+                    metric,
+                    effect,
+                    games.value,
+                    None if identical else departures,
+                    place=place,
+                    **by,
+                )
+            out.mean("points_by_previous_place", tally[0], games, previous_place=place)
         _WHOLE_SETS.figures(out, tallies, self.rules)
 
     def title(self, say: Words) -> str:

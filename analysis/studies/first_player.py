@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Features
+from daifugo.analysis.estimates import Departures, Features, count_nonzero
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.page import Intervals, Section, figure_table, labelled, shown
 from daifugo.analysis.sets import Array, Blocks, per_set
+from daifugo.analysis.studies.outcomes import points_range
 from daifugo.analysis.topics import first_player
 from daifugo.analysis.words import Words
 from daifugo.sim.batch import Arm
@@ -31,21 +32,26 @@ class FirstPlayer(SetsAnalysis):
         gain: Array = sum(
             sets.points * (sets.leads * np.int32(real.players) - 1) for sets in replays
         )
-        lead: dict[Hashable, Array] = {"sets": others, "first game": per_set(gain[:, 0])}
+        lead: dict[Hashable, Array] = {"first game": per_set(gain[:, 0])}
         for place in range(1, real.players + 1):
             lead[place] = per_set(gain[:, 1:] * (real.previous == place))
-        return {"first games": first_player.features(real), "lead": lead}
+        lead |= {("differ", key): count_nonzero(gains) for key, gains in lead.items()}
+        return {"first games": first_player.features(real), "lead": {"sets": others, **lead}}
 
     def figures(self, out: Figures, tallies: Tallies) -> None:
         first_player.figures(out, tallies["first games"], self.arms[0])
         tally, players = tallies["lead"], self.rules.players
-        out.estimate(
-            "first_game_lead_effect", tally["first game"] / tally["sets"] / players, out.units
-        )
+        most = points_range(self.rules)
+
+        def departures(key: Hashable) -> Departures:
+            return Departures(tally.counts["differ", key], -most, most)
+
+        first = tally["first game"] / tally["sets"] / players
+        out.paired("first_game_lead_effect", first, out.units, departures("first game"))
         later = self.rules.games_per_set - 1
         for place in range(1, players + 1):
             effect = tally[place] / (tally["sets"] * later)
-            out.estimate("lead_effect", effect, out.units * later, place=place)
+            out.paired("lead_effect", effect, out.units * later, departures(place), place=place)
 
     def title(self, say: Words) -> str:
         return say("First-player advantage", "先手の利")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from daifugo.analysis.base import Tallies
-from daifugo.analysis.estimates import Features, Quantity, Tally
+from daifugo.analysis.estimates import Departures, Features, Quantity, Tally, count_nonzero
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.page import Style, Table, shown
 from daifugo.analysis.sets import Array, Sets, per_set
@@ -23,6 +23,8 @@ class Outcome:
     style: Style
     total: Callable[[Sets], Array]  # For each set.
     over: Callable[[Rules], int]  # How many a set's total is over; 0 if there is no answer.
+    limits: Callable[[Rules], tuple[float, float]] = lambda rules: (0, 1)  # Of one set's mean.
+    counts_bonus: bool = False
 
     @property
     def change(self) -> Style:
@@ -31,11 +33,16 @@ class Outcome:
     def label(self, say: Words) -> str:
         return say(self.english, self.japanese)
 
-    def features(self, arms: Mapping[int, Sets]) -> Features:
+    def features(self, arms: Mapping[int, Sets]) -> dict[Any, Any]:
         means = {
             n: self.total(s) / self.over(s.rules) for n, s in arms.items() if self.over(s.rules)
         }
         return {"sets": 1, **means}
+
+    def departures(self, blocks: int, terms: Iterable[tuple[Rules, float]]) -> Departures:
+        """For a weighted sum of this outcome under several rules."""
+        ends = [sorted(weight * end for end in self.limits(rules)) for rules, weight in terms]
+        return Departures(blocks, sum(low for low, _ in ends), sum(high for _, high in ends))
 
     def add(self, out: Figures, tally: Tally, arm: int, rules: Rules, /, **by: object) -> None:
         value, over = mean_of(tally, arm), out.units * self.over(rules)
@@ -51,6 +58,16 @@ def mean_of(tally: Tally, arm: int) -> Quantity | None:
 
 def later_games(rules: Rules) -> int:
     return rules.games_per_set - 1
+
+
+def points_range(rules: Rules) -> int:
+    """The most that two results of one game can differ by."""
+    return max(rules.points) - min(rules.points)
+
+
+def _seat_gap(sets: Sets) -> Array:
+    seat = sets.seat[:, 0]
+    return per_set(sets.won_set & (seat == 0)) - per_set(sets.won_set & (seat == sets.players - 1))
 
 
 def _rises(sets: Sets, start: int) -> Array:
@@ -77,6 +94,25 @@ FIRST_PLAYER = Outcome(
     "percent change",
     lambda sets: first_leader_wins(sets) - 1 / sets.players,
     lambda rules: 1,
+    lambda rules: (-1 / rules.players, 1 - 1 / rules.players),
+)
+SEAT_GAP = Outcome(
+    "seat_gap",
+    "Sets won from the first seat, less the last",
+    "最初の席と最後の席のセット勝率の差",
+    "percent change",
+    _seat_gap,
+    lambda rules: 1,
+    lambda rules: (-1, 1),
+    counts_bonus=True,
+)
+CHAMPION_LAST = Outcome(
+    "champion_last_rate",
+    "Champion comes last",
+    "大富豪が最下位になる率",
+    "percent",
+    lambda sets: per_set((sets.previous == 1) & (sets.place[:, 1:] == sets.players)),
+    later_games,
 )
 CHAMPION_STAYS = Outcome(
     "champion_stay_rate",
@@ -87,7 +123,13 @@ CHAMPION_STAYS = Outcome(
     later_games,
 )
 MOBILITY = Outcome(
-    "place_mobility", "Place mobility", "順位の流動性", "number", _mobility, later_games
+    "place_mobility",
+    "Place mobility",
+    "順位の流動性",
+    "number",
+    _mobility,
+    later_games,
+    lambda rules: (0, rules.players / (rules.players - 1)),
 )
 BOTTOM_TO_TOP = Outcome(
     "bottom_to_top_rate",
@@ -104,6 +146,8 @@ SPREAD = Outcome(
     "number",
     lambda sets: sets.totals.std(axis=0),
     lambda rules: 1,
+    lambda rules: (0, (rules.games_per_set * points_range(rules) + abs(rules.last_game_bonus)) / 2),
+    counts_bonus=True,
 )
 LENGTH = Outcome(
     "turns_per_game",
@@ -112,6 +156,8 @@ LENGTH = Outcome(
     "number",
     lambda sets: per_set(sets.column("turns")),
     lambda rules: rules.games_per_set,
+    # At the longest, every card is played alone and everyone then passes.
+    lambda rules: (0, rules._cards_dealt * (rules.players + 1)),
 )
 
 
@@ -127,7 +173,11 @@ class OnAndOff:
 
     def features(self, arms: Iterable[Sets]) -> dict[Any, Features]:
         both = {sets.arm.number: sets for sets in arms if sets.arm.number in (self.on, self.off)}
-        return {outcome: outcome.features(both) for outcome in self.outcomes}
+        groups: dict[Any, Features] = {}
+        for outcome in self.outcomes:
+            means = outcome.features(both)
+            groups[outcome] = means | {"differ": count_nonzero(means[self.on] - means[self.off])}
+        return groups
 
     def figures(self, out: Figures, tallies: Tallies, rules: Rules) -> None:
         for outcome in self.outcomes:
@@ -135,7 +185,9 @@ class OnAndOff:
             outcome.add(out, tally, self.on, rules, **{self.option: True})
             outcome.add(out, tally, self.off, rules, **{self.option: False})
             effect = (tally[self.on] - tally[self.off]) / tally["sets"]
-            out.estimate(self.metric, effect, out.units * outcome.over(rules), outcome=outcome.name)
+            departures = outcome.departures(tally.counts["differ"], [(rules, 1), (rules, -1)])
+            over = out.units * outcome.over(rules)
+            out.paired(self.metric, effect, over, departures, outcome=outcome.name)
 
     def table(self, figures: Figures, say: Words) -> Table:
         header = ["", say("With", "あり"), say("Without", "なし"), say("Effect", "効果")]

@@ -64,7 +64,9 @@ def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
             out.missing(metric)
 
     out.mean("reign_length", sets * games, tally["reigns"])
-    survival = sets / sets  # Kaplan and Meier's product.
+    # Kaplan and Meier's product. The set's end cuts off some players' reigns more than others', so
+    # this is a chain of the defence rates within sets, and not the survival of uncut reigns.
+    survival = sets / sets
     for length in range(1, min(games, LONGEST_REIGN_SHOWN)):
         if survival.value:
             survival *= tally["defended", length] / tally["at stake", length]
@@ -93,7 +95,10 @@ def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
     }
     reigns = labelled(
         figures.select("reign_survival"),
-        lambda f: say(f"Reigns that reach {f.by['games']} games", f"{f.by['games']}連覇する割合"),
+        lambda f: say(
+            f"Defence rates chained to {f.by['games']} games",
+            f"{f.by['games']}連覇までの防衛率の積",
+        ),
     )
     overview = listing(
         say,
@@ -110,16 +115,25 @@ def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
             ),
         },
     )
-    causes = [
-        f
-        for f in figures.select("miyako_ochi_cause")
-        if len(arm.strategies) > 1 or "strategy" not in f.by
-    ]
-    by_cause = figure_table(
+    causes, share = figures.select("miyako_ochi_cause"), say("Share of falls", "都落ちに占める割合")
+    by_place = figure_table(
         say,
         say("Toppled by (previous place)", "都落ちさせた人（前の順位）"),
-        lambda f: f.by.get("strategy") or say.place(f.by["previous_place"], arm.rules.players),
-        {say("Share of falls", "都落ちに占める割合"): (causes, "percent")},
+        lambda f: say.place(f.by["previous_place"], arm.rules.players),
+        {share: ([f for f in causes if "previous_place" in f.by], "percent")},
+    )
+    by_strategy = figure_table(
+        say,
+        say("Toppled by (strategy)", "都落ちさせた人（戦略）"),
+        lambda f: f.by["strategy"],
+        {share: ([f for f in causes if "strategy" in f.by], "percent")},
+    )
+    chained = say(
+        "A defence rate is how often a reign of a given length wins its next game, where the set has "
+        "one. Their product can differ from the share of reigns that would last so long in an endless "
+        "set, above all among unequal players.",
+        "防衛率は、ある長さの連覇がセット内の次のゲームでも続く割合です。その積は、セットに終わりがない場合に"
+        "そこまで連覇する割合とは、特に実力差があるとき一致しません。",
     )
     by_game = {name.strip(): figure for name, figure in list(rows.items())[:-1]}
     return Section(
@@ -128,6 +142,7 @@ def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
             f"The champion falls in {shown(rate, 'percent')} of the games that begin with one.",
             f"大富豪のいるゲームの {shown(rate, 'percent')} で都落ちが起きます。",
         ),
-        [overview, by_cause],
+        [overview, by_place, by_strategy] if len(arm.strategies) > 1 else [overview, by_place],
         [Intervals("miyako_ochi_rate", say("Falls", "都落ち率"), {"": by_game}, "percent")],
+        [chained],
     )

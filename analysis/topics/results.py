@@ -23,13 +23,15 @@ def features(sets: Sets) -> Features:
 
 
 def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+    # A strategy that fills the table wins exactly its share.
+    wins = out.share if len(arm.strategies) > 1 else out.mean
     for strategy in arm.strategies:
         sets = tally["sets"] * len(arm.players_of(strategy))
         games = sets * arm.rules.games_per_set
         out.mean("points_per_game", tally["points", strategy], games, strategy=strategy)
         out.mean("set_points", tally["totals", strategy], sets, strategy=strategy)
-        out.share("win_rate", tally["wins", strategy], games, strategy=strategy)
-        out.share("set_win_rate", tally["set wins", strategy], sets, strategy=strategy)
+        wins("win_rate", tally["wins", strategy], games, strategy=strategy)
+        wins("set_win_rate", tally["set wins", strategy], sets, strategy=strategy)
         if arm.rules._has_fouls:
             out.share("foul_finish_rate", tally["fouls", strategy], games, strategy=strategy)
         else:

@@ -1,6 +1,8 @@
 """Double Up. A strategy is a table: whether to go on, by the wins so far and the winning card."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -66,6 +68,25 @@ def _solve(rules: DoubleUpRules, goes_on: Callable[[int, int, float], bool]) -> 
             table[wins, card] = goes_on(wins, card, going)
             held[card] = going if table[wins, card] else 1.0
     return table, fresh - 1
+
+
+def payouts(rules: DoubleUpRules, goes_on: Any) -> dict[float, float]:
+    """The exact chance of each net gain in a round, for a strategy's table."""
+    cards, each = range(1, RANKS + 1), 4 * rules.decks
+    chances: defaultdict[float, float] = defaultdict(float)
+    showing = dict.fromkeys(cards, 1 / RANKS)
+    for wins in range(MOST_WINS):
+        carried = dict.fromkeys(cards, 0.0)
+        for shown, picked in product(cards, cards):
+            chance = showing[shown] * (each - (picked == shown)) / (each * RANKS - 1)
+            outcome = in_python(_outcome)(rules, shown, picked)
+            if outcome == WON and goes_on[wins + 1, picked]:
+                carried[picked] += chance
+            else:
+                chances[-1 if outcome == LOST else 2 ** (wins + (outcome == WON)) - 1] += chance
+        fresh = dict.fromkeys(cards, sum(carried.values()) / RANKS)
+        showing = carried if rules.carry_card else fresh
+    return {net: chance for net, chance in chances.items() if chance}
 
 
 def strategy_table(
