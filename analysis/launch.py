@@ -2,33 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from daifugo.sim.batch import Arm
-from daifugo.sim.errors import InputError, whole_number
+from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.run import MAX_GAMES
 from daifugo.strategies.definition import Strategy
-from daifugo.strategies.finding import StrategyLike, find
-
-Lineup: TypeAlias = StrategyLike | Sequence[StrategyLike]
-
-
-def listed(specs: Lineup) -> list[StrategyLike]:
-    return list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
-
-
-def find_all(specs: Lineup) -> list[Strategy]:
-    """Reports tell strategies apart by their specs, so two that share one must be the same."""
-    given = listed(specs)
-    found = {spec: find(spec) for spec in dict.fromkeys(given)}
-    by_spec: dict[str, Strategy] = {}
-    for strategy in found.values():
-        first = by_spec.setdefault(strategy.spec, strategy)
-        if first._describe() != strategy._describe():
-            raise InputError(f"Two different strategies are called {strategy.spec}. Rename one.")
-    return [by_spec[found[spec].spec] for spec in given]
 
 
 def seat(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
@@ -72,10 +53,14 @@ def need_two_blocks(games: int, job: Job) -> None:
         )
 
 
-def repeated(flag: str, values: Iterable[object]) -> list[str]:
-    return [word for value in values for word in (flag, str(value))]
-
-
-def strategy_arguments(lineup: Iterable[Strategy]) -> list[str]:
+def lineup_specs(lineup: Iterable[Strategy]) -> list[str]:
+    """The values of `--strategy`: one for all players if they are alike, or else one for each."""
     specs = [player.spec for player in lineup]
-    return repeated("--strategy", specs[:1] if len(set(specs)) == 1 else specs)
+    return specs[:1] if len(set(specs)) == 1 else specs
+
+
+def need_one_strategy(name: str, given: object) -> None:
+    if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):
+        raise InputError(
+            f"{name} takes one strategy, not {shortened(given)}. Make a run for each of them."
+        )

@@ -2,12 +2,14 @@
 
 from typing import Unpack
 
-from daifugo.analysis.launch import Lineup, find_all, seat, strategy_arguments
+from daifugo.analysis.launch import lineup_specs, seat
 from daifugo.analysis.run import Run, start
 from daifugo.sim.batch import Arm, Batch
+from daifugo.sim.errors import true_or_false
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions
-from daifugo.strategies.finding import DEFAULT
+from daifugo.strategies.finding import DEFAULT, Lineup, find_all
 
 
 def simulate(
@@ -35,7 +37,8 @@ def simulate(
     """
     chosen = DAIFUGO.load(rules, options)
     lineup = seat(find_all(strategy), chosen.players)
-    arguments = ["simulate", *DAIFUGO.arguments(chosen), *strategy_arguments(lineup)]
-    return start(
-        Batch("simulate", chosen, [Arm(chosen, lineup)], record=record), arguments, games, how
+    batch = Batch("simulate", chosen, [Arm(chosen, lineup)], record=true_or_false("record", record))
+    words = command_words(
+        "simulate", rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup)
     )
+    return start(batch, words, games, how)

@@ -52,6 +52,13 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     return int(number)
 
 
+def true_or_false(name: str, value: object) -> bool:
+    """Check an argument that switches something on. numpy's booleans, 0 and 1 are welcome."""
+    if getattr(value, "ndim", 0) or value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {shortened(value)}.")
+    return bool(value)
+
+
 def describe_exception(error: BaseException) -> str:
     """The exception, and the last line outside this package that it passed through."""
     text = f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -4,6 +4,7 @@ import gzip
 import random
 import re
 import tomllib
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -121,6 +122,37 @@ def test_a_printed_preset_loads_back_with_no_note(cli, tmp_path, preset):
 
 
 @pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        ("games_per_set = 1_000", {"games_per_set": 1000}),
+        ("ゲーム数 = 1_000", {"games_per_set": 1000}),
+        ("games_per_set = 1e2", {"games_per_set": 100}),
+        ("points = [0x1F, 0o17, 0b11, -0]", {"points": [31, 15, 3, 0]}),
+        ("points = [+1_0, # a ] here\n 2, # it's [\n\n1,0,\n] # \"", {"points": [10, 2, 1, 0]}),
+        ('"joker\\u0073"\t=\t1#one', {"jokers": 1}),
+        ("'都落ち' = false", {"miyako_ochi": False}),
+        ('suit_lock = "\\u7247縛り"', {"suit_lock": "partial"}),
+        ('suit_lock = """\npar\\\n   tial"""\njokers = 1', {"suit_lock": "partial", "jokers": 1}),
+        ("suit_lock = '''\noff'''", {"suit_lock": "off"}),
+    ],
+)
+def test_every_spelling_of_flat_toml(tmp_path, text, clean):
+    (file := tmp_path / "a.toml").write_text(text, "utf-8")
+    assert rules(file) == rules(**clean)
+
+
+@pytest.mark.parametrize("preset", daifugo.presets())
+def test_a_printed_file_survives_japanese_powershell(cli, preset):
+    """PowerShell 5.1 decodes the output as cp932, where a lead byte takes whatever comes next."""
+    printed = cli("rules", preset).stdout_bytes
+    pairs = re.sub(rb"(?s)[\x81-\x9f\xe0-\xfc].", b"?", printed)
+    decoded = pairs.decode("ascii", "replace")
+    assert tomllib.loads(decoded) == tomllib.loads(printed.decode())
+    lines = printed.splitlines()
+    assert all(before[-2:].isascii() for before, line in pairwise(lines) if line[:1].isalpha())
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("\njokerz = 1", "line 2: Unknown option 'jokerz'. Did you mean 'jokers'?"),
@@ -147,6 +179,13 @@ def test_a_printed_preset_loads_back_with_no_note(cli, tmp_path, preset):
         ("jokers: 1", "line 1: expected option=value"),
         ("[rules]\njokers = 1", "line 1: a rule file has no [sections]"),
         ("exchange = [2,\n1", "line 1: this list is never closed"),
+        ('base = "house#2"', "line 1: Unknown preset 'house#2'"),
+        ('suit_lock = "[off"\njokers = 1', "line 1: Unknown value for suit_lock: '[off'"),
+        ('base = """\nhouse"""\njokers = 3', "line 3: jokers cannot be 3"),
+        ("rules.jokers = 1", "line 1: a rule file has no tables or dotted keys"),
+        ("jokers = nan", "line 1: jokers needs a whole number"),
+        ("jokers = 0x" + "f" * 9000, "line 1: jokers needs a whole number"),
+        ("points = " + "[" * 9000 + "]" * 9000, "line 1: points needs a list"),
         ("# nothing", "sets nothing"),
         ("#" * 100_001, "the limit is 100,000 characters"),
     ],

@@ -9,7 +9,7 @@ import pytest
 
 import daifugo
 from daifugo import DaifugoWarning
-from daifugo.strategies.learning import files
+from daifugo.strategies.learning import files, training
 from helpers import ROOT, figure
 
 RULES = ("--rules", "president", "--set", "players=3")
@@ -60,8 +60,49 @@ def test_shipped_weights_name_their_command_and_are_used_without_a_note(preset):
     assert by_file.manifest["strategies"][0]["parameter_versions"]["weights"]
 
 
+@pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])
+def test_a_file_that_appears_during_training_is_kept(cli, tmp_path, monkeypatch, overwrite):
+    weights = files.read(ROOT / "strategies" / "weights" / "federation.npz")[0]
+
+    def trained(*arguments):
+        (tmp_path / "my w.npz").write_text("first")
+        (tmp_path / "my w-2.npz").write_text("second")
+        return weights
+
+    monkeypatch.setattr(training, "_trained", trained)
+    result = cli("train", "--out", "my w.npz", *overwrite)
+    assert [(tmp_path / name).read_text() for name in ("my w.npz", "my w-2.npz")] == [
+        "first",
+        "second",
+    ]
+    assert np.array_equal(files.read(tmp_path / "my w-3.npz")[0], weights)
+    assert "The weights are in my w-3.npz" in result.stderr
+    assert shlex.split(result.stdout)[-1] == "learned:weights=my w-3.npz"
+
+
+@pytest.mark.parametrize(
+    "name", ["house", "auto", "./~w.npz", "-w.npz", "it's.npz", "a,b (1).npz", "重み：１.npz"]
+)
+def test_the_commands_that_train_gives_name_its_own_file(cli, tmp_path, monkeypatch, name):
+    asked = []
+
+    def trained(rules, games, seed, *how):
+        asked.append((rules, games, seed))
+        return np.ones((files.ROWS, files.WIDTH))
+
+    monkeypatch.setattr(training, "_trained", trained)
+    spec = shlex.split(cli("train", *RULES, "--games", 7, "--seed", 3, "--out", name).stdout)[-1]
+    assert daifugo.strategies.find(spec)._describe()["parameter_versions"]["weights"]
+    with np.load(tmp_path / name) as file:
+        command = json.loads(file["about"].tobytes())["command"]
+    (tmp_path / name).unlink()
+    cli(*shlex.split(command)[1:])
+    assert asked[0] == asked[1] and (tmp_path / name).exists()
+
+
 def test_under_other_rules_it_says_which_weights_it_uses():
-    with pytest.warns(DaifugoWarning, match="uses the weights house"):
+    note = r"uses the weights house\. .* rules house, but the rules here are house \(jokers=2\)"
+    with pytest.warns(DaifugoWarning, match=note):
         daifugo.simulate("house", "learned", games=4, options={"jokers": 2})
 
 

@@ -1,5 +1,7 @@
 """The rules page's tables say what the code says. A failure prints the rows to paste."""
 
+import pytest
+
 import daifugo
 from daifugo.sim.rules.options import LOCAL_RULES, about, allowed_values
 from daifugo.sim.rules.presets import PRESETS
@@ -30,11 +32,19 @@ def preset_rows():
     return rows
 
 
-def test_the_tables_are_documented():
-    lines = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8").splitlines()
-    missing = [
-        row
-        for row in option_rows(CORE) + option_rows(LOCAL_RULES, "Local rule") + preset_rows()
-        if row not in lines
-    ]
-    assert not missing, "\n".join(missing)
+PAGE = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+TABLES = [option_rows(CORE), option_rows(LOCAL_RULES, "Local rule"), preset_rows()]
+
+
+def documented(page, rows):
+    """The whole of the page's table that has the same first heading as these rows."""
+    corner = rows[0].split("|")[1]
+    (table,) = [block for block in page.split("\n\n") if block.startswith(f"|{corner}|")]
+    return table.splitlines()
+
+
+@pytest.mark.parametrize("rows", TABLES, ids=["options", "local rules", "presets"])
+def test_a_table_has_the_codes_rows_and_no_other(rows):
+    assert documented(PAGE, rows) == rows, "\n".join(rows)
+    stale = PAGE.replace(rows[-1], f"{rows[-1]}\n| `gone` | An option that was removed |")
+    assert documented(stale, rows) != rows

@@ -6,10 +6,14 @@ import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 import daifugo
 import reference
+from daifugo.sim.engine import stepping
+from daifugo.sim.notation import play_text
+from daifugo.uecda.mirror import Mirror
 from reference import JK, RANKS, SUITS
 
 RULES = daifugo.rules("uecda")
@@ -33,13 +37,13 @@ def table(words=(), cells=None, in_hand=False):
 class Server:
     """The client is player 2. The others play at random."""
 
-    def __init__(self, connection, quirky):
+    def __init__(self, connection, quirky, rules=RULES):
         self.connection, self.reader, self.rng = (
             connection,
             connection.makefile("rb"),
             random.Random(1),
         )
-        self.quirky, self.points = quirky, []
+        self.quirky, self.rules, self.points = quirky, rules, []
 
     def read(self):
         cells = struct.unpack(">120i", self.reader.read(480))
@@ -80,11 +84,12 @@ class Server:
             for card in gift:
                 hands[rich].remove(card)
                 hands[poor].append(card)
-        return reference.Referee(RULES, hands, None, reference.leader(RULES, hands, None))
+        return reference.Referee(self.rules, hands, None, reference.leader(RULES, hands, None))
 
     def turn(self, judge, me):
         mover = {(5, 3): self.seated[judge.turn]}
         cells = {**mover, (5, 2): judge.turn == me, (5, 4): judge.top is None}
+        cells |= {(5, 5): judge.jack_back, (5, 6): judge.revolution, (5, 7): bool(judge.lock)}
         self.send(table(judge.hands[me], self.state(judge.hands, cells), True))
         if judge.turn == me:
             cards = self.read()[1]
@@ -95,6 +100,7 @@ class Server:
                 for r, c, v in cards
             ]
             play = " ".join(words) or "pass"
+            assert play in judge.legal()
             self.send(8 if play == "pass" else 9)
         else:
             play = self.rng.choice(sorted(judge.legal()))
@@ -138,11 +144,9 @@ def serving(serve):
         yield listener.getsockname()[1], pool.submit(accept)
 
 
-@pytest.mark.parametrize("quirky", [False, True])
-@pytest.mark.parametrize("spec", ["random", "counter", "montecarlo:playouts=20"])
-def test_any_strategy_plays_a_match(spec, quirky):
+def play_match(spec, quirky, rules=RULES):
     def serve(connection):
-        server = Server(connection, quirky)
+        server = Server(connection, quirky, rules)
         with server.reader:
             return server.match(20)
 
@@ -153,6 +157,45 @@ def test_any_strategy_plays_a_match(spec, quirky):
             server = served.result()
     assert match.points == [server.points[:10], server.points[10:]]
     assert (match.rejected, server.name) == (0, spec.partition(":")[0])
+
+
+@pytest.mark.parametrize("quirky", [False, True])
+@pytest.mark.parametrize("spec", ["random", "counter", "montecarlo:playouts=20"])
+def test_any_strategy_plays_a_match(spec, quirky):
+    play_match(spec, quirky)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"jack_back": True},
+        {"revolution": False},
+        {"revolution_min": 2},
+        {"suit_lock": "off"},
+        {"eight_cut": False},
+    ],
+    ids=str,
+)
+def test_the_client_follows_a_server_with_other_settings(setting, monkeypatch):
+    """At each of its turns the client has the server's legal plays, no more and no fewer."""
+    ours, theirs = [], []
+    choose, turn = Mirror.choose, Server.turn
+
+    def noting_ours(mirror):
+        plays = np.zeros(10_000, np.int64)
+        number = stepping.legal_plays(mirror._seating.sessions, plays)
+        ours.append({play_text(int(play)) for play in plays[:number]} - {"pass"})
+        return choose(mirror)
+
+    def noting_theirs(server, judge, me):
+        if judge.turn == me:
+            theirs.append(set(judge.legal()) - {"pass"})
+        turn(server, judge, me)
+
+    monkeypatch.setattr(Mirror, "choose", noting_ours)
+    monkeypatch.setattr(Server, "turn", noting_theirs)
+    play_match("random", False, daifugo.rules(RULES, **setting))
+    assert ours == theirs
 
 
 @pytest.mark.parametrize(

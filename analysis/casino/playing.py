@@ -8,9 +8,10 @@ from daifugo.analysis.run import Run, start
 from daifugo.sim.casino import charts, double_up
 from daifugo.sim.casino.job import Rounds
 from daifugo.sim.casino.options import FAMILIES
-from daifugo.sim.errors import InputError
+from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.rules.loading import Options
 from daifugo.sim.rules.spelling import find_name
+from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions
 from daifugo.strategies import parameters
 
@@ -32,7 +33,7 @@ def casino(
     **how: Unpack[RunOptions],
 ) -> "pd.DataFrame":
     """Play rounds of `"baccarat"`, `"double-up"` or `"blackjack"`, and give the figures."""
-    check_level(level)
+    level = check_level(level)
     return play_casino(game, rules, strategy, games=games, options=options, **how).report(level)
 
 
@@ -47,13 +48,10 @@ def play_casino(
 ) -> Run:
     game = find_name("casino game", game, _NAMES)
     chosen, player = FAMILIES[game].load(rules, options), _strategy(game, strategy)
-    arguments = [
-        "casino",
-        game,
-        *FAMILIES[game].arguments(chosen),
-        *(["--strategy", player["spec"]] if player else []),
-    ]
-    return start(Rounds(game, chosen, player), arguments, games, how)
+    words = command_words(
+        "casino", [game], rules=FAMILIES[game].arguments(chosen), strategy=player and player["spec"]
+    )
+    return start(Rounds(game, chosen, player), words, games, how)
 
 
 def chart(game: str, rules: str, strategy: str | None, options: Options) -> str:
@@ -71,6 +69,8 @@ def _strategy(game: str, spec: str | None) -> dict[str, Any] | None:
                 "Baccarat leaves nothing to choose, and all three bets are reported. Drop --strategy."
             )
         return None
+    if not isinstance(spec, str | None):
+        raise InputError(f"A casino strategy is given by its name, not as {shortened(spec)}.")
     known = _STRATEGIES[game]
     given, _, listed = (spec or next(iter(known))).partition(":")
     name = find_name("strategy", given, dict.fromkeys(known, ""))

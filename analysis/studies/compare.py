@@ -1,26 +1,28 @@
 """Strategies on duplicate deals: each set is played with each of them in every seat."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import merge
 from daifugo.analysis.figures import check_level
-from daifugo.analysis.launch import Lineup, challenges, find_all, listed, need_two_blocks
+from daifugo.analysis.launch import challenges, need_one_strategy, need_two_blocks
 from daifugo.analysis.run import Run, start
 from daifugo.analysis.studies.comparison import Comparison
+from daifugo.analysis.studies.timing import decision_times
 from daifugo.sim.batch import Arm, Batch
-from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.errors import InputError, shortened, true_or_false
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions
-from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.definition import Strategy
-from daifugo.strategies.finding import StrategyLike
+from daifugo.strategies.finding import Lineup, StrategyLike, find_all, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +33,6 @@ MAX_STRATEGIES = 16
 MAX_SEATINGS = 120
 # A confidence sequence needs a fair estimate of the variance before it can be believed.
 LEAST_BLOCKS_TO_STOP = 100
-TIMING_SECONDS = 0.005
 
 
 def compare(
@@ -52,6 +53,7 @@ def compare(
     field, and they share a table if they fit. `games` is for each matchup. With `precision` it is
     the most to play: the run stops once every comparison is known to that many points a game.
     """
+    level = check_level(level)
     return play_comparison(
         strategies,
         field,
@@ -77,26 +79,25 @@ def play_comparison(
     level: float,
     **how: Unpack[RunOptions],
 ) -> Run:
-    check_level(level)
+    level, record = check_level(level), true_or_false("record", record)
+    need_one_strategy("field", field)
     chosen, given = DAIFUGO.load(rules, options), listed(strategies)
     everyone = find_all(given if field is None else [*given, field])
     entrants, opponent = everyone[: len(given)], None if field is None else everyone[-1]
     _check_entrants(entrants, opponent)
-    arguments = [
+    precision = None if precision is None else _check_precision(precision)
+    design: dict[str, Any] = {} if precision is None else {"precision": precision, "level": level}
+    specs = [entrant.spec for entrant in entrants]
+    # A bare word that starts with "-" would be read as an option.
+    bare = not any(spec.startswith("-") for spec in specs)
+    words = command_words(
         "compare",
-        *(entrant.spec for entrant in entrants),
-        *DAIFUGO.arguments(chosen),
-    ]
-    arguments += ["--field", opponent.spec] if opponent else []
-    design: dict[str, Any] = {}
-    if precision is not None:
-        if not isinstance(precision, int | float) or not 0 < precision < math.inf:
-            raise InputError(
-                f"precision must be above 0, such as 0.02, not {shortened(precision)}."
-            )
-        design = {"precision": precision, "level": level}
-        arguments += ["--precision", str(precision), "--level", str(level)]
-
+        specs if bare else [],
+        rules=DAIFUGO.arguments(chosen),
+        strategy=None if bare else specs,
+        field=opponent.spec if opponent else None,
+        **design,
+    )
     batch = Batch(
         "compare",
         chosen,
@@ -108,12 +109,19 @@ def play_comparison(
     need_two_blocks(games, batch)
     return start(
         batch,
-        arguments,
+        words,
         games,
         how,
         stopping=None if precision is None else _Precision(batch, chosen, precision, level),
-        measure=lambda: {"cpu_per_decision": _decision_times(chosen, everyone)},
+        measure=lambda: {"cpu_per_decision": decision_times(chosen, everyone)},
     )
+
+
+def _check_precision(precision: object) -> float:
+    if not isinstance(precision, Real) or not 0 < float(precision) < math.inf:
+        raise InputError(f"precision must be above 0, such as 0.02, not {shortened(precision)}.")
+    # A float32 is taken as it is written, so that 0.05 does not become 0.05000000074505806.
+    return float(str(precision) if isinstance(precision, np.floating) else precision)
 
 
 def _check_entrants(entrants: Sequence[Strategy], field: Strategy | None) -> None:
@@ -150,29 +158,6 @@ def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
     if len(seatings) > MAX_SEATINGS:
         seatings = {table[n:] + table[:n] for table in tables for n in range(players)}
     return sorted(seatings)
-
-
-def _decision_times(rules: Rules, strategies: Sequence[Strategy]) -> dict[str, float]:
-    """On another thread, so that Ctrl-C is heard."""
-    stop = StopFlag()
-    times = in_order(
-        lambda strategy: _seconds_a_decision(rules, strategy, stop), strategies, 1, stop
-    )
-    return dict(zip([strategy.spec for strategy in strategies], list(times), strict=True))
-
-
-def _seconds_a_decision(rules: Rules, strategy: Strategy, stop: StopFlag) -> float:
-    """In self-play, the engine's share included: a fast decision is too short to time alone."""
-    short = DAIFUGO.change(rules, {"games_per_set": min(rules.games_per_set, 2)})
-    batch = Batch("simulate", rules, [Arm(short, (strategy,) * rules.players)], record=False)
-    batch.compile()
-    sets = 1
-    while True:
-        started, before = time.thread_time(), batch.decisions
-        batch.results(0, range(sets), stop)
-        if (seconds := time.thread_time() - started) >= TIMING_SECONDS or stop.is_set():
-            return seconds / max(batch.decisions - before, 1)
-        sets = math.ceil(sets * min(2 * TIMING_SECONDS / max(seconds, 1e-9), 100))
 
 
 class _Precision:

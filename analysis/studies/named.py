@@ -3,14 +3,16 @@
 from typing import TYPE_CHECKING, Unpack
 
 from daifugo.analysis.figures import check_level
-from daifugo.analysis.launch import Lineup, find_all, need_two_blocks, seat, strategy_arguments
+from daifugo.analysis.launch import lineup_specs, need_two_blocks, seat
 from daifugo.analysis.run import Run, start
 from daifugo.analysis.studies import exchange, first_player, miyako_ochi
 from daifugo.sim.batch import Batch
+from daifugo.sim.errors import true_or_false
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.spelling import find_name
+from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions
-from daifugo.strategies.finding import DEFAULT
+from daifugo.strategies.finding import DEFAULT, Lineup, find_all
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +37,7 @@ def study(
     `games` counts games under the real rules; the replays are extra. The other arguments are
     `simulate`'s. With `out`, `load(out)` gives the games, the page and the plots.
     """
-    check_level(level)
+    level = check_level(level)
     run = play_study(name, rules, strategy, games=games, options=options, record=record, **how)
     return run.report(level)
 
@@ -50,10 +52,13 @@ def play_study(
     record: bool,
     **how: Unpack[RunOptions],
 ) -> Run:
+    record = true_or_false("record", record)
     name = find_name("study", name, _NAMES)
     chosen = DAIFUGO.load(rules, options)
     lineup = seat(find_all(strategy), chosen.players)
     batch = Batch(f"study {name}", chosen, _ARMS[name](chosen, lineup), record=record)
     need_two_blocks(games, batch)
-    arguments = ["study", name, *DAIFUGO.arguments(chosen), *strategy_arguments(lineup)]
-    return start(batch, arguments, games, how)
+    words = command_words(
+        "study", [name], rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup)
+    )
+    return start(batch, words, games, how)

@@ -8,23 +8,21 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from daifugo.analysis.figures import check_level
 from daifugo.analysis.launch import (
-    Lineup,
     challenges,
-    find_all,
-    listed,
+    lineup_specs,
+    need_one_strategy,
     need_two_blocks,
-    repeated,
     seat,
-    strategy_arguments,
 )
 from daifugo.analysis.run import Run, start
 from daifugo.sim.batch import Arm, Batch
-from daifugo.sim.errors import DaifugoWarning, InputError
+from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike, settings_of
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import Setting, split_at_commas, value_text
+from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions
-from daifugo.strategies.finding import DEFAULT, StrategyLike
+from daifugo.strategies.finding import DEFAULT, Lineup, StrategyLike, find_all, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +50,7 @@ def sweep(
     `one_at_a_time`, each value is played alone against the base rules. `challenger` adds its edge
     over the field as an outcome. `games` is for each cell.
     """
-    check_level(level)
+    level = check_level(level)
     return play_sweep(
         vary,
         rules,
@@ -76,13 +74,19 @@ def play_sweep(
     one_at_a_time: bool,
     challenger: StrategyLike | None,
     record: bool,
+    base_options: Options = None,
     **how: Unpack[RunOptions],
 ) -> Run:
-    base, factors = DAIFUGO.load(rules, options), _factors(vary)
+    """`base_options` are changes like a rule file's: unlike `options`, they may also be varied."""
+    record = true_or_false("record", record)
+    one_at_a_time = true_or_false("one_at_a_time", one_at_a_time)
+    need_one_strategy("challenger", challenger)
+    fixed = settings_of(options)
+    base, factors = DAIFUGO.load(rules, settings_of(base_options) + fixed), _factors(vary)
     if one_at_a_time:
         labels = _alone(base, factors)
     else:
-        labels = _crossed(factors, DAIFUGO.parse(settings_of(options)))
+        labels = _crossed(factors, DAIFUGO.parse(fixed))
     cells = [_cell(base, label) for label in labels]
     for option in factors:
         needs = [
@@ -98,18 +102,12 @@ def play_sweep(
     given = listed(strategy)
     everyone = find_all(given if challenger is None else [*given, challenger])
     field = everyone[: len(given)]
-    arguments = ["sweep", *DAIFUGO.arguments(base), *strategy_arguments(field)]
-    arguments += repeated(
-        "--vary", (f"{o}={','.join(map(value_text, v))}" for o, v in factors.items())
-    )
-    arguments += ["--one-at-a-time"] * one_at_a_time
     arms = [
         Arm(cell, seat(field, cell.players), at) for cell, at in zip(cells, labels, strict=True)
     ]
     if challenger is not None:
         if len(set(field)) > 1:
             raise InputError("A challenger needs a field of one strategy. Give --strategy once.")
-        arguments += ["--challenger", everyone[-1].spec]
         for cell, label in zip(cells, labels, strict=True):
             arms += challenges(cell, everyone[-1], field[0], label)
 
@@ -117,7 +115,17 @@ def play_sweep(
     shortest = min(cell.games_per_set for cell in cells)
     batch = Batch("sweep", base, arms, record=record, games_per_block=shortest, design=design)
     need_two_blocks(games, batch)
-    return start(batch, arguments, games, how)
+    words = command_words(
+        "sweep",
+        rules=DAIFUGO.arguments(base),
+        strategy=lineup_specs(field),
+        vary=[
+            f"{option}={','.join(map(value_text, values))}" for option, values in factors.items()
+        ],
+        one_at_a_time=one_at_a_time,
+        challenger=None if challenger is None else everyone[-1].spec,
+    )
+    return start(batch, words, games, how)
 
 
 def _factors(vary: Vary) -> dict[str, list[Any]]:

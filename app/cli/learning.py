@@ -20,8 +20,12 @@ from daifugo.sim.errors import printable
 @click.option("--overwrite", is_flag=True, help="Replace FILE.")
 def train(**arguments: Any) -> None:
     """Train weights for the `learned` strategy, by self-play under any rules."""
-    daifugo.train(**arguments, progress=True)
-    click.echo(printable(f"Play them with --strategy learned:weights={arguments['out']}"))
+    from daifugo.sim.runner.commands import command_line
+    from daifugo.strategies.learning.files import WeightsFile
+
+    weights = WeightsFile.spec_of(daifugo.train(**arguments, progress=True))
+    words = ["--strategy", f"learned:weights={weights}"]
+    click.echo(printable(f"Play them with {command_line(words)}"))
 
 
 @click.command("uecda-client")

@@ -1,8 +1,8 @@
 """The commands that read runs and records."""
 
 import json
-import os
 import re
+import warnings
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,7 @@ import click
 
 import daifugo
 from daifugo.cli.options import report_options
-from daifugo.sim.errors import DaifugoError, InputError, printable
+from daifugo.sim.errors import DaifugoWarning, InputError, printable
 
 FAILURES_SHOWN = 50
 
@@ -30,20 +30,14 @@ class Report:
         """Remove its options from a command's, and check them before any game is played."""
         from daifugo.analysis.figures import check_level
         from daifugo.analysis.words import Words
+        from daifugo.sim.runner.outputs import output_path
 
         report = cls(*(arguments.pop(field.name) for field in fields(cls)))
         check_level(report.level)
         Words(report.lang)
         if report.html is not None:
-            page = Path(report.html).absolute()
-            folder = next(parent for parent in page.parents if parent.exists())
-            if page.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-                raise InputError(f"Cannot write a page at {report.html}. Name a file for --html.")
-            if (
-                page.is_file()
-                and page.stat().st_size
-                and page.suffix.lower() not in (".html", ".htm")
-            ):
+            page = output_path(report.html, "--html")
+            if page.suffix.lower() not in (".html", ".htm") and _holds_something_else(page):
                 raise InputError(f"{report.html} exists, and is not a page. Name an .html file.")
         return report
 
@@ -55,13 +49,31 @@ class Report:
 
             print_page(run._page(self.level, self.lang), console())
         if self.html is not None:
-            page, text = Path(self.html), run.html(self.level, self.lang)
-            try:
-                page.parent.mkdir(parents=True, exist_ok=True)
-                page.write_text(text, encoding="utf-8")
-            except OSError as error:
-                raise DaifugoError(f"Cannot write {page}: {error.strerror}.") from None
-            click.echo(printable(f"Wrote {page}."), err=True)
+            _write_page(self.html, run.html(self.level, self.lang))
+
+
+def _holds_something_else(path: Path) -> bool:
+    """Whether a file is there that is neither empty nor one of our pages, known by their head."""
+    from daifugo.analysis.webpage import _POLICY
+
+    try:
+        with path.open("rb") as file:
+            head = file.read(1024)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
+    return bool(head) and _POLICY.encode() not in head
+
+
+def _write_page(name: str, text: str) -> None:
+    from daifugo.sim.runner.outputs import output_path, save
+
+    page = output_path(name, "--html")
+    replaces_another = _holds_something_else(page)
+    save(page, text.encode(), replace=True)
+    if replaces_another:
+        message = f"{page} was not one of daifugo's pages, and has been replaced."
+        warnings.warn(message, DaifugoWarning, stacklevel=1)
+    click.echo(printable(f"Wrote {page}."), err=True)
 
 
 @click.command()

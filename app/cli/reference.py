@@ -6,7 +6,7 @@ import click
 
 import daifugo
 from daifugo.cli.options import set_option
-from daifugo.sim.errors import printable
+from daifugo.sim.errors import InputError, printable
 
 
 def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
@@ -19,16 +19,29 @@ def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
 @click.command()
 @click.argument("name", required=False)
 @set_option
-def rules(name: str | None, options: list[Any]) -> None:
-    """List the presets, or print NAME (a preset or a file) as a rule file to edit."""
+@click.option("--out", metavar="FILE", help="Write the rule file here, in place of printing it.")
+@click.option("--overwrite", is_flag=True, help="Replace FILE.")
+def rules(name: str | None, options: list[Any], out: str | None, overwrite: bool) -> None:
+    """List the presets, or give NAME (a preset or a file) as a rule file to edit."""
     from daifugo.sim.rules.loading import DAIFUGO
+    from daifugo.sim.runner.outputs import already_exists, output_path, save
 
-    if name or options:
-        text = daifugo.rule_file(DAIFUGO.load(name or "federation", options))
-        click.echo(text.encode(), nl=False)  # TOML is UTF-8, whatever the console is.
-    else:
+    if overwrite and out is None:
+        raise InputError("--overwrite needs --out, the file to replace.")
+    if not name and not options and out is None:
         rows = [[name, preset.summary] for name, preset in DAIFUGO.presets.items()]
-        _print_list(["Preset", "What it is"], rows, "Every option: daifugo rules NAME > mine.toml")
+        hint = "Every option: daifugo rules NAME --out mine.toml"
+        _print_list(["Preset", "What it is"], rows, hint)
+        return
+
+    # TOML is UTF-8, whatever the console is.
+    data = daifugo.rule_file(DAIFUGO.load(name or "federation", options)).encode()
+    if out is None:
+        click.echo(data, nl=False)
+    elif save(path := output_path(out, "--out"), data, replace=overwrite):
+        click.echo(printable(f"Wrote {path}."), err=True)
+    else:
+        raise already_exists(path)
 
 
 @click.command()

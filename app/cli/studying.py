@@ -42,7 +42,13 @@ def study(**arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("strategies", nargs=-1, required=True, metavar="SPEC...")
+@click.argument("strategies", nargs=-1, metavar="SPEC...")
+@click.option(
+    "--strategy",
+    multiple=True,
+    metavar="SPEC",
+    help="One more to compare. A SPEC that starts with - must be given this way.",
+)
 @click.option("--field", metavar="SPEC", help="Each takes one seat against copies of this.")
 @click.option(
     "--precision",
@@ -58,6 +64,7 @@ def compare(**arguments: Any) -> None:
     """Compare strategies on duplicate deals. --games is for each matchup."""
     from daifugo.analysis.studies.compare import play_comparison
 
+    arguments["strategies"] = [*arguments["strategies"], *arguments.pop("strategy")]
     play_and_report(partial(play_comparison, level=arguments["level"]), arguments)
 
 
@@ -69,6 +76,14 @@ def compare(**arguments: Any) -> None:
     metavar="KEY=A,B,...",
     callback=settings,
     help="An option and its values; effects are against the first. May be repeated.",
+)
+@click.option(
+    "--base",
+    "base_options",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=settings,
+    help="Like --set, for the base rules' own value of an option that is varied.",
 )
 @click.option("--one-at-a-time", is_flag=True, help="Each value alone, against the base rules.")
 @click.option(

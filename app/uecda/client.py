@@ -20,6 +20,7 @@ REFUSED, ACCEPTED = 8, 9
 NEXT_TURN, GAME_OVER, MATCH_OVER = range(3)
 # The cells of a table's state area.
 TO_GIVE, MOVER, IS_CLEAR = (5, 1), (5, 3), (5, 4)
+JACK_BACK, REVOLUTION, LOCK = (5, 5), (5, 6), (5, 7)
 COUNTS, CLASSES, SEATED = ((6, slice(start, start + 5)) for start in (0, 5, 10))
 
 
@@ -100,6 +101,7 @@ class _Client:
             if dealt:
                 mirror.after_exchange(dealt, hand, seat)
                 dealt = 0
+            mirror.in_force(bool(state[REVOLUTION]), bool(state[JACK_BACK]), bool(state[LOCK]))
             mirror.turn_of(seat, bool(state[IS_CLEAR]))
             if mover == self.number:
                 self.server.send(text_grid(play_text(choice := mirror.choose()), True))

@@ -1,18 +1,40 @@
 """The server's game, followed on our own engine so that a strategy gets its usual view.
 
-The server has the last word: servers differ on when a trick ends, and allow a pass on the lead.
+The server has the last word: servers differ on when a trick ends, allow a pass on the lead, and
+have settings for the revolution, the jack-back and the lock.
 """
 
 from collections.abc import Sequence
 
+from daifugo.sim.compiler.jit import subroutine
+from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine import stepping
+from daifugo.sim.engine.bar import raise_bar
 from daifugo.sim.engine.cards import Cards, count, without
-from daifugo.sim.engine.plays import PASS, Play, cards_of
+from daifugo.sim.engine.plays import PASS, Play, cards_of, suits_of
+from daifugo.sim.engine.sets import Session
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.seating import Seating
 from daifugo.strategies.definition import Strategy
 
 _UNKNOWN = 1  # Stands for the rest of another player's hand. No card has this bit.
+
+
+@subroutine
+def _impose_table(
+    sessions: Array[Session], top: Play, revolution: bool, jack_back: bool, locked: bool
+) -> None:
+    table = sessions[0].state.table
+    table.revolution, table.jack_back = revolution, jack_back
+    if not top:
+        return
+    if not table.top:  # Our rules ended the trick, but the server's may not have.
+        table.top, table.waiting = top, table.playing
+    if not locked:
+        table.lock = 0
+    elif not table.lock:
+        table.lock = suits_of(top)
+    raise_bar(table, top)
 
 
 class Mirror:
@@ -21,12 +43,13 @@ class Mirror:
         self._state = self._seating.session.state
         self._table = self._state.table
         self._seats = slice(rules.players)
+        self._top = 0  # The last play of the server's trick, or 0 before its lead.
 
     def begin(
         self, number: int, game: int, seat: int, previous: Sequence[int], scores: Sequence[int]
     ) -> None:
         """`number` counts all games, and `game` those of the set."""
-        self._seat, self._table.game = seat, game
+        self._seat, self._table.game, self._top = seat, game, 0
         self._table.previous[self._seats], self._table.scores[self._seats] = previous, scores
         stepping.begin(self._seating.sessions, self._seating.players, False, 0)
         stepping.restart_stream(self._seating.players, seat, self._seed, number)
@@ -45,7 +68,13 @@ class Mirror:
         player.gave, player.got = without(dealt, hand), without(hand, dealt)
         self._table.leader = leader
 
+    def in_force(self, revolution: bool, jack_back: bool, locked: bool) -> None:
+        """Take the server's word for the order and the lock. It comes before `turn_of`."""
+        _impose_table(self._seating.sessions, self._top, revolution, jack_back, locked)
+
     def turn_of(self, seat: int, table_is_clear: bool) -> None:
+        if table_is_clear:
+            self._top = 0
         stepping.impose_turn(self._seating.sessions, seat, table_is_clear)
 
     def choose(self) -> Play:
@@ -54,6 +83,8 @@ class Mirror:
     def follow(self, seat: int, play: Play) -> None:
         if play == PASS and not self._table.top:
             return
+        if play != PASS:
+            self._top = play
         if seat != self._seat:
             self._state.hands[seat] = cards_of(play) + _UNKNOWN * (
                 count(play) < self._table.counts[seat]

@@ -24,6 +24,7 @@ from daifugo.sim.rules.spelling import (
     parse_value,
     value_text,
 )
+from daifugo.sim.runner.files import user_path
 
 M = TypeVar("M", bound=BaseModel)
 RulesLike: TypeAlias = Rules | str | os.PathLike[str]
@@ -59,7 +60,7 @@ class RuleFamily(Generic[M]):
             except InputError:
                 if not (path.suffix or len(path.parts) > 1 or os.path.lexists(path)):
                     raise
-        settings = read_rule_file(path.expanduser())
+        settings = read_rule_file(user_path(source))
         bases = [setting for setting in settings if folded(setting.key) in ("base", "ベース")]
         if len(bases) > 1:
             raise bases[1].error("base is given twice. Keep one.")
@@ -151,7 +152,7 @@ class RuleFamily(Generic[M]):
 def settings_of(options: Options) -> list[Setting]:
     if isinstance(options, Mapping):
         return [Setting(str(key), value) for key, value in options.items()]
-    settings = list(options or ())
+    settings: list[Any] = list(options or ()) if isinstance(options, Iterable | None) else [options]
     if not all(isinstance(setting, Setting) for setting in settings):
         raise InputError(f"Options must be a dict of names and values, not {shortened(options)}.")
     return settings

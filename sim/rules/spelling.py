@@ -72,6 +72,7 @@ def split_at_commas(text: str) -> list[str]:
 
 def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
     """The name that was meant. `names` gives each one's other spellings, separated by spaces."""
+    given = str(given)
     if given in names:
         return given
     known = {
@@ -102,7 +103,8 @@ def parse_switch(name: str, value: object) -> bool:
 
 
 def parse_integer(name: str, value: object) -> int:
-    match = re.fullmatch(r"([+-]?\d{1,18})(\.0{0,2})?[枚人点]?", plain(str(value)).strip(" \t\"'"))
+    text = re.sub(r"(?<=\d)_(?=\d)", "", plain(str(value)).strip(" \t\n\"'"))
+    match = re.fullmatch(r"([+-]?\d{1,18})(\.0{0,2})?[枚人点]?", text)
     if not match:
         raise InputError(f"{name} needs a whole number, not {shortened(value)}.")
     return int(match[1])

@@ -3,11 +3,43 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Both Windows shells pass these characters on as they are. PowerShell splits a bare word at
 # a comma, and splits one that starts with "-" at a dot or a colon.
 _BARE_ON_WINDOWS = re.compile(r"-[\w-]*|[\w./\\][\w./\\:=+-]*")
+
+
+def command_words(
+    command: str, operands: Sequence[str] = (), *, rules: Sequence[str], **options: object
+) -> list[str]:
+    """The words that follow `daifugo` in any command that plays or trains.
+
+    `rules` is from `RuleFamily.arguments`. An option that is None or False is left out, True
+    gives the bare flag, and a list gives the option once for each of its values.
+    """
+    words = [command, *operands, *rules]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif value is not None and value is not False:
+            for each in value if isinstance(value, list) else [value]:
+                words += [flag, str(each)]
+    return without_clashes(words)
+
+
+def without_clashes(words: Sequence[str]) -> list[str]:
+    """A sweep refuses `--set` for an option that it crosses, so that is given with `--base`.
+
+    The value cannot be dropped: the base rules are stored, and the cells follow from them.
+    """
+    if "--one-at-a-time" in words:
+        return list(words)
+    names = [word.partition("=")[0] for word in words[1:]] + [""]
+    flags = list(zip(words, names, strict=True))
+    varied = {name for flag, name in flags if flag == "--vary"}
+    return ["--base" if flag == "--set" and name in varied else flag for flag, name in flags]
 
 
 def command_line(words: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ from daifugo.sim.compiler.vectors import WIDTH
 from daifugo.sim.errors import DaifugoWarning, InputError
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.files import user_path
 from daifugo.strategies.learning.features import ROWS
 from daifugo.strategies.parameters import Resource, Workplace
 
@@ -74,17 +75,23 @@ class WeightsFile(Resource):
     def __init__(self, name: str = "auto") -> None:
         self.spec = name
 
+    @staticmethod
+    def spec_of(path: Path) -> str:
+        """A file's name, with ./ before it if it would be read as shipped weights or as a home."""
+        name = str(path)
+        return f"./{name}" if name in ("auto", *SHIPPED) or name.startswith("~") else name
+
     def parsed(self, value: object) -> Self:
-        other = type(self)(str(value))
+        other = type(self)(
+            self.spec_of(user_path(value)) if isinstance(value, Path) else str(value)
+        )
         if other.spec != "auto":
             _ = other._contents  # A bad file is refused before anything runs.
         return other
 
     @cached_property
     def _contents(self) -> tuple[NDArray[np.float32], Rules]:
-        return read(
-            _FOLDER / f"{self.spec}.npz" if self.spec in SHIPPED else Path(self.spec).expanduser()
-        )
+        return read(_FOLDER / f"{self.spec}.npz" if self.spec in SHIPPED else user_path(self.spec))
 
     @property
     def digest(self) -> str | None:
@@ -100,8 +107,9 @@ class WeightsFile(Resource):
         weights, trained_for = chosen._contents
         if trained_for != place.base_rules:
             warnings.warn(
-                f"The network uses the weights {chosen.spec}, which were trained for other rules "
-                f"({DAIFUGO.describe(trained_for)}). `daifugo train` makes weights for any.",
+                f"The network uses the weights {chosen.spec}. They were trained under the rules "
+                f"{DAIFUGO.describe(trained_for)}, but the rules here are "
+                f"{DAIFUGO.describe(place.base_rules)}. `daifugo train` makes weights for any rules.",
                 DaifugoWarning,
                 stacklevel=1,
             )

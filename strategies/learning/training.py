@@ -1,7 +1,7 @@
 """Making weights for `learned`."""
 
 import os
-import shlex
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.compiler.vectors import WIDTH
-from daifugo.sim.errors import DaifugoError, InputError, whole_number
+from daifugo.sim.errors import DaifugoWarning, InputError, whole_number
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.parts import write_whole
+from daifugo.sim.runner.commands import command_line, command_words
+from daifugo.sim.runner.outputs import already_exists, output_path, save, save_beside
 from daifugo.sim.runner.progress import announcing_compilation, progress_bar
 from daifugo.sim.runner.run import MAX_GAMES, MAX_SEED, MAX_WORKERS
 from daifugo.sim.runner.threads import usable_cores
@@ -63,9 +64,12 @@ def train(
     workers: int | None = None,
     overwrite: bool = False,
     progress: bool = False,
-) -> None:
-    """Train weights by self-play, for `learned:weights=FILE`. They do not depend on `workers`."""
-    chosen, path = DAIFUGO.load(rules, options), Path(out).expanduser()
+) -> Path:
+    """Train weights by self-play, for `learned:weights=FILE`. They do not depend on `workers`.
+
+    Gives the file's path. That is a free name beside `out` if a file appeared there meanwhile.
+    """
+    chosen, path = DAIFUGO.load(rules, options), output_path(out, "--out")
     games, seed = (
         whole_number("games", games, 1, MAX_GAMES),
         whole_number("seed", seed, 0, MAX_SEED),
@@ -75,26 +79,28 @@ def train(
     )
     if len(set(chosen.points)) == 1:
         raise InputError("Every place earns the same points, so there is nothing to learn.")
-    if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
+    if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+    existed = path.exists()
+    if existed and not overwrite:
+        raise already_exists(path)
 
     with announcing_compilation(progress):
         weights = _trained(chosen, games, seed, min(workers, LANES), progress)
-    words = [
-        "daifugo",
+    words = command_words(
         "train",
-        *DAIFUGO.arguments(chosen),
-        "--games",
-        str(games),
-        "--seed",
-        str(seed),
-    ]
-    try:
-        write_whole(path, files.encode(weights, chosen, shlex.join([*words, "--out", path.name])))
-    except OSError as error:
-        raise DaifugoError(f"Cannot write {path}: {error.strerror}.") from None
+        rules=DAIFUGO.arguments(chosen),
+        games=games,
+        seed=seed,
+        out=files.WeightsFile.spec_of(Path(path.name)),
+    )
+    data = files.encode(weights, chosen, command_line(["daifugo", *words]))
+    if save(path, data, replace=existed):
+        return path
+    beside = save_beside(path, data)
+    message = f"{path} appeared during the training, and is kept. The weights are in {beside}."
+    warnings.warn(message, DaifugoWarning, stacklevel=2)
+    return beside
 
 
 def _trained(

@@ -1,0 +1,56 @@
+"""Single files that a user asks for by name: a page, a rule file or weights."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from daifugo.sim.errors import DaifugoError, InputError
+from daifugo.sim.runner.files import user_path, write_whole
+
+
+def output_path(value: str | os.PathLike[str], flag: str) -> Path:
+    """The file that an option such as `--out` names, checked before the work that makes it."""
+    path = user_path(value)
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(
+                f"Cannot write {path}: it is a folder or a device. Name a file for {flag}."
+            )
+        folder = next(parent for parent in _target(path).parents if parent.exists())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(
+            f"Cannot write {path}: {folder} is not a folder that you can write to. "
+            f"Name a file for {flag} elsewhere."
+        )
+    return path
+
+
+def _target(path: Path) -> Path:
+    """A symbolic link stays, and the file that it leads to is written."""
+    return Path(os.path.realpath(path))
+
+
+def already_exists(path: Path) -> InputError:
+    return InputError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+
+
+def save(path: Path, data: bytes, *, replace: bool) -> bool:
+    """Write the file whole or not at all. False if another is there and may not be replaced."""
+    target = _target(path)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            write_whole(target, data, replace=replace)
+        except FileExistsError:
+            return False
+    except OSError as error:
+        raise DaifugoError(f"Cannot write {path}: {error.strerror}.") from None
+    return True
+
+
+def save_beside(path: Path, data: bytes) -> Path:
+    """Write under the first free name, such as `weights-2.npz` for `weights.npz`."""
+    names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in names if save(name, data, replace=False))
