@@ -74,6 +74,6 @@ def _strategy(game: str, spec: str | None) -> dict[str, Any] | None:
     known = _STRATEGIES[game]
     given, _, listed = (spec or next(iter(known))).partition(":")
     name = find_name("strategy", given, dict.fromkeys(known, ""))
-    changed = parameters.parse(name, known[name], parameters.split(listed, spec))
+    changed = parameters.parse(name, known[name], parameters.split(listed, spec, known[name]))
     spec = f"{name}:{parameters.listed(known[name], changed)}".rstrip(":")
     return {"spec": spec, "name": name, "parameters": known[name] | changed}
