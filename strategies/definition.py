@@ -215,6 +215,17 @@ class Strategy:
     def _digest(self) -> str:
         return identity.digest(self._code.functions, self._code.jit, self._memory)
 
+    @property
+    def _parameter_versions(self) -> dict[str, str]:
+        """Digests of the files and strategies that parameters name, and of theirs in turn."""
+        versions = {}
+        for name, resource in self._resources.items():
+            if digest := resource.digest:
+                versions[name] = digest
+            for helper in resource.strategies:
+                versions |= {f"{name}.{k}": v for k, v in helper._parameter_versions.items()}
+        return versions
+
     def _describe(self) -> dict[str, Any]:
         return {
             "spec": self.spec,
@@ -224,9 +235,7 @@ class Strategy:
             "version": self.version,
             # A built-in's results move only with its version. Of other code that is not known.
             "code": None if self._origin == "built-in" else self._digest,
-            "parameter_versions": {
-                name: r.digest for name, r in self._resources.items() if r.digest
-            },
+            "parameter_versions": self._parameter_versions,
             "needs_code": any(s._origin in ("file", "python") for s in (self, *self._helpers)),
         }
 

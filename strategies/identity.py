@@ -8,11 +8,12 @@ code that is known to play alike. Neither is the compile cache's key, which is `
 import dataclasses
 import dis
 import hashlib
+import marshal
 import site
 import sys
 import sysconfig
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, partial, partialmethod
@@ -35,6 +36,7 @@ from daifugo.strategies.userfiles import neighbour_code
 # Raise it when the same strategy would get another digest. Only like ones are compared.
 SCHEME = 2
 MAX_DEPTH = 60
+LARGE = 1000  # Entries of a container.
 
 _PLAIN = (type(None), type(...), Number, str, bytes, range, np.generic)
 _LIBRARY_FOLDERS = (
@@ -173,14 +175,14 @@ class _Walk:
     def object_parts(self, value: Any) -> Iterator[object]:
         attributes = _attributes(value)
         if isinstance(value, tuple | list | deque):
-            yield from value
+            yield self.entries(value, in_order=True)
         elif isinstance(value, set | frozenset):
-            yield from sorted(map(self.digest, value))
+            yield self.entries(value, in_order=False)
         elif isinstance(value, dict):
             # Reading a defaultdict adds entries to it, so its empty ones do not count.
             grows = hasattr(value, "default_factory")
-            items = (item for item in value.items() if not (grows and _is_empty(item[1])))
-            yield from sorted(f"{self.digest(key)}:{self.digest(entry)}" for key, entry in items)
+            items = [item for item in value.items() if not (grows and _is_empty(item[1]))]
+            yield self.entries(items, in_order=False)
 
         if self.is_users(type(value)) or isinstance(value, SimpleNamespace):
             yield type(value)
@@ -192,9 +194,22 @@ class _Walk:
             yield attributes["__wrapped__"]
         elif isinstance(value, FunctionType | np.ufunc):
             yield value.__name__
+        elif _package(type(value)) == "pandas" and hasattr(value, "to_numpy"):
+            yield value.to_numpy()
         elif _package(type(value)) not in (*sys.stdlib_module_names, "daifugo", "numba"):
             # A library's model. Only its arrays are sure to be the same in the next process.
             yield {k: v for k, v in attributes.items() if isinstance(v, np.ndarray)}
+
+    def entries(self, entries: Collection[Any], in_order: bool) -> bytes:
+        """The order of a set, and of a dict that is made from one, differs between processes."""
+        written = None
+        if len(entries) > LARGE:
+            # A table of plain values, such as a Q-table, is far quicker to write than to walk.
+            with suppress(ValueError):
+                # Version 2 is the last that does not record which objects are shared.
+                written = [marshal.dumps(entry, 2) for entry in entries]
+        written = written or [self.digest(entry).encode() for entry in entries]
+        return _hashed(b"\n".join(written if in_order else sorted(written)))
 
     def unchanging(
         self, namespace: Mapping[str, Any], names: Iterable[str] | None = None

@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import shutil
 from dataclasses import dataclass
 
 import cloudpickle
@@ -11,7 +12,7 @@ import pytest
 import daifugo
 from daifugo.strategies import find, strategy
 from daifugo.strategies.finding import find_all
-from helpers import EXAMPLES, figure, python
+from helpers import EXAMPLES, ROOT, figure, python
 
 
 @dataclass
@@ -206,3 +207,21 @@ def test_the_digest_covers_jit_and_leaves_out_the_package(monkeypatch):
     assert code(strategy(play)) != before
     monkeypatch.setattr(cards_text, "__defaults__", (1,))
     assert code(play) == before
+
+
+@pytest.mark.parametrize("size", [3, 3000])
+def test_the_digest_follows_a_table_whatever_its_order(size):
+    def playing_by(table):
+        return code(lambda view: table[view.hand, "lead"])
+
+    table = {(n, "lead"): n / 7 for n in range(size)}
+    assert playing_by(table) == playing_by(dict(reversed(table.items())))
+    assert playing_by(table) != playing_by(table | {(2, "lead"): 0.5})
+
+
+def test_the_weights_of_a_policy_are_part_of_the_searcher(tmp_path):
+    def described(weights):
+        shutil.copy(ROOT / "strategies" / "weights" / f"{weights}.npz", tmp_path / "mine.npz")
+        return find(f"montecarlo:policy=(learned:weights={tmp_path}/mine.npz)")._describe()
+
+    assert described("house") == described("house") != described("uecda")
