@@ -58,7 +58,8 @@ def test_a_path_is_taken_as_it_is_typed(tmp_path, monkeypatch, name):
 
 
 def test_full_width_names_and_numbers_work():
-    typed = "ｍｏｎｔｅｃａｒｌｏ：ｐｌａｙｏｕｔｓ＝１２，ｐｏｌｉｃｙ＝（ｇｒｅｅｄｙ），ｗｅｉｇｈｔｓ＝ｈｏｕｓｅ，ｔｒｕｓｔ＝０．５"
+    typed = "ｍｏｎｔｅｃａｒｌｏ：ｐｌａｙｏｕｔｓ＝１２，"
+    typed += "ｐｏｌｉｃｙ＝（ｇｒｅｅｄｙ），ｗｅｉｇｈｔｓ＝ｈｏｕｓｅ，ｔｒｕｓｔ＝０．５"
     assert find(typed).spec == "montecarlo:playouts=12,policy=greedy,weights=house,trust=0.5"
 
 
