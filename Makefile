@@ -2,13 +2,14 @@
 PYTHON ?= python3
 GAMES ?= 1000000
 BIN = .venv/bin
+OLDEST = build/oldest
 # A strict editable install lets mypy see the four folders as one package. It is a tree of links,
 # so it is made again whenever a source folder gains or loses a file.
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	--config-settings editable_mode=strict --editable
 SOURCES = pyproject.toml $(shell find app sim strategies analysis -type d -not -name __pycache__)
 
-.PHONY: demo test test-thorough lint
+.PHONY: demo test test-thorough test-oldest lint
 
 demo: .venv/installed
 	$(BIN)/daifugo simulate --rules federation --games $(GAMES) --seed 1 --out runs/demo --overwrite
@@ -19,6 +20,17 @@ test: .venv/installed-test
 
 test-thorough: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m thorough
+
+# The seeded checksums, a page and a study, on the lowest version of each dependency.
+test-oldest:
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(PYTHON) .ci/oldest.py >$(OLDEST)/constraints.txt
+	$(OLDEST)/bin/pip install --quiet --disable-pip-version-check --only-binary :all: \
+		--constraint $(OLDEST)/constraints.txt . hypothesis pytest
+	$(OLDEST)/bin/pytest -W default tests/test_checksums.py
+	$(OLDEST)/bin/daifugo simulate --games 2000 --seed 1 --out $(OLDEST)/run
+	$(OLDEST)/bin/daifugo report $(OLDEST)/run --html $(OLDEST)/run.html
+	$(OLDEST)/bin/daifugo study miyako-ochi --games 2000 --seed 1 --out $(OLDEST)/study
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
