@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from daifugo.sim.errors import DaifugoWarning, InputError, unknown
-from daifugo.sim.runner.folder import RunFolder
+from daifugo.sim.runner.files import user_path
+from daifugo.sim.runner.folder import SURPLUS, RunFolder
 from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.parts import DamagedPartError, part_name
 from daifugo.sim.runner.run import Outcome, RunOptions, run_job
@@ -94,8 +95,13 @@ class Run:
         return (players_frame(table, self._folder.manifest) for table in self._tables(None))
 
     def report(self, level: float = 0.95) -> "pd.DataFrame":
-        """A row for each figure, with its interval. The parts are streamed, not held."""
-        return self._figures(level).frame()
+        """A row for each figure, with its interval. The parts are streamed, not held.
+
+        The frame's `attrs` have the `seed`, and the `command` that repeats the run.
+        """
+        frame = self._figures(level).frame()
+        frame.attrs.update(seed=self._folder.manifest["seed"], command=self._folder.command("DIR"))
+        return frame
 
     def text(self, level: float = 0.95, lang: str = "en") -> str:
         """The report as the command prints it."""
@@ -137,6 +143,14 @@ class Run:
             lacking = len(self._folder.parts) - len(self._folder.stored_parts())
             more = f" and {lacking - MOST_NAMED:,} more" * (lacking > MOST_NAMED)
             self._warn(f"it lacks {names}{more}")
+        if surplus := self._folder.surplus_parts():
+            warnings.warn(
+                f"{self.path} has {', '.join(map(part_name, surplus[:MOST_NAMED]))} past the end "
+                "of its run. Such parts are left out here, but other programs would read them. "
+                f"To move them to {self.path / SURPLUS}: {self._folder.resume_command()}",
+                DaifugoWarning,
+                stacklevel=1,
+            )
 
     def _warn(self, why: str) -> None:
         warnings.warn(
@@ -145,7 +159,7 @@ class Run:
 
     @property
     def _remedy(self) -> str:
-        return f"To make it whole: {self._folder.command(str(self.path), '--resume')}"
+        return f"To make it whole: {self._folder.resume_command()}"
 
     def _parts(self) -> list[int]:
         stored = self._folder.stored_parts()
@@ -237,7 +251,7 @@ def _frame(table: pa.Table) -> "pd.DataFrame":
 
 def load(path: str | os.PathLike[str]) -> Run:
     """Open a stored run. This runs no code from it."""
-    run = Run(RunFolder.open(Path(path).expanduser()))
+    run = Run(RunFolder.open(user_path(path)))
     run._say_if_unfinished()
     return run
 

@@ -3,6 +3,7 @@
 A plain run has one arm. A study has several, which share the block's seats, deals and streams.
 """
 
+import copy
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,14 +13,20 @@ from typing import Any
 import pyarrow as pa
 
 from daifugo.sim.columns import Columns
+from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import BEHAVIOUR_VERSION
-from daifugo.sim.engine.sets import BY_RULE, Results
+from daifugo.sim.engine.rulebook import write_rulebook
+from daifugo.sim.engine.sets import BY_RULE, Results, Session
+from daifugo.sim.errors import InputError
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.sim.seating import Contestant, Seating
 
 RECORDED_ROW_WEIGHT = 48
 RECORDED_BYTES = 250
+MAX_RECORDED_ROWS = 100_000  # In a block, all of which is in memory at once.
+# Each player at a table has a buffer of 128 KiB, so a thread keeps only so many tables' players.
+MAX_LINEUPS_KEPT = 192
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,28 @@ class Arm:
     # A replay starts each game from the places of this earlier arm, not from its own.
     replay_of: int | None = None
     leader: int | None = None  # A seat that leads every game, whatever the rules say.
+
+
+class _Tables(threading.local):
+    """Each thread has tables of its own."""
+
+    def __init__(self) -> None:
+        self.by_arm: dict[int, Seating] = {}
+        self.by_lineup: dict[tuple[Contestant, ...], Seating] = {}
+        self.lineups_kept = 0
+
+
+def _suits_any_rules(player: Contestant) -> bool:
+    """Plain Python, and a player with a play-out policy, are set up for one table's rules."""
+    return player._threads_help and not player._describe()["parameter_versions"]
+
+
+def _under_other_rules(seating: Seating, rules: Rules) -> Seating:
+    other = copy.copy(seating)
+    other.sessions = allocate(Session)
+    other.session = other.sessions[0]
+    write_rulebook(other.session.state.table.rules, rules)
+    return other
 
 
 class Batch:
@@ -47,10 +76,16 @@ class Batch:
         self._record = record
         self._columns = Columns([arm.rules for arm in arms], record, has_arms=kind != "simulate")
         self._offsets = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
-        self._local = threading.local()
+        self._tables = _Tables()
 
         self.games_per_block = games_per_block or rules.games_per_set
         self.rows_per_block = self._offsets[-1]
+        if record and self.rows_per_block > MAX_RECORDED_ROWS:
+            raise InputError(
+                f"One set, played in all its {len(arms):,} ways, is {self.rows_per_block:,} games, "
+                f"and the turns of at most {MAX_RECORDED_ROWS:,} can be recorded or replayed at "
+                "once. Lower games_per_set, or play fewer strategies or cells."
+            )
         self.row_weight = RECORDED_ROW_WEIGHT if record else 1
         self.microseconds_per_block = sum(
             arm.rules.games_per_set * sum(player.cost for player in arm.lineup) / len(arm.lineup)
@@ -65,10 +100,10 @@ class Batch:
         self.threads_help = all(player._threads_help for arm in arms for player in arm.lineup)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_local": None}
+        return {**vars(self), "_tables": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _local=threading.local())
+        vars(self).update(state, _tables=_Tables())
 
     def describe(self) -> dict[str, Any]:
         strategies = {player.spec: player for arm in self._arms for player in arm.lineup}
@@ -96,23 +131,38 @@ class Batch:
             ],
         }
 
+    def default_rules(self) -> dict[str, Any]:
+        return Rules().model_dump(mode="json")
+
     def compile(self) -> None:
         self.play(0, range(0), StopFlag())
 
     @property
     def decisions(self) -> int:
         """How many questions strategies have been asked on this thread."""
-        return sum(int(seating.session.state.question.count) for seating in self._seatings())
+        seatings = self._tables.by_arm.values()
+        return sum(int(seating.session.state.question.count) for seating in seatings)
 
-    def _seatings(self) -> list[Seating]:
-        """Each thread has tables of its own."""
-        if not hasattr(self._local, "seatings"):
-            self._local.seatings = [self._seat(number) for number in range(len(self._arms))]
-        return self._local.seatings
+    def _seating(self, number: int) -> Seating:
+        """An arm's table. Arms are played one after another, so those of a lineup share players."""
+        tables, arm = self._tables, self._arms[number]
+        if number in tables.by_arm:
+            return tables.by_arm[number]
+        if arm.lineup in tables.by_lineup:
+            seating = _under_other_rules(tables.by_lineup[arm.lineup], arm.rules)
+        else:
+            seating = Seating(arm.rules, arm.lineup, self._rules)
+            if tables.lineups_kept == MAX_LINEUPS_KEPT:
+                return self._aim(seating, number)
+            tables.lineups_kept += 1
+            if all(map(_suits_any_rules, arm.lineup)):
+                tables.by_lineup[arm.lineup] = seating
+        tables.by_arm[number] = self._aim(seating, number)
+        return seating
 
-    def _seat(self, number: int) -> Seating:
+    def _aim(self, seating: Seating, number: int) -> Seating:
+        """Tell the table which rows are its arm's."""
         arm = self._arms[number]
-        seating = Seating(arm.rules, arm.lineup, self._rules)
         session = seating.session
         session.row, session.stride = self._offsets[number], self.rows_per_block
         session.real_row = self._offsets[number if arm.replay_of is None else arm.replay_of]
@@ -122,8 +172,8 @@ class Batch:
 
     def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
-        for seating in self._seatings():
-            seating.play(results, seed, blocks, stop)
+        for number in range(len(self._arms)):
+            self._seating(number).play(results, seed, blocks, stop)
         return results
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:

@@ -110,3 +110,27 @@ def test_without_dask_the_message_names_the_extra(cli, monkeypatch):
         "simulate", "--games", 4, "--out", "run", "--scheduler", "tcp://127.0.0.1:8786", code=2
     )
     assert "[cluster]" in error.stderr
+
+
+def test_a_cluster_without_workers_says_so():
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local,
+        Client(local) as client,
+        pytest.raises(daifugo.DaifugoWarning, match="no workers"),  # Tests raise their warnings.
+    ):
+        daifugo.simulate(strategy="greedy", games=4, scheduler=client)
+
+
+def test_a_worker_without_daifugo_says_so():
+    def uninstall():
+        import sys
+
+        sys.modules["daifugo"] = None
+
+    with (
+        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local,
+        Client(local) as client,
+    ):
+        client.run(uninstall)
+        with pytest.raises(daifugo.DaifugoError, match="Install this release of daifugo"):
+            daifugo.simulate(strategy="greedy", games=4, scheduler=client)

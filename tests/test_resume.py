@@ -19,6 +19,7 @@ import daifugo
 from daifugo import DaifugoWarning
 from daifugo.sim.runner import folder as folders
 from daifugo.sim.runner import run as runner
+from daifugo.sim.runner.manifest import run_id
 from helpers import python
 
 SMALL_PARTS = """
@@ -109,7 +110,7 @@ def test_a_search_player_is_stopped_in_mid_thought(cli):
             wait_for(Path("run/manifest.json").exists, process)
             time.sleep(0.5)
             process.send_signal(signal.SIGINT)
-            assert "--resume" in process.communicate(timeout=60)[1]
+            assert "daifugo resume run" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
     assert not parts("run")
@@ -241,7 +242,8 @@ def test_changed_code_or_behaviour_cannot_be_continued(cli):
     manifest = json.loads(Path("run/manifest.json").read_text())
     Path("helper.py").write_text("N = -1")
     assert "strategies[mine.py:f].code was" in cli(*words, code=2).stderr
-    Path("run/manifest.json").write_text(json.dumps({**manifest, "engine_version": 0}))
+    manifest["engine_version"] = 0
+    Path("run/manifest.json").write_text(json.dumps({**manifest, "id": run_id(manifest)}))
     assert "engine_version was 0" in cli(*words, code=2).stderr
 
 

@@ -5,11 +5,12 @@ import os
 import signal
 import sys
 import warnings
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import click
 
-from daifugo.cli import casino, learning, playing, reading, reference, studying
+from daifugo.cli import casino, learning, playing, reading, reference, resuming, studying
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 
 WRONG_INPUT, FAILED, INTERRUPTED, TERMINATED = 2, 1, 130, 143
@@ -19,10 +20,23 @@ class _Daifugo(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def main(self, *arguments: Any, **more: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):  # A console that lacks 都落ち should not stop us.
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
+        try:
+            return super().main(*arguments, **more)
+        except OSError as error:  # Click itself leaves quietly when a pipe is closed.
+            where = f"Cannot use {error.filename}" if error.filename else "Input or output failed"
+            try:
+                sys.stdout.flush()
+            except OSError:
+                where = "Cannot write to standard output"
+                with suppress(OSError):
+                    sys.stdout.close()  # Or Python would try again at exit.
+            _leave(f"Error: {where}: {error.strerror or error}.", error, FAILED)
+
+    def invoke(self, ctx: click.Context) -> Any:
         before = signal.signal(signal.SIGTERM, _terminate)  # As a job scheduler sends at its limit.
         try:
             with warnings.catch_warnings():
@@ -30,11 +44,12 @@ class _Daifugo(click.Group):
                 warnings.showwarning = _show_warning
                 return super().invoke(ctx)
         except DaifugoError as error:
-            click.echo(_with_notes(f"Error: {error}", error), err=True)
-            ctx.exit(WRONG_INPUT if isinstance(error, InputError) else FAILED)
+            code = WRONG_INPUT if isinstance(error, InputError) else FAILED
+            _leave(f"Error: {error}", error, code)
+        except MemoryError as error:
+            _leave("Error: Out of memory. Try fewer --workers, or a smaller design.", error, FAILED)
         except KeyboardInterrupt as error:
-            click.echo(_with_notes("Stopped.", error), err=True)
-            ctx.exit(TERMINATED if error.args else INTERRUPTED)
+            _leave("Stopped.", error, TERMINATED if error.args else INTERRUPTED)
         finally:
             signal.signal(signal.SIGTERM, before)
 
@@ -43,8 +58,14 @@ def _terminate(number: int, frame: object) -> None:
     raise KeyboardInterrupt(number)
 
 
-def _with_notes(message: str, error: BaseException) -> str:
-    return printable("\n".join([message, *getattr(error, "__notes__", ())]))
+def _leave(message: str, error: BaseException, code: int) -> NoReturn:
+    from daifugo.sim.runner.threads import any_left_running
+
+    with suppress(OSError):
+        click.echo(printable("\n".join([message, *getattr(error, "__notes__", ())])), err=True)
+    if any_left_running():
+        os._exit(code)
+    sys.exit(code)
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
@@ -61,6 +82,7 @@ def main() -> None:
 
 for _command in (
     playing.simulate,
+    resuming.resume,
     reading.report,
     studying.study,
     studying.compare,

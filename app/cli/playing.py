@@ -1,6 +1,5 @@
 """The commands that play runs."""
 
-import shlex
 from typing import Any
 
 import click
@@ -8,6 +7,7 @@ import click
 import daifugo
 from daifugo.cli.options import record_option, rule_options, run_options, strategy_option
 from daifugo.sim.errors import printable
+from daifugo.sim.runner.commands import command_line
 
 
 def given(**arguments: Any) -> dict[str, Any]:
@@ -46,4 +46,5 @@ def simulate(**arguments: Any) -> None:
         printable(f"Rules: {DAIFUGO.describe(arm.rules)}\nPlayers: {lineup_text(arm.lineup)}")
     )
     click.echo(summary(run))
-    click.echo(printable(f"For the statistics: daifugo report {shlex.quote(str(run.path))}"))
+    report = command_line(["daifugo", "report", run._folder.argument])
+    click.echo(printable(f"For the statistics: {report}"))

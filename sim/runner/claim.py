@@ -9,8 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from daifugo.sim.errors import InputError, shortened
-from daifugo.sim.runner.folder import MANIFEST, RunFolder
+from daifugo.sim.errors import DaifugoError, InputError
+from daifugo.sim.runner.files import DRAFTS, draft_name, write_whole
+from daifugo.sim.runner.folder import RunFolder
+from daifugo.sim.runner.manifest import MANIFEST, changes, read_manifest
+from daifugo.sim.runner.parts import part_name
 
 _SETTING_UP, _RUNNING = ".setup.lock", ".running.lock"
 
@@ -30,37 +33,26 @@ def _lock(file: IO[bytes], *, shared: bool = False, wait: bool = False) -> bool:
     return True
 
 
-def differences(stored: Any, asked: Any, path: str = "") -> Iterator[str]:
-    if isinstance(stored, dict) and isinstance(asked, dict):
-        for key in asked:
-            yield from differences(stored.get(key), asked[key], f"{path}.{key}".lstrip("."))
-    elif (
-        isinstance(asked, list)
-        and asked
-        and isinstance(asked[0], dict)
-        and len(stored or ()) == len(asked)
-    ):
-        for n, (old, new) in enumerate(zip(stored, asked, strict=True)):
-            yield from differences(old, new, f"{path}[{new.get('name', n)}]")
-    elif stored != asked:
-        yield f"{path} was {shortened(stored)} and is now {shortened(asked)}"
-
-
 class Claim:
-    """`join` continues a run that is there, and `overwrite` replaces it. With neither, it is refused."""
+    """`join` continues a run that is there, and `overwrite` replaces it. With neither, it is refused.
+
+    `defaults` are those of the rules' options, for a run that is older than some of them.
+    """
 
     def __init__(
-        self, folder: RunFolder, design: dict[str, Any], *, join: bool, overwrite: bool
+        self, folder: RunFolder, defaults: dict[str, Any], *, join: bool, overwrite: bool
     ) -> None:
         self._folder, self._join, self._overwrite = folder, join, overwrite
-        self._design = json.loads(json.dumps(design))
+        self._defaults = defaults
         self._asked = folder.manifest
         self._begun_here = False
+        self.joining = False
+        self.replacing = False  # True for as long as the folder still holds the old run.
 
     def check(self) -> None:
         """Refuse what can be refused, and touch nothing. The folder gets the manifest to go by."""
         folder, path, asked = self._folder, self._folder.path, self._asked
-        folder.manifest, self._joining = asked, False
+        folder.manifest, self.joining, self.replacing = asked, False, False
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file. Name a folder for the run.")
         if not (path / MANIFEST).exists():
@@ -72,15 +64,17 @@ class Claim:
                     f"{folder.games} exists and is not a run's. Choose another folder."
                 )
             return
-        stored = RunFolder.open(path).manifest  # Only a run of ours may be replaced.
+        read_manifest(path)  # Only a run of ours may be replaced.
         if self._overwrite:
+            self.replacing = True
             return
         if not self._join:
             raise InputError(
                 f"{path} already holds a run. Choose another folder, continue it with --resume, or "
                 "replace it with --overwrite."
             )
-        if found := list(differences(stored, self._design)):
+        stored = RunFolder.open(path).manifest
+        if found := changes(stored, json.loads(json.dumps(asked)), self._defaults):
             raise InputError(
                 f"The run in {path} cannot be continued, because {'; '.join(found[:3])}."
             )
@@ -93,7 +87,7 @@ class Claim:
             if asked["games_asked"] > stored["games_asked"]
             else ()
         )
-        folder.manifest, self._joining = stored | {key: asked[key] for key in sizes}, True
+        folder.manifest, self.joining = stored | {key: asked[key] for key in sizes}, True
         self._grows = bool(sizes)
 
     def check_room(self, needed: float) -> None:
@@ -113,7 +107,7 @@ class Claim:
     @contextmanager
     def held(self, alone: bool) -> Iterator[None]:
         """Processes that share a folder write the same bytes to the same names, so they may."""
-        folder = self._folder
+        folder, self._alone = self._folder, alone
         with contextlib.ExitStack() as stack:
             try:
                 folder.games.mkdir(parents=True, exist_ok=True)
@@ -121,28 +115,54 @@ class Claim:
                 with (folder.path / _SETTING_UP).open("a+b") as setting_up:
                     _lock(setting_up, wait=True)
                     self.check()  # Again: another process may have come first.
-                    self._set_up(alone)
+                    self._set_up()
             except OSError as error:
                 raise InputError(f"Cannot write to {folder.path}: {error.strerror}.") from None
             yield
 
-    def _set_up(self, alone: bool) -> None:
+    def _set_up(self) -> None:
         folder = self._folder
         if _lock(self._running):
             for draft in (
-                *folder.games.glob(".part-*.tmp"),
+                *folder.path.glob(DRAFTS),
                 *folder.path.glob(f".{MANIFEST}.*.tmp"),
+                *folder.games.glob(".part-*.tmp"),  # Where daifugo 0.1.0 kept them.
             ):
-                draft.unlink()
-        elif alone or not self._joining:
+                draft.unlink(missing_ok=True)
+        elif self._alone or not self.joining:
             raise InputError(f"Another process is writing to {folder.path}. Wait for it to end.")
-        if not self._joining:
-            folder.remove_parts()
-            self._begun_here = True
-        if not self._joining or self._grows:
+        if self.replacing:
+            return
+        self._begun_here = not self.joining
+        if not self.joining or self._grows:
             folder.write_manifest()
-        if not alone and not _lock(self._running, shared=True):
-            raise InputError(f"Another process needs {folder.path} to itself. Wait for it to end.")
+        folder.set_surplus_aside()
+        self._share()
+
+    def _share(self) -> None:
+        if not self._alone and not _lock(self._running, shared=True):
+            raise InputError(
+                f"Another process needs {self._folder.path} to itself. Wait for it to end."
+            )
+
+    def store(self, part: int, data: bytes) -> None:
+        """A run that is being replaced stays until the new one's first part is on the disk."""
+        folder = self._folder
+        if not self.replacing:
+            folder.write_part(part, data)
+            return
+        waiting = folder.path / draft_name()
+        try:
+            write_whole(waiting, data)
+            folder.write_manifest()
+            self.replacing = False
+            waiting.replace(folder.games / part_name(part))
+            folder.remove_parts(part + 1)
+        except OSError as error:
+            raise DaifugoError(f"Cannot write to {folder.path}: {error.strerror}.") from None
+        finally:
+            waiting.unlink(missing_ok=True)
+        self._share()
 
     def discard_if_empty(self) -> None:
         """A run that failed before its first part should not stand in the way of the next try."""

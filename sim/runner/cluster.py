@@ -2,19 +2,21 @@
 
 import pickle
 import threading
+import warnings
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import Any
 
-from daifugo.sim.errors import DaifugoError, InputError
-from daifugo.sim.runner.claim import differences
+from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError
 from daifugo.sim.runner.job import Job, Order, make_part
+from daifugo.sim.runner.manifest import differences
 from daifugo.sim.runner.threads import StopFlag
 
 CONNECT_SECONDS = 15
+SECONDS_BETWEEN_LOOKS = 5
 _unpacking = threading.Lock()
 
 
@@ -51,20 +53,48 @@ def parts_from(
         raise InputError(
             f"A strategy cannot be sent to the workers: {error}. Put it in a file."
         ) from None
+
+    # A nested function travels by value, so a worker without daifugo can run it and say so.
+    def task(job: bytes, order: bytes) -> bytes | str | None:
+        try:
+            from daifugo.sim.runner.cluster import make_packed_part
+
+            return make_packed_part(job, order)
+        except ImportError as error:
+            return str(error)
+
     running: deque[Any] = deque()
     try:
         for order in orders:
-            running.append(client.submit(_make_part, packed, order, pure=False))
+            running.append(client.submit(task, packed, pickle.dumps(order), pure=False))
             while len(running) > 3 * max(cores(client), 1):
-                yield running[0].result()
+                yield _result(client, running[0])
                 running.popleft()
         while running:
-            yield running[0].result()
+            yield _result(client, running[0])
             running.popleft()
     except (KilledWorker, OSError, CancelledError) as error:
         raise DaifugoError(f"The cluster failed: {error}") from None
     finally:
         running.clear()  # Dask cancels a task that nobody holds.
+
+
+def _result(client: Any, future: Any) -> bytes | None:
+    said = False
+    while not future.done():
+        if not said and not cores(client):
+            said = True
+            message = "The Dask cluster has no workers. Waiting for one to join."
+            warnings.warn(message, DaifugoWarning, stacklevel=1)
+        with suppress(TimeoutError):
+            future.exception(SECONDS_BETWEEN_LOOKS)
+    result: bytes | str | None = future.result()
+    if isinstance(result, str):
+        raise DaifugoError(
+            f"A worker cannot play: {result}. Install this release of daifugo, and all that the "
+            "strategies import, on every worker."
+        )
+    return result
 
 
 @lru_cache(maxsize=4)
@@ -75,7 +105,7 @@ def _unpacked(packed: bytes) -> Job:
     return job
 
 
-def _make_part(packed: bytes, order: Order) -> bytes | None:
+def make_packed_part(packed: bytes, order: bytes) -> bytes | None:
     with _unpacking:
         job = _unpacked(packed)
-    return make_part(job, order, StopFlag())
+    return make_part(job, pickle.loads(order), StopFlag())

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from daifugo.sim.errors import InputError
 
-DRAFTS = ".*.tmp"  # the pattern of the names that files have while they are written
+DRAFTS = ".daifugo-*.tmp"  # The names that files have while they are written.
 
 
 def user_path(value: str | os.PathLike[str]) -> Path:
     """The path that the user means, with `~` expanded and every other character as it was."""
     try:
-        path = Path(value).expanduser()
+        path = Path(value)
+        if str(path).startswith("~"):  # Path drops the ./ that says that a ~ is part of a name.
+            path = path.expanduser() if os.fspath(value).startswith("~") else path.absolute()
         if b"\0" in os.fsencode(path):
             raise ValueError("null byte")
     except TypeError:
@@ -28,6 +30,10 @@ def user_path(value: str | os.PathLike[str]) -> Path:
     return path
 
 
+def draft_name() -> str:
+    return DRAFTS.replace("*", secrets.token_hex(8))
+
+
 def write_whole(
     path: Path, data: bytes, *, replace: bool = True, drafts: Path | None = None
 ) -> None:
@@ -35,7 +41,7 @@ def write_whole(
 
     Without `replace`, a file that is at `path` by then stays, and FileExistsError is raised.
     """
-    draft = (drafts or path.parent) / DRAFTS.replace("*", secrets.token_hex(8))
+    draft = (drafts or path.parent) / draft_name()
     try:
         with draft.open("xb") as file:
             file.write(data)

@@ -4,7 +4,6 @@ A run is a row of independent blocks, numbered from 0. A part is `blocks_per_par
 """
 
 import json
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -13,31 +12,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import DaifugoError, InputError
+from daifugo.sim.runner.commands import command_line
+from daifugo.sim.runner.files import write_whole
+from daifugo.sim.runner.manifest import MANIFEST, damage_to, read_manifest
 from daifugo.sim.runner.parts import (
     DamagedPartError,
+    encode_part,
+    has_rare_encodings,
     open_part,
     part_name,
     part_number,
     read_columns,
-    write_whole,
 )
-from daifugo.sim.textfile import read_text
 
-FORMAT = "daifugo-run"
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
-MAX_MANIFEST = 20_000_000
-_REQUIRED = {
-    "kind": str,
-    "id": str,
-    "seed": int,
-    "blocks": int,
-    "blocks_per_part": int,
-    "games": int,
-    "games_asked": int,
-    "rows_per_block": int,
-    "arguments": list,
-}
+SURPLUS = "surplus"
 
 
 class RunFolder:
@@ -47,28 +35,9 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        file = path / MANIFEST
-        if not file.is_file():
-            problem = f"it has no {MANIFEST}" if path.is_dir() else "there is no such folder"
-            inside = path.is_file() or (path.parent / MANIFEST).is_file()
-            hint = " Name the folder that was given to --out." if inside else ""
-            raise InputError(f"{path} is not a run: {problem}.{hint}")
-        try:
-            manifest = json.loads(read_text(file, MAX_MANIFEST))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(f"{file} is damaged: {error}.") from None
-        if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-            raise InputError(f"{path} is not a run: its {MANIFEST} is some other program's.")
-        if manifest.get("format_version") != FORMAT_VERSION:
-            raise InputError(
-                f"{path} is in format {manifest.get('format_version')}, and this daifugo reads "
-                f"format {FORMAT_VERSION}. Upgrade daifugo to open it."
-            )
-        for key, kind in _REQUIRED.items():
-            if not isinstance(manifest.get(key), kind):
-                raise InputError(f"{file} is damaged: {key} is missing or wrong.")
-        if min(manifest["blocks"], manifest["blocks_per_part"], manifest["rows_per_block"]) < 1:
-            raise InputError(f"{file} is damaged: its sizes must be above 0.")
+        manifest = read_manifest(path)
+        if damage := damage_to(manifest):
+            raise InputError(f"{path / MANIFEST} is damaged: {damage}.")
         return cls(path, manifest)
 
     @property
@@ -88,6 +57,21 @@ class RunFolder:
         return {"run": self.manifest["id"], "blocks": [blocks.start, blocks.stop]}
 
     def stored_parts(self) -> list[int]:
+        parts = self.parts
+        return [part for part in self._numbered() if part in parts]
+
+    def surplus_parts(self) -> list[int]:
+        """Those that are numbered past the run's end."""
+        parts = self.parts
+        return [part for part in self._numbered() if part not in parts]
+
+    def set_surplus_aside(self) -> None:
+        """They may be a longer run's, so they are kept, but where no reader of `games` meets them."""
+        for name in map(part_name, self.surplus_parts()):
+            (self.path / SURPLUS).mkdir(exist_ok=True)
+            (self.games / name).replace(self.path / SURPLUS / name)
+
+    def _numbered(self) -> list[int]:
         names = [path.name for path in self.games.iterdir()] if self.games.is_dir() else []
         return sorted(number for name in names if (number := part_number(name)) is not None)
 
@@ -98,13 +82,20 @@ class RunFolder:
         blocks, (first, stop) = self.blocks_of(part), identity["blocks"]
         if identity["run"] != self.manifest["id"] or first != blocks.start or stop > blocks.stop:
             raise DamagedPartError(f"{path} belongs to another run, or to another place in this.")
+        if file.metadata.num_rows != (stop - first) * self.manifest["rows_per_block"]:
+            raise InputError(f"{self.path / MANIFEST} is damaged: rows_per_block is wrong.")
         return file, stop == blocks.stop
 
-    def is_whole(self, part: int) -> bool:
+    def keep_if_whole(self, part: int) -> bool:
+        """Whether a stored part is whole. If so, it is left in encodings that every reader knows."""
         try:
-            return self._open(part)[1]
+            file, whole = self._open(part)
         except DamagedPartError:
             return False
+        if whole and has_rare_encodings(file):
+            table = read_columns(file, None).replace_schema_metadata()
+            self.write_part(part, encode_part(table, self.identity(part)))
+        return whole
 
     def damage(self) -> list[str]:
         """What is wrong with each part that is stored but cannot be used."""
@@ -121,21 +112,53 @@ class RunFolder:
 
     def write_part(self, part: int, data: bytes) -> None:
         try:
-            write_whole(self.games / part_name(part), data)
+            write_whole(self.games / part_name(part), data, drafts=self.path)
         except OSError as error:
             raise DaifugoError(f"Cannot write to {self.games}: {error.strerror}.") from None
 
     def remove_parts(self, first: int = 0) -> None:
-        for part in self.stored_parts():
+        for part in self._numbered():
             if part >= first:
                 (self.games / part_name(part)).unlink()
 
+    @property
+    def needs_python(self) -> bool:
+        """Whether a strategy was a Python object. Its name in a command would mean something else."""
+        return any(
+            entry.get("origin") == "python"
+            or (entry.get("needs_code") and ".py" not in entry["spec"].lower())
+            for entry in self.manifest["strategies"]
+        )
+
     def command(self, out: str, *more: str) -> str:
-        """The command that makes this run."""
+        """The command that makes this run, or a sentence if there can be none."""
         manifest = self.manifest
+        if self.needs_python:
+            return (
+                "This run used a Python object as a strategy, so no command repeats it. Make the "
+                f"same call in Python, with games={manifest['games_asked']}, seed={manifest['seed']}."
+            )
         words = ["daifugo", *manifest["arguments"], *["--record"] * manifest.get("record", False)]
         words += ["--games", str(manifest["games_asked"]), "--seed", str(manifest["seed"])]
-        return shlex.join([*words, "--out", out, *more])
+        return command_line([*words, "--out", out, *more])
+
+    @property
+    def argument(self) -> str:
+        """The path, written so that no command takes it for an option."""
+        return f"./{self.path}" if str(self.path).startswith("-") else str(self.path)
+
+    def resume_command(self, *more: str) -> str:
+        """The command that finishes this run, or a sentence if there can be none."""
+        if self.needs_python:
+            return (
+                "This run used a Python object as a strategy, so make the same call again in "
+                f"Python, with out={str(self.path)!r}, resume=True."
+            )
+        words = ["daifugo", "resume", self.argument]
+        for entry in self.manifest["strategies"]:
+            if entry.get("needs_code"):
+                words += ["--strategy", entry["spec"]]
+        return command_line([*words, *more])
 
     def end_after(self, part: int) -> None:
         self.remove_parts(part + 1)

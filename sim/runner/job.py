@@ -22,6 +22,9 @@ class Job(Protocol):
     def describe(self) -> dict[str, Any]:
         """All that decides the rows, besides the seed, for the manifest. It has a `kind`."""
 
+    def default_rules(self) -> dict[str, Any]:
+        """A run that is older than an option was played with its default."""
+
     def compile(self) -> None: ...
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import InputError
-from daifugo.sim.runner.files import write_whole as write_whole  # noqa: PLC0414
+from daifugo.sim.runner.files import write_whole as write_whole
 
 # The footer holds the CRC-32 of the file as it is with zeros in that place.
 _SEAL = b"crc32:"
@@ -34,22 +34,14 @@ def part_number(name: str) -> int | None:
 
 def encode_part(table: pa.Table, identity: dict[str, Any]) -> bytes:
     """`identity` says which blocks of which run these are."""
-    # Numbers compress best, and fastest, byte by byte. The first column only counts up.
-    encodings = {
-        field.name: "BYTE_STREAM_SPLIT" if n else "DELTA_BINARY_PACKED"
-        for n, field in enumerate(table.schema)
-        if pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
-    }
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
         sink,
         table.schema,
         compression="zstd",
-        use_dictionary=[f.name for f in table.schema if pa.types.is_dictionary(f.type)],
-        column_encoding=encodings,
+        use_dictionary=[field.name for field in table.schema if _has_few_values(field.type)],
         write_statistics=table.schema.names[:1],
         write_batch_size=1 << 14,
-        max_rows_per_page=1 << 17,
     ) as writer:
         writer.write_table(table, row_group_size=max(len(table), 1))
         writer.add_key_value_metadata(
@@ -59,6 +51,18 @@ def encode_part(table: pa.Table, identity: dict[str, Any]) -> bytes:
     at = data.rindex(_SEAL + _BLANK) + len(_SEAL)
     data[at : at + len(_BLANK)] = b"%08x" % zlib.crc32(data)
     return bytes(data)
+
+
+def _has_few_values(kind: pa.DataType) -> bool:
+    """Such a column gets a dictionary, and the rest are plain. Every reader knows those two."""
+    return bool(
+        pa.types.is_dictionary(kind) or (pa.types.is_primitive(kind) and kind.bit_width < 64)
+    )
+
+
+def has_rare_encodings(file: pq.ParquetFile) -> bool:
+    """Whether the part is encoded as daifugo 0.1.0 did it, which many readers refuse or misread."""
+    return "DELTA_BINARY_PACKED" in file.metadata.row_group(0).column(0).encodings
 
 
 def open_part(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Progress, on standard error."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ SECONDS_BETWEEN_LINES = 10
 @contextmanager
 def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int], None]]:
     """Gives the function to call with each amount done. A log file gets a line now and then."""
-    started = last_line = time.monotonic()
+    started = time.monotonic()
     done = 0
 
     def status() -> str:
@@ -23,15 +24,16 @@ def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int],
         left = timedelta(seconds=round((total - done) / rate)) if done else "?"
         return f"{done:,}/{total:,} {unit}, {rate:,.0f}/s, {left} left"
 
-    def log(amount: int) -> None:
-        nonlocal done, last_line
+    def count(amount: int) -> None:
+        nonlocal done
         done += amount
-        if shown and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
-            last_line = time.monotonic()
-            print(status(), file=sys.stderr)
 
-    if not (shown and sys.stderr.isatty()):
-        yield log
+    if not shown:
+        yield count
+        return
+    if not sys.stderr.isatty():
+        with _logging(status):
+            yield count
         return
 
     from rich.console import Console
@@ -42,11 +44,28 @@ def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int],
         task = bar.add_task(status(), total=total)
 
         def draw(amount: int) -> None:
-            nonlocal done
-            done += amount
+            count(amount)
             bar.update(task, completed=done, description=status())
 
         yield draw
+
+
+@contextmanager
+def _logging(status: Callable[[], str]) -> Iterator[None]:
+    """The lines go by the clock, so that there is a sign of life however slow the work is."""
+    ended = threading.Event()
+
+    def log() -> None:
+        while not ended.wait(SECONDS_BETWEEN_LINES):
+            print(status(), file=sys.stderr)
+
+    thread = threading.Thread(target=log, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,20 +1,14 @@
 """Play a job's blocks and store them."""
 
-import hashlib
-import json
 import re
 import secrets
-import shutil
-import tempfile
 import time
 import warnings
-import weakref
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypedDict
 
 from daifugo.sim.errors import (
@@ -27,9 +21,13 @@ from daifugo.sim.errors import (
 )
 from daifugo.sim.runner import cluster
 from daifugo.sim.runner.claim import Claim
-from daifugo.sim.runner.folder import FORMAT, FORMAT_VERSION, MANIFEST, RunFolder
+from daifugo.sim.runner.files import user_path
+from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, Order, Stopping, make_part
+from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, run_id
 from daifugo.sim.runner.progress import announcing_compilation, progress_bar
+from daifugo.sim.runner.sameness import check_sameness
+from daifugo.sim.runner.temporary import TemporaryFolder
 from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
 
 MAX_GAMES = 10**13
@@ -38,6 +36,13 @@ MAX_WORKERS = 1024
 # A part is as large as Parquet likes, unless that would take long enough to be missed if lost.
 ROWS_PER_PART = 120_000
 MICROSECONDS_PER_PART = 3_000_000
+# Plain Python can be hundreds of times slower than its `cost` says.
+MICROSECONDS_PER_PLAIN_PYTHON_PART = 100_000
+# How much is played again before a run of a user's strategy is continued.
+MICROSECONDS_OF_CHECKING = 1_000_000
+MICROSECONDS_OF_CHECKING_PLAIN_PYTHON = 250_000
+# Very large blocks get fewer threads, so that no more plain rows than this are held.
+MAX_ROWS_IN_PLAY = 5_000_000
 
 
 class RunOptions(TypedDict, total=False):
@@ -89,8 +94,9 @@ def run_job(
     index, shards = (1, 1) if shard is None else _parse_shard(shard)
     games = whole_number("games", games, 1, MAX_GAMES)
     design = {**job.describe(), "seed": _seed(seed, out if resume else None)}
-    folder = _folder(out, _manifest(job, games, design, stopping) | {"arguments": list(arguments)})
-    claim = Claim(folder, design, join=join, overwrite=overwrite)
+    manifest = _manifest(job, games, design, stopping) | {"arguments": list(arguments)}
+    folder = TemporaryFolder(manifest) if out is None else RunFolder(user_path(out), manifest)
+    claim = Claim(folder, job.default_rules(), join=join, overwrite=overwrite)
     claim.check()
     already = folder.size() if join else 0
     claim.check_room((folder.manifest["blocks"] * job.bytes_per_block - already) / shards)
@@ -100,21 +106,26 @@ def run_job(
         with announcing_compilation(progress):
             job.compile()  # Also for a cluster: a broken strategy should be refused here.
             folder.manifest.update(measure())
+        if claim.joining and not all(map(_is_all_built_in, design["strategies"])):
+            check_sameness(job, folder, _blocks_to_check(job))
         stack.enter_context(claim.held(alone=stopping is not None))
         started = time.perf_counter()
         try:
-            todo = _to_play(folder, folder.parts[index - 1 :: shards])
-            threads = max(min(threads if job.threads_help else 1, len(todo)), 1)
-            rows = _play_parts(job, folder, todo, threads, client, progress, stopping)
-        except StrategyError:
-            claim.discard_if_empty()
-            raise
-        except (KeyboardInterrupt, DaifugoError) as error:
-            if out is not None:
+            share = folder.parts[index - 1 :: shards]
+            todo = list(share) if claim.replacing else _to_play(folder, share)
+            fitting = MAX_ROWS_IN_PLAY // (job.rows_per_block * job.row_weight)
+            threads = max(min(threads if job.threads_help else 1, len(todo), fitting), 1)
+            rows = _play_parts(job, folder, claim.store, todo, threads, client, progress, stopping)
+        except (KeyboardInterrupt, MemoryError, DaifugoError) as error:
+            if claim.replacing:
+                error.add_note(f"The run that was in {folder.path} is still there.")
+            elif isinstance(error, StrategyError):
+                claim.discard_if_empty()
+            elif out is not None:
                 more = [] if shard is None else ["--shard", f"{index}/{shards}"]
                 more += ["--scheduler", scheduler] if isinstance(scheduler, str) else []
                 more += [] if workers is None else ["--workers", str(workers)]
-                error.add_note(f"To finish the run: {folder.command(str(out), *more, '--resume')}")
+                error.add_note(f"To finish the run: {folder.resume_command(*more)}")
             raise
         cores = cluster.cores(client) if client else threads
         return Outcome(folder, rows, time.perf_counter() - started, cores)
@@ -165,8 +176,8 @@ def _parse_shard(shard: str | tuple[int, int]) -> tuple[int, int]:
 def _seed(seed: int | None, resumed: str | PathLike[str] | None) -> int:
     if seed is not None:
         return whole_number("seed", seed, 0, MAX_SEED)
-    if resumed is not None and (Path(resumed).expanduser() / MANIFEST).exists():
-        return RunFolder.open(Path(resumed).expanduser()).manifest["seed"]
+    if resumed is not None and (user_path(resumed) / MANIFEST).exists():
+        return RunFolder.open(user_path(resumed)).manifest["seed"]
     return secrets.randbits(32)
 
 
@@ -182,12 +193,13 @@ def _manifest(
             stacklevel=5,
         )
     by_size = ROWS_PER_PART // (job.rows_per_block * job.row_weight)
-    by_time = int(MICROSECONDS_PER_PART / job.microseconds_per_block)
+    part_time = MICROSECONDS_PER_PART if job.threads_help else MICROSECONDS_PER_PLAIN_PYTHON_PART
+    by_time = int(part_time / job.microseconds_per_block)
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "daifugo_version": version("daifugo"),
-        "id": hashlib.sha256(json.dumps(design, sort_keys=True).encode()).hexdigest()[:16],
+        "id": run_id(design),
         "games": blocks * job.games_per_block,
         "games_asked": blocks * job.games_per_block,
         "blocks": blocks,
@@ -200,23 +212,27 @@ def _manifest(
     }
 
 
-def _folder(out: str | PathLike[str] | None, manifest: dict[str, Any]) -> RunFolder:
-    if out is not None:
-        return RunFolder(Path(out).expanduser(), manifest)
-    folder = RunFolder(Path(tempfile.mkdtemp(prefix="daifugo-")), manifest)
-    weakref.finalize(folder, shutil.rmtree, folder.path, ignore_errors=True)
-    return folder
+def _is_all_built_in(strategy: dict[str, Any]) -> bool:
+    """Whether its version vouches for it. A changed parameter may lead to a user's file."""
+    may_use_files = strategy.get("parameter_versions") and strategy["spec"] != strategy["name"]
+    return strategy.get("origin", "built-in") == "built-in" and not may_use_files
+
+
+def _blocks_to_check(job: Job) -> int:
+    spell = MICROSECONDS_OF_CHECKING if job.threads_help else MICROSECONDS_OF_CHECKING_PLAIN_PYTHON
+    return max(int(spell / (job.microseconds_per_block * job.row_weight)), 1)
 
 
 def _to_play(folder: RunFolder, parts: range) -> list[int]:
     """Finished parts are the only record of progress, so each is checked."""
     stored = set(folder.stored_parts())
-    return [part for part in parts if part not in stored or not folder.is_whole(part)]
+    return [part for part in parts if part not in stored or not folder.keep_if_whole(part)]
 
 
 def _play_parts(
     job: Job,
     folder: RunFolder,
+    store: Callable[[int, bytes], None],
     todo: list[int],
     threads: int,
     client: Any,
@@ -247,7 +263,7 @@ def _play_parts(
                 return rows
             data = next(made)
             assert data is not None  # Nothing sets `stop` until this loop has ended.
-            folder.write_part(part, data)
+            store(part, data)
             rows += (played := len(folder.blocks_of(part)) * job.rows_per_block)
             advance(played)
         is_enough_before(len(folder.parts))

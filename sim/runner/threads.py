@@ -1,15 +1,19 @@
 """Work spread over threads, in bounded memory. Jitted loops and pyarrow both release the GIL."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+SECONDS_BEFORE_SAYING, SECONDS_BEFORE_LEAVING = 1, 4
+_told_to_stop: set[Future[Any]] = set()
 
 
 def usable_cores() -> int:
@@ -43,10 +47,32 @@ def in_order(
         for item in items:
             running.append(pool.submit(work, item))
             if len(running) > 2 * workers:
-                yield running.popleft().result()
+                yield running[0].result()
+                running.popleft()
         while running:
-            yield running.popleft().result()
+            yield running[0].result()
+            running.popleft()
     finally:
+        pool.shutdown(wait=not stop, cancel_futures=True)
         if stop:
             stop.set()
-        pool.shutdown(cancel_futures=True)
+            _wait_a_while([future for future in running if not future.done()])
+
+
+def _wait_a_while(busy: list[Future[Any]]) -> None:
+    """A thread cannot be ended from outside, so one whose strategy never returns is left."""
+    for future in busy:
+        _told_to_stop.add(future)
+        future.add_done_callback(_told_to_stop.discard)
+    if wait(busy, SECONDS_BEFORE_SAYING).not_done:
+        print(
+            "Stopping. A strategy has not finished its move, and may be in an endless loop. "
+            f"Waiting {SECONDS_BEFORE_LEAVING} s more for it; Ctrl-C ends the wait.",
+            file=sys.stderr,
+        )
+        wait(busy, SECONDS_BEFORE_LEAVING)
+
+
+def any_left_running() -> bool:
+    """Whether a thread has not stopped when told to. Python would wait for it at exit."""
+    return bool(_told_to_stop)

@@ -1,0 +1,35 @@
+"""The command that continues a stored run."""
+
+from typing import Any
+
+import click
+
+from daifugo.cli.options import COUNT, report_options
+from daifugo.cli.playing import summary
+from daifugo.cli.reading import Report
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.option("--games", type=COUNT, help="Extend the run to this many in all.")
+@click.option(
+    "--strategy",
+    multiple=True,
+    metavar="SPEC",
+    help="Name again a strategy file that the run used. May be repeated.",
+)
+@click.option("--workers", type=int, metavar="W", help="Cores to use.  [default: all]")
+@click.option("--shard", metavar="I/N", help="Play only the I-th of N shares, from 1.")
+@click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster.")
+@report_options
+def resume(**arguments: Any) -> None:
+    """Finish a stored run of any kind, or extend it."""
+    from daifugo.analysis import resuming
+
+    report = Report.taken_from(arguments)
+    run = resuming.resume(**arguments, progress=True)
+    # As with the command that began the run, only a plain one goes without its report.
+    reports = run.manifest["kind"] != "simulate" or report.as_json or report.html is not None
+    click.echo(summary(run), err=reports)
+    if reports and run.finished:
+        report.show(run)
