@@ -8,10 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from daifugo.analysis.early_random import as_played
 from daifugo.analysis.launch import Lineup, find_all
 from daifugo.analysis.rebuilding import StoredBatch
 from daifugo.analysis.run import Run, load
 from daifugo.analysis.sets import StoredArm, stored_arms
+from daifugo.sim.batch import Batch
 from daifugo.sim.columns import hand_from_stored
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.errors import DaifugoError, InputError, shortened
@@ -46,7 +48,9 @@ def replay(
     if "arms" not in manifest:
         raise InputError(f"{folder.path} is not a run of Daifugo, so it has no turns to replay.")
     arms, wanted = stored_arms(manifest), _wanted(sets, manifest["blocks"])
-    batch = None if manifest["record"] else StoredBatch(manifest, find_all(strategy), record=True)
+    batch = None
+    if not manifest["record"]:
+        batch = as_played(StoredBatch(manifest, find_all(strategy), record=True), folder)
     presets = [DAIFUGO.nearest_preset(arm.rules) for arm in arms]
     width, size = manifest["rows_per_block"], manifest["blocks_per_part"]
 
@@ -102,7 +106,7 @@ def _wanted(sets: Any, available: int) -> list[range]:
 
 
 def _played_again(
-    batch: StoredBatch, manifest: dict[str, Any], blocks: range, stored: pa.Table, stop: StopFlag
+    batch: Batch, manifest: dict[str, Any], blocks: range, stored: pa.Table, stop: StopFlag
 ) -> pa.Table:
     table = batch.play(manifest["seed"], blocks, stop)
     if table is not None and not same_rows(stored, table):

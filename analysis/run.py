@@ -5,12 +5,15 @@ import importlib
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from daifugo.analysis.early_random import as_played
+from daifugo.sim.batch import Batch
 from daifugo.sim.errors import DaifugoWarning, InputError, unknown
 from daifugo.sim.runner.files import user_path
 from daifugo.sim.runner.folder import SURPLUS, RunFolder
@@ -257,5 +260,9 @@ def load(path: str | os.PathLike[str]) -> Run:
 
 
 def start(job: Job, arguments: Sequence[str], games: int, how: RunOptions, **more: Any) -> Run:
+    out = how.get("out")
+    if out is not None and (how.get("resume") or how.get("shard")) and isinstance(job, Batch):
+        with suppress(InputError):  # There may be no run there yet.
+            job = as_played(job, RunFolder.open(user_path(out)))
     outcome = run_job(job, arguments, games, **how, **more)
     return Run(outcome.folder, outcome)

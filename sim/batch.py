@@ -6,9 +6,9 @@ A plain run has one arm. A study has several, which share the block's seats, dea
 import copy
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -104,6 +104,15 @@ class Batch:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _tables=_Tables())
+
+    def with_player(self, spec: str, player: Contestant) -> Self:
+        """The same batch, with `player` in the place of the strategy of that spec."""
+        other = copy.copy(self)
+        other._arms = [
+            replace(arm, lineup=tuple(player if p.spec == spec else p for p in arm.lineup))
+            for arm in self._arms
+        ]
+        return other
 
     def describe(self) -> dict[str, Any]:
         strategies = {player.spec: player for arm in self._arms for player in arm.lineup}

@@ -13,7 +13,7 @@ from daifugo.sim.runner.threads import StopFlag, in_order
 MOST_PARTS_SAMPLED = 8
 
 
-def check_sameness(job: Job, folder: RunFolder, blocks: int) -> None:
+def plays_as_stored(job: Job, folder: RunFolder, blocks: int) -> bool:
     """Play about `blocks` stored blocks again, from parts all over the run, and compare."""
     stop, manifest = StopFlag(), folder.manifest
     width = manifest["rows_per_block"]
@@ -25,12 +25,16 @@ def check_sameness(job: Job, folder: RunFolder, blocks: int) -> None:
 
     sample = _sample(folder, min(blocks, MOST_PARTS_SAMPLED))
     with closing(in_order(agrees, sample, 1, stop)) as verdicts:
-        if not all(verdicts):
-            raise InputError(
-                f"The run in {folder.path} cannot be continued, because its stored sets come out "
-                "differently when they are played again. A strategy, or something that it reads, "
-                "has changed, or it draws random numbers of its own. Restore it, or start a new run."
-            )
+        return all(verdicts)
+
+
+def check_sameness(job: Job, folder: RunFolder, blocks: int) -> None:
+    if not plays_as_stored(job, folder, blocks):
+        raise InputError(
+            f"The run in {folder.path} cannot be continued, because its stored sets come out "
+            "differently when they are played again. A strategy, or something that it reads, "
+            "has changed, or it draws random numbers of its own. Restore it, or start a new run."
+        )
 
 
 def _sample(folder: RunFolder, size: int) -> list[int]:

@@ -1,0 +1,42 @@
+"""Early builds of 0.1.0 had `random` draw the same plays in another order, under the same version.
+
+No manifest shows which order a run had, so its first stored set is played again to find out.
+"""
+
+from contextlib import suppress
+
+from daifugo.sim.batch import Batch
+from daifugo.sim.errors import InputError
+from daifugo.sim.runner.folder import RunFolder
+from daifugo.sim.runner.sameness import plays_as_stored
+from daifugo.strategies import Play, View, strategy
+from daifugo.strategies.definition import Strategy
+from daifugo.strategies.finding import named
+
+
+def _draw_from_list(view: View) -> Play:
+    plays = view.legal_plays()
+    return plays[view.random_below(len(plays))]
+
+
+def _early_random() -> Strategy:
+    today = named("random")
+    early = strategy(version=today.version, cost=today.cost)(_draw_from_list)
+    early._code.functions = today._code.functions | early._code.functions
+    return early._found("random", "built-in", _early_random)
+
+
+def as_played(batch: Batch, folder: RunFolder) -> Batch:
+    """The batch, with the early `random` if only that gives the stored games."""
+    manifest = folder.manifest
+    has_random = any(
+        (entry["spec"], entry.get("origin")) == ("random", "built-in")
+        for entry in manifest["strategies"]
+    )
+    if manifest["daifugo_version"] == "0.1.0" and has_random:
+        with suppress(InputError):  # Whatever is wrong is said when the run itself is taken up.
+            if not plays_as_stored(batch, folder, 1):
+                early = batch.with_player("random", _early_random())
+                if plays_as_stored(early, folder, 1):
+                    return early
+    return batch
