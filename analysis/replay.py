@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 
 from daifugo.analysis.early_random import as_played
-from daifugo.analysis.launch import Lineup, find_all
 from daifugo.analysis.rebuilding import StoredBatch
 from daifugo.analysis.run import Run, load
 from daifugo.analysis.sets import StoredArm, stored_arms
@@ -23,6 +22,7 @@ from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.sameness import same_rows
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.sim.verify import follow, start_of
+from daifugo.strategies.finding import Lineup, find_all
 
 Row = dict[str, Any]
 ROWS_AT_A_TIME = 500

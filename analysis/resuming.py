@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from daifugo.analysis.launch import find_all
 from daifugo.analysis.rebuilding import StoredBatch, stand_ins
 from daifugo.analysis.run import Run, start
 from daifugo.analysis.sets import stored_rules
@@ -13,7 +12,7 @@ from daifugo.sim.runner.files import user_path
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, Stopping
 from daifugo.sim.runner.run import RunOptions
-from daifugo.strategies.finding import StrategyLike
+from daifugo.strategies.finding import StrategyLike, find_all
 
 
 def resume(

@@ -47,7 +47,7 @@ def test_a_sweeps_arms_share_their_players_and_play_the_same(tmp_path, monkeypat
 
 def test_too_large_a_recorded_set_is_refused(cli):
     words = ("compare", "greedy", "random", "--set", "games_per_set=1000", "--set", "players=8")
-    more = ("heuristic", "--games", 16_000, "--record")
+    more = ("heuristic", "counter", "spoiler", "--games", 16_000, "--record")
     assert "at most 100,000" in cli(*words, *more, code=2).stderr
 
 

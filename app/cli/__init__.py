@@ -1,5 +1,6 @@
 """The `daifugo` command. Each subcommand imports what it needs when it runs."""
 
+import errno
 import io
 import os
 import signal
@@ -28,9 +29,7 @@ class _Daifugo(click.Group):
             return super().main(*arguments, **more)
         except OSError as error:  # Click itself leaves quietly when a pipe is closed.
             where = f"Cannot use {error.filename}" if error.filename else "Input or output failed"
-            try:
-                sys.stdout.flush()
-            except OSError:
+            if not error.filename and error.errno in (errno.ENOSPC, errno.EFBIG):
                 where = "Cannot write to standard output"
                 with suppress(OSError):
                     sys.stdout.close()  # Or Python would try again at exit.

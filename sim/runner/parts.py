@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import InputError
-from daifugo.sim.runner.files import write_whole as write_whole
 
 # The footer holds the CRC-32 of the file as it is with zeros in that place.
 _SEAL = b"crc32:"
