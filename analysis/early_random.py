@@ -1,6 +1,6 @@
 """Early builds of 0.1.0 had `random` draw the same plays in another order, under the same version.
 
-No manifest shows which order a run had, so its first stored set is played again to find out.
+No manifest shows which order a run had, so some stored sets are played again to find out.
 """
 
 from contextlib import suppress
@@ -12,6 +12,8 @@ from daifugo.sim.runner.sameness import plays_as_stored
 from daifugo.strategies import Play, View, strategy
 from daifugo.strategies.definition import Strategy
 from daifugo.strategies.finding import named
+
+MICROSECONDS_OF_TRIAL = 10_000  # One set is too few: both orders may give the same result.
 
 
 def _draw_from_list(view: View) -> Play:
@@ -34,9 +36,10 @@ def as_played(batch: Batch, folder: RunFolder) -> Batch:
         for entry in manifest["strategies"]
     )
     if manifest["daifugo_version"] == "0.1.0" and has_random:
+        blocks = max(int(MICROSECONDS_OF_TRIAL / batch.microseconds_per_block), 1)
         with suppress(InputError):  # Whatever is wrong is said when the run itself is taken up.
-            if not plays_as_stored(batch, folder, 1):
+            if not plays_as_stored(batch, folder, blocks):
                 early = batch.with_player("random", _early_random())
-                if plays_as_stored(early, folder, 1):
+                if plays_as_stored(early, folder, blocks):
                     return early
     return batch
