@@ -225,3 +225,20 @@ def test_the_weights_of_a_policy_are_part_of_the_searcher(tmp_path):
         return find(f"montecarlo:policy=(learned:weights={tmp_path}/mine.npz)")._describe()
 
     assert described("house") == described("house") != described("uecda")
+
+
+def test_a_change_that_the_digest_cannot_see_is_caught_by_playing_again(tmp_path):
+    model = tmp_path / "model.txt"
+
+    def play(view):
+        return view.legal_plays()[int(model.read_text())]
+
+    how = {"strategy": play, "seed": 1, "out": tmp_path / "run"}
+    model.write_text("0")
+    before = daifugo.simulate(games=8, **how).manifest["strategies"][0]["code"]
+    model.write_text("-1")
+    assert code(play) == before
+    with pytest.raises(daifugo.DaifugoError, match="cannot be continued"):
+        daifugo.simulate(games=16, resume=True, **how)
+    model.write_text("0")
+    assert len(daifugo.simulate(games=16, resume=True, **how).games()) == 16
