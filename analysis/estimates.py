@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_ndtr, stdtrit
 
 Features: TypeAlias = Mapping[Any, Any]  # One value for each block, or for all; or a `Count`.
@@ -25,9 +25,9 @@ class Count(int):
     """A number of blocks. A tally adds these up, and keeps no moments of them."""
 
 
-def count_nonzero(differences: NDArray[Any]) -> Count:
+def count_nonzero(differences: ArrayLike) -> Count:
     """The blocks that differ by more than rounding."""
-    return Count(np.count_nonzero(abs(differences) > NEGLIGIBLE))
+    return Count(np.count_nonzero(np.abs(differences) > NEGLIGIBLE))
 
 
 class Departures(NamedTuple):

@@ -212,6 +212,12 @@ def test_a_sample_that_cannot_see_the_top_payout_says_so(cli):
     assert (round(row["estimate"], 3), row["low"], row["high"]) == (-0.526, None, None)
 
 
+def test_a_streak_that_cannot_be_won_loses_exactly_the_stake():
+    report = daifugo.casino("double-up", "house", "wins:k=14", games=50, seed=1)
+    row = figure(report, "expected_return")
+    assert (row.low, row.estimate, row.high) == (-1, -1, -1)
+
+
 def test_other_returns_from_a_few_rounds_claim_no_certainty():
     ties = daifugo.casino("baccarat", options={"tie_pays": 100}, games=10, seed=1)
     assert np.isnan(figure(ties, "expected_return", bet="tie").low)

@@ -15,6 +15,8 @@ def return_interval(
 ) -> tuple[float, float] | None:
     """`payouts` pairs each net gain with its chance. None if the rounds are too few to show them."""
     payouts, rounds = list(payouts), mean.tally.units
+    if len(payouts) == 1:  # Every round ends alike, as when a streak is longer than any can be.
+        return mean.value, mean.value
     exact = sum(net * chance for net, chance in payouts)
     variance, third = (sum((net - exact) ** n * chance for net, chance in payouts) for n in (2, 3))
     error = math.sqrt(variance / rounds)
