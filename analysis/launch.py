@@ -10,8 +10,6 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.run import MAX_GAMES
 from daifugo.strategies.definition import Strategy
-from daifugo.strategies.finding import Lineup as Lineup
-from daifugo.strategies.finding import find_all as find_all
 
 
 def seat(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
