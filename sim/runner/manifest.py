@@ -66,6 +66,8 @@ def damage_to(manifest: dict[str, Any]) -> str | None:
             return f"{key} is missing or wrong"
     if not all(isinstance(word, str) for word in manifest["arguments"]):
         return "arguments must all be text"
+    if "arms" in manifest and not (manifest["arms"] and _are_records(manifest["arms"])):
+        return "arms must list at least one way to play a set"
     times = manifest.get("cpu_per_decision", {})
     if not isinstance(times, dict) or not all(isinstance(t, int | float) for t in times.values()):
         return "cpu_per_decision must give a number for each strategy"
