@@ -40,6 +40,7 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.run import MAX_SEED
 
 _CHOICES = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
+_RECORDS = ("_state", "_table", "_players", "_plays")  # A copy makes its own.
 
 
 class AgainstRulesError(InputError):
@@ -69,17 +70,8 @@ class Game:
         first: int | None = None,
         seed: int = 0,
     ) -> None:
-        self._rules = DAIFUGO.load(rules)
-        self._sessions = allocate(Session)
-        self._state = self._sessions[0].state
-        self._table = self._state.table
-        self._seats = range(self._rules.players)
-        self._players = allocate(Player, len(self._seats))
-        self._plays: Any = np.empty(MAX_PLAYS, np.int64)
+        self._allocate(DAIFUGO.load(rules))
         write_rulebook(self._table.rules, self._rules)
-
-        for player in self._players:
-            player.answers[:] = entry_point(stepping.answer_as_told)
 
         if previous is not None:
             if sorted(previous) != [seat + 1 for seat in self._seats]:
@@ -98,6 +90,32 @@ class Game:
             stepping.begin(self._sessions, self._players, False, leader)
         else:
             self._exchange(self._by_seat("gave", gave), previous is not None, leader)
+
+    def _allocate(self, rules: Rules) -> None:
+        self._rules = rules
+        self._sessions = allocate(Session)
+        self._state = self._sessions[0].state
+        self._table = self._state.table
+        self._seats = range(rules.players)
+        self._players = allocate(Player, len(self._seats))
+        self._plays: Any = np.empty(MAX_PLAYS, np.int64)
+        for player in self._players:
+            player.answers[:] = entry_point(stepping.answer_as_told)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle takes the position. Its players only repeat what they are told."""
+        others = {key: value for key, value in vars(self).items() if key not in _RECORDS}
+        return {**others, "_sessions": np.array(self._sessions)}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        self._allocate(self._rules)
+        self._sessions[:] = saved["_sessions"]
+        # The saved addresses lead into the game that was copied.
+        players, table = np.asarray(self._players), np.asarray(self._sessions)["state"]["table"]
+        for seat in self._seats:
+            self._state.sitters[seat] = players[seat:].ctypes.data
+            self._players[seat].table, self._players[seat].seat = table.ctypes.data, seat
 
     def _by_seat(self, name: str, texts: Sequence[str]) -> list[Cards]:
         if isinstance(texts, str) or len(texts) != len(self._seats):
