@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from daifugo.analysis.transcript import transcript
     from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, StrategyError
     from daifugo.sim.game import Game
+    from daifugo.sim.notation import hand_text
     from daifugo.sim.rules.loading import presets, rule_file, rules
     from daifugo.sim.rules.options import Rules
     from daifugo.sim.verify import verify
@@ -34,6 +35,7 @@ __all__ = [
     "StrategyError",
     "casino",
     "compare",
+    "hand_text",
     "load",
     "presets",
     "replay",
@@ -61,6 +63,7 @@ _HOMES = {
     "analysis.transcript": "transcript",
     "sim.errors": "DaifugoError DaifugoWarning InputError StrategyError",
     "sim.game": "Game",
+    "sim.notation": "hand_text",
     "sim.rules.loading": "presets rule_file rules",
     "sim.rules.options": "Rules",
     "sim.verify": "verify",

@@ -1,5 +1,6 @@
 """Cards and plays as text: `S5 H5 JK`, `S5 JK=S6 S7`, `pass`."""
 
+import operator
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from functools import lru_cache
 from daifugo.sim.engine.cards import (
     BELOW_THREE,
     JOKER,
+    JOKERS,
     NATURALS,
     Cards,
     count,
@@ -16,7 +18,6 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.plays import (
     PASS,
     Play,
-    cards_of,
     group,
     is_sequence,
     jokers_alone,
@@ -29,6 +30,9 @@ from daifugo.sim.errors import InputError, shortened
 SUITS = "SHDC"
 RANKS = "-3456789TJQKA2+"  # From BELOW_THREE to ABOVE_TWO.
 NOT_A_PLAY = 0
+_LEAST_PLAY = 1 << 56  # But for a pass.
+_STORED_BITS = 54
+_CARDS = NATURALS | JOKERS
 
 _NAMES = [suit + rank for rank in RANKS for suit in SUITS]  # By bit.
 _BITS = {spelling: 1 << bit for bit, name in enumerate(_NAMES) for spelling in (name, name[::-1])}
@@ -93,10 +97,40 @@ def _bits(word: int) -> list[int]:
     return [bit for bit in range(len(_NAMES)) if word >> bit & 1]
 
 
+def _not_ours(value: object, what: str) -> InputError:
+    return InputError(
+        f"{shortened(value)} is not {what}. A hand from a run's columns, such as dealt, has other "
+        "bits: read it with daifugo.hand_text, and parse_cards makes Cards of that text."
+    )
+
+
+def refuse_stored(cards: Cards) -> None:
+    """Refuse a stored hand that has a 3. One without cannot be told from `Cards`."""
+    # The lowest four bits are a play's rank, and a play shows a suit or has a joker.
+    if cards & 15 and cards != PASS and 0 < cards < _LEAST_PLAY:
+        raise _not_ours(cards, "Cards")
+
+
 def cards_text(cards: Cards) -> str:
     """Cards by name, weakest first."""
-    names = [_NAMES[bit] for bit in _bits(int(cards) & NATURALS)]
-    return " ".join(names + ["JK"] * (int(cards) // JOKER & 3))
+    if not hasattr(cards, "__index__") or not 0 <= (cards := operator.index(cards)) < 1 << 63:
+        raise _not_ours(cards, "Cards")
+    refuse_stored(cards)
+    names = [_NAMES[bit] for bit in _bits(cards & NATURALS)]
+    return " ".join(names + ["JK"] * (cards // JOKER & 3))
+
+
+def hand_text(stored: int) -> str:
+    """The cards of a hand in a run's columns, such as `dealt`, by name and weakest first."""
+    from daifugo.sim.columns import hand_from_stored
+
+    # A float may already have lost the lowest cards.
+    if not hasattr(stored, "__index__") or not 0 <= stored < 1 << _STORED_BITS:
+        raise InputError(
+            f"{shortened(stored)} is not a stored hand, which is an integer of {_STORED_BITS} bits. "
+            "For a strategy's Cards, use daifugo.strategies.cards_text."
+        )
+    return cards_text(hand_from_stored(operator.index(stored)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -104,6 +138,8 @@ def play_text(play: Play) -> str:
     """A play as records and transcripts write it."""
     if play == PASS:
         return "pass"
+    if play != NOT_A_PLAY and play < _LEAST_PLAY:
+        raise _not_ours(play, "a play (cards_text names Cards)")
     places = run_from(shown(play), count(play)) if is_sequence(play) else shown(play)
     words = [
         _NAMES[bit] if (play & NATURALS) >> bit & 1 else f"JK={_NAMES[bit]}"
@@ -120,14 +156,14 @@ def answer_text(answer: int) -> str:
             return play_text(answer)
     except InputError:
         pass
-    if answer and answer == cards_of(answer):
+    if answer and answer == answer & _CARDS:
         return f"the cards {cards_text(answer)}, not a play made of them"
     return f"{answer}, which is not a play"
 
 
 def choice_text(answer: int) -> str:
     """The same for what it gave as a choice of cards."""
-    if answer != cards_of(answer):
+    if answer != answer & _CARDS:
         return f"{answer}, which is not cards (cards_of gives a play's)"
     return cards_text(answer) or "no cards"
 

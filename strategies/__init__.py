@@ -34,6 +34,7 @@ from daifugo.sim.notation import cards_text, parse_cards, play_text
 from daifugo.strategies.contract import check
 from daifugo.strategies.definition import Strategy, strategy
 from daifugo.strategies.finding import available, find
+from daifugo.strategies.guards import guard_cards
 from daifugo.strategies.hands import (
     count_ranks,
     exchange_partner,
@@ -99,3 +100,5 @@ __all__ = [
     "strategy",
     "without",
 ]
+
+guard_cards(globals()[name] for name in __all__)
