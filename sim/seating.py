@@ -1,21 +1,36 @@
 """Strategies seated at a table, and what to say when one of them fails."""
 
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
 import numpy as np
 
+from daifugo.sim.compiler.checks import ORIGINS
 from daifugo.sim.compiler.records import allocate
+from daifugo.sim.compiler.users import is_our_file
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
 from daifugo.sim.engine.state import NAME_RANK, PLAY, QUESTIONS, Player
-from daifugo.sim.errors import StrategyError, describe_exception
+from daifugo.sim.errors import StrategyError
 from daifugo.sim.notation import answer_text, cards_text, choice_text, play_text
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
+
+# By some words of the exception.
+_FIXES = {
+    "read-only": "A strategy cannot change view.rules. To change a list of it, take a .copy().",
+    "no such seat": "Seats go from 0 to view.rules.players - 1.",
+    "no such play": "Plays go from 0 to view.plays_made - 1.",
+    "IndexError": "Keep each index below its array's len(). @strategy(memory=N) sizes view.memory.",
+    "ZeroDivisionError": "Check for 0 before dividing.",
+    "RecursionError": "Look for a function that calls itself with no case that stops it.",
+    "got None": "Return an answer on every path.",
+    "returned None": "Return an answer on every path.",
+}
 
 
 class Contestant(Protocol):
@@ -86,7 +101,7 @@ class Seating:
         number = self.session.seated[seat]
         asked, answer = self.players[number].asked, int(question.answer)
         if cause := self._cause(error):
-            fault = f"raised {describe_exception(cause)}"
+            fault = f"raised {_described(cause, ORIGINS.get(self.players[number].answers[asked]))}"
         elif question.refused != question.count:
             fault = "has a play-out policy that answered illegally"
         elif asked == PLAY:
@@ -105,4 +120,23 @@ class Seating:
         return StrategyError(
             f"Strategy {self.lineup[number].spec} {fault}. It was in set {self.session.set}, game "
             f"{table.game}, seat {seat}, to {task}, holding {cards_text(state.hands[seat])}."
+            f"{_likely_fix(cause)}"
         )
+
+
+def _described(error: BaseException, function: Any) -> str:
+    """The exception, and its last line in a user's code, or else the jitted `function` asked."""
+    text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not is_our_file(file := frame.f_code.co_filename):
+            return f"{text} in {frame.f_code.co_name} ({file}, line {line})"
+    if function is None:
+        return text
+    code = function.__code__
+    return (
+        f"{text} in a call by {code.co_name} ({code.co_filename}, from line {code.co_firstlineno})"
+    )
+
+
+def _likely_fix(error: BaseException | None) -> str:
+    return next((f" {fix}" for words, fix in _FIXES.items() if words in repr(error)), "")

@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
+from daifugo.sim.compiler.checks import ORIGINS, check_helpers, checked
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.compiler.native import call_c, entry_point
 from daifugo.sim.compiler.records import offset_of
+from daifugo.sim.compiler.users import is_ours, lines_of, reached_from
 from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import shortened
+from daifugo.strategies.mistakes import AnswerCompiler, HelperCompiler, explained
 from daifugo.strategies.view import VIEW, View
 
 _PARAMETERS = offset_of(Player, "parameters")
@@ -27,7 +31,7 @@ def jitted_answer(
     """Compile `function(view, *question[:words], *parameters)`, and give its address.
 
     Each parameter is its slot in the Player record, and its numba type. They are read at run
-    time, so new values compile nothing.
+    time, so new values compile nothing. A mistake in a user's function raises InputError.
     """
     # A strategy is its author's first jitted code as often as not, so it gets bounds checks.
     decide = compiled(function, forceinline=True, boundscheck=True, error_model="python")
@@ -52,8 +56,16 @@ def jitted_answer(
             player_at(address).hand, player_at(address).table = offered, number
         return decide(*arguments(address, offered, number))
 
-    _kept.append(compiled(answer))
-    return entry_point(_kept[-1])
+    _kept.append(entry := compiled(answer))
+    if is_ours(function):
+        return entry_point(entry)
+    reached = reached_from(function)
+    with global_compiler_lock, explained(function, reached):
+        checked(decide, AnswerCompiler, lines_of(reached))
+        check_helpers(reached, HelperCompiler)
+        address = entry_point(entry)
+    ORIGINS[address] = function
+    return address
 
 
 @subroutine
@@ -70,6 +82,7 @@ class PythonSeat:
     def __init__(self, player: Player, answers: dict[str, Callable[..., int]], view: View) -> None:
         self.failure: BaseException | None = None
         self._answers, self._view = answers, view
+        check_helpers(reached_from(*answers.values()), HelperCompiler)
         self._callback = _CALLBACK(self._answer)
         player.callback = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         for question in answers:

@@ -28,9 +28,8 @@ def counter(view: View, everything: bool = False, exchange: bool = True) -> Play
 def counted_rivals(view: View, everything: bool, exchange: bool) -> Rivals:
     deck = tracked = view.rules.deck
     if not everything:
-        tracked = join(
-            jokers(2), card(TWO if view.revolution and view.rules.joker_counter == 2 else 3, SPADES)
-        )
+        # Seeded results rest on its counting the 3 of spades even where no card beats a joker.
+        tracked = join(jokers(2), view.counter_card or card(3, SPADES))
         for rank in (3, 4, 8) if view.revolution else (TWO, ACE, 8):
             tracked = join(tracked, of_rank(deck, rank))
     return rivals_of(view, tracked, still_against(view) if exchange else view.unseen)

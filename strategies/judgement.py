@@ -13,12 +13,10 @@ from daifugo.strategies import (
     JACK,
     NO_RANK,
     PASS,
-    SPADES,
     TWO,
     Cards,
     Play,
     View,
-    card,
     cards_of,
     common,
     count,
@@ -173,19 +171,13 @@ def _gain_from_revolution(view: View, weights: Weights, rivals: Rivals, left: Ca
 
 
 @jit
-def _counter_card(view: View) -> Cards:
-    rule = view.rules.joker_counter
-    return 0 if rule == 0 else card(TWO if rule == 2 and view.revolution else 3, SPADES)
-
-
-@jit
 def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play, locks: bool) -> float:
     """The chance that this play wins the trick."""
     rank, size = rank_of(play), count(play)
     if view.would_clear(play):
         return 1.0
     if rank == NO_RANK:
-        threat = _counter_card(view) if size == 1 else 0
+        threat = view.counter_card if size == 1 else 0
         return 1 - 0.5 * (
             count(common(threat, rivals.counted))
             + rivals.chance * count(common(threat, rivals.guessed))
@@ -196,8 +188,12 @@ def chance_to_hold(view: View, weights: Weights, rivals: Rivals, play: Play, loc
     rivals = Rivals(
         counted, guessed, rivals.chance, rivals.waiting, rivals.waiting, rivals.shortest
     )
-    jack_back = view.rules.jack_back != 0 and rank == JACK and view.reversed == view.revolution
-    return _holds(weights, rivals, rank, size, view.reversed ^ view.would_revolt(play) ^ jack_back)
+    reverse = view.reversed_after(play)
+    if is_sequence(play):
+        # Seeded results rest on this guess that a sequence is a jack-back just if a jack starts it.
+        jack_back = view.rules.jack_back != 0 and rank == JACK and view.reversed == view.revolution
+        reverse = view.reversed ^ view.would_revolt(play) ^ jack_back
+    return _holds(weights, rivals, rank, size, reverse)
 
 
 @jit

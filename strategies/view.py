@@ -8,7 +8,7 @@ import numpy as np
 from daifugo.sim.compiler.handles import Handle, handle_at, handle_type
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
-from daifugo.sim.engine import asking, effects, events, groups, legal, streams, turn
+from daifugo.sim.engine import asking, bar, effects, events, groups, legal, streams, turn
 from daifugo.sim.engine.cards import (
     NO_RANK,
     THREE,
@@ -22,6 +22,7 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import PASS, Play, is_sequence, rank_of
 from daifugo.sim.engine.state import Entry, Player, Table, is_reversed, table_at
+from daifugo.strategies.viewed_rules import read_only
 
 player_of: Any = pointer_to(Player)
 
@@ -95,7 +96,7 @@ class View(Handle):
     @property
     def rules(self) -> Any:
         """The options by name. One that takes words is its word's position, so `off` is 0."""
-        return _table(self).rules
+        return read_only(_table(self).rules)
 
     @property
     def game(self) -> int:
@@ -131,6 +132,11 @@ class View(Handle):
     def reversed(self) -> bool:
         """Whether 3 is now the strongest rank, by a revolution or a jack-back."""
         return is_reversed(_table(self))
+
+    @property
+    def counter_card(self) -> Cards:
+        """The card that now beats a lone joker, or 0 if none does."""
+        return bar.counter_card(_table(self))
 
     @property
     def played(self) -> Cards:
@@ -264,6 +270,11 @@ class View(Handle):
     def would_revolt(self, play: Play) -> bool:
         """Whether a legal play would make a revolution, or undo one."""
         return play != PASS and effects.own_events(_table(self), play) & events.REVOLUTION != 0
+
+    def reversed_after(self, play: Play) -> bool:
+        """Whether 3 would be the strongest rank while a legal play lay on the table."""
+        own = effects.own_events(_table(self), play)
+        return self.reversed ^ (own & events.REVOLUTION != 0) ^ (own & events.JACK_BACK != 0)
 
     def would_foul(self, play: Play) -> bool:
         """Whether the play would be a foul if it were this player's last, now."""

@@ -12,11 +12,11 @@ import reference
 from daifugo import strategies as kit
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.state import Player
-from daifugo.sim.notation import parse_play
+from daifugo.sim.notation import parse_play, parse_ranks
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.seating import Seating
 from daifugo.strategies import PASS, View, cards_text, parse_cards, play_text, strategy
-from helpers import ROOT, seeds
+from helpers import ROOT, decision, seeds
 
 ADDRESSES = {"table", "answers", "callback", "memory", "stop"}
 
@@ -109,6 +109,10 @@ def snapshot(view):
         "history": [
             (view.past_seat(n), play_text(view.past_play(n)), view.past_lead(n)) for n in plays
         ],
+        "choices": [
+            (cards_text(view.past_discard(n)), {r for r in range(3, 16) if view.past_named(n, r)})
+            for n in plays
+        ],
         "passes": sum(view.past_pass(n, seat) for n in plays for seat in seats),
         "plays": {
             play_text(p): (view.would_foul(p), view.would_lock(p), view.would_revolt(p))
@@ -136,6 +140,7 @@ def expected(judge, record, taken):
             for s, hand in enumerate(judge.hands)
         ],
         "history": [(t["seat"], t["play"], "lead" in t.get("events", ())) for t in plays],
+        "choices": [(t.get("discarded", ""), set(parse_ranks(t.get("named", "")))) for t in plays],
         "passes": len(taken) - len(plays),
         "plays": {
             text: (judge.is_foul(p), "lock" in judge.events(p), "revolution" in judge.events(p))
@@ -182,6 +187,60 @@ def test_foul_cards_are_the_ranks_that_would_foul_if_led(seed):
 
     daifugo.simulate(rules, prober, games=rules.games_per_set, seed=seed)
     assert agreed and all(agreed)
+
+
+def test_the_history_has_what_was_discarded_and_named():
+    seen = []
+
+    @strategy(jit=False)
+    def watcher(view):
+        seen.append(snapshot(view)["choices"])
+        return view.legal_plays()[0]
+
+    watcher.discard(lambda view, offered, number: parse_cards("H6 D7"))
+    watcher.name_rank(lambda view, offered, number: 5 if number == 2 else kit.KING)
+    hands = "ST HT H6 D7 S3|SQ HQ S4|SA HA S5|C4 C6"
+    decision(watcher, hands, "ST HT", "SQ HQ", ten_discard=True, queen_bomber=True)
+    assert seen == [[("H6 D7", set()), ("", {5, kit.KING})]]
+
+
+@settings(max_examples=20)
+@given(seeds)
+def test_the_view_foretells_the_order_and_the_answer_to_a_joker(seed):
+    rules = random_rules(random.Random(seed)).model_copy(update={"jack_back": True})
+    foretold, agreed = {}, []
+
+    @strategy(jit=False)
+    def prophet(view):
+        if not view.leading:
+            agreed.append(view.reversed == foretold[view.top])
+        if play_text(view.top) == "JK":
+            singles = [kit.cards_of(p) for p in view.legal_plays() if kit.count(p) == 1]
+            agreed.append(sum(singles) == kit.common(view.hand, view.counter_card))
+        play = view.random_play()
+        foretold[play] = view.reversed_after(play)
+        return play
+
+    daifugo.simulate(rules, prophet, games=rules.games_per_set, seed=seed)
+    assert agreed and all(agreed)
+
+
+def test_a_stored_hand_has_a_decoder_and_the_helpers_refuse_it():
+    run = daifugo.simulate("federation", "random", games=4, seed=1, record=True)
+    stored = run.players().query("game == 1").sort_values("seat").dealt
+    assert (
+        list(map(daifugo.hand_text, stored.to_numpy())) == next(iter(daifugo.replay(run)))["dealt"]
+    )
+    hand = np.int64(0x10000000000021)
+    assert daifugo.hand_text(hand) == "S3 H4 JK"
+    for helper in (cards_text, play_text, kit.count, kit.lowest_rank, lambda x: kit.join(0, x)):
+        with pytest.raises(daifugo.InputError, match="hand_text"):
+            helper(hand)
+    for wrong in (float(hand), -1, "S3", parse_cards("JK")):
+        with pytest.raises(daifugo.InputError, match="not a stored hand"):
+            daifugo.hand_text(wrong)
+    for text, cards in [("S5 JK=S6 S7", "S5 S7 JK"), ("H4", "H4"), ("JK", "JK"), ("pass", "")]:
+        assert cards_text(np.int64(parse_play(text))) == cards
 
 
 def test_card_helpers():

@@ -54,6 +54,8 @@ class Rulebook:
 for _name, _field in Rules.model_fields.items():
     _is_list = get_origin(_field.annotation) is tuple
     Rulebook.__annotations__[_name] = Annotated[Array[int], MAX_PLAYERS] if _is_list else int
+    if _is_list:  # Zeros pad it to its room.
+        Rulebook.__annotations__[f"{_name}_length"] = int
 
 DEAL_FROM_RICHEST = choices("deal_from").index("richest")
 # first_lead's words are the first of later_lead's.
@@ -86,6 +88,7 @@ def _group_events(rules: Rules) -> list[int]:
 def write_rulebook(book: Rulebook, rules: Rules) -> None:
     for option, value in rules:
         if isinstance(value, tuple):
+            setattr(book, f"{option}_length", len(value))
             value = (*value, *[0] * MAX_PLAYERS)[:MAX_PLAYERS]
         elif isinstance(value, str):
             value = choices(option).index(value)

@@ -1,12 +1,12 @@
 """What the network sees. A feature is a row of weights, and a position is the sum of its rows.
 
-Stored weights depend on these numbers: add features at the end, and change none.
+Stored weights depend on these numbers: add features at the end, and change none. That is why
+they mark the 3 of spades under all rules, and not `view.counter_card`.
 """
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array
 from daifugo.strategies import (
-    JACK,
     NO_RANK,
     NOBODY,
     PASS,
@@ -143,8 +143,7 @@ def of_play(view: View, rivals: Cards, play: Play, out: Array[int]) -> int:
 
     left, rank, size = without(view.hand, play), rank_of(play), count(play)
     revolts, locks = view.would_revolt(play), view.would_lock(play)
-    jack_back = view.rules.jack_back != 0 and rank == JACK and view.reversed == view.revolution
-    reverse, topped = view.reversed ^ revolts ^ jack_back, False
+    reverse, topped = view.reversed_after(play), False
     answering = in_suits_of(rivals, play) if locks or view.locked else rivals
     if rank == NO_RANK:
         kind, answers = 7, int(size == 1 and common(rivals, card(3, SPADES)) != 0)
