@@ -108,6 +108,7 @@ FAILURES = {
     "view.memory[0] = 1 // (case - case)": r"ZeroDivisionError.* in mine .*line 27\).*Check for 0",
     "view.cards_left(9)": r"no such seat in .*mine \(.*mine.py, .*Seats go from 0",
     "view.memory[0] = view.rules.points[-6]": INDEX.format("mine", "mine", 29),
+    "view.memory.flat[14] = view.memory.flat[12]": INDEX.format("mine", "mine", 30),
 }
 
 

@@ -93,6 +93,23 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         self.convention = self.context.call_conv = _Convention(self)
         self.context.error_model = type(self.context.error_model)(self.convention)
 
+    def lower_getitem(self, result: Any, expr: Any, target: Any, index: Any, signature: Any) -> Any:
+        self._check_flat(target, index)
+        return super().lower_getitem(result, expr, target, index, signature)
+
+    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
+        self._check_flat(target, index)
+        return super().lower_setitem(target, index, value, signature)
+
+    def _check_flat(self, target: Any, index: Any) -> None:
+        """Numba's bounds checks leave out `array.flat[n]`."""
+        context, builder, kind = self.context, self.builder, self.typeof(target.name)
+        if isinstance(kind, types.NumpyFlatType):
+            flat = context.make_helper(builder, kind, self.loadvar(target.name))
+            array = context.make_array(kind.array_type)(context, builder, flat.array)
+            n = context.cast(builder, self.loadvar(index.name), self.typeof(index.name), types.intp)
+            cgutils.do_boundscheck(context, builder, n, array.nitems)
+
     def lower_call(self, result: Any, call: Any) -> Any:
         self.convention.is_recursing = isinstance(self.typeof(call.func.name), types.RecursiveCall)
         value = super().lower_call(result, call)
