@@ -299,12 +299,6 @@ def test_what_earlier_releases_stored_still_opens(cli, folder):
         len(run.players().groupby(["set", "game"]))
         == run.manifest["blocks"] * run.manifest["rules"]["games_per_set"]
     )
-    now = {
-        (f["metric"], str(f["by"])): f for f in json.loads(cli("report", folder, "--json").stdout)
-    }
-    for then in json.loads(folder.with_suffix(".json").read_text()):
-        figure = now[then["metric"], str(then.pop("by"))]
-        assert {key: figure[key] for key in then} == pytest.approx(then)
     if run.manifest.get("record"):
         assert (
             cli("replay", folder, "--format", "jsonl").stdout

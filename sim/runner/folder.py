@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import DaifugoError, InputError
-from daifugo.sim.runner.commands import command_line
+from daifugo.sim.runner.commands import command_line, without_clashes
 from daifugo.sim.runner.files import write_whole
 from daifugo.sim.runner.manifest import MANIFEST, damage_to, read_manifest
 from daifugo.sim.runner.parts import (
@@ -138,7 +138,8 @@ class RunFolder:
                 "This run used a Python object as a strategy, so no command repeats it. Make the "
                 f"same call in Python, with games={manifest['games_asked']}, seed={manifest['seed']}."
             )
-        words = ["daifugo", *manifest["arguments"], *["--record"] * manifest.get("record", False)]
+        words = ["daifugo", *without_clashes(manifest["arguments"])]
+        words += ["--record"] * manifest.get("record", False)
         words += ["--games", str(manifest["games_asked"]), "--seed", str(manifest["seed"])]
         return command_line([*words, "--out", out, *more])
 
