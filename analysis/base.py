@@ -9,10 +9,9 @@ import pyarrow as pa
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.launch import lineup_text
-from daifugo.analysis.page import Section
-from daifugo.analysis.sets import Blocks, stored_arms, stored_rules
-from daifugo.analysis.words import Words
+from daifugo.analysis.render.page import Section
+from daifugo.analysis.render.words import Words
+from daifugo.analysis.sets import Blocks, lineup_text, stored_arms, stored_rules
 from daifugo.sim.engine.events import EVENTS
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import MAX_PLAYERS

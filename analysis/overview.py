@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.estimates import Features
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.page import Section
+from daifugo.analysis.render.page import Section
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Blocks
 from daifugo.analysis.topics import first_player, miyako_ochi, places, play, results
-from daifugo.analysis.words import Words
 
 _TOPICS = (results, miyako_ochi, first_player, places, play)
 

@@ -5,21 +5,17 @@ import importlib
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from daifugo.analysis.early_random import as_played
-from daifugo.sim.batch import Batch
 from daifugo.sim.errors import DaifugoWarning, InputError, unknown
 from daifugo.sim.runner.files import user_path
 from daifugo.sim.runner.folder import SURPLUS, RunFolder
-from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.parts import DamagedPartError, part_name
-from daifugo.sim.runner.run import Outcome, RunOptions, run_job
+from daifugo.sim.runner.run import Outcome
 from daifugo.sim.runner.threads import in_order, usable_cores
 
 if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to import.
@@ -28,20 +24,20 @@ if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to imp
 
     from daifugo.analysis.base import Analysis, Tallies
     from daifugo.analysis.figures import Figures
-    from daifugo.analysis.page import Page
+    from daifugo.analysis.render.page import Page
 
 _ANALYSES = {
     "simulate": "overview.Overview",
     "study exchange": "studies.exchange.Exchange",
     "study first-player": "studies.first_player.FirstPlayer",
     "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
-    "compare": "studies.comparison.Comparison",
-    "sweep": "studies.effects.Sweep",
+    "compare": "studies.compare.Comparison",
+    "sweep": "studies.sweep.Sweep",
     "casino baccarat": "casino.reports.Baccarat",
     "casino double-up": "casino.reports.DoubleUp",
     "casino blackjack": "casino.reports.Blackjack",
 }
-MOST_NAMED = 5
+MAX_NAMED = 5
 MAX_READERS = 4  # Each holds a part and its features in memory.
 
 
@@ -108,19 +104,19 @@ class Run:
 
     def text(self, level: float = 0.95, lang: str = "en") -> str:
         """The report as the command prints it."""
-        from daifugo.analysis.terminal import page_text
+        from daifugo.analysis.render.terminal import page_text
 
         return page_text(self._page(level, lang))
 
     def html(self, level: float = 0.95, lang: str = "en") -> str:
         """The report as one self-contained page, with its charts."""
-        from daifugo.analysis.webpage import page_html
+        from daifugo.analysis.render.webpage import page_html
 
         return page_html(self._page(level, lang))
 
     def plots(self, level: float = 0.95, lang: str = "en") -> dict[str, "Canvas"]:
         """The page's charts by name, as matplotlib figures."""
-        from daifugo.analysis.plots import draw
+        from daifugo.analysis.render.plots import draw
 
         sections = self._page(level, lang).sections
         return {chart.name: draw(chart) for section in sections for chart in section.charts}
@@ -137,18 +133,18 @@ class Run:
         """The first few. A run that has barely begun may lack millions."""
         stored = set(self._folder.stored_parts())
         return list(
-            islice((part for part in self._folder.parts if part not in stored), MOST_NAMED + 1)
+            islice((part for part in self._folder.parts if part not in stored), MAX_NAMED + 1)
         )
 
     def _say_if_unfinished(self) -> None:
         if missing := self._missing():
-            names = ", ".join(map(part_name, missing[:MOST_NAMED]))
+            names = ", ".join(map(part_name, missing[:MAX_NAMED]))
             lacking = len(self._folder.parts) - len(self._folder.stored_parts())
-            more = f" and {lacking - MOST_NAMED:,} more" * (lacking > MOST_NAMED)
+            more = f" and {lacking - MAX_NAMED:,} more" * (lacking > MAX_NAMED)
             self._warn(f"it lacks {names}{more}")
         if surplus := self._folder.surplus_parts():
             warnings.warn(
-                f"{self.path} has {', '.join(map(part_name, surplus[:MOST_NAMED]))} past the end "
+                f"{self.path} has {', '.join(map(part_name, surplus[:MAX_NAMED]))} past the end "
                 "of its run. Such parts are left out here, but other programs would read them. "
                 f"To move them to {self.path / SURPLUS}: {self._folder.resume_command()}",
                 DaifugoWarning,
@@ -176,7 +172,7 @@ class Run:
         try:
             table = folder.read_part(part, columns)
         except DamagedPartError as error:
-            faults = folder.damage()[:MOST_NAMED]
+            faults = folder.damage()[:MAX_NAMED]
             raise DamagedPartError(
                 " ".join([*dict.fromkeys([str(error), *faults]), self._remedy])
             ) from None
@@ -224,8 +220,8 @@ class Run:
         return figures
 
     def _page(self, level: float, lang: str) -> "Page":
-        from daifugo.analysis.page import Page
-        from daifugo.analysis.words import Words
+        from daifugo.analysis.render.page import Page
+        from daifugo.analysis.render.words import Words
 
         say, analysis, figures = Words(lang), self._analysis, self._figures(level)
         blocks = self._folder.manifest["blocks"]
@@ -257,12 +253,3 @@ def load(path: str | os.PathLike[str]) -> Run:
     run = Run(RunFolder.open(user_path(path)))
     run._say_if_unfinished()
     return run
-
-
-def start(job: Job, arguments: Sequence[str], games: int, how: RunOptions, **more: Any) -> Run:
-    out = how.get("out")
-    if out is not None and (how.get("resume") or how.get("shard")) and isinstance(job, Batch):
-        with suppress(InputError):  # There may be no run there yet.
-            job = as_played(job, RunFolder.open(user_path(out)))
-    outcome = run_job(job, arguments, games, **how, **more)
-    return Run(outcome.folder, outcome)

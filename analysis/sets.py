@@ -1,5 +1,6 @@
 """Stored games as arrays by set, which is how the statistics want them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +34,10 @@ class StoredArm:
 
     def players_of(self, strategy: str) -> list[int]:
         return [player for player, spec in enumerate(self.lineup) if spec == strategy]
+
+
+def lineup_text(specs: Sequence[str]) -> str:
+    return ", ".join(f"{spec} ×{n}" if n > 1 else spec for spec, n in Counter(specs).items())
 
 
 def stored_rules(manifest: dict[str, Any]) -> Rules:

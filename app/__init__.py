@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from daifugo import strategies
-    from daifugo.analysis.casino.playing import casino
-    from daifugo.analysis.replay import replay
+    from daifugo.analysis.render.transcript import transcript
     from daifugo.analysis.run import Run, load
-    from daifugo.analysis.simulation import simulate
-    from daifugo.analysis.studies.compare import compare
-    from daifugo.analysis.studies.named import study
-    from daifugo.analysis.studies.sweep import sweep
-    from daifugo.analysis.transcript import transcript
+    from daifugo.experiments.casino import casino
+    from daifugo.experiments.compare import compare
+    from daifugo.experiments.replay import replay
+    from daifugo.experiments.simulate import simulate
+    from daifugo.experiments.study import study
+    from daifugo.experiments.sweep import sweep
     from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, StrategyError
     from daifugo.sim.game import Game
-    from daifugo.sim.notation import hand_text
+    from daifugo.sim.records.notation import hand_text
+    from daifugo.sim.records.verify import verify
     from daifugo.sim.rules.loading import presets, rule_file, rules
     from daifugo.sim.rules.options import Rules
-    from daifugo.sim.verify import verify
     from daifugo.strategies.learning.training import train
     from daifugo.uecda.client import uecda_client
 
@@ -53,20 +53,20 @@ __all__ = [
 
 # Imported on first use, so that `daifugo --help` loads nothing heavy.
 _HOMES = {
-    "analysis.casino.playing": "casino",
-    "analysis.replay": "replay",
+    "experiments.casino": "casino",
+    "experiments.replay": "replay",
     "analysis.run": "Run load",
-    "analysis.simulation": "simulate",
-    "analysis.studies.compare": "compare",
-    "analysis.studies.named": "study",
-    "analysis.studies.sweep": "sweep",
-    "analysis.transcript": "transcript",
+    "experiments.simulate": "simulate",
+    "experiments.compare": "compare",
+    "experiments.study": "study",
+    "experiments.sweep": "sweep",
+    "analysis.render.transcript": "transcript",
     "sim.errors": "DaifugoError DaifugoWarning InputError StrategyError",
     "sim.game": "Game",
     "sim.notation": "hand_text",
     "sim.rules.loading": "presets rule_file rules",
     "sim.rules.options": "Rules",
-    "sim.verify": "verify",
+    "sim.records.verify": "verify",
     "strategies.learning.training": "train",
     "uecda.client": "uecda_client",
 }

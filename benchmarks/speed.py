@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 import daifugo
-from daifugo.sim.batch import Arm, Batch
+from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.runner.threads import StopFlag, usable_cores
 from measure import DAIFUGO, in_turn, rate, ratio, run, scratch
 

@@ -27,7 +27,7 @@ from daifugo.sim.engine.state import (
     Player,
 )
 from daifugo.sim.errors import InputError, shortened, whole_number
-from daifugo.sim.notation import (
+from daifugo.sim.records.notation import (
     NOT_A_PLAY,
     cards_text,
     parse_cards,
@@ -114,7 +114,7 @@ class Game:
         # The saved addresses lead into the game that was copied.
         players, table = np.asarray(self._players), np.asarray(self._sessions)["state"]["table"]
         for seat in self._seats:
-            self._state.sitters[seat] = players[seat:].ctypes.data
+            self._state.player_addresses[seat] = players[seat:].ctypes.data
             self._players[seat].table, self._players[seat].seat = table.ctypes.data, seat
 
     def _by_seat(self, name: str, texts: Sequence[str]) -> list[Cards]:

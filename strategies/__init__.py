@@ -30,12 +30,12 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
 from daifugo.sim.engine.state import NOBODY
-from daifugo.sim.notation import cards_text, parse_cards, play_text
-from daifugo.strategies.contract import check
-from daifugo.strategies.definition import Strategy, strategy
-from daifugo.strategies.finding import available, find
-from daifugo.strategies.guards import guard_cards
-from daifugo.strategies.hands import (
+from daifugo.sim.records.notation import cards_text, parse_cards, play_text
+from daifugo.strategies.api.contract import check
+from daifugo.strategies.api.definition import Strategy, strategy
+from daifugo.strategies.api.finding import available, find
+from daifugo.strategies.api.guards import guard_cards
+from daifugo.strategies.api.hands import (
     count_ranks,
     exchange_partner,
     higher,
@@ -46,7 +46,7 @@ from daifugo.strategies.hands import (
     plays_needed,
     still_against,
 )
-from daifugo.strategies.view import View
+from daifugo.strategies.api.view import View
 
 __all__ = [
     "ACE",

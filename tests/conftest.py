@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 ROOT = Path(__file__).parent.parent
 os.environ.setdefault("DAIFUGO_CACHE_DIR", str(ROOT / "build" / "test-cache"))
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("DAIFUGO_LANG", None)
 pytest.register_assert_rewrite("reference")
 
 settings.register_profile(

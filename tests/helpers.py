@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import daifugo
 import reference
 from daifugo.sim.engine import stepping
-from daifugo.sim.notation import parse_cards, parse_play, play_text
-from daifugo.sim.seating import Seating
+from daifugo.sim.jobs.seating import Seating
+from daifugo.sim.records.notation import parse_cards, parse_play, play_text
 from daifugo.strategies import find
 
 ROOT = Path(__file__).parent.parent

@@ -11,8 +11,16 @@ from daifugo.analysis.base import Analysis, Tallies
 from daifugo.analysis.casino.returns import return_interval
 from daifugo.analysis.estimates import Quantity, Tally
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.page import Intervals, Section, Style, Table, labelled, number, shown
-from daifugo.analysis.words import Words
+from daifugo.analysis.render.page import (
+    Intervals,
+    Section,
+    Style,
+    TextTable,
+    labelled,
+    number,
+    shown,
+)
+from daifugo.analysis.render.words import Words
 from daifugo.sim.casino import baccarat, double_up
 from daifugo.sim.casino.blackjack import BUST, dealer_odds, full_shoe, less
 from daifugo.sim.casino.options import FAMILIES
@@ -74,7 +82,7 @@ class _Casino(Analysis):
         label: Callable[[Figure], str],
         corner: str,
         say: Words,
-    ) -> Table:
+    ) -> TextTable:
         exact = {
             label(f): number(f.estimate or 0, style, 4) for f in figures.select(f"exact_{metric}")
         }
@@ -87,7 +95,7 @@ class _Casino(Analysis):
             [label(f), shown(f, style), *([exact[label(f)]] if exact else [])]
             for f in figures.select(metric)
         ]
-        return Table(header, rows)
+        return TextTable(header, rows)
 
     def _returns(self, figures: Figures, label: Callable[[Figure], str], say: Words) -> Section:
         returns, title = figures.select("expected_return"), say("Return", "収益率")

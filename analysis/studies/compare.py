@@ -1,184 +1,235 @@
-"""Strategies on duplicate deals: each set is played with each of them in every seat."""
+"""The analysis of a strategy comparison."""
 
-import math
-from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from itertools import combinations
+from typing import Any, TypeAlias
 
-import numpy as np
-import pyarrow as pa
+from daifugo.analysis.base import SetsAnalysis, Tallies
+from daifugo.analysis.estimates import Departures, Features, Quantity, count_nonzero
+from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.render.page import (
+    HeatMap,
+    Intervals,
+    Section,
+    TextTable,
+    figure_table,
+    labelled,
+    shown,
+)
+from daifugo.analysis.render.words import Words
+from daifugo.analysis.sets import Array, Blocks, per_set
+from daifugo.analysis.studies.outcomes import points_range
 
-from daifugo.analysis.base import merge
-from daifugo.analysis.figures import check_level
-from daifugo.analysis.launch import challenges, need_one_strategy, need_two_blocks
-from daifugo.analysis.run import Run, start
-from daifugo.analysis.studies.comparison import Comparison
-from daifugo.analysis.studies.timing import decision_times
-from daifugo.sim.batch import Arm, Batch
-from daifugo.sim.errors import InputError, shortened, true_or_false
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
-from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.commands import command_words
-from daifugo.sim.runner.run import RunOptions
-from daifugo.strategies.definition import Strategy
-from daifugo.strategies.finding import Lineup, StrategyLike, find_all, listed
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from daifugo.analysis.base import Tallies
-
-MAX_STRATEGIES = 16
-MAX_SEATINGS = 120
-# A confidence sequence needs a fair estimate of the variance before it can be believed.
-LEAST_BLOCKS_TO_STOP = 100
+Entry: TypeAlias = tuple[str, str | None]  # A strategy and its field; None at the mixed table.
 
 
-def compare(
-    strategies: Lineup,
-    field: StrategyLike | None = None,
-    *,
-    rules: RulesLike = "federation",
-    games: int,
-    options: Options = None,
-    precision: float | None = None,
-    record: bool = False,
-    level: float = 0.95,
-    **how: Unpack[RunOptions],
-) -> "pd.DataFrame":
-    """Compare strategies on the same deals, and give the figures.
-
-    With `field`, each takes one seat against copies of it. Without, each meets every other as the
-    field, and they share a table if they fit. `games` is for each matchup. With `precision` it is
-    the most to play: the run stops once every comparison is known to that many points a game.
-    """
-    level = check_level(level)
-    return play_comparison(
-        strategies,
-        field,
-        rules=rules,
-        games=games,
-        options=options,
-        precision=precision,
-        record=record,
-        level=level,
-        **how,
-    ).report(level)
+def _by(entry: Entry) -> dict[str, str]:
+    return {"strategy": entry[0]} | ({} if entry[1] is None else {"field": entry[1]})
 
 
-def play_comparison(
-    strategies: Lineup,
-    field: StrategyLike | None,
-    *,
-    rules: RulesLike,
-    games: int,
-    options: Options,
-    precision: float | None,
-    record: bool,
-    level: float,
-    **how: Unpack[RunOptions],
-) -> Run:
-    level, record = check_level(level), true_or_false("record", record)
-    need_one_strategy("field", field)
-    chosen, given = DAIFUGO.load(rules, options), listed(strategies)
-    everyone = find_all(given if field is None else [*given, field])
-    entrants, opponent = everyone[: len(given)], None if field is None else everyone[-1]
-    _check_entrants(entrants, opponent)
-    precision = None if precision is None else _check_precision(precision)
-    design: dict[str, Any] = {} if precision is None else {"precision": precision, "level": level}
-    specs = [entrant.spec for entrant in entrants]
-    # A bare word that starts with "-" would be read as an option.
-    bare = not any(spec.startswith("-") for spec in specs)
-    words = command_words(
-        "compare",
-        specs if bare else [],
-        rules=DAIFUGO.arguments(chosen),
-        strategy=None if bare else specs,
-        field=opponent.spec if opponent else None,
-        **design,
-    )
-    batch = Batch(
-        "compare",
-        chosen,
-        list(_arms(chosen, entrants, opponent)),
-        record=record,
-        games_per_block=chosen.players * chosen.games_per_set,
-        design=design,
-    )
-    need_two_blocks(games, batch)
-    return start(
-        batch,
-        words,
-        games,
-        how,
-        stopping=None if precision is None else _Precision(batch, chosen, precision, level),
-        measure=lambda: {"cpu_per_decision": decision_times(chosen, everyone)},
-    )
+class Comparison(SetsAnalysis):
+    @property
+    def stops_early(self) -> bool:
+        return "precision" in self.design
 
+    @cached_property
+    def _seats(self) -> dict[Entry, dict[int, list[int]]]:
+        """For each entry, the players that it has in each arm."""
+        seats: dict[Entry, dict[int, list[int]]] = {}
+        for arm in self.arms:
+            if "field" in arm.label:
+                entry = arm.label["challenger"], arm.label["field"]
+                seats.setdefault(entry, {})[arm.number] = [arm.label["player"]]
+            else:
+                for strategy in arm.strategies:
+                    seats.setdefault((strategy, None), {})[arm.number] = arm.players_of(strategy)
+        return seats
 
-def _check_precision(precision: object) -> float:
-    if not isinstance(precision, Real) or not 0 < float(precision) < math.inf:
-        raise InputError(f"precision must be above 0, such as 0.02, not {shortened(precision)}.")
-    # A float32 is taken as it is written, so that 0.05 does not become 0.05000000074505806.
-    return float(str(precision) if isinstance(precision, np.floating) else precision)
+    @cached_property
+    def _pairs(self) -> list[tuple[Entry, Entry]]:
+        return [(a, b) for a, b in combinations(self._seats, 2) if a[1] == b[1]]
 
+    @property
+    def _par(self) -> float:
+        return sum(self.rules.points) / self.rules.players
 
-def _check_entrants(entrants: Sequence[Strategy], field: Strategy | None) -> None:
-    if len(entrants) < (1 if field else 2):
-        raise InputError("There is nothing to compare. Give two strategies, or one and a --field.")
-    if len(entrants) > MAX_STRATEGIES:
-        raise InputError(f"At most {MAX_STRATEGIES} strategies can be compared at once.")
-    for first, second in combinations(entrants, 2):
-        if first is second:
-            raise InputError(
-                f"{first.spec} is given twice. To meet itself, give it as the --field."
+    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+        groups: dict[Hashable, dict[Hashable, Array]] = {}
+        means = {}
+        for entry, seats in self._seats.items():
+            own = [(blocks[arm], players) for arm, players in seats.items()]
+            games = self.rules.games_per_set * sum(map(len, seats.values()))
+            field = groups.setdefault(("points", entry[1]), {})
+            field["points", entry] = sum(per_set(sets.points[players]) for sets, players in own)
+            field["games", entry] = games
+            means[entry] = field["points", entry] / games
+            field["off par", entry] = count_nonzero(means[entry] - self._par)
+            wins: Array = sum(per_set(sets.place[players] == 1) for sets, players in own)
+            groups[entry] = {
+                "games": games,
+                "wins": wins,
+                "off par": count_nonzero(wins / games - 1 / self.rules.players),
+                "reigning": sum(per_set(sets.previous[players] == 1) for sets, players in own),
+                "falls": sum(per_set(sets.finished("fell")[players]) for sets, players in own),
+            }
+        for a, b in self._pairs:
+            groups["points", a[1]]["differ", a, b] = count_nonzero(means[a] - means[b])
+        return groups
+
+    def figures(self, out: Figures, tallies: Tallies) -> None:
+        def points(entry: Entry) -> Quantity:
+            tally = tallies["points", entry[1]]
+            return tally["points", entry] / tally["games", entry]
+
+        family = len(self._seats) + len(self._pairs)
+        scale = min(self.rules.points), max(self.rules.points)
+        for entry in self._seats:
+            tally, by = tallies[entry], _by(entry)
+            games = tally["games"]
+            scores = wins = None  # Against itself, a strategy is exactly at par.
+            if entry[0] != entry[1]:
+                scores = Departures(tallies["points", entry[1]].counts["off par", entry], *scale)
+                wins = Departures(tally.counts["off par"], 0, 1)
+            out.paired("points_per_game", points(entry), games.value, scores, family, **by)
+            out.paired_share("win_rate", tally["wins"] / games, games.value, wins, **by)
+            if self.rules.miyako_ochi:
+                out.share("fall_rate", tally["falls"], tally["reigning"], **by)
+            else:
+                out.missing("fall_rate", **by)
+        most = points_range(self.rules)
+        for a, b in self._pairs:
+            gap, over = points(a) - points(b), tallies[a]["games"].value
+            departures = Departures(tallies["points", a[1]].counts["differ", a, b], -most, most)
+            out.paired("points_difference", gap, over, departures, family, **_by(a), other=b[0])
+        for spec, seconds in self.manifest.get("cpu_per_decision", {}).items():
+            out.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
+
+    def margin(self, figures: Figures) -> float:
+        """Half the width of the widest of the simultaneous intervals."""
+        family = figures.select("points_per_game") + figures.select("points_difference")
+        return max(((figure.high or 0) - (figure.low or 0)) / 2 for figure in family)
+
+    def title(self, say: Words) -> str:
+        return say("Strategy comparison", "戦略の比較")
+
+    def players(self, say: Words) -> str:
+        return ", ".join(strategy["spec"] for strategy in self.manifest["strategies"])
+
+    def sections(self, figures: Figures, say: Words) -> list[Section]:
+        fields = list(dict.fromkeys(field for _, field in self._seats))
+        sections = [self._field_section(figures, field, say) for field in fields]
+        if len(fields) > 1:
+            sections.insert(0, self._matrix_section(figures, say))
+        if self.stops_early and figures.units > 1:
+            sections.append(self._precision_section(figures, say))
+        if times := figures.select("cpu_per_decision"):
+            rows = [[f.by["strategy"], f"{(f.estimate or 0) * 1e6:,.3f}"] for f in times]
+            about = say(
+                "From a short spell of self-play on the machine that began the run, the engine included.",
+                "実行を始めたマシンでの短い自己対戦による値で、エンジンの時間を含みます。",
             )
+            header = [say("Strategy", "戦略"), say("µs a decision", "1手あたりのµs")]
+            sections.append(Section(say("CPU time", "CPU時間"), about, [TextTable(header, rows)]))
+        return sections
 
+    def _verdict(self, figure: Figure, say: Words) -> str:
+        if figure.low is not None and figure.low > self._par:
+            return say("clearly above", "を明確に上回ります")
+        if figure.high is not None and figure.high < self._par:
+            return say("clearly below", "を明確に下回ります")
+        return say("not told apart from", "との差は明確ではありません")
 
-def _arms(rules: Rules, entrants: Sequence[Strategy], field: Strategy | None) -> Iterator[Arm]:
-    matchups = [(entrant, field) for entrant in entrants] if field else permutations(entrants, 2)
-    for entrant, opponent in matchups:
-        yield from challenges(rules, entrant, opponent, {"field": opponent.spec})
-    if not field and len(entrants) <= rules.players:
-        for seating in _mixed_seatings(len(entrants), rules.players):
-            yield Arm(rules, tuple(entrants[n] for n in seating), {"table": "mixed"})
+    def _field_section(self, figures: Figures, field: str | None, say: Words) -> Section:
+        def of(metric: str) -> list[Figure]:
+            return [figure for figure in figures.select(metric) if figure.by.get("field") == field]
 
+        def name(figure: Figure) -> str:
+            return " - ".join(figure.by[key] for key in ("strategy", "other") if key in figure.by)
 
-def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
-    """Every distinct seating in which the entrants have as nearly equal shares as can be.
-
-    Where those are too many, only rotations. Players are seated at random, so that is still fair.
-    """
-    copies, spare = divmod(players, entrants)
-    tables = [
-        (*range(entrants),) * copies + extra for extra in combinations(range(entrants), spare)
-    ]
-    seatings = {seating for table in tables for seating in permutations(table)}
-    if len(seatings) > MAX_SEATINGS:
-        seatings = {table[n:] + table[:n] for table in tables for n in range(players)}
-    return sorted(seatings)
-
-
-class _Precision:
-    """Stops a comparison once its confidence sequences are narrow enough."""
-
-    def __init__(self, batch: Batch, rules: Rules, precision: float, level: float) -> None:
-        self._analysis, self._precision, self._level = (
-            Comparison(batch.describe()),
-            precision,
-            level,
+        points, axis = of("points_per_game"), say("Points a game", "1ゲームの得点")
+        best = max(points, key=lambda figure: figure.estimate or 0)
+        score, verdict = shown(best, "number"), self._verdict(best, say)
+        most = say(", the most,", "（最高）") if len(points) > 1 else ""
+        columns: dict[str, Any] = {
+            axis: (points, "number"),
+            say("Wins", "勝率"): (of("win_rate"), "percent"),
+        }
+        tables = [figure_table(say, say("Strategy", "戦略"), name, columns)]
+        if self.rules.miyako_ochi:
+            columns = {say("Falls as champion", "都落ち率"): (of("fall_rate"), "percent")}
+            tables.append(figure_table(say, say("Strategy", "戦略"), name, columns))
+        if differences := of("points_difference"):
+            columns = {say("Difference in points", "得点の差"): (differences, "change")}
+            tables.append(figure_table(say, say("Pair", "組"), name, columns))
+        chart = f"points_per_game against {field}" if field else "points_per_game"
+        return Section(
+            say(f"Against a field of {field}", f"相手が全員 {field} の場合")
+            if field
+            else say("At one table", "同じ卓の場合"),
+            say(
+                f"{name(best)} scores {score} points a game{most or ','} {verdict} the par of {self._par:g}.",
+                f"{name(best)} の得点は1ゲーム {score}{most}で、平均の {self._par:g} {verdict}。",
+            ),
+            tables,
+            [Intervals(chart, axis, {"": labelled(points, name)}, "number", self._par)],
         )
-        self._tallies: Tallies = {}
-        # It looks after each part, so a part is a small share of what the run is likely to need.
-        likely = (0.3 * (max(rules.points) - min(rules.points)) / max(precision, 1e-9)) ** 2
-        self.blocks_per_look = max(int(likely / 16), LEAST_BLOCKS_TO_STOP // 2)
 
-    def is_enough(self, table: pa.Table) -> bool:
-        merge(self._tallies, self._analysis.tally(table))
-        if next(iter(self._tallies.values())).units < LEAST_BLOCKS_TO_STOP:
-            return False
-        return (
-            self._analysis.margin(self._analysis.all_figures(self._tallies, self._level))
-            <= self._precision
+    def _matrix_section(self, figures: Figures, say: Words) -> Section:
+        cells: dict[str, dict[str, Figure]] = {}
+        for figure in figures.select("points_per_game"):
+            if "field" in figure.by:
+                cells.setdefault(figure.by["strategy"], {})[figure.by["field"]] = figure
+        winners = [
+            s for s, row in cells.items() if all((f.low or -1e9) > self._par for f in row.values())
+        ]
+        names = say(" and ", "、").join(winners)
+        corner, across = say("Strategy", "戦略"), say("Field", "相手")
+        rows = [
+            [strategy, *(shown(row[field], "number") if field in row else "" for field in cells)]
+            for strategy, row in cells.items()
+        ]
+        return Section(
+            say("Points a game, one against a field", "1人対その他全員での得点"),
+            say(
+                f"{names}: clearly above par against every other.",
+                f"{names} は、どの相手にも平均を明確に上回ります。",
+            )
+            if winners
+            else say(
+                "None is clearly above par against every other.",
+                "どの相手にも平均を明確に上回る戦略はありません。",
+            ),
+            [TextTable([f"{corner} \\ {across}", *cells], rows)],
+            [HeatMap("strategy_matrix", corner, across, cells, "number", self._par)],
         )
+
+    def _precision_section(self, figures: Figures, say: Words) -> Section:
+        margin, wanted = self.margin(figures), self.design["precision"]
+        answer = say(
+            f"Every comparison is known to ±{margin:.3g} points; ±{wanted:g} was asked for.",
+            f"どの比較も ±{margin:.3g} 点の精度です（指定は ±{wanted:g}）。",
+        )
+        if margin > wanted:
+            answer += say(
+                " That was not reached: allow more --games.",
+                "未達です。--games を増やしてください。",
+            )
+        return Section(say("Precision", "精度"), answer)
+
+    def method(self, level: str, say: Words) -> list[str]:
+        kind = (
+            say("confidence sequences", "信頼系列")
+            if self.stops_early
+            else say("intervals", "信頼区間")
+        )
+        return [
+            say(
+                "Each set's deals are replayed with each strategy in every seat, and the whole block is the unit.",
+                "各セットの配札を、各戦略がすべての席に座るよう再プレイし、そのまとまりを単位とします。",
+            ),
+            say(
+                f"Brackets hold {level} {kind}. Those for points and their differences all hold together (Bonferroni).",
+                f"[ ] 内は{level}{kind}です。得点とその差については同時に成り立ちます（ボンフェローニ法）。",
+            ),
+        ]

@@ -1,48 +1,19 @@
 """What the card exchange is worth: each game against the same deal and places without it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.estimates import Departures, Features, count_nonzero, total
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.launch import need_later_games
-from daifugo.analysis.page import Intervals, Section, Style, figure_table, labelled, shown
+from daifugo.analysis.render.page import Intervals, Section, Style, figure_table, labelled, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Blocks, per_set
 from daifugo.analysis.studies.outcomes import OnAndOff, later_games, points_range
-from daifugo.analysis.words import Words
-from daifugo.sim.batch import Arm
-from daifugo.sim.errors import InputError
-from daifugo.sim.rules.loading import DAIFUGO
-from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import value_text
-from daifugo.sim.seating import Contestant
 
-DOSES = ((), (1,), (2, 1), (3, 2))
 _WHOLE_SETS = OnAndOff("exchange", "exchange_set_effect", on=0, off=1)
-
-
-def arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
-    if not any(rules.exchange):
-        raise InputError(
-            "These rules have no exchange to study. Add one with --set exchange=[2,1]."
-        )
-    need_later_games(rules, "has an exchange")
-
-    def arm(exchange: tuple[int, ...], miyako_ochi: bool, replay_of: int | None) -> Arm:
-        options = {"exchange": list(exchange), "miyako_ochi": miyako_ochi}
-        label = {**options, "replay": replay_of is not None}
-        return Arm(DAIFUGO.change(rules, options), lineup, label, replay_of)
-
-    made = [arm(exchange, rules.miyako_ochi, None) for exchange in (rules.exchange, ())]
-    made += [arm(exchange, not rules.miyako_ochi, 0) for exchange in (rules.exchange, ())]
-    for dose in (dose[: rules.players // 2] for dose in DOSES):
-        if dose != rules.exchange:
-            with suppress(InputError):  # The hands are too small for it.
-                made.append(arm(dose, rules.miyako_ochi, 0))
-    return made
 
 
 class Exchange(SetsAnalysis):

@@ -9,19 +9,11 @@ import numpy as np
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.estimates import Departures, Features, count_nonzero
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.page import Intervals, Section, figure_table, labelled, shown
+from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Array, Blocks, per_set
 from daifugo.analysis.studies.outcomes import points_range
 from daifugo.analysis.topics import first_player
-from daifugo.analysis.words import Words
-from daifugo.sim.batch import Arm
-from daifugo.sim.rules.options import Rules
-from daifugo.sim.seating import Contestant
-
-
-def arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
-    replays = [Arm(rules, lineup, {"leading_seat": seat}, 0, seat) for seat in range(rules.players)]
-    return [Arm(rules, lineup), *replays]
 
 
 class FirstPlayer(SetsAnalysis):

@@ -7,22 +7,11 @@ from typing import Any
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.estimates import Features
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.launch import need_later_games
-from daifugo.analysis.page import Intervals, Section, shown
+from daifugo.analysis.render.page import Intervals, Section, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Blocks
 from daifugo.analysis.studies.outcomes import OnAndOff
 from daifugo.analysis.topics import miyako_ochi
-from daifugo.analysis.words import Words
-from daifugo.sim.batch import Arm
-from daifugo.sim.rules.loading import DAIFUGO
-from daifugo.sim.rules.options import Rules
-from daifugo.sim.seating import Contestant
-
-
-def arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
-    need_later_games(rules, "has a champion")
-    both = ({"miyako_ochi": on} for on in (rules.miyako_ochi, not rules.miyako_ochi))
-    return [Arm(DAIFUGO.change(rules, options), lineup, options) for options in both]
 
 
 class MiyakoOchi(SetsAnalysis):

@@ -7,11 +7,11 @@ from typing import Any
 from daifugo.analysis.base import Tallies
 from daifugo.analysis.estimates import Departures, Features, Quantity, Tally, count_nonzero
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.page import Style, Table, shown
+from daifugo.analysis.render.page import Style, TextTable, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Array, Sets, per_set
 from daifugo.analysis.topics.first_player import first_leader_wins
 from daifugo.analysis.topics.places import mobility
-from daifugo.analysis.words import Words
 from daifugo.sim.rules.options import Rules
 
 
@@ -189,7 +189,7 @@ class OnAndOff:
             over = out.units * outcome.over(rules)
             out.paired(self.metric, effect, over, departures, outcome=outcome.name)
 
-    def table(self, figures: Figures, say: Words) -> Table:
+    def table(self, figures: Figures, say: Words) -> TextTable:
         header = ["", say("With", "あり"), say("Without", "なし"), say("Effect", "効果")]
         rows = [
             [
@@ -200,4 +200,4 @@ class OnAndOff:
             ]
             for outcome in self.outcomes
         ]
-        return Table(header, rows)
+        return TextTable(header, rows)

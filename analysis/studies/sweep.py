@@ -1,190 +1,354 @@
-"""Rule variants on shared deals: a full factorial, or each value against the base rules."""
+"""The analysis of a sweep: main effects and two-way interactions, contrasted within blocks."""
 
-import math
-import warnings
-from collections.abc import Iterable, Mapping
-from itertools import product
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import combinations, product
+from typing import Any, NamedTuple
 
-from daifugo.analysis.figures import check_level
-from daifugo.analysis.launch import (
-    challenges,
-    lineup_specs,
-    need_one_strategy,
-    need_two_blocks,
-    seat,
+from daifugo.analysis.base import SetsAnalysis, Tallies
+from daifugo.analysis.estimates import (
+    NEGLIGIBLE,
+    Departures,
+    Features,
+    Quantity,
+    Tally,
+    count_nonzero,
+    total,
 )
-from daifugo.analysis.run import Run, start
-from daifugo.sim.batch import Arm, Batch
-from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike, settings_of
-from daifugo.sim.rules.options import Rules
-from daifugo.sim.rules.spelling import Setting, split_at_commas, value_text
-from daifugo.sim.runner.commands import command_words
-from daifugo.sim.runner.run import RunOptions
-from daifugo.strategies.finding import DEFAULT, Lineup, StrategyLike, find_all, listed
+from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.render.page import Intervals, Section, TextTable, labelled, shown
+from daifugo.analysis.render.words import Words
+from daifugo.analysis.sets import Array, Blocks, Sets, StoredArm, lineup_text, per_set
+from daifugo.analysis.studies import outcomes
+from daifugo.analysis.studies.outcomes import Outcome, points_range
+from daifugo.sim.rules.options import Rules, about
+from daifugo.sim.rules.spelling import value_text
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Vary: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Setting]
-MAX_CELLS = 256
+MAX_CELLS_SHOWN = 16
 
 
-def sweep(
-    vary: Vary,
-    rules: RulesLike = "federation",
-    strategy: Lineup = DEFAULT,
-    *,
-    games: int,
-    options: Options = None,
-    one_at_a_time: bool = False,
-    challenger: StrategyLike | None = None,
-    record: bool = False,
-    level: float = 0.95,
-    **how: Unpack[RunOptions],
-) -> "pd.DataFrame":
-    """Play every combination of some options' values, and give their effects.
-
-    `vary` maps options to lists of values; effects are against each list's first. With
-    `one_at_a_time`, each value is played alone against the base rules. `challenger` adds its edge
-    over the field as an outcome. `games` is for each cell.
-    """
-    level = check_level(level)
-    return play_sweep(
-        vary,
-        rules,
-        strategy,
-        games=games,
-        options=options,
-        one_at_a_time=one_at_a_time,
-        challenger=challenger,
-        record=record,
-        **how,
-    ).report(level)
+def _edge(sets: Sets) -> Array:
+    """The challenger's points less the field's mean. Over its arms, that sums to a mean over seats."""
+    own, players = per_set(sets.points[sets.arm.label["player"]]), sets.players
+    return (players * own - sum(sets.rules.points) * sets.games) / (players - 1)
 
 
-def play_sweep(
-    vary: Vary,
-    rules: RulesLike,
-    strategy: Lineup = DEFAULT,
-    *,
-    games: int,
-    options: Options,
-    one_at_a_time: bool,
-    challenger: StrategyLike | None,
-    record: bool,
-    base_options: Options = None,
-    **how: Unpack[RunOptions],
-) -> Run:
-    """`base_options` are changes like a rule file's: unlike `options`, they may also be varied."""
-    record = true_or_false("record", record)
-    one_at_a_time = true_or_false("one_at_a_time", one_at_a_time)
-    need_one_strategy("challenger", challenger)
-    fixed = settings_of(options)
-    base, factors = DAIFUGO.load(rules, settings_of(base_options) + fixed), _factors(vary)
-    if one_at_a_time:
-        labels = _alone(base, factors)
-    else:
-        labels = _crossed(factors, DAIFUGO.parse(fixed))
-    cells = [_cell(base, label) for label in labels]
-    for option in factors:
-        needs = [
-            DAIFUGO.missing_need(c, option)
-            for c, at in zip(cells, labels, strict=True)
-            if option in at
+EDGE = Outcome(
+    "challenger_edge",
+    "Challenger's edge (points a game)",
+    "挑戦者の優位（1ゲームの得点）",
+    "change",
+    _edge,
+    lambda rules: rules.games_per_set * rules.players,
+    lambda rules: (-points_range(rules), points_range(rules)),
+)
+SET_WINS = Outcome(
+    "challenger_set_win_rate",
+    "Sets won by the challenger",
+    "挑戦者のセット勝率",
+    "percent",
+    lambda sets: sets.won_set[sets.arm.label["player"]],
+    lambda rules: rules.players,
+    counts_bonus=True,
+)
+_OF_THE_FIELD = (
+    outcomes.MIYAKO_OCHI,
+    outcomes.CHAMPION_LAST,
+    outcomes.FIRST_PLAYER,
+    outcomes.SEAT_GAP,
+    outcomes.MOBILITY,
+    outcomes.BOTTOM_TO_TOP,
+    outcomes.LENGTH,
+)
+_OF_THE_CHALLENGER = (EDGE, SET_WINS)
+# These are cross-checks on the other outcomes, and their effects are a family of their own.
+_CROSS_CHECKS = (outcomes.CHAMPION_LAST, outcomes.SEAT_GAP, SET_WINS)
+
+
+def _par(outcome: Outcome, rules: Rules) -> float:
+    """What every set gives a challenger that plays as its field does. It is 0 for other outcomes."""
+    return 1 / rules.players if outcome is SET_WINS else 0
+
+
+class Contrast(NamedTuple):
+    metric: str
+    by: dict[str, Any]
+    weights: dict[int, float]  # By cell.
+
+    def of(self, tally: Tally) -> Quantity:
+        return total(tally[cell] * weight for cell, weight in self.weights.items()) / tally["sets"]
+
+
+class Sweep(SetsAnalysis):
+    @property
+    def _cells(self) -> list[StoredArm]:
+        return self.arms[: self.design["cells"]]
+
+    @property
+    def _challenges(self) -> list[StoredArm]:
+        return self.arms[self.design["cells"] :]
+
+    @property
+    def _outcomes(self) -> tuple[Outcome, ...]:
+        return (*_OF_THE_FIELD, *_OF_THE_CHALLENGER) if self._challenges else _OF_THE_FIELD
+
+    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+        cells = {cell.number: blocks[cell.number] for cell in self._cells}
+        groups = {outcome: outcome.features(cells) for outcome in _OF_THE_FIELD}
+        if self._challenges:
+            groups |= self._challenger_features(blocks)
+        for outcome, group in groups.items():
+            for n, contrast in self._measurable(outcome):
+                terms = [
+                    (group[cell] - _par(outcome, self.arms[cell].rules)) * weight
+                    for cell, weight in contrast.weights.items()
+                ]
+                group["differ", n] = count_nonzero(sum(terms))
+        return groups
+
+    def _challenger_features(self, blocks: Blocks) -> dict[Outcome, dict[Any, Any]]:
+        groups: dict[Outcome, dict[Any, Any]] = {o: {"sets": 1} for o in _OF_THE_CHALLENGER}
+        arms = iter(self._challenges)
+        for cell in self._cells:
+            seatings = [blocks[next(arms).number] for _ in range(cell.rules.players)]
+            for outcome, group in groups.items():
+                mean: Array = sum(map(outcome.total, seatings)) / outcome.over(cell.rules)
+                group[cell.number] = mean
+                group["off par", cell.number] = count_nonzero(mean - _par(outcome, cell.rules))
+        return groups
+
+    def _measurable(self, outcome: Outcome) -> list[tuple[int, Contrast]]:
+        """The contrasts, with their numbers, whose cells all have a value of the outcome."""
+        known = {cell.number for cell in self._cells if outcome.over(cell.rules)}
+        return [(n, c) for n, c in enumerate(self._contrasts) if c.weights.keys() <= known]
+
+    @property
+    def _challenger_is_the_field(self) -> bool:
+        return len(self._challenges[0].strategies) == 1
+
+    @cached_property
+    def _same_but_for_bonus(self) -> list[int]:
+        """For each cell, the first that differs in the bonus alone."""
+        first: dict[str, int] = {}
+        labels = ({k: v for k, v in c.label.items() if k != "last_game_bonus"} for c in self._cells)
+        return [first.setdefault(repr(label), n) for n, label in enumerate(labels)]
+
+    def _is_exact(self, outcome: Outcome, contrast: Contrast) -> bool:
+        """Whether every possible set gives the contrast the same value."""
+        if outcome in _OF_THE_CHALLENGER and self._challenger_is_the_field:
+            return True
+        # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
+        if outcome.counts_bonus or any(
+            s["origin"] != "built-in" for s in self.manifest["strategies"]
+        ):
+            return False
+        net: defaultdict[int, float] = defaultdict(float)
+        for cell, weight in contrast.weights.items():
+            net[self._same_but_for_bonus[cell]] += weight
+        return all(abs(weight) < NEGLIGIBLE for weight in net.values())
+
+    @cached_property
+    def _contrasts(self) -> list[Contrast]:
+        return list(self._against_base() if self.design["one_at_a_time"] else self._factorial())
+
+    def _against_base(self) -> Iterator[Contrast]:
+        for cell in self._cells[1:]:
+            ((option, value),) = cell.label.items()
+            by = {"option": option, "value": value, "baseline": self.manifest["rules"][option]}
+            yield Contrast("main_effect", by, {cell.number: 1, 0: -1})
+
+    def _factorial(self) -> Iterator[Contrast]:
+        def signs(option: str, value: object, baseline: object) -> list[int]:
+            return [(c.label[option] == value) - (c.label[option] == baseline) for c in self._cells]
+
+        def weights(signs: list[int], corners: int) -> dict[int, float]:
+            """Each corner of the contrast is averaged over the options that are not in it."""
+            return {
+                n: sign * corners / sum(map(abs, signs)) for n, sign in enumerate(signs) if sign
+            }
+
+        changes = [
+            [{"option": option, "value": value, "baseline": values[0]} for value in values[1:]]
+            for option, values in self.design["vary"].items()
         ]
-        if all(needs):
-            warnings.warn(
-                f"{option} changes nothing while {needs[0]}.", DaifugoWarning, stacklevel=3
+        for change in (change for some in changes for change in some):
+            yield Contrast("main_effect", change, weights(signs(**change), 2))
+        for a, b in (pair for two in combinations(changes, 2) for pair in product(*two)):
+            crossed = [x * y for x, y in zip(signs(**a), signs(**b), strict=True)]
+            by = a | {f"other_{key}": value for key, value in b.items()}
+            yield Contrast("interaction", by, weights(crossed, 4))
+
+    def figures(self, out: Figures, tallies: Tallies) -> None:
+        measurable = {outcome: dict(self._measurable(outcome)) for outcome in self._outcomes}
+        for outcome, known in measurable.items():
+            tally = tallies[outcome]
+            family = sum(
+                len(contrasts)
+                for other, contrasts in measurable.items()
+                if (other in _CROSS_CHECKS) == (outcome in _CROSS_CHECKS)
+            )
+            for n, contrast in enumerate(self._contrasts):
+                by = {"outcome": outcome.name, **contrast.by}
+                if n not in known:
+                    out.missing(contrast.metric, **by)
+                    continue
+                terms = [(self.arms[c].rules, weight) for c, weight in contrast.weights.items()]
+                over = out.units * min(outcome.over(rules) for rules, _ in terms)
+                departures = None
+                if not self._is_exact(outcome, contrast):
+                    departures = outcome.departures(tally.counts["differ", n], terms)
+                out.paired(contrast.metric, contrast.of(tally), over, departures, family, **by)
+        for outcome, cell in product(self._outcomes, self._cells):
+            if outcome in _OF_THE_CHALLENGER:
+                self._add_challenge(out, tallies[outcome], outcome, cell)
+            else:
+                outcome.add(out, tallies[outcome], cell.number, cell.rules, **cell.label)
+
+    def _add_challenge(self, out: Figures, tally: Tally, outcome: Outcome, cell: StoredArm) -> None:
+        departures = None
+        if not self._challenger_is_the_field:
+            departures = Departures(
+                tally.counts["off par", cell.number], *outcome.limits(cell.rules)
+            )
+        add = out.paired_share if outcome.style == "percent" else out.paired
+        mean, over = tally[cell.number] / tally["sets"], out.units * outcome.over(cell.rules)
+        add(outcome.name, mean, over, departures, **cell.label)
+
+    def title(self, say: Words) -> str:
+        return say("Rule sweep", "ルールの比較")
+
+    def players(self, say: Words) -> str:
+        lineup = self.arms[0].lineup
+        field = lineup[0] if len(set(lineup)) == 1 else lineup_text(lineup)
+        if not self._challenges:
+            return field
+        challenger = self._challenges[0].label["challenger"]
+        return say(f"{field}, challenged by {challenger}", f"{field}（挑戦者は {challenger}）")
+
+    def sections(self, figures: Figures, say: Words) -> list[Section]:
+        return [self._section(figures, outcome, say) for outcome in self._outcomes]
+
+    def _notes_on_units(self, say: Words) -> list[str]:
+        notes = {
+            "points": say(
+                "Varying points is a change of units: halving them halves an edge in points, though "
+                "nobody plays differently. Compare the rates, which have no unit.",
+                "得点を変えると単位が変わります。得点を半分にすれば、プレイが同じでも得点の優位は半分です。"
+                "単位のない率で比べてください。",
+            ),
+            "players": say(
+                "Varying players is also a change of units: the scale of points changes, and so does "
+                "the par of 1/n for each rate.",
+                "人数を変えると単位も変わります。得点の尺度も、各率の基準（1/人数）も同じではありません。",
+            ),
+            "last_game_bonus": say(
+                "last_game_bonus is outside points a game. It shows only in who wins the set.",
+                "最終ゲームのボーナスは1ゲームの得点に含まれず、セットの勝敗にだけ表れます。",
+            ),
+        }
+        return [note for option, note in notes.items() if option in self.design["vary"]]
+
+    def _section(self, figures: Figures, outcome: Outcome, say: Words) -> Section:
+        def option(name: str) -> str:
+            return say(name, about(name).name)
+
+        def value(given: object) -> str:
+            return say(
+                value_text(given),
+                {"true": "あり", "false": "なし"}.get(value_text(given), value_text(given)),
             )
 
-    given = listed(strategy)
-    everyone = find_all(given if challenger is None else [*given, challenger])
-    field = everyone[: len(given)]
-    arms = [
-        Arm(cell, seat(field, cell.players), at) for cell, at in zip(cells, labels, strict=True)
-    ]
-    if challenger is not None:
-        if len(set(field)) > 1:
-            raise InputError("A challenger needs a field of one strategy. Give --strategy once.")
-        for cell, label in zip(cells, labels, strict=True):
-            arms += challenges(cell, everyone[-1], field[0], label)
+        def change(figure: Figure) -> str:
+            by = figure.by
+            return " × ".join(
+                f"{option(by[f'{of}option'])} {value(by[f'{of}baseline'])} → {value(by[f'{of}value'])}"
+                for of in ("", "other_")
+                if f"{of}option" in by
+            )
 
-    design = {"vary": factors, "one_at_a_time": one_at_a_time, "cells": len(cells)}
-    shortest = min(cell.games_per_set for cell in cells)
-    batch = Batch("sweep", base, arms, record=record, games_per_block=shortest, design=design)
-    need_two_blocks(games, batch)
-    words = command_words(
-        "sweep",
-        rules=DAIFUGO.arguments(base),
-        strategy=lineup_specs(field),
-        vary=[
-            f"{option}={','.join(map(value_text, values))}" for option, values in factors.items()
-        ],
-        one_at_a_time=one_at_a_time,
-        challenger=None if challenger is None else everyone[-1].spec,
-    )
-    return start(batch, words, games, how)
+        def cell(figure: Figure) -> str:
+            listed = ", ".join(f"{option(key)}={value(each)}" for key, each in figure.by.items())
+            return listed or say("The base rules", "基準のルール")
 
+        def size(figure: Figure) -> float:
+            return abs(figure.estimate or 0)
 
-def _factors(vary: Vary) -> dict[str, list[Any]]:
-    factors: dict[str, list[Any]] = {}
-    for setting in settings_of(vary):
-        given = split_at_commas(setting.value) if isinstance(setting.value, str) else setting.value
-        if not isinstance(given, Iterable) or not (given := list(given)):
-            raise setting.error(f"{setting.key} needs a list of values to take.")
-        parsed = [
-            one
-            for value in given
-            for one in DAIFUGO.parse([setting._replace(value=value)]).values()
+        title, heading = outcome.label(say), say("Effect", "効果")
+        main = labelled(figures.select("main_effect", outcome=outcome.name), change)
+        effects = main | labelled(figures.select("interaction", outcome=outcome.name), change)
+        rows = [[name, shown(figure, outcome.change)] for name, figure in effects.items()]
+        tables = [TextTable([say("Change", "変更"), heading], rows)]
+        notes = []
+        if outcome is outcomes.MIYAKO_OCHI:
+            last = outcomes.CHAMPION_LAST
+            beside = {
+                change(f): shown(f, last.change)
+                for f in figures
+                if f.by.get("outcome") == last.name
+            }
+            rows = [[name, effect, beside[name]] for name, effect in rows]
+            tables = [TextTable([say("Change", "変更"), title, last.label(say)], rows)]
+            notes.append(
+                say(
+                    "A rule can change how often a fall is counted without changing how often the "
+                    "champion comes last, so both effects are given.",
+                    "都落ち率が変わっても、大富豪が最下位になる率は変わらないことがあるため、両方の効果を示します。",
+                )
+            )
+        if outcome is (EDGE if self._challenges else outcomes.SEAT_GAP):
+            notes += self._notes_on_units(say)
+        cells = figures.select(outcome.name)
+        if len(cells) <= MAX_CELLS_SHOWN:
+            tables.append(
+                TextTable(
+                    [say("Cell", "条件"), title],
+                    [[cell(f), shown(f, outcome.style)] for f in cells],
+                )
+            )
+        known = {name: figure for name, figure in main.items() if figure.estimate is not None}
+        if any(figure.estimate is None for figure in effects.values()):
+            notes.append(
+                say(
+                    "A dash marks an effect that needs a cell where this has no value: 都落ち is off, or a set is one game.",
+                    "「-」は、この指標が定まらない条件（都落ちなし、または1セット1ゲーム）を含む効果です。",
+                )
+            )
+        clear = [
+            f
+            for f in known.values()
+            if f.low is not None and f.high is not None and f.low * f.high > 0
         ]
-        if len(parsed) > len(given):
-            raise setting.error(f"{setting.key} is more than one option. Vary each by itself.")
-        option, values = parsed[0].key, [each.value for each in parsed]
-        if option in factors:
-            raise setting.error(f"{option} is varied twice. List all its values in one place.")
-        if len(set(values)) < len(values):
-            raise setting.error(f"{option} has the same value twice. Keep one.")
-        factors[option] = [_stored(value) for value in values]
-    if not factors:
-        raise InputError("There is nothing to vary. Give an option, as in --vary jokers=0,1,2.")
-    return factors
+        if not known:
+            answer = say(
+                "No effect on this can be measured here.", "この指標への効果は求められません。"
+            )
+            return Section(title, answer, tables, notes=notes)
+        if clear:
+            largest = max(clear, key=size)
+            name, amount = change(largest), shown(largest, outcome.change)
+            answer = say(
+                f"Of the main effects that are clear of zero, the largest in absolute size is {name}: {amount}.",
+                f"ゼロと明確に異なる主効果のうち、絶対値が最も大きいのは「{name}」の {amount} です。",
+            )
+        else:
+            answer = say(
+                "No main effect is clear of zero.", "ゼロと明確に異なる主効果はありません。"
+            )
+        chart = Intervals(outcome.name, f"{heading}: {title}", {"": known}, outcome.change, 0)
+        return Section(title, answer, tables, [chart], notes)
 
-
-def _stored(value: object) -> object:
-    return list(value) if isinstance(value, tuple) else value
-
-
-def _crossed(factors: dict[str, list[Any]], fixed: Iterable[str]) -> list[dict[str, Any]]:
-    for option, values in factors.items():
-        if len(values) < 2:
-            raise InputError(f"{option} needs two values or more, or else --one-at-a-time.")
-        if option in fixed:
-            raise InputError(f"{option} is both set and varied. Drop one of the two.")
-    _check_size(math.prod(map(len, factors.values())))
-    return [dict(zip(factors, values, strict=True)) for values in product(*factors.values())]
-
-
-def _alone(base: Rules, factors: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    labels: list[dict[str, Any]] = [{}]
-    for option, values in factors.items():
-        others = [value for value in values if value != _stored(getattr(base, option))]
-        if not others:
-            raise InputError(f"{option} is {value_text(values[0])} already. Give another value.")
-        labels += [{option: value} for value in others]
-    _check_size(len(labels))
-    return labels
-
-
-def _check_size(cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(
-            f"That makes {cells:,} cells, and the limit is {MAX_CELLS}. Vary less, or screen the "
-            "options with --one-at-a-time."
-        )
-
-
-def _cell(base: Rules, label: dict[str, Any]) -> Rules:
-    where = ", ".join(f"{option}={value_text(value)}" for option, value in label.items())
-    return DAIFUGO.change(base, [Setting(*change, f"The cell {where}") for change in label.items()])
+    def method(self, level: str, say: Words) -> list[str]:
+        return [
+            say(
+                "Every cell plays the same shuffles wherever the deck allows. A rule that these players "
+                "ignore may still matter to others.",
+                "デッキが同じ条件では同じシャッフルを使います。このプレイヤーが活かさないルールも、他の人には重要かもしれません。",
+            ),
+            say(
+                f"Brackets hold {level} intervals over sets. The effects hold together (Bonferroni) in two families: "
+                "those on the champion coming last and on sets won, and all the others.",
+                f"[ ] 内はセットを単位とする{level}信頼区間です。"
+                "効果は、大富豪の最下位率とセット勝率への効果、それ以外の効果の2群で、それぞれ同時に成り立ちます（ボンフェローニ法）。",
+            ),
+        ]

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.page import Intervals, Section, figure_table, labelled, shown
+from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
-from daifugo.analysis.words import Words
 from daifugo.sim.rules.options import Rules
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.page import Intervals, Section, figure_table, labelled, listing, shown
+from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, listing, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
-from daifugo.analysis.words import Words
 
 LAST_GAME_SHOWN = 20
 LONGEST_REIGN_SHOWN = 8

@@ -7,9 +7,9 @@ import numpy as np
 
 from daifugo.analysis.estimates import Features, Quantity, Tally, total
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.page import HeatMap, Section, Table, figure_table, number, shown
+from daifugo.analysis.render.page import HeatMap, Section, TextTable, figure_table, number, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
-from daifugo.analysis.words import Words
 
 
 def moves(sets: Sets) -> Array:
@@ -67,7 +67,7 @@ def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
     for figure in figures.select("place_transition"):
         cells.setdefault(before(figure), {})[str(figure.by["place"])] = figure
     previous, following = say("Previous place", "前の順位"), say("Next place", "次の順位")
-    matrix = Table(
+    matrix = TextTable(
         [f"{previous} → {following}", *map(str, range(1, players + 1))],
         [
             [name, *(number(figure.estimate or 0, "percent", 1) for figure in row.values())]

@@ -2,9 +2,9 @@
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.page import Section, Style, listing, shown
+from daifugo.analysis.render.page import Section, Style, listing, shown
+from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Sets, StoredArm, per_set
-from daifugo.analysis.words import Words
 from daifugo.sim.engine.events import EVENTS, counted_events
 from daifugo.sim.rules.options import LOCAL_RULES, about
 

@@ -24,7 +24,7 @@ from daifugo.cli.studying import play_and_report
 @report_options
 def casino(chart: bool, **arguments: Any) -> None:
     """Simulate Baccarat, Double Up or Blackjack. --games counts rounds."""
-    from daifugo.analysis.casino import playing
+    from daifugo.experiments import casino as playing
 
     if chart:
         click.echo(

@@ -39,7 +39,7 @@ def uecda_client(**arguments: Any) -> None:
 
     from daifugo.analysis.estimates import Tally
     from daifugo.analysis.figures import Figures
-    from daifugo.analysis.page import shown
+    from daifugo.analysis.render.page import shown
     from daifugo.sim.runner.progress import announcing_compilation
 
     with announcing_compilation(True):

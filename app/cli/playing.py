@@ -36,8 +36,7 @@ def summary(run: "daifugo.Run", kept: bool = True) -> str:
 @record_option
 def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""
-    from daifugo.analysis.launch import lineup_text
-    from daifugo.analysis.sets import stored_arms
+    from daifugo.analysis.sets import lineup_text, stored_arms
     from daifugo.sim.rules.loading import DAIFUGO
 
     run = daifugo.simulate(**given(**arguments), progress=True)

@@ -29,7 +29,7 @@ class Report:
     def taken_from(cls, arguments: dict[str, Any]) -> Self:
         """Remove its options from a command's, and check them before any game is played."""
         from daifugo.analysis.figures import check_level
-        from daifugo.analysis.words import Words
+        from daifugo.analysis.render.words import Words
         from daifugo.sim.runner.outputs import output_path
 
         report = cls(*(arguments.pop(field.name) for field in fields(cls)))
@@ -45,7 +45,7 @@ class Report:
         if self.as_json:
             click.echo(run._figures(self.level).json())
         else:
-            from daifugo.analysis.terminal import console, print_page
+            from daifugo.analysis.render.terminal import console, print_page
 
             print_page(run._page(self.level, self.lang), console())
         if self.html is not None:
@@ -54,7 +54,7 @@ class Report:
 
 def _holds_something_else(path: Path) -> bool:
     """Whether a file is there that is neither empty nor one of our pages, known by their head."""
-    from daifugo.analysis.webpage import _POLICY
+    from daifugo.analysis.render.webpage import _POLICY
 
     try:
         with path.open("rb") as file:

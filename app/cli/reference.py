@@ -10,10 +10,10 @@ from daifugo.sim.errors import InputError, printable
 
 
 def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
-    from daifugo.analysis.page import Table
-    from daifugo.analysis.terminal import console, grid, literal
+    from daifugo.analysis.render.page import TextTable
+    from daifugo.analysis.render.terminal import console, grid, literal
 
-    console().print(grid(Table(header, rows), numbers=False), literal(f"\n{hint}"))
+    console().print(grid(TextTable(header, rows), numbers=False), literal(f"\n{hint}"))
 
 
 @click.command()
@@ -55,8 +55,8 @@ def strategies(check: str | None) -> None:
         click.echo(printable(f"{check} is legal, reproducible and blind to hidden cards."))
         return
 
-    from daifugo.strategies.finding import DEFAULT
-    from daifugo.strategies.parameters import text_of
+    from daifugo.strategies.api.finding import DEFAULT
+    from daifugo.strategies.api.parameters import text_of
 
     rows = [
         [

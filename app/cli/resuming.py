@@ -24,7 +24,7 @@ from daifugo.cli.reading import Report
 @report_options
 def resume(**arguments: Any) -> None:
     """Finish a stored run of any kind, or extend it."""
-    from daifugo.analysis import resuming
+    from daifugo.experiments import resume as resuming
 
     report = Report.taken_from(arguments)
     run = resuming.resume(**arguments, progress=True)

@@ -36,7 +36,7 @@ def play_and_report(play: Callable[..., "daifugo.Run"], arguments: dict[str, Any
 @report_options
 def study(**arguments: Any) -> None:
     """Measure the exchange, the lead or 都落ち, by replaying the same deals."""
-    from daifugo.analysis.studies.named import play_study
+    from daifugo.experiments.study import play_study
 
     play_and_report(play_study, arguments)
 
@@ -62,7 +62,7 @@ def study(**arguments: Any) -> None:
 @report_options
 def compare(**arguments: Any) -> None:
     """Compare strategies on duplicate deals. --games is for each matchup."""
-    from daifugo.analysis.studies.compare import play_comparison
+    from daifugo.experiments.compare import play_comparison
 
     arguments["strategies"] = [*arguments["strategies"], *arguments.pop("strategy")]
     play_and_report(partial(play_comparison, level=arguments["level"]), arguments)
@@ -96,6 +96,6 @@ def compare(**arguments: Any) -> None:
 @report_options
 def sweep(**arguments: Any) -> None:
     """Play rule variants on shared deals. --games is for each cell."""
-    from daifugo.analysis.studies.sweep import play_sweep
+    from daifugo.experiments.sweep import play_sweep
 
     play_and_report(play_sweep, arguments)

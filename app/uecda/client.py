@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards, count, holds
 from daifugo.sim.engine.plays import PASS, cards_of
 from daifugo.sim.errors import DaifugoError, InputError, whole_number
-from daifugo.sim.notation import NOT_A_PLAY, cards_text, parse_cards, parse_play, play_text
+from daifugo.sim.records.notation import NOT_A_PLAY, cards_text, parse_cards, parse_play, play_text
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.run import MAX_SEED
-from daifugo.strategies.finding import DEFAULT, StrategyLike, find
+from daifugo.strategies.api.finding import DEFAULT, StrategyLike, find
 from daifugo.uecda.mirror import Mirror
 from daifugo.uecda.wire import Connection, Grid, greeting, grid_text, text_grid
 

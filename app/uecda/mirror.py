@@ -13,9 +13,9 @@ from daifugo.sim.engine.bar import raise_bar
 from daifugo.sim.engine.cards import Cards, count, without
 from daifugo.sim.engine.plays import PASS, Play, cards_of, suits_of
 from daifugo.sim.engine.sets import Session
+from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.seating import Seating
-from daifugo.strategies.definition import Strategy
+from daifugo.strategies.api.definition import Strategy
 
 _UNKNOWN = 1  # Stands for the rest of another player's hand. No card has this bit.
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.sim.errors import DaifugoError
-from daifugo.sim.notation import RANKS, SUITS
+from daifugo.sim.records.notation import RANKS, SUITS
 
 Grid: TypeAlias = NDArray[Any]
 VERSION = 20070

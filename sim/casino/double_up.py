@@ -14,7 +14,7 @@ from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.streams import draw_below
 from daifugo.sim.errors import InputError, whole_number
 
-MOST_WINS = 20
+MAX_WINS = 20
 ACE = RANKS  # Here a card is its strength: 1 for a 2, up to 13 for an ace.
 LOST, RETURNED, WON = range(3)
 STRATEGIES = {"optimal": {}, "wins": {"k": 1}, "rank": {"limit": 7}}
@@ -51,8 +51,8 @@ def play(
 def _solve(rules: DoubleUpRules, goes_on: Callable[[int, int, float], bool]) -> tuple[Any, float]:
     """Backwards from the last win. `goes_on` is told what going on is worth, for each unit held."""
     cards, each = range(1, RANKS + 1), 4 * rules.decks
-    table, held = np.zeros((MOST_WINS + 1, RANKS + 1), bool), dict.fromkeys(cards, 1.0)
-    for wins in range(MOST_WINS - 1, -1, -1):
+    table, held = np.zeros((MAX_WINS + 1, RANKS + 1), bool), dict.fromkeys(cards, 1.0)
+    for wins in range(MAX_WINS - 1, -1, -1):
         worth = {
             shown: sum(
                 (each - (picked == shown))
@@ -75,7 +75,7 @@ def payouts(rules: DoubleUpRules, goes_on: Any) -> dict[float, float]:
     cards, each = range(1, RANKS + 1), 4 * rules.decks
     chances: defaultdict[float, float] = defaultdict(float)
     showing = dict.fromkeys(cards, 1 / RANKS)
-    for wins in range(MOST_WINS):
+    for wins in range(MAX_WINS):
         carried = dict.fromkeys(cards, 0.0)
         for shown, picked in product(cards, cards):
             chance = showing[shown] * (each - (picked == shown)) / (each * RANKS - 1)
@@ -94,7 +94,7 @@ def strategy_table(
 ) -> tuple[Any, float]:
     """The table, and its exact return."""
     if name == "wins":
-        k = whole_number("k", parameters["k"], 1, MOST_WINS)
+        k = whole_number("k", parameters["k"], 1, MAX_WINS)
         return _solve(rules, lambda wins, card, worth: wins < k)
     if name == "rank":
         limit = whole_number("limit (jack 11, ace 14)", parameters["limit"], 2, 14)

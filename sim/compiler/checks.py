@@ -24,7 +24,7 @@ from daifugo.sim.compiler.users import overloads_of
 # The user's function behind each address that answers a question.
 ORIGINS: dict[int, Any] = {}
 # Half of a thread's usual stack.
-_MOST_STACK = (1 if sys.platform == "win32" else 4) << 20
+_MAX_STACK = (1 if sys.platform == "win32" else 4) << 20
 _replaced: list[object] = []  # Machine code that other code may still call.
 
 
@@ -73,7 +73,7 @@ class _Convention(callconv.CPUCallConv):  # type: ignore[misc]
         before, here = builder.call(get, [key]), cgutils.alloca_once(builder, ir.IntType(8))
         start = builder.select(cgutils.is_null(builder, before), here, before)
         used = builder.sub(builder.ptrtoint(start, word), builder.ptrtoint(here, word))
-        with cgutils.if_unlikely(builder, builder.icmp_signed(">", used, word(_MOST_STACK))):
+        with cgutils.if_unlikely(builder, builder.icmp_signed(">", used, word(_MAX_STACK))):
             self.return_user_exc(builder, RecursionError, ("the recursion is too deep",))
         builder.call(put, [key, start])
         result = super().call_function(builder, *args, **keywords)

@@ -13,7 +13,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import builtin_registry
 
 _NEVER_A_USERS = {"daifugo", "llvmlite", "numba", "numpy"}
-_MOST_ITEMS = 100  # A longer container holds data, not helpers.
+_MAX_ITEMS = 100  # A longer container holds data, not helpers.
 
 
 def is_ours(function: Any) -> bool:
@@ -114,9 +114,9 @@ class _Walk:
             case partial():
                 yield from (value.func, value.args, value.keywords)
             case tuple() | list():
-                yield from value[:_MOST_ITEMS]
+                yield from value[:_MAX_ITEMS]
             case dict():
-                yield from islice(value.values(), _MOST_ITEMS)
+                yield from islice(value.values(), _MAX_ITEMS)
             case ModuleType():
                 if self.is_users(value):
                     yield from (vars(value).get(name) for name in names)

@@ -15,7 +15,7 @@ from daifugo.sim.engine.events import (
 from daifugo.sim.engine.exchange import hand_over
 from daifugo.sim.engine.order import seat_after
 from daifugo.sim.engine.plays import Play, is_sequence
-from daifugo.sim.engine.state import DISCARD, PASS_ON, Seats, State, Table, last_entry, player_at
+from daifugo.sim.engine.state import DISCARD, PASS_ON, Seats, State, Table, latest_entry, player_at
 
 
 @jit
@@ -33,7 +33,10 @@ def _seven_pass(state: State, seat: int, times: int) -> None:
     cards = ask_for_cards(state, seat, PASS_ON, state.hands[seat], times)
     hand_over(state, seat, receiver, cards)
     state.passed_on[state.table.history_size - 1] = cards
-    giver, taker = player_at(state.sitters[seat]), player_at(state.sitters[receiver])
+    giver, taker = (
+        player_at(state.player_addresses[seat]),
+        player_at(state.player_addresses[receiver]),
+    )
     giver.passed_on, taker.received = join(giver.passed_on, cards), join(taker.received, cards)
 
 
@@ -48,7 +51,7 @@ def _discard(state: State, seat: int, cards: Cards) -> None:
 def _ten_discard(state: State, seat: int, times: int) -> None:
     cards = ask_for_cards(state, seat, DISCARD, state.hands[seat], times)
     _discard(state, seat, cards)
-    last_entry(state.table).discarded = cards
+    latest_entry(state.table).discarded = cards
 
 
 @jit
@@ -57,7 +60,7 @@ def _queen_bomber(state: State, seat: int, times: int) -> None:
     for n in range(times):
         rank = ask_for_rank(state, seat, table.rules.deck & NATURALS & ~doomed, times - n)
         doomed |= of_rank(NATURALS, rank)
-        last_entry(table).named |= rank << 4 * n
+        latest_entry(table).named |= rank << 4 * n
     for each in range(table.rules.players):
         if table.playing >> each & 1:
             _discard(state, each, state.hands[each] & doomed)

@@ -26,7 +26,7 @@ class IllegalAnswerError(Exception):
 
 @jit
 def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int:
-    address = state.sitters[unsigned(seat)]
+    address = state.player_addresses[unsigned(seat)]
     player = player_at(address)
     if kind != PLAY:  # A question about a play brings the hand with it.
         player.hand = state.hands[unsigned(seat)]
@@ -74,7 +74,7 @@ def weakest_cards(table: Table, cards: Cards, number: int) -> Cards:
 @subroutine
 def ask_for_cards(state: State, seat: int, kind: int, offered: Cards, number: int) -> Cards:
     """Have the seat choose `number` of the cards `offered`. The default is the weakest."""
-    if number >= count(offered) or player_at(state.sitters[seat]).answers[kind] == 0:
+    if number >= count(offered) or player_at(state.player_addresses[seat]).answers[kind] == 0:
         return weakest_cards(state.table, offered, number)
     state.question.offered, state.question.number = offered, number
     cards = _ask(state, seat, kind, offered, number)
@@ -85,7 +85,7 @@ def ask_for_cards(state: State, seat: int, kind: int, offered: Cards, number: in
 def ask_for_rank(state: State, seat: int, offered: Cards, number: int) -> int:
     """Have the seat name a rank. The default sheds its own weakest, or else takes others' best."""
     table = state.table
-    if player_at(state.sitters[seat]).answers[NAME_RANK] == 0:
+    if player_at(state.player_addresses[seat]).answers[NAME_RANK] == 0:
         if state.hands[seat] & offered:
             return weakest_rank(table, state.hands[seat] & offered)
         return lowest_rank(offered) if is_reversed(table) else highest_rank(offered)

@@ -44,8 +44,8 @@ def hand_over(state: State, giver: int, receiver: int, cards: Cards) -> None:
 def _give(state: State, giver: int, receiver: int, cards: Cards) -> None:
     hand_over(state, giver, receiver, cards)
     state.gave[giver] = cards
-    player_at(state.sitters[giver]).gave = cards
-    player_at(state.sitters[receiver]).got = cards
+    player_at(state.player_addresses[giver]).gave = cards
+    player_at(state.player_addresses[receiver]).got = cards
 
 
 @jit

@@ -13,7 +13,7 @@ from daifugo.sim.engine.state import (
     WENT_OUT,
     Seats,
     Table,
-    last_entry,
+    latest_entry,
     seat_with_place,
 )
 
@@ -35,13 +35,13 @@ def _topple_champion(table: Table, seat: int) -> None:
     if table.rules.miyako_ochi and table.champion != NOBODY and table.playing >> table.champion & 1:
         _leave(table, table.champion, FELL)
         table.toppled_by = seat
-        last_entry(table).events |= MIYAKO_OCHI
+        latest_entry(table).events |= MIYAKO_OCHI
 
 
 @jit
 def _invert_places(table: Table) -> None:
     """下剋上: all but the foulers take their previous places, upside down."""
-    last_entry(table).events |= GEKOKUJO
+    latest_entry(table).events |= GEKOKUJO
     table.best_free_place = 1
     for place in range(table.rules.players, 0, -1):
         seat = seat_with_place(table, place)
@@ -57,7 +57,7 @@ def go_out(table: Table, emptied: Seats, foul: bool) -> None:
 
     They rank in turn order from the seat that played, which alone can have fouled.
     """
-    rules, entry, mover = table.rules, last_entry(table), table.owner
+    rules, entry, mover = table.rules, latest_entry(table), table.owner
     if foul:
         _leave(table, mover, FOULED)
         table.places[mover] = table.worst_free_place

@@ -28,7 +28,7 @@ Seats: TypeAlias = int  # One bit a seat.
 BySeat: TypeAlias = Annotated[Array[int], MAX_PLAYERS]
 
 
-class Entry:
+class HistoryEntry:
     """One play in a game's history."""
 
     play: Play
@@ -87,7 +87,7 @@ class Table:
 
     rules: Rulebook
     history_size: int
-    history: Annotated[Array[Entry], DECK_SIZE]  # Each play takes a card or more.
+    history: Annotated[Array[HistoryEntry], DECK_SIZE]  # Each play takes a card or more.
 
 
 class Player:
@@ -129,7 +129,7 @@ class State:
     table: Table
     hands: BySeat
     able: Seats  # Who can follow the top play.
-    sitters: BySeat  # The address of each seat's Player.
+    player_addresses: BySeat  # The address of each seat's Player.
     question: Question
     dealt: BySeat
     gave: BySeat
@@ -152,7 +152,7 @@ def is_over(table: Table) -> bool:
 
 
 @jit
-def last_entry(table: Table) -> Entry:
+def latest_entry(table: Table) -> HistoryEntry:
     return table.history[unsigned(table.history_size - 1)]
 
 

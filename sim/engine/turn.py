@@ -13,7 +13,7 @@ from daifugo.sim.engine.legal import can_follow, seats_that_can_follow
 from daifugo.sim.engine.order import seat_from, turn_after
 from daifugo.sim.engine.places import go_out
 from daifugo.sim.engine.plays import PASS, Play, as_plain, cards_of
-from daifugo.sim.engine.state import Bar, Seats, State, Table, is_over, last_entry
+from daifugo.sim.engine.state import Bar, Seats, State, Table, is_over, latest_entry
 
 
 @jit
@@ -56,7 +56,7 @@ def _play(state: State, play: Play, pass_for_stuck: bool, local: bool) -> int:
     skipped, emptied = act(state, play, events) if local and events & ACT else (0, goes_out << seat)
     if emptied:
         go_out(table, emptied, foul)
-        events |= last_entry(table).events
+        events |= latest_entry(table).events
 
     resting = 1 if local and events & CUT_WAITS else table.rules.owner_rests
     waiting = table.playing & ~(table.passed | skipped | resting << seat)
@@ -121,7 +121,7 @@ def _lay_down(state: State, seat: int, play: Play, events: int, local: bool) -> 
     table.played += cards_of(play)
     table.owner = seat
     table.history_size += 1
-    entry = last_entry(table)
+    entry = latest_entry(table)
     entry.play, entry.seat, entry.events, entry.passes = play, seat, events, 0
     if local:
         entry.discarded = entry.named = state.passed_on[table.history_size - 1] = 0
@@ -132,4 +132,4 @@ def _pass_until(table: Table, waiting: Seats) -> None:
     """All who were waiting pass, but these."""
     passing, table.waiting = table.waiting ^ waiting, waiting
     table.passed |= passing
-    last_entry(table).passes |= passing
+    latest_entry(table).passes |= passing

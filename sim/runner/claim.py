@@ -33,7 +33,7 @@ def _lock(file: IO[bytes], *, shared: bool = False, wait: bool = False) -> bool:
     return True
 
 
-class Claim:
+class RunFolderLock:
     """`join` continues a run that is there, and `overwrite` replaces it. With neither, it is refused.
 
     `defaults` are those of the rules' options, for a run that is older than some of them.

@@ -20,7 +20,7 @@ from daifugo.sim.errors import (
     whole_number,
 )
 from daifugo.sim.runner import cluster
-from daifugo.sim.runner.claim import Claim
+from daifugo.sim.runner.claim import RunFolderLock
 from daifugo.sim.runner.files import user_path
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, Order, Stopping, make_part
@@ -96,7 +96,7 @@ def run_job(
     design = {**job.describe(), "seed": _seed(seed, out if resume else None)}
     manifest = _manifest(job, games, design, stopping) | {"arguments": list(arguments)}
     folder = TemporaryFolder(manifest) if out is None else RunFolder(user_path(out), manifest)
-    claim = Claim(folder, job.default_rules(), join=join, overwrite=overwrite)
+    claim = RunFolderLock(folder, job.default_rules(), join=join, overwrite=overwrite)
     claim.check()
     already = folder.size() if join else 0
     claim.check_room((folder.manifest["blocks"] * job.bytes_per_block - already) / shards)

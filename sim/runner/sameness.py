@@ -10,7 +10,7 @@ from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.parts import DamagedPartError
 from daifugo.sim.runner.threads import StopFlag, in_order
 
-MOST_PARTS_SAMPLED = 8
+MAX_PARTS_SAMPLED = 8
 
 
 def plays_as_stored(job: Job, folder: RunFolder, blocks: int) -> bool:
@@ -23,7 +23,7 @@ def plays_as_stored(job: Job, folder: RunFolder, blocks: int) -> bool:
         again = job.play(manifest["seed"], folder.blocks_of(part)[: len(stored) // width], stop)
         return again is None or same_rows(stored, again)
 
-    sample = _sample(folder, min(blocks, MOST_PARTS_SAMPLED))
+    sample = _sample(folder, min(blocks, MAX_PARTS_SAMPLED))
     with closing(in_order(agrees, sample, 1, stop)) as verdicts:
         return all(verdicts)
 

@@ -60,7 +60,7 @@ KIND, STRENGTH, ANSWERS, EFFECTS, SPLIT = (
     _block(6),
 )
 ROWS = sum(_sizes)
-MOST_FEATURES = 48  # In any one list: 13 ranks twice over, and a dozen more.
+MAX_FEATURES = 48  # In any one list: 13 ranks twice over, and a dozen more.
 
 
 @jit

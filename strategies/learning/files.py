@@ -18,8 +18,8 @@ from daifugo.sim.errors import DaifugoWarning, InputError
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.files import user_path
+from daifugo.strategies.api.parameters import Resource, SeatContext
 from daifugo.strategies.learning.features import ROWS
-from daifugo.strategies.parameters import Resource, Workplace
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
@@ -99,7 +99,7 @@ class WeightsFile(Resource):
             return None
         return hashlib.sha256(self._contents[0].tobytes()).hexdigest()[:32]
 
-    def address(self, place: Workplace) -> int:
+    def address(self, place: SeatContext) -> int:
         def distance(name: str) -> int:
             return len(set(DAIFUGO.preset(name)) - set(place.base_rules))
 

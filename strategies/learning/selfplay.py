@@ -11,18 +11,18 @@ from daifugo.sim.engine.state import Player, is_over, player_at
 from daifugo.sim.engine.streams import run_key, subkey
 from daifugo.sim.engine.turn import take_turn
 from daifugo.strategies import Play, View, still_against
-from daifugo.strategies.learning.features import MOST_FEATURES, of_hand, of_play, of_table
+from daifugo.strategies.api.view import view_at
+from daifugo.strategies.learning.features import MAX_FEATURES, of_hand, of_play, of_table
 from daifugo.strategies.learning.network import obvious, output, summed
-from daifugo.strategies.view import view_at
 
-MOST_DECISIONS = 54 * 9  # Each play, and a pass on it from every seat.
-MOST_OPTIONS = 1 << 15  # A game that has more is not learned from past that point.
+MAX_DECISIONS = 54 * 9  # Each play, and a pass on it from every seat.
+MAX_OPTIONS = 1 << 15  # A game that has more is not learned from past that point.
 LAMBDA = 0.75
 
 
 class Features:
     size: int
-    rows: Annotated[Array[int], MOST_FEATURES]
+    rows: Annotated[Array[int], MAX_FEATURES]
 
 
 class Option:
@@ -102,7 +102,11 @@ def _decide(
 
 @jit
 def _learn(
-    nets: Networks, decision: Decision, options: Array[Option], advantage: float, curiosity: float
+    nets: Networks,
+    decision: Decision,
+    options: Array[Option],
+    advantage: float,
+    entropy_bonus: float,
 ) -> None:
     table = decision.table
     hidden = _hidden(nets.critic, table, decision.hand)
@@ -121,7 +125,7 @@ def _learn(
         chance, own = options[n].chance, options[n].features
         if chance > 1e-3 or n == decision.chosen:
             pull = advantage * ((n == decision.chosen) - chance)
-            pull -= curiosity * chance * (math.log(chance + 1e-30) + entropy)
+            pull -= entropy_bonus * chance * (math.log(chance + 1e-30) + entropy)
             hidden = add(shared, summed(nets.actor, own.rows, own.size))
             owed = add(owed, _backward(nets.actor, nets.actor_gradient, hidden, own, pull))
     _push(nets.actor_gradient, table, owed)
@@ -133,12 +137,12 @@ def _play_game(
 ) -> int:
     state, made, used = session.state, 0, 0
     while not is_over(state.table):
-        address = state.sitters[state.table.turn]
+        address = state.player_addresses[state.table.turn]
         player_at(address).hand = state.hands[state.table.turn]
         view = view_at(address)
         plays = view.legal_plays()
         play = obvious(view, plays)
-        if play == 0 and used + len(plays) > MOST_OPTIONS:
+        if play == 0 and used + len(plays) > MAX_OPTIONS:
             play = view.random_play()
         elif play == 0:
             decision = decisions[made]
@@ -158,7 +162,7 @@ def _gradient_of_sets(
     rewards: Array[float],
     seed: int,
     sets: tuple[int, int],
-    curiosity: float,
+    entropy_bonus: float,
 ) -> None:
     """Play some sets, and add up the direction in which the networks should move."""
     session, nets, table = sessions[0], networks[0], sessions[0].state.table
@@ -174,7 +178,7 @@ def _gradient_of_sets(
                 for n in range(made - 1, -1, -1):
                     if decisions[n].seat == seat:
                         advantage = target - decisions[n].value
-                        _learn(nets, decisions[n], options, advantage, curiosity)
+                        _learn(nets, decisions[n], options, advantage, entropy_bonus)
                         target = decisions[n].value + LAMBDA * advantage
 
 

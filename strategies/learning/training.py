@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.compiler.vectors import WIDTH
 from daifugo.sim.errors import DaifugoWarning, InputError, whole_number
+from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_line, command_words
@@ -19,14 +20,13 @@ from daifugo.sim.runner.outputs import already_exists, output_path, save, save_b
 from daifugo.sim.runner.progress import announcing_compilation, progress_bar
 from daifugo.sim.runner.run import MAX_GAMES, MAX_SEED, MAX_WORKERS
 from daifugo.sim.runner.threads import usable_cores
-from daifugo.sim.seating import Seating
-from daifugo.strategies.finding import named
+from daifugo.strategies.api.finding import named
 from daifugo.strategies.learning import files, selfplay
 from daifugo.strategies.learning.features import ROWS
 
 # A step's games are shared among this many lanes, however many threads there are to run them.
 LANES, GAMES_PER_LANE = 4, 100
-RATE, CURIOSITY = 0.006, 0.012
+RATE, ENTROPY_BONUS = 0.006, 0.012
 
 
 class _Lane:
@@ -36,12 +36,12 @@ class _Lane:
         self.gradient = np.zeros_like(weights)
         self.networks: Any = allocate(selfplay.Networks)
         self.networks[0] = tuple(half.ctypes.data for half in (*weights, *self.gradient))
-        self.decisions = allocate(selfplay.Decision, selfplay.MOST_DECISIONS)
-        self.options = allocate(selfplay.Option, selfplay.MOST_OPTIONS)
+        self.decisions = allocate(selfplay.Decision, selfplay.MAX_DECISIONS)
+        self.options = allocate(selfplay.Option, selfplay.MAX_OPTIONS)
         points = np.array(rules.points, float)
         self.rewards: Any = 2 * (points - points.mean()) / np.ptp(points)
 
-    def play(self, seed: int, sets: tuple[int, int], curiosity: float) -> NDArray[np.float32]:
+    def play(self, seed: int, sets: tuple[int, int], entropy_bonus: float) -> NDArray[np.float32]:
         self.gradient[:] = 0
         tables = (
             self.seating.sessions,
@@ -50,7 +50,7 @@ class _Lane:
             self.decisions,
             self.options,
         )
-        selfplay.gradient_of_sets(*tables, self.rewards, seed, sets, curiosity)
+        selfplay.gradient_of_sets(*tables, self.rewards, seed, sets, entropy_bonus)
         return self.gradient
 
 
@@ -124,7 +124,7 @@ def _trained(
             left = 1 - step / steps
             starts = range(step * LANES * sets, (step + 1) * LANES * sets, sets)
             playing = [
-                pool.submit(lane.play, seed, (start, start + sets), CURIOSITY * left)
+                pool.submit(lane.play, seed, (start, start + sets), ENTROPY_BONUS * left)
                 for lane, start in zip(lanes, starts, strict=True)
             ]
             gradient = np.sum([each.result() for each in playing], axis=0)

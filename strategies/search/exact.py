@@ -10,7 +10,7 @@ from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import Player, State
 from daifugo.sim.engine.turn import could_be_followed, take_turn
 
-MOST_DEPTH, MOST_PLAYS = 48, 64
+MAX_DEPTH, MAX_PLAYS = 48, 64
 LOST, WON, UNKNOWN = range(3)
 
 
@@ -18,7 +18,7 @@ class Frame:
     state: State
     size: int
     tried: int
-    plays: Annotated[Array[Play], MOST_PLAYS]
+    plays: Annotated[Array[Play], MAX_PLAYS]
 
 
 @jit
@@ -37,7 +37,7 @@ def _open(frame: Frame, me: Player, unseen: Cards) -> bool:
             safe = table.owner == me.seat
         else:
             safe = not could_be_followed(table, play, unseen, me.spare_bar)
-        if safe and frame.size == MOST_PLAYS:
+        if safe and frame.size == MAX_PLAYS:
             return False
         if safe:
             frame.plays[frame.size] = play
@@ -69,7 +69,7 @@ def solve(frames: Array[Frame], me: Player, unseen: Cards, budget: int) -> int:
             table = child.state.table
             if table.playing >> me.seat & 1 and table.best_free_place == goal:
                 depth += 1
-                if depth + 1 == MOST_DEPTH or not _open(child, me, unseen):
+                if depth + 1 == MAX_DEPTH or not _open(child, me, unseen):
                     return UNKNOWN
                 continue
             won = table.places[me.seat] == goal

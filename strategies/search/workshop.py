@@ -8,23 +8,23 @@ from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.state import State
 from daifugo.sim.errors import InputError
+from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.rules.options import MAX_PLAYERS
-from daifugo.sim.seating import Seating
-from daifugo.strategies.definition import Strategy
-from daifugo.strategies.finding import find
-from daifugo.strategies.parameters import Resource, Workplace
-from daifugo.strategies.search.exact import MOST_DEPTH, Frame
+from daifugo.strategies.api.definition import Strategy
+from daifugo.strategies.api.finding import find
+from daifugo.strategies.api.parameters import Resource, SeatContext
+from daifugo.strategies.search.exact import MAX_DEPTH, Frame
 
-MOST_CANDIDATES = 4
+MAX_CANDIDATES = 4
 
 
 class Workshop:
     world: State  # As imagined, before the play in question.
     game: State  # As it is played out.
     players: Annotated[Array[int], MAX_PLAYERS]  # Addresses.
-    frames: Annotated[Array[Frame], MOST_DEPTH]
-    candidates: Annotated[Array[Play], MOST_CANDIDATES + 1]
-    totals: Annotated[Array[float], MOST_CANDIDATES + 1]
+    frames: Annotated[Array[Frame], MAX_DEPTH]
+    candidates: Annotated[Array[Play], MAX_CANDIDATES + 1]
+    totals: Annotated[Array[float], MAX_CANDIDATES + 1]
 
 
 workshop_at = pointer_to(Workshop)
@@ -56,7 +56,7 @@ class Policy(Resource):
         about = self.policy._describe()
         return f"{about['version']}:{about['code'] or ''}"
 
-    def address(self, place: Workplace) -> int:
+    def address(self, place: SeatContext) -> int:
         workshop = allocate(Workshop)
         seating = Seating(place.rules, [self.policy] * place.rules.players, place.base_rules)
         place.kept += [workshop, seating]

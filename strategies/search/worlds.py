@@ -60,7 +60,7 @@ def _fits_the_exchange(world: State, seat: int) -> bool:
 
 
 @subroutine
-def imagine(world: State, me: Player) -> None:
+def sample_hidden_hands(world: State, me: Player) -> None:
     """Fill in `world.hands`, for the table that is in `world`. A fallen champion gets a hand too.
 
     What was given, the tribute's bound and the holder of D3 are certain. That the other exchanges

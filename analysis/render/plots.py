@@ -1,0 +1,129 @@
+"""Charts. They use a bundled Japanese font, and leave matplotlib's global settings alone."""
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm, Normalize
+from matplotlib.figure import Figure as Canvas
+
+from daifugo.analysis.render.page import HeatMap, Intervals, number
+from daifugo.sim.errors import printable
+
+WIDTH = 5.4  # Inches: narrow enough to stay legible on a phone.
+# Okabe and Ito's, which colour-blind readers can tell apart.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00")
+_MARKERS = "osD^v"
+
+
+def font_file() -> Path:
+    """Importing matplotlib_fontja would change the user's default font."""
+    spec = find_spec("matplotlib_fontja")
+    assert spec and spec.origin
+    return next(Path(spec.origin).parent.rglob("*.ttf"))
+
+
+@cache
+def _japanese_font() -> str:
+    font_manager.fontManager.addfont(font_file())
+    return font_manager.FontProperties(fname=font_file()).get_name()
+
+
+@contextmanager
+def _canvas(height: float) -> Iterator[Axes]:
+    settings: Any = {
+        "font.family": ["DejaVu Sans", _japanese_font()],
+        "font.size": 10,
+        "text.usetex": False,
+    }
+    with matplotlib.rc_context({**settings, "text.parse_math": False}):
+        yield Canvas(figsize=(WIDTH, height), layout="constrained").add_subplot()
+
+
+def _label(text: str, width: int) -> str:
+    return "\n".join(textwrap.wrap(printable(text), width, max_lines=3, placeholder="…"))
+
+
+def draw(chart: Intervals | HeatMap) -> Canvas:
+    axes = _intervals(chart) if isinstance(chart, Intervals) else _heat_map(chart)
+    assert isinstance(axes.figure, Canvas)
+    return axes.figure
+
+
+def _intervals(chart: Intervals) -> Axes:
+    rows = list(dict.fromkeys(label for figures in chart.series.values() for label in figures))
+    labels, count = [_label(row, 28) for row in rows], len(chart.series)
+    lines = max(label.count("\n") + 1 for label in labels)
+    with _canvas(0.75 + 0.3 * (count > 1) + len(rows) * (0.14 + 0.17 * max(count, lines))) as axes:
+        handles = []
+        for n, figures in enumerate(chart.series.values()):
+            y = (
+                np.array([rows.index(label) for label in figures])
+                + (n - (count - 1) / 2) * 0.7 / count
+            )
+            low, middle, high = np.array(
+                [(f.low, f.estimate, f.high) for f in figures.values()], float
+            ).T
+            colour = _COLOURS[n % len(_COLOURS)]
+            axes.hlines(y, low, high, colour, linewidth=2)
+            handles += axes.plot(middle, y, _MARKERS[n % len(_MARKERS)], color=colour, markersize=5)
+        if chart.par is not None:
+            axes.axvline(chart.par, color="0.3", linewidth=1, linestyle="--", zorder=1)
+        if "percent" in chart.style:
+            axes.xaxis.set_major_formatter(
+                ticker.PercentFormatter(1, symbol="%" * (chart.style == "percent"))
+            )
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
+        axes.set_yticks(range(len(rows)), labels)
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.set_xlabel(_label(chart.axis + " (pp)" * (chart.style == "percent change"), 36))
+        axes.grid(axis="x", color="0.9")
+        axes.set_axisbelow(True)
+        axes.tick_params(length=0)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        if count > 1:
+            for row in range(0, len(rows), 2):
+                axes.axhspan(row - 0.5, row + 0.5, color="0.96", zorder=0)
+            names = [_label(name, 24) for name in chart.series]
+            axes.figure.legend(
+                handles, names, loc="outside upper right", ncols=count, frameon=False
+            )
+    return axes
+
+
+def _heat_map(chart: HeatMap) -> Axes:
+    rows = list(chart.cells)
+    columns = list(dict.fromkeys(label for row in chart.cells.values() for label in row))
+    if set(columns) == set(rows):
+        columns = rows
+    values = np.array(
+        [[row[c].estimate if c in row else None for c in columns] for row in chart.cells.values()],
+        float,
+    )
+    scale = Normalize(0, np.nanmax(values)) if chart.par is None else CenteredNorm(chart.par)
+    slanted = max(map(len, columns)) * len(columns) > 40
+    with _canvas(1.0 + 0.6 * slanted + 0.5 * len(rows)) as axes:
+        image = axes.pcolormesh(values, norm=scale, cmap="Blues" if chart.par is None else "RdBu")
+        for (y, x), value in np.ndenumerate(values):
+            if not np.isnan(value):
+                dark = sum(image.cmap(scale(value))[:3]) < 1.5
+                text = number(value, chart.style, 1 if chart.style == "percent" else 2)
+                size, colour = min(10, 56 / len(columns)), "white" if dark else "black"
+                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=size)
+        slant: dict[str, Any] = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        )
+        axes.set_xticks(np.arange(len(columns)) + 0.5, [_label(c, 20) for c in columns], **slant)
+        axes.set_yticks(np.arange(len(rows)) + 0.5, [_label(row, 20) for row in rows])
+        axes.set(xlabel=chart.column_axis, ylabel=chart.row_axis, ylim=(len(rows), 0))
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+    return axes

@@ -1,0 +1,44 @@
+"""A plain run."""
+
+from typing import Unpack
+
+from daifugo.analysis.run import Run
+from daifugo.experiments.launch import lineup_specs, seat, start
+from daifugo.sim.errors import true_or_false
+from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.runner.commands import command_words
+from daifugo.sim.runner.run import RunOptions
+from daifugo.strategies.api.finding import DEFAULT, Lineup, find_all
+
+
+def simulate(
+    rules: RulesLike = "federation",
+    strategy: Lineup = DEFAULT,
+    *,
+    games: int,
+    options: Options = None,
+    record: bool = False,
+    **how: Unpack[RunOptions],
+) -> Run:
+    """Play `games` games, rounded up to whole sets, and store them.
+
+    rules: a preset, a rule file or `Rules`. `options` is a dict of changes to them.
+    strategy: a spec or a strategy for all players, or a list with one for each.
+    record: store every turn as well.
+    seed: drawn, and stored, if it is not given.
+    workers: threads to use; all cores by default. The rows do not depend on it.
+    out: the run's folder. Without it, a temporary one lasts as long as the `Run`.
+    overwrite: replace the run that is in `out`.
+    resume: finish the run that is in `out`, or with more `games` extend it.
+    shard: `"i/n"` or `(i, n)`: play only the i-th of n shares of the run.
+    scheduler: a Dask scheduler's address, or a `distributed.Client`, to play on.
+    progress: show progress on standard error.
+    """
+    chosen = DAIFUGO.load(rules, options)
+    lineup = seat(find_all(strategy), chosen.players)
+    batch = Batch("simulate", chosen, [Arm(chosen, lineup)], record=true_or_false("record", record))
+    words = command_words(
+        "simulate", rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup)
+    )
+    return start(batch, words, games, how)

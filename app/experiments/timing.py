@@ -1,0 +1,60 @@
+"""The CPU time that a strategy takes over a decision."""
+
+import json
+import math
+import time
+from collections.abc import Sequence
+
+from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.threads import StopFlag, in_order
+from daifugo.strategies.api.definition import Strategy
+
+# Windows counts CPU time in ticks of 16 ms, so a spell must last for many of them.
+TIMING_SECONDS = 0.1
+# A strategy that mostly waits, as for another process, would take long to use that much CPU.
+MAX_WALL_SECONDS = 2.0
+
+_remembered: dict[tuple[Rules, str], float] = {}
+
+
+def decision_times(rules: Rules, strategies: Sequence[Strategy]) -> dict[str, float]:
+    """Seconds, by spec. They are measured on another thread, so that Ctrl-C is heard."""
+    stop, by_spec = StopFlag(), {strategy.spec: strategy for strategy in strategies}
+    times = in_order(lambda each: _recalled(rules, each, stop), list(by_spec.values()), 1, stop)
+    return dict(zip(by_spec, list(times), strict=True))
+
+
+def _recalled(rules: Rules, strategy: Strategy, stop: StopFlag) -> float:
+    """A named strategy is timed once in a process. A user's own may have changed meanwhile."""
+    about = strategy._describe()
+    key = rules, json.dumps(about, sort_keys=True)
+    if key in _remembered:
+        return _remembered[key]
+    seconds = _seconds_a_decision(rules, strategy, stop)
+    if not about["needs_code"] and not stop.is_set():
+        _remembered[key] = seconds
+    return seconds
+
+
+def _seconds_a_decision(rules: Rules, strategy: Strategy, stop: StopFlag) -> float:
+    """In self-play, the engine's share included: a fast decision is too short to time alone.
+
+    Only sets that were played before count, because the first use of anything may compile it.
+    """
+    short = DAIFUGO.change(rules, {"games_per_set": min(rules.games_per_set, 2)})
+    batch = Batch("simulate", rules, [Arm(short, (strategy,) * rules.players)], record=False)
+    batch.compile()
+    sets, warm = 1, False
+    while True:
+        cpu, wall, decisions = time.thread_time(), time.perf_counter(), batch.decisions
+        batch.results(0, range(sets), stop)
+        cpu, wall = time.thread_time() - cpu, time.perf_counter() - wall
+        share_of_spell = max(cpu / TIMING_SECONDS, wall / MAX_WALL_SECONDS)
+        if stop.is_set() or (warm and share_of_spell >= 1):
+            return cpu / max(batch.decisions - decisions, 1)
+        warm = share_of_spell >= 1
+        if not warm:
+            # Aim a little past a full spell, but grow at most tenfold on so rough a reading.
+            sets = math.ceil(sets * 1.3 / max(share_of_spell, 0.13))

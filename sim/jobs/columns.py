@@ -1,0 +1,90 @@
+"""The columns of a stored game. docs/format.md describes each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from daifugo.sim.compiler.records import layout
+from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
+from daifugo.sim.engine.events import EVENTS, counted_events
+from daifugo.sim.engine.sets import Results
+from daifugo.sim.engine.state import FINISHES, State
+from daifugo.sim.records.recording import recorded_turns
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner import arrow
+
+_STORED_JOKERS = 52
+
+
+def stored_hands(hands: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Bit `4 * rank + suit` from S3 = 0 to C2 = 51, bit 52 for one joker and 53 for a second."""
+    wild = hands >> 60
+    return (hands & NATURALS) >> 4 | (wild | wild >> 1) << _STORED_JOKERS
+
+
+def hand_from_stored(stored: int) -> Cards:
+    return stored << 4 & NATURALS | (stored >> _STORED_JOKERS).bit_count() * JOKER
+
+
+class Columns:
+    """One schema for all the arms of a run. What an arm lacks is null."""
+
+    def __init__(self, arms: Sequence[Rules], record: bool, has_arms: bool) -> None:
+        self._arms, self._record, self._has_arms = arms, record, has_arms
+        self._players = max(rules.players for rules in arms)
+        self._counted_by_arm = [counted_events(rules) for rules in arms]
+        self._events = [e for e in EVENTS if any(e in some for some in self._counted_by_arm)]
+        self.counted = sum(1 << EVENTS.index(event) for event in self._events)
+        sizes = [rules.games_per_set for rules in arms]
+        self._arm = np.repeat(np.arange(len(arms), dtype=np.int16), sizes)
+        self._game = np.concatenate([np.arange(1, size + 1, dtype=np.int16) for size in sizes])
+
+    def allocate(self, rows: int) -> Results:
+        by_player = (self._players, rows)
+        return Results(
+            seat=np.zeros(by_player, np.int8),
+            place=np.zeros(by_player, np.int8),
+            finish=np.zeros(by_player, np.int8),
+            dealt=np.zeros(by_player, np.int64),
+            leader=np.zeros(rows, np.int8),
+            toppled_by=np.zeros(rows, np.int8),
+            turns=np.zeros(rows, np.int16),
+            events=np.zeros((len(self._events), rows), np.int8),
+            states=np.zeros(rows if self._record else 0, layout(State)),
+        )
+
+    def table(self, results: Results, sets: range) -> pa.Table:
+        def column(values: NDArray[Any], in_arm: Sequence[bool] = (True,)) -> pa.Array:
+            present = None if all(in_arm) else np.tile(np.array(in_arm)[self._arm], len(sets))
+            return arrow.numbers(values, present)
+
+        columns = {"set": column(np.repeat(np.arange(sets.start, sets.stop), len(self._game)))}
+        if self._has_arms:
+            columns["arm"] = column(np.tile(self._arm, len(sets)))
+        columns["game"] = column(np.tile(self._game, len(sets)))
+        columns["turns"] = column(results.turns)
+        columns["leader"] = column(results.leader)
+        columns["toppled_by"] = column(results.toppled_by)
+        for event, counts in zip(self._events, results.events, strict=True):
+            is_on = [event in counted for counted in self._counted_by_arm]
+            columns[f"{event.name}_count"] = column(counts, is_on)
+        for player in range(self._players):
+            plays = [player < rules.players for rules in self._arms]
+            finish = column(results.finish[player], plays)
+            columns[f"seat_{player}"] = column(results.seat[player], plays)
+            columns[f"place_{player}"] = column(results.place[player], plays)
+            columns[f"finish_{player}"] = arrow.categories(finish, FINISHES)
+            # Not null for an absent player: pandas would make floats of the column, and lose cards.
+            columns[f"dealt_{player}"] = column(stored_hands(results.dealt[player]))
+        if self._record:
+            rows = np.arange(len(results.states))
+            for player in range(self._players):
+                for name, field in (("gave", "gave"), ("hand", "exchanged")):
+                    cards = results.states[field][rows, results.seat[player]]
+                    cards *= results.place[player] > 0
+                    columns[f"{name}_{player}"] = column(stored_hands(cards))
+            columns["record"] = recorded_turns(results.states, results.turns)
+        return arrow.table(columns)

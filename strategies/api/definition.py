@@ -1,0 +1,329 @@
+"""The `strategy` decorator, and the object that it makes."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, Self, TypeVar, overload
+
+import numpy as np
+from numba.core.errors import NumbaError
+
+from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.engine.state import QUESTIONS, Player
+from daifugo.sim.errors import InputError, shortened, unknown, whole_number
+from daifugo.sim.rules.options import Rules
+from daifugo.strategies.api import identity, parameters
+from daifugo.strategies.api.bridge import PythonSeat, jitted_answer
+from daifugo.strategies.api.parameters import Resource, SeatContext, name_of
+from daifugo.strategies.api.view import View
+
+F = TypeVar("F", bound=Callable[..., int])
+
+PLAIN_PYTHON_COST = 500.0
+LEAST_COST, MAX_COST = 0.001, 10**12
+MAX_MEMORY = 1 << 24
+
+
+def _words(question: str) -> int:
+    """How many arguments come between the view and the parameters."""
+    return 0 if question == "play" else 2
+
+
+@dataclass(eq=False)
+class _Code:
+    """What all copies of a strategy share, whatever their parameters."""
+
+    jit: bool
+    defaults: dict[str, Any]
+    functions: dict[str, Callable[..., int]] = field(default_factory=dict)
+    least: dict[str, float] = field(default_factory=dict)  # Of the parameters that have a limit.
+
+    def add(self, question: str, function: F) -> F:
+        plain = getattr(function, "py_func", function)
+        if self.jit and not inspect.isfunction(plain):
+            raise InputError(
+                f"{name_of(plain)} is not a function, so it cannot be compiled. Use "
+                "@strategy(jit=False)."
+            )
+        self.functions[question] = plain
+        for name in self.takes(question):
+            if name not in self.defaults:
+                raise unknown(f"parameter of {name_of(function)}:", name, self.defaults)
+        return function
+
+    def takes(self, question: str) -> list[str]:
+        return list(parameters.arguments_of(self.functions[question], 1 + _words(question)))
+
+    def address(self, question: str) -> int:
+        function, slots = (
+            self.functions[question],
+            parameters.slots(self.defaults, self.takes(question)),
+        )
+        # In a notebook, a global that a user's function reads may have changed since it was compiled.
+        is_ours = (function.__module__ or "").startswith("daifugo.")
+        digest, complete = ("", True) if is_ours else fingerprint(function)
+        compiled = _compiled if complete else _compiled.__wrapped__
+        return compiled(function, digest, _words(question), tuple(slots))
+
+
+@cache
+def _compiled(function: Callable[..., int], digest: str, words: int, slots: tuple[Any, ...]) -> int:
+    return jitted_answer(function, words, slots)
+
+
+class Strategy:
+    """A way to play, with its parameters. The `strategy` decorator makes one."""
+
+    def __init__(
+        self, play: Callable[..., int], *, jit: bool, version: int, cost: float, memory: int
+    ) -> None:
+        self.name = name_of(play)
+        self.__doc__ = inspect.getdoc(play)
+        self.version = version
+        self.cost = cost
+        self._memory = memory
+        self._code = _Code(jit, parameters.defaults_of(getattr(play, "py_func", play)))
+        self._code.add("play", play)
+        self._changed: dict[str, Any] = {}
+        self._origin = "python"  # Or "built-in", "installed" or "file", once found by a spec.
+        self._find_again: Callable[[], Strategy] | None = None
+        self._is_numbered = False
+
+    def give(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: the richer player's cards in the exchange."""
+        return self._code.add("give", function)
+
+    def tribute(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: which of some equal cards to pay."""
+        return self._code.add("tribute", function)
+
+    def pass_on(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: the cards for the next player (7渡し)."""
+        return self._code.add("pass_on", function)
+
+    def discard(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: the cards to throw away (10捨て)."""
+        return self._code.add("discard", function)
+
+    def name_rank(self, function: F) -> F:
+        """Decorate `function(view, offered, number)`: one rank for all to discard (Qボンバー).
+
+        `offered` is the deck's cards of the ranks not yet named; `number` are still to be named.
+        """
+        return self._code.add("name_rank", function)
+
+    def using(self, **values: object) -> Self:
+        """The same strategy with other parameters."""
+        other = object.__new__(type(self))
+        vars(other).update(self._state())
+        other._changed = {
+            **self._changed,
+            **parameters.parse(self.name, self._code.defaults, values),
+        }
+        for name, least in self._code.least.items():
+            if (value := other._values[name]) < least:
+                raise InputError(
+                    f"{name}, of {self.name}, must be {least} or more, not {parameters.text_of(value)}."
+                )
+        return other
+
+    def _at_least(self, **least: float) -> None:
+        """Have lower values of these parameters refused."""
+        self._code.least.update(least)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return parameters.stored(self._values)
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        return {**self._code.defaults, **self._changed}
+
+    @property
+    def _resources(self) -> dict[str, Resource]:
+        return {name: value for name, value in self._values.items() if isinstance(value, Resource)}
+
+    @property
+    def _helpers(self) -> list["Strategy"]:
+        """The strategies that this one plays with."""
+        return [helper for resource in self._resources.values() for helper in resource.strategies]
+
+    @property
+    def spec(self) -> str:
+        """The strategy as `--strategy` takes it, and as reports name it."""
+        listed = parameters.listed(self._code.defaults, self._changed)
+        return f"{self.name}:{listed}" if listed else self.name
+
+    @property
+    def _command_spec(self) -> str | None:
+        """The spec, if a command line that gives it gets this very strategy."""
+        if self._origin == "python" or self._is_numbered:
+            return None
+        return None if any(h._command_spec is None for h in self._helpers) else self.spec
+
+    def __repr__(self) -> str:
+        return f"<Strategy {self.spec}>"
+
+    def _found(self, name: str, origin: str, again: Callable[[], "Strategy"] | None) -> Self:
+        other = self.using()
+        other.name, other._origin, other._find_again = name, origin, again
+        return other
+
+    def _numbered(self, number: int) -> Self:
+        """A copy that is told apart from others of its name."""
+        other = self.using()
+        other.name, other._is_numbered = f"{self.name}#{number}", True
+        return other
+
+    def _is_same(self, other: "Strategy") -> bool:
+        """Whether the two are known to be one player. Equal digests would not show that."""
+
+        def makings(player: Strategy) -> tuple[object, ...]:
+            code, digests = player._code, (r.digest for r in player._resources.values())
+            settings = (code.jit, player._memory, player.version, *player.parameters.items())
+            return (*settings, *digests, *code.functions.items())
+
+        return identity.same(makings(self), makings(other)) and all(
+            ours._is_same(theirs)
+            for ours, theirs in zip(self._helpers, other._helpers, strict=True)
+        )
+
+    def __reduce__(self) -> Any:
+        """A cluster's workers find a named strategy for themselves, and compile it there."""
+        # Code that is sent keeps the identity that it has here.
+        sent = {"_digest": self._digest} if self._origin in ("file", "python") else {}
+        if self._find_again:
+            own = {key: vars(self)[key] for key in ("name", "_changed", "_is_numbered")}
+            return self._find_again, (), own | sent
+        return object.__new__, (Strategy,), self._state() | sent
+
+    def _state(self) -> dict[str, Any]:
+        """Less what holds only in this process, or for these parameters."""
+        return {
+            key: value for key, value in vars(self).items() if key not in ("_digest", "_addresses")
+        }
+
+    # What follows is for sim.batch.Contestant.
+
+    @property
+    def _threads_help(self) -> bool:
+        return self._code.jit and all(helper._threads_help for helper in self._helpers)
+
+    @cached_property
+    def _digest(self) -> str:
+        return identity.digest(self._code.functions, self._code.jit, self._memory)
+
+    @property
+    def _parameter_versions(self) -> dict[str, str]:
+        """Digests of the files and strategies that parameters name, and of theirs in turn."""
+        versions = {}
+        for name, resource in self._resources.items():
+            if digest := resource.digest:
+                versions[name] = digest
+            for helper in resource.strategies:
+                versions |= {f"{name}.{k}": v for k, v in helper._parameter_versions.items()}
+        return versions
+
+    def _describe(self) -> dict[str, Any]:
+        return {
+            "spec": self.spec,
+            "name": self.name,
+            "origin": self._origin,
+            "parameters": self.parameters,
+            "version": self.version,
+            # A built-in's results move only with its version. Of other code that is not known.
+            "code": None if self._origin == "built-in" else self._digest,
+            "parameter_versions": self._parameter_versions,
+            "needs_code": any(s._origin in ("file", "python") for s in (self, *self._helpers)),
+        }
+
+    @cached_property
+    def _addresses(self) -> dict[int, int]:
+        code = self._code
+        addresses: dict[object, int] = {}
+        try:
+            for question, function in code.functions.items():
+                addresses[function] = addresses.get(function) or code.address(question)
+            return {
+                QUESTIONS.index(q): addresses[function] for q, function in code.functions.items()
+            }
+        except NumbaError as error:
+            raise InputError(
+                f"Strategy {self.spec} cannot be compiled. Fix it, or run it as plain Python with "
+                f"@strategy(jit=False).\n\n{str(error).partition('During:')[0].strip()}"
+            ) from None
+
+    def _sit(
+        self, player: Player, address: int, rules: Rules, base: Rules, kept: list[object]
+    ) -> list[Any]:
+        memory = np.zeros(self._memory, np.int64)
+        kept.append(memory)
+        player.memory, player.memory_size = memory.ctypes.data, len(memory)
+        if not self._code.jit:
+            answers = {question: self._bound(question) for question in self._code.functions}
+            return [PythonSeat(player, answers, View(address, kept))]
+        for question, code in self._addresses.items():
+            player.answers[question] = code
+        parameters.write(player, self._values, place := SeatContext(rules, base, kept, []))
+        return place.python_seats
+
+    def _bound(self, question: str) -> Callable[..., int]:
+        function, words = self._code.functions[question], _words(question)
+        values = {name: self.parameters[name] for name in self._code.takes(question)}
+        return lambda view, *asked: function(view, *asked[:words], **values)
+
+
+def _checked_cost(cost: Any) -> float:
+    """0 if none is given."""
+    try:
+        number = 0.0 if cost is None else float(cost)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if isinstance(cost, bool) or not (number == 0 or LEAST_COST <= number <= MAX_COST):
+        raise InputError(
+            f"cost must be a game's microseconds, from {LEAST_COST} to {MAX_COST:,}, not {shortened(cost)}."
+        )
+    return number
+
+
+@overload
+def strategy(play: Callable[..., int], /) -> Strategy: ...
+@overload
+def strategy(
+    *, jit: bool = True, version: int = 1, cost: float | None = None, memory: int = 0
+) -> Callable[[Callable[..., int]], Strategy]: ...
+def strategy(
+    play: Callable[..., int] | None = None,
+    /,
+    *,
+    jit: bool = True,
+    version: int = 1,
+    cost: float | None = None,
+    memory: int = 0,
+) -> Strategy | Callable[[Callable[..., int]], Strategy]:
+    """Make a strategy of `play(view, **parameters)`, which returns a legal play.
+
+    jit: compile it with numba. Plain Python may do anything, but is far slower. A method, a
+        partial or a callable object is always plain Python.
+    version: stored with each run. Raise it when the strategy's results change.
+    cost: roughly the microseconds that a game takes; runs are cut into parts by it.
+    memory: how many integers `view.memory` has.
+    """
+
+    def make(play: Callable[..., int]) -> Strategy:
+        if not callable(play) or isinstance(play, type):
+            raise InputError(
+                f"A strategy is made from a function, a method or a callable object, not from {shortened(play)}."
+            )
+        compiles = jit and inspect.isfunction(getattr(play, "py_func", play))
+        return Strategy(
+            play,
+            jit=compiles,
+            version=whole_number("version", version, 0, 10**9),
+            cost=_checked_cost(cost) or (5.0 if compiles else PLAIN_PYTHON_COST),
+            memory=whole_number("memory", memory, 0, MAX_MEMORY),
+        )
+
+    return make if play is None else make(play)

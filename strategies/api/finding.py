@@ -1,0 +1,145 @@
+"""From a spec, such as `greedy` or `mine.py:bold:risk=2`, to a strategy."""
+
+import importlib
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TypeAlias
+
+from numba.core.dispatcher import Dispatcher
+
+from daifugo.sim.errors import InputError, unknown
+from daifugo.sim.rules.spelling import find_name, folded, plain
+from daifugo.strategies.api import parameters
+from daifugo.strategies.api.definition import Strategy, strategy
+from daifugo.strategies.api.userfiles import load_file, load_sources
+
+StrategyLike: TypeAlias = Strategy | str | os.PathLike[str] | Callable[..., int]
+Lineup: TypeAlias = StrategyLike | Sequence[StrategyLike]
+
+BUILT_IN = ("random", "greedy", "heuristic", "counter", "spoiler", "learned", "montecarlo")
+DEFAULT = "heuristic"
+ENTRY_POINT_GROUP = "daifugo.strategies"
+
+
+def available() -> dict[str, Strategy]:
+    """The strategies that have a name: the built-in ones, and those of installed packages."""
+    names = (*BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names))
+    return {name: named(name) for name in names}
+
+
+def find(spec: StrategyLike) -> Strategy:
+    """The strategy for `name`, `name:key=value,...` or `path/to/file.py:name:key=value,...`."""
+    if isinstance(spec, os.PathLike):
+        spec = os.fspath(spec)
+    if not isinstance(spec, str):
+        return _as_strategy(spec)
+    if path := _path_in(spec):
+        name, values = _at_colon(spec[len(path) + 1 :])
+        found = _from_file(path, name)
+    else:
+        name, values = _at_colon(spec)
+        found = named(name)
+    return found.using(**parameters.split(values, spec, found._code.defaults))
+
+
+def _at_colon(text: str) -> tuple[str, str]:
+    before, after, *_ = *re.split("[:：]", text, maxsplit=1), ""
+    return before, after
+
+
+def _path_in(spec: str) -> str | None:
+    """The file that a spec starts with. A path may hold any character, so the disk decides."""
+    paths = [spec[: match.end()] for match in re.finditer(r"(?i)\.py(?=[:：]|$)", spec)]
+    for path in paths:
+        if os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113 (These never raise.)
+            return path
+    # After a built-in strategy's name, a path can only be a parameter.
+    return paths[0] if paths and folded(_at_colon(spec)[0]) not in BUILT_IN else None
+
+
+def listed(specs: Lineup) -> list[StrategyLike]:
+    if isinstance(specs, str | os.PathLike) or callable(specs) or not isinstance(specs, Iterable):
+        return [specs]
+    return list(specs)
+
+
+def find_all(specs: Lineup) -> list[Strategy]:
+    """Reports tell strategies apart by their specs, so a second `play` becomes `play#2`.
+
+    A strategy that is given twice is one object in the result.
+    """
+    given = listed(specs)
+    by_text: dict[str, Strategy] = {}
+    by_spec: dict[str, Strategy] = {}
+    found = []
+    for spec in given:
+        if isinstance(spec, str | os.PathLike):
+            if (text := os.fspath(spec)) not in by_text:
+                # Each spelling of a file loads it anew, but they are all the one strategy.
+                player = find(text)
+                by_text[text] = by_spec.setdefault(player.spec, player)
+            found.append(by_text[text])
+        else:
+            found.append(find(spec))
+    return _named_apart(found)
+
+
+def _named_apart(found: list[Strategy]) -> list[Strategy]:
+    players: dict[Strategy, Strategy] = {}
+    namesakes: dict[str, list[Strategy]] = {}
+    # A strategy that a command can name keeps that name.
+    for player in sorted(dict.fromkeys(found), key=lambda each: each._command_spec is None):
+        others = namesakes.setdefault(player.spec, [])
+        if twin := next((other for other in others if other._is_same(player)), None):
+            players[player] = players[twin]
+            continue
+        taken = {each.spec for each in players.values()}
+        players[player], number = player, 1
+        while players[player].spec in taken:
+            number += 1
+            players[player] = player._numbered(number)
+        others.append(player)
+    return [players[player] for player in found]
+
+
+def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:
+    """A function that was never decorated is plain Python, unless numba has jitted it."""
+    if isinstance(candidate, Strategy):
+        return candidate.using()  # A copy, which looks afresh at what the function reads.
+    return strategy(jit=isinstance(candidate, Dispatcher))(candidate)
+
+
+def named(given: str) -> Strategy:
+    """A built-in or installed strategy. No name can make this run a file."""
+    if (name := folded(given)) in BUILT_IN:
+        module = importlib.import_module(f"daifugo.strategies.builtin.{name}")
+        return _as_strategy(getattr(module, name))._found(name, "built-in", partial(named, name))
+    installed = entry_points(group=ENTRY_POINT_GROUP)
+    name = find_name("strategy", given, dict.fromkeys((*BUILT_IN, *installed.names), ""))
+    try:
+        return _as_strategy(installed[name].load())._found(name, "installed", partial(named, name))
+    except Exception as error:
+        raise InputError(f"The installed strategy {name} cannot be loaded: {error!r}") from error
+
+
+def _from_file(path: str, name: str | None) -> Strategy:
+    module, sources = load_file(Path(os.path.expanduser(path)))  # noqa: PTH111
+    contents = vars(module)
+    own = [key for key, value in contents.items() if isinstance(value, Strategy)]
+    if not name:
+        if len(own) != 1:
+            raise InputError(f"Name the strategy in {path}, as {path}:{own[0] if own else 'NAME'}.")
+        name = own[0]
+    if (name := plain(name)) not in contents:
+        raise unknown(f"strategy in {path}:", name, own)
+    return _as_strategy(contents[name])._found(
+        f"{path}:{name}", "file", partial(_from_sources, sources, path, name)
+    )
+
+
+def _from_sources(sources: dict[str, bytes], path: str, name: str) -> Strategy:
+    return _as_strategy(getattr(load_sources(sources), name))._found(f"{path}:{name}", "file", None)

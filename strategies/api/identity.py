@@ -1,0 +1,270 @@
+"""Which strategy is which.
+
+`digest` is stored with a run. If it moves, the strategy has changed. If it stays, nothing is
+proved, since some objects cannot be looked into. `same` errs the other way: it is true only of
+code that is known to play alike. Neither is the compile cache's key, which is `fingerprint`.
+"""
+
+import dataclasses
+import dis
+import hashlib
+import marshal
+import site
+import sys
+import sysconfig
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from enum import Enum
+from functools import cached_property, partial, partialmethod
+from numbers import Number
+from types import (
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any
+
+import numpy as np
+
+from daifugo.strategies.api.bytecode import names_changed, names_mentioned
+from daifugo.strategies.api.userfiles import neighbour_code
+
+# Raise it when the same strategy would get another digest. Only like ones are compared.
+SCHEME = 2
+MAX_DEPTH = 60
+LARGE = 1000  # Entries of a container.
+
+_PLAIN = (type(None), type(...), Number, str, bytes, range, np.generic)
+_LIBRARY_FOLDERS = (
+    sysconfig.get_path("stdlib"),
+    site.getusersitepackages(),
+    *site.getsitepackages(),
+)
+# Python calls these methods, though no code mentions them.
+_IMPLICIT = {"__call__", "__contains__", "__getattr__", "__getitem__", "__iter__", "__lt__"}
+# These tell where a file is and how it was loaded, not how it plays.
+_INCIDENTAL = {"__builtins__", "__cached__", "__doc__", "__file__", "__name__", "__path__"}
+
+
+def digest(functions: Mapping[str, Any], *settings: object) -> str:
+    """Of the user's own code and the data that it reads, less what it changes as it plays."""
+    homes = {_package(function) for function in functions.values()}
+    walk = _Walk(homes - {"daifugo", *sys.stdlib_module_names})
+    while True:
+        # Code that is met late can name a method, or change a value, of an object met early.
+        known = len(walk.mentioned), len(walk.changed)
+        walk.digests.clear()
+        result = walk.digest((functions, settings))
+        if known == (len(walk.mentioned), len(walk.changed)):
+            return f"{SCHEME}:{result[:32]}"
+
+
+def same(first: Any, second: Any, depth: int = 0) -> bool:
+    """Whether they are one object, or the same code around the same objects and equal numbers."""
+    if first is second:
+        return True
+    if type(first) is not type(second) or depth > 8:
+        return False
+    if isinstance(first, _PLAIN):
+        return bool(first == second)
+    if isinstance(first, FunctionType) and first.__globals__ is not second.__globals__:
+        return False
+    ours, theirs = _wrapped(first), _wrapped(second)
+    if ours is None or theirs is None or len(ours) != len(theirs):
+        return False
+    return all(same(a, b, depth + 1) for a, b in zip(ours, theirs, strict=True))
+
+
+def _wrapped(value: Any) -> tuple[Any, ...] | None:
+    """All that a tuple or a callable is made of. None for anything else."""
+    match value:
+        case tuple():
+            return value
+        case MethodType():
+            return value.__func__, value.__self__
+        case partial():
+            return value.func, value.args, tuple(value.keywords.items())
+        case FunctionType():
+            return value.__code__, *_held(value).items()
+    return None
+
+
+def _held(function: FunctionType) -> dict[str, Any]:
+    """A function's defaults, the variables that it closes over, and its attributes."""
+    code, defaults = function.__code__, function.__defaults__ or ()
+    arguments = code.co_varnames[: code.co_argcount]
+    held = dict(zip(reversed(arguments), reversed(defaults), strict=False))
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # The variable has no value yet.
+            held[name] = cell.cell_contents
+    return held | (function.__kwdefaults__ or {}) | vars(function)
+
+
+class _Walk:
+    def __init__(self, homes: set[str]) -> None:
+        self.homes = homes  # The strategy's own packages, which may be installed ones.
+        self.mentioned = set(_IMPLICIT)
+        self.changed: set[str] = set()
+        # Holds each object too, so that its id is not given to another.
+        self.digests: dict[int, tuple[str, object]] = {}
+        self.depth = 0
+
+    def digest(self, value: Any) -> str:
+        if isinstance(value, _PLAIN) and not isinstance(value, Enum):
+            # Python refuses to write a very long integer in decimal.
+            return hex(value) if isinstance(value, int) else _plain_text(value)
+        if id(value) not in self.digests:
+            if self.depth == MAX_DEPTH:
+                return "deep"
+            self.digests[id(value)] = ("cycle", value)
+            self.depth += 1
+            text = repr([self.digest(part) for part in self.parts(value)])
+            self.depth -= 1
+            self.digests[id(value)] = (hashlib.sha256(text.encode()).hexdigest(), value)
+        return self.digests[id(value)][0]
+
+    def parts(self, value: Any) -> Iterator[object]:
+        match value:
+            case CodeType():
+                self.mentioned |= names_mentioned(value)
+                self.changed |= names_changed(value)
+                for step in dis.get_instructions(value):
+                    is_constant = step.opcode in dis.hasconst
+                    yield step.opname
+                    yield value.co_consts[step.arg or 0] if is_constant else step.argval
+                yield value.co_exceptiontable
+            case np.ndarray():
+                yield from (str(value.dtype), value.shape)
+                yield value.tolist() if value.dtype.hasobject else _hashed(value.tobytes())
+            case bytearray():
+                yield _hashed(bytes(value))
+            case Enum():
+                yield from (value.name, value.value)
+            case MethodType():
+                yield from (value.__func__, value.__self__)
+            case partial() | partialmethod():
+                yield from (value.func, value.args, *self.unchanging(value.keywords))
+            case property():
+                yield value.fget
+            case cached_property():
+                yield value.func
+            case FunctionType() if self.is_users(value):
+                yield value.__code__
+                yield from self.unchanging(_held(value))
+                yield from self.unchanging(value.__globals__, names_mentioned(value.__code__))
+                yield from neighbour_code(value)
+            case ModuleType() if self.is_users(value):
+                yield from self.unchanging(vars(value), self.mentioned)
+            case type() if self.is_users(value):
+                yield value.__name__
+                for base in filter(self.is_users, value.__mro__):
+                    members = vars(base)
+                    # A cached property's code counts, and the value that it leaves does not.
+                    cached = {k: v for k, v in members.items() if type(v) is cached_property}
+                    self.changed |= cached.keys()
+                    yield from (cached, *self.unchanging(members, self.mentioned))
+            case ModuleType() | type():
+                yield value.__name__.rpartition(".")[2]
+            case _:
+                yield from self.object_parts(value)
+
+    def object_parts(self, value: Any) -> Iterator[object]:
+        attributes = _attributes(value)
+        if isinstance(value, tuple | list | deque):
+            yield self.entries(value, in_order=True)
+        elif isinstance(value, set | frozenset):
+            yield self.entries(value, in_order=False)
+        elif isinstance(value, dict):
+            # Reading a defaultdict adds entries to it, so its empty ones do not count.
+            grows = hasattr(value, "default_factory")
+            items = [item for item in value.items() if not (grows and _is_empty(item[1]))]
+            yield self.entries(items, in_order=False)
+
+        if self.is_users(type(value)) or isinstance(value, SimpleNamespace):
+            yield type(value)
+            fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+            yield from self.unchanging(attributes, self.mentioned | {f.name for f in fields})
+        elif isinstance(value, staticmethod | classmethod):
+            yield value.__func__
+        elif "__wrapped__" in attributes:  # As by lru_cache or numba.njit.
+            yield attributes["__wrapped__"]
+        elif isinstance(value, FunctionType | np.ufunc):
+            yield value.__name__
+        elif _package(type(value)) == "pandas" and hasattr(value, "to_numpy"):
+            yield value.to_numpy()
+        elif _package(type(value)) not in (*sys.stdlib_module_names, "daifugo", "numba"):
+            # A library's model. Only its arrays are sure to be the same in the next process.
+            yield {k: v for k, v in attributes.items() if isinstance(v, np.ndarray)}
+
+    def entries(self, entries: Collection[Any], in_order: bool) -> bytes:
+        """The order of a set, and of a dict that is made from one, differs between processes."""
+        written = None
+        if len(entries) > LARGE:
+            # A table of plain values, such as a Q-table, is far quicker to write than to walk.
+            with suppress(ValueError):
+                # Version 2 is the last that does not record which objects are shared.
+                written = [marshal.dumps(entry, 2) for entry in entries]
+        written = written or [self.digest(entry).encode() for entry in entries]
+        return _hashed(b"\n".join(written if in_order else sorted(written)))
+
+    def unchanging(
+        self, namespace: Mapping[str, Any], names: Iterable[str] | None = None
+    ) -> Iterator[object]:
+        for name in sorted(namespace.keys() & set(namespace if names is None else names)):
+            if name not in self.changed and name not in _INCIDENTAL:
+                yield from (name, namespace[name])
+
+    def is_users(self, value: Any) -> bool:
+        package = _package(value)
+        if package in self.homes or package == "__main__":
+            return True
+        if isinstance(value, FunctionType):
+            file = value.__globals__.get("__file__")
+        else:
+            module = value if isinstance(value, ModuleType) else sys.modules.get(package)
+            file = getattr(module, "__file__", None)
+        if file is None:
+            return package not in (*sys.stdlib_module_names, "daifugo")
+        return package != "daifugo" and not file.startswith(_LIBRARY_FOLDERS)
+
+
+def _package(value: Any) -> str:
+    if isinstance(value, ModuleType):
+        name = value.__name__
+    elif isinstance(value, FunctionType):  # A decorator may have copied another's `__module__`.
+        name = value.__globals__.get("__name__", "")
+    else:
+        name = getattr(value, "__module__", "")
+    return str(name).partition(".")[0]
+
+
+def _attributes(value: object) -> dict[str, Any]:
+    """What the object itself holds, without running any of its properties."""
+    attributes = {}
+    with suppress(AttributeError):
+        attributes.update(object.__getattribute__(value, "__dict__"))
+    for base in type(value).__mro__:
+        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+            if isinstance(slot, MemberDescriptorType):
+                with suppress(AttributeError):
+                    attributes[name] = slot.__get__(value)
+    return attributes
+
+
+def _is_empty(entry: object) -> bool:
+    if isinstance(entry, np.ndarray):
+        return not entry.any()
+    return isinstance(entry, Number | list | dict | set) and not entry
+
+
+def _plain_text(value: object) -> str:
+    """Numpy's own way of writing a number depends on its version."""
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _hashed(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()

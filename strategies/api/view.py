@@ -1,0 +1,316 @@
+"""What a strategy sees. Each member is written once, and works in jitted code and plain Python."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from daifugo.sim.compiler.handles import Handle, handle_at, handle_type
+from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.records import Array, array_at, pointer_to
+from daifugo.sim.engine import asking, bar, effects, events, groups, legal, streams, turn
+from daifugo.sim.engine.cards import (
+    NO_RANK,
+    THREE,
+    TWO,
+    Cards,
+    common,
+    count,
+    naturals,
+    of_rank,
+    without,
+)
+from daifugo.sim.engine.plays import PASS, Play, is_sequence, rank_of
+from daifugo.sim.engine.state import HistoryEntry, Player, Table, is_reversed, table_at
+from daifugo.strategies.api.viewed_rules import read_only
+
+player_of: Any = pointer_to(Player)
+
+
+@jit
+def _table(view: "View") -> Table:
+    return table_at(player_of(view).table)
+
+
+@jit
+def _seat(view: "View", seat: int) -> int:
+    if not 0 <= seat < _table(view).rules.players:
+        raise IndexError("there is no such seat")
+    return seat & 7
+
+
+@jit
+def _entry(view: "View", n: int) -> HistoryEntry:
+    if not 0 <= n < _table(view).history_size:
+        raise IndexError("there is no such play in the history")
+    return _table(view).history[n]
+
+
+class View(Handle):
+    """A game as one player knows it. The engine hands it to a strategy with each question."""
+
+    # Known to this player alone.
+
+    @property
+    def seat(self) -> int:
+        """This player's seat."""
+        return int(player_of(self).seat)
+
+    @property
+    def hand(self) -> Cards:
+        """The cards that this player holds."""
+        return int(player_of(self).hand)
+
+    @property
+    def gave(self) -> Cards:
+        """The cards that this player gave in the exchange."""
+        return int(player_of(self).gave)
+
+    @property
+    def got(self) -> Cards:
+        """The cards that this player got in the exchange."""
+        return int(player_of(self).got)
+
+    @property
+    def passed_on(self) -> Cards:
+        """Every card that this player has passed on by 7渡し in this game."""
+        return int(player_of(self).passed_on)
+
+    @property
+    def received(self) -> Cards:
+        """Every card that this player has been passed by 7渡し in this game."""
+        return int(player_of(self).received)
+
+    @property
+    def unseen(self) -> Cards:
+        """Every card not yet played and not in this hand: the other hands and the blind cards."""
+        return without(_table(self).rules.deck - _table(self).played, self.hand)
+
+    @property
+    def memory(self) -> Array[int]:
+        """As many integers as the strategy asked for, to use freely. Zeroed before each game."""
+        return array_at(player_of(self).memory, player_of(self).memory_size, np.int64)
+
+    # Known to all.
+
+    @property
+    def rules(self) -> Any:
+        """The options by name. One that takes words is its word's position, so `off` is 0."""
+        return read_only(_table(self).rules)
+
+    @property
+    def game(self) -> int:
+        """This game's number in its set, from 1."""
+        return _table(self).game
+
+    @property
+    def leading(self) -> bool:
+        """Whether the table is clear."""
+        return _table(self).top == 0
+
+    @property
+    def top(self) -> Play:
+        """The play to beat, or PASS when the table is clear."""
+        return _table(self).top if _table(self).top else PASS
+
+    @property
+    def owner(self) -> int:
+        """The seat that made the latest play, or NOBODY."""
+        return _table(self).owner
+
+    @property
+    def champion(self) -> int:
+        """The seat that won the game before, or NOBODY."""
+        return _table(self).champion
+
+    @property
+    def revolution(self) -> bool:
+        """Whether a revolution holds."""
+        return _table(self).revolution != 0
+
+    @property
+    def reversed(self) -> bool:
+        """Whether 3 is now the strongest rank, by a revolution or a jack-back."""
+        return is_reversed(_table(self))
+
+    @property
+    def counter_card(self) -> Cards:
+        """The card that now beats a lone joker, or 0 if none does."""
+        return bar.counter_card(_table(self))
+
+    @property
+    def played(self) -> Cards:
+        """Every card that has been put down face up in this game."""
+        return _table(self).played
+
+    @property
+    def backwards(self) -> bool:
+        """Whether play goes down the seats, after 9リバース."""
+        return _table(self).backwards != 0
+
+    @property
+    def rank_locked(self) -> bool:
+        """Whether 数縛り holds."""
+        return _table(self).rank_lock != 0
+
+    @property
+    def locked(self) -> bool:
+        """Whether a suit lock holds."""
+        return _table(self).lock != 0
+
+    def is_locked(self, suit: int) -> bool:
+        """Whether this is one of the suits that a lock has fixed."""
+        return _table(self).lock >> (suit & 63) & 1 == 1
+
+    def cards_left(self, seat: int) -> int:
+        """How many cards a seat holds."""
+        return _table(self).counts[_seat(self, seat)]
+
+    def is_playing(self, seat: int) -> bool:
+        """Whether a seat is still in the game."""
+        return _table(self).playing >> _seat(self, seat) & 1 == 1
+
+    def has_passed(self, seat: int) -> bool:
+        """Whether a seat's pass still stands."""
+        return _table(self).passed >> _seat(self, seat) & 1 == 1
+
+    def previous_place(self, seat: int) -> int:
+        """A seat's place in the game before, or 0 in a set's first game."""
+        return _table(self).previous[_seat(self, seat)]
+
+    def place(self, seat: int) -> int:
+        """The place that a seat has gone out in, or 0."""
+        return _table(self).places[_seat(self, seat)]
+
+    def score(self, seat: int) -> int:
+        """A seat's points from the earlier games of this set."""
+        return _table(self).scores[_seat(self, seat)]
+
+    # The turns so far.
+
+    @property
+    def plays_made(self) -> int:
+        """How many plays, passes aside, have been made in this game."""
+        return _table(self).history_size
+
+    def past_play(self, n: int) -> Play:
+        """The n-th of those plays, from 0."""
+        return _entry(self, n).play
+
+    def past_seat(self, n: int) -> int:
+        """The seat that made the n-th play."""
+        return _entry(self, n).seat
+
+    def past_lead(self, n: int) -> bool:
+        """Whether the n-th play was made on a clear table."""
+        return _entry(self, n).events & events.LEAD != 0
+
+    def past_pass(self, n: int, seat: int) -> bool:
+        """Whether a seat passed on the n-th play. Nobody can tell whether it had to."""
+        return _entry(self, n).passes >> _seat(self, seat) & 1 == 1
+
+    def past_discard(self, n: int) -> Cards:
+        """The cards that went with the n-th play by 10捨て."""
+        return _entry(self, n).discarded
+
+    def past_named(self, n: int, rank: int) -> bool:
+        """Whether the n-th play named this rank for Qボンバー."""
+        named = _entry(self, n).named
+        while named and named & 15 != rank:
+            named >>= 4
+        return named != 0
+
+    # Choosing a play.
+
+    def legal_plays(self) -> Array[Play]:
+        """Every legal play, with PASS last if it is one. The next call reuses the array."""
+        return self.legal_plays_of(self.hand)
+
+    def legal_plays_of(self, cards: Cards) -> Array[Play]:
+        """The same, for only these cards of the hand."""
+        plays: Array[Play] = player_of(self).plays
+        return plays[: legal.list_plays(_table(self), common(self.hand, cards), plays)]
+
+    def is_legal(self, play: Play) -> bool:
+        """Whether this player may make the play now."""
+        return legal.is_legal(_table(self), self.hand, play)
+
+    def group(self, cards: Cards) -> Play:
+        """The play of these cards: some of one rank, with any jokers, or jokers alone."""
+        return groups.group_of(_table(self), cards)
+
+    @property
+    def beaters(self) -> Cards:
+        """The natural cards in hand whose rank and suit let them follow in a group of the top's size."""
+        table = _table(self)
+        ordinary = (not is_sequence(table.top)) & (table.bar.size == count(table.top))
+        return naturals(self.hand & table.bar.beaters) * ordinary
+
+    def strength(self, play: Play) -> int:
+        """A play's weakest rank in the current order: 1 to 13, and 15 for jokers alone."""
+        if rank_of(play) == NO_RANK:
+            return 15
+        if self.reversed:
+            return TWO + 1 - rank_of(play) - (count(play) - 1 if is_sequence(play) else 0)
+        return rank_of(play) - THREE + 1
+
+    def weakest(self, cards: Cards) -> Cards:
+        """All those of the natural `cards` that have the weakest rank in the current order."""
+        held = naturals(cards)
+        return of_rank(held, asking.weakest_rank(_table(self), held))
+
+    def would_clear(self, play: Play) -> bool:
+        """Whether a legal play would clear the table at once, as an eight-cut does."""
+        return play != PASS and effects.core_events(_table(self), play) & events.CLEAR != 0
+
+    def would_lock(self, play: Play) -> bool:
+        """Whether a legal play would start a lock."""
+        return play != PASS and effects.events_of(_table(self), play) & events.LOCK != 0
+
+    def would_revolt(self, play: Play) -> bool:
+        """Whether a legal play would make a revolution, or undo one."""
+        return play != PASS and effects.own_events(_table(self), play) & events.REVOLUTION != 0
+
+    def reversed_after(self, play: Play) -> bool:
+        """Whether 3 would be the strongest rank while a legal play lay on the table."""
+        own = effects.own_events(_table(self), play)
+        return self.reversed ^ (own & events.REVOLUTION != 0) ^ (own & events.JACK_BACK != 0)
+
+    def would_foul(self, play: Play) -> bool:
+        """Whether the play would be a foul if it were this player's last, now."""
+        table = _table(self)
+        return play != PASS and effects.is_foul(table, play, effects.events_of(table, play))
+
+    def could_beat(self, cards: Cards, play: Play) -> bool:
+        """Whether one hand of all `cards` could follow a legal play. If `unseen` cannot, nobody can."""
+        return play != PASS and turn.could_be_followed(
+            _table(self), play, cards, player_of(self).spare_bar
+        )
+
+    def foul_cards(self, cards: Cards) -> Cards:
+        """Those of `cards` that could not be led, a rank at a time, as a valid last play."""
+        return effects.foul_cards(_table(self), cards)
+
+    # This player's own random stream.
+
+    def random_below(self, limit: int) -> int:
+        """A uniform integer from 0 to `limit` - 1."""
+        if not 0 < limit <= 1 << 31:
+            raise ValueError("random_below needs a limit from 1 to 2**31")
+        return streams.draw_below(player_of(self).stream, limit)
+
+    def random_fraction(self) -> float:
+        """A uniform number from 0 up to, but not including, 1."""
+        return streams.draw_fraction(player_of(self).stream)
+
+    def random_cards(self, cards: Cards, number: int) -> Cards:
+        """That many of `cards`, uniformly, or all if there are fewer."""
+        return streams.draw_cards(player_of(self).stream, cards, min(number, count(cards)))
+
+    def random_play(self) -> Play:
+        """A uniform choice from `legal_plays()`, but faster. It reuses the same array."""
+        return legal.draw_play(_table(self), player_of(self))
+
+
+VIEW = handle_type(View)
+view_at: Callable[[int], View] = handle_at(VIEW)
