@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from daifugo.sim.errors import DaifugoWarning, InputError, unknown
-from daifugo.sim.runner.files import user_path
+from daifugo.sim.files import user_path
 from daifugo.sim.runner.folder import SURPLUS, RunFolder
 from daifugo.sim.runner.parts import DamagedPartError, part_name
 from daifugo.sim.runner.run import Outcome

@@ -1,13 +1,16 @@
 """What starting any run of Daifugo takes: players for the seats, and a question with an answer."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from daifugo.analysis.run import Run
 from daifugo.experiments.early_random import as_played
 from daifugo.sim.errors import InputError, shortened, whole_number
+from daifugo.sim.files import user_path
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.run import MAX_GAMES, RunOptions, run_job
 from daifugo.strategies.api.definition import Strategy

@@ -15,9 +15,9 @@ from daifugo.experiments.rebuilding import StoredBatch
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.errors import DaifugoError, InputError, shortened
 from daifugo.sim.jobs.batch import Batch
-from daifugo.sim.jobs.columns import hand_from_stored
 from daifugo.sim.records.notation import cards_text
 from daifugo.sim.records.reading import Record
+from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.sim.records.verify import follow, start_of
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.sameness import same_rows

@@ -9,7 +9,7 @@ from daifugo.analysis.sets import stored_rules
 from daifugo.experiments.launch import start
 from daifugo.experiments.rebuilding import StoredBatch, stand_ins
 from daifugo.sim.errors import InputError
-from daifugo.sim.runner.files import user_path
+from daifugo.sim.files import user_path
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, Stopping
 from daifugo.sim.runner.run import RunOptions

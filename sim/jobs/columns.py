@@ -8,25 +8,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from daifugo.sim.compiler.records import layout
-from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
 from daifugo.sim.engine.events import EVENTS, counted_events
 from daifugo.sim.engine.sets import Results
 from daifugo.sim.engine.state import FINISHES, State
 from daifugo.sim.records.recording import recorded_turns
+from daifugo.sim.records.stored_hands import stored_hands
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner import arrow
-
-_STORED_JOKERS = 52
-
-
-def stored_hands(hands: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Bit `4 * rank + suit` from S3 = 0 to C2 = 51, bit 52 for one joker and 53 for a second."""
-    wild = hands >> 60
-    return (hands & NATURALS) >> 4 | (wild | wild >> 1) << _STORED_JOKERS
-
-
-def hand_from_stored(stored: int) -> Cards:
-    return stored << 4 & NATURALS | (stored >> _STORED_JOKERS).bit_count() * JOKER
 
 
 class Columns:

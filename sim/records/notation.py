@@ -26,6 +26,7 @@ from daifugo.sim.engine.plays import (
     shown,
 )
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.records.stored_hands import hand_from_stored
 
 SUITS = "SHDC"
 RANKS = "-3456789TJQKA2+"  # From BELOW_THREE to ABOVE_TWO.
@@ -122,7 +123,6 @@ def cards_text(cards: Cards) -> str:
 
 def hand_text(stored: int) -> str:
     """The cards of a hand in a run's columns, such as `dealt`, by name and weakest first."""
-    from daifugo.sim.jobs.columns import hand_from_stored
 
     # A float may already have lost the lowest cards.
     if not hasattr(stored, "__index__") or not 0 <= stored < 1 << _STORED_BITS:

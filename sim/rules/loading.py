@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from daifugo.sim.errors import DaifugoWarning, InputError, shortened
+from daifugo.sim.files import user_path
 from daifugo.sim.rules.files import read_rule_file, rule_file_text
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules, about, allowed_values, is_on
 from daifugo.sim.rules.presets import PRESETS, Preset
@@ -24,7 +25,6 @@ from daifugo.sim.rules.spelling import (
     parse_value,
     value_text,
 )
-from daifugo.sim.runner.files import user_path
 
 M = TypeVar("M", bound=BaseModel)
 RulesLike: TypeAlias = Rules | str | os.PathLike[str]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from daifugo.sim.errors import DaifugoError, InputError
-from daifugo.sim.runner.files import DRAFTS, draft_name, write_whole
+from daifugo.sim.files import DRAFTS, draft_name, write_whole
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.manifest import MANIFEST, changes, read_manifest
 from daifugo.sim.runner.parts import part_name

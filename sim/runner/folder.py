@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import DaifugoError, InputError
+from daifugo.sim.files import write_whole
 from daifugo.sim.runner.commands import command_line, without_clashes
-from daifugo.sim.runner.files import write_whole
 from daifugo.sim.runner.manifest import MANIFEST, damage_to, read_manifest
 from daifugo.sim.runner.parts import (
     DamagedPartError,

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from daifugo.sim.errors import DaifugoError, InputError
-from daifugo.sim.runner.files import user_path, write_whole
+from daifugo.sim.files import user_path, write_whole
 
 
 def output_path(value: str | os.PathLike[str], flag: str) -> Path:

@@ -19,9 +19,9 @@ from daifugo.sim.errors import (
     shortened,
     whole_number,
 )
+from daifugo.sim.files import user_path
 from daifugo.sim.runner import cluster
 from daifugo.sim.runner.claim import RunFolderLock
-from daifugo.sim.runner.files import user_path
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, Order, Stopping, make_part
 from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, run_id

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from daifugo.sim.compiler.vectors import WIDTH
 from daifugo.sim.errors import DaifugoWarning, InputError
+from daifugo.sim.files import user_path
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.files import user_path
 from daifugo.strategies.api.parameters import Resource, SeatContext
 from daifugo.strategies.learning.features import ROWS
 

@@ -15,8 +15,8 @@ import pytest
 
 import daifugo
 from daifugo import DaifugoWarning, InputError
+from daifugo.sim.files import user_path, write_whole
 from daifugo.sim.runner import run as runner
-from daifugo.sim.runner.files import user_path, write_whole
 from daifugo.sim.runner.manifest import run_id
 from daifugo.sim.runner.parts import encode_part, open_part
 from daifugo.strategies import strategy
