@@ -1,9 +1,16 @@
-"""The errors that users are meant to see."""
+"""The errors that users are meant to see, and the checks of arguments that raise them."""
 
 import difflib
 import traceback
 import unicodedata
 from collections.abc import Iterable
+
+from daifugo.sim.language import tr
+from daifugo.sim.numerals import as_integer
+
+_MAX_QUOTED = 80  # The most characters of a user's value that a message shows.
+_NOT_USERS_MODULES = ("daifugo.", "numba.", "importlib")
+_UNPRINTABLE = ("Cc", "Cs")  # Unicode's categories for control characters and surrogates.
 
 
 class DaifugoError(Exception):
@@ -23,55 +30,82 @@ class DaifugoWarning(UserWarning):
 
 
 def unknown(what: str, given: object, choices: Iterable[str]) -> InputError:
-    """The error for a name that does not exist, with the nearest one that does."""
+    """The error for a name that is not among `choices`, which suggests the nearest that is.
+
+    `what` says what kind of name it is, and is already translated: `tr("preset")`.
+    """
     names = list(choices)
     nearest = difflib.get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
     if nearest:
-        hint = f"Did you mean {nearest[0]!r}?"
+        hint = tr("Did you mean {nearest}?", nearest=repr(nearest[0]))
+    elif names:
+        hint = tr("Choose from: {names}.", names=", ".join(names))
     else:
-        hint = f"Choose from: {', '.join(names)}." if names else "There are none."
-    return InputError(f"Unknown {what} {shortened(given)}. {hint}")
+        hint = tr("There are none.")
+    return InputError(
+        tr("Unknown {what} {given}. {hint}", what=what, given=shortened(given), hint=hint)
+    )
 
 
 def shortened(value: object) -> str:
     """A user's value, quoted and cut to fit in a message."""
     text = repr(value)
-    return text if len(text) <= 80 else f"{text[:77]}..."
+    return text if len(text) <= _MAX_QUOTED else f"{text[: _MAX_QUOTED - 3]}..."
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """Check an argument that counts something. `1e6` is welcome."""
-    try:
-        number = int(value)  # type: ignore[call-overload]
-    except (TypeError, ValueError, OverflowError):
-        number = None
-    if number is None or isinstance(value, bool) or number != value or not low <= number <= high:
+    """Check that the Python argument `name` is a whole number from `low` to `high`, inclusive.
+
+    A float such as `1e6` is accepted, but a string is not.
+    """
+    number = None if isinstance(value, str) else as_integer(value)
+    if number is None or not low <= number <= high:
         raise InputError(
-            f"{name} must be a whole number from {low:,} to {high:,}, not {shortened(value)}."
+            tr(
+                "{name} must be a whole number from {low:,} to {high:,}, not {value}.",
+                name=name,
+                low=low,
+                high=high,
+                value=shortened(value),
+            )
         )
-    return int(number)
+    return number
 
 
 def true_or_false(name: str, value: object) -> bool:
-    """Check an argument that switches something on. numpy's booleans, 0 and 1 are welcome."""
-    if getattr(value, "ndim", 0) or value not in (True, False):
-        raise InputError(f"{name} must be True or False, not {shortened(value)}.")
+    """Check that the Python argument `name` is a boolean. numpy's booleans, 0 and 1 are accepted."""
+    is_array = getattr(value, "ndim", 0) > 0
+    if is_array or value not in (True, False):
+        raise InputError(
+            tr("{name} must be True or False, not {value}.", name=name, value=shortened(value))
+        )
     return bool(value)
 
 
 def describe_exception(error: BaseException) -> str:
-    """The exception, and the last line outside this package that it passed through."""
+    """The exception's type and message, and the last line of the user's code that it came through."""
     text = f"{type(error).__name__}: {error}".removesuffix(": ")
-    frames = [
+    users_lines = [
         (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_globals.get("__name__", "").startswith(("daifugo.", "numba.", "importlib"))
+        if not frame.f_globals.get("__name__", "").startswith(_NOT_USERS_MODULES)
     ]
-    return f"{text} ({frames[-1][0]}, line {frames[-1][1]})" if frames else text
+    if not users_lines:
+        return text
+    return f"{text} ({file_and_line(*users_lines[-1])})"
+
+
+def file_and_line(path: object, line: int) -> str:
+    """A place in a file, as messages name it."""
+    return tr("{path}, line {line}", path=path, line=line)
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that a terminal would act on. Line breaks stay."""
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") and c != "\n" else c for c in text
-    )
+    """Escape the characters that a terminal would act on, except for line breaks."""
+    return "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    if character != "\n" and unicodedata.category(character) in _UNPRINTABLE:
+        return character.encode("unicode_escape").decode()
+    return character

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from daifugo.sim.errors import DaifugoWarning, InputError, shortened
 from daifugo.sim.files import user_path
+from daifugo.sim.language import current_language, tr
 from daifugo.sim.rules.files import read_rule_file, rule_file_text
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules, about, allowed_values, is_on
 from daifugo.sim.rules.presets import PRESETS, Preset
@@ -21,8 +22,10 @@ from daifugo.sim.rules.spelling import (
     find_name,
     find_option,
     folded,
+    option_name,
     parse_switch,
     parse_value,
+    value_name,
     value_text,
 )
 
@@ -40,7 +43,7 @@ class RuleFamily(Generic[M]):
 
     def preset(self, name: str) -> M:
         names = {name: preset.names for name, preset in self.presets.items()}
-        return self.model(**self.presets[find_name("preset", name, names)].options)
+        return self.model(**self.presets[find_name(tr("preset"), name, names)].options)
 
     def load(self, source: M | str | os.PathLike[str], options: Options = None) -> M:
         """A preset or a rule file, with `options` changed. Says if one of them changes nothing."""
@@ -144,8 +147,14 @@ class RuleFamily(Generic[M]):
         return ["--rules", name, *(word for setting in settings for word in setting)]
 
     def describe(self, rules: M) -> str:
+        """The nearest preset and the changes to it, in the current language, for people to read."""
         name, changes = self.nearest_preset(rules)
-        listed = ", ".join(f"{key}={value_text(value)}" for key, value in changes.items())
+        if current_language() == "ja":
+            name = self.presets[name].names.split()[0]
+        listed = ", ".join(
+            f"{option_name(option, self.model)}={value_name(option, value, self.model)}"
+            for option, value in changes.items()
+        )
         return f"{name} ({listed})" if changes else name
 
 

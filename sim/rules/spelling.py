@@ -9,131 +9,214 @@ from typing import Any, NamedTuple, get_origin
 from pydantic import BaseModel
 
 from daifugo.sim.errors import InputError, shortened, unknown
-from daifugo.sim.rules.options import about, choices
+from daifugo.sim.language import LANGUAGES, current_language, tr
+from daifugo.sim.numerals import as_float, as_integer
+from daifugo.sim.rules.options import Rules, about, choices
 
+_INTEGER_LIMIT = 10**18  # Anything smaller fits the engine's 64-bit integers.
 _ON = {"true", "on", "yes", "1", "あり", "アリ", "有", "有り", "有効", "はい", "オン"}
 _OFF = {"false", "off", "no", "none", "0", "なし", "ナシ", "無", "無し", "無効", "いいえ", "オフ"}
-_IN_JAPANESE = {
+# The Japanese names of each choice. The first is the one shown, and all are accepted as input.
+_JAPANESE_CHOICES = {
+    "off": "なし",
+    "none": "なし",
     "partial": "片縛り 片",
     "full": "両縛り 完全",
     "random": "ランダム",
     "richest": "大富豪",
     "poorest": "大貧民",
+    "seat": "席0",
     "diamond_three": "ダイヤの3 ダイヤ3",
     "simultaneous": "同時",
+    "tribute_first": "献上が先",
+    "strongest": "最強",
+    "declared": "宣言",
+    "top": "最強側",
+    "both": "両端",
+    "spade_three": "スペードの3",
+    "spade_three_or_two": "スペードの3か2",
+    "single": "単体のみ",
+    "any": "含む手すべて",
+    "late": "レイト",
+    "early": "アーリー",
 }
 _PUNCTUATION = str.maketrans("“”„「」‘’−‐–—、", '"""""\'\'----,')
+_LIST = re.compile(
+    r"""
+      \[ ([^][]*) \]  # The entries may be in square brackets,
+    | \( ([^()]*) \)  # in round brackets,
+    | ([^][()]+)      # or in none.
+    """,
+    re.VERBOSE,
+)
 
 
 class Setting(NamedTuple):
-    """One option as it was given, and where, for messages."""
+    """One option and its value, as the user gave them."""
 
     key: str
     value: object
-    where: str = ""
+    where: str = ""  # The file and line, or the argument, that an error should name.
 
     def error(self, problem: object) -> InputError:
+        """An error that says where this setting was given, and then the problem."""
         return InputError(f"{self.where}: {problem}" if self.where else str(problem))
 
 
 def plain(text: str) -> str:
-    """Full-width characters and typographers' punctuation become their ASCII forms."""
+    """The text with full-width characters and typographers' punctuation in their ASCII forms."""
     return unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
 
 
 def folded(name: str) -> str:
-    """The form in which names are compared."""
-    return re.sub(r"[-_\s]+", "_", plain(name).strip().strip("\"'").strip().casefold())
+    """The form in which names are compared, so that "Eight-Cut" equals eight_cut."""
+    unquoted = plain(name).strip().strip("\"'").strip()
+    return re.sub(r"[-_\s]+", "_", unquoted.casefold())
 
 
 def parse_setting(text: str, where: str) -> Setting:
-    """Split `key=value`."""
+    """Split `key=value`. `where` says where it was given, for errors."""
     key, equals, value = plain(text).partition("=")
     if not equals or not key.strip():
         raise InputError(
-            f"{where}: expected option=value, such as jokers=1, not {shortened(text)}."
+            tr(
+                "{where}: expected option=value, such as jokers=1, not {text}.",
+                where=where,
+                text=shortened(text),
+            )
         )
     return Setting(key.strip(), value.strip(), where)
 
 
 def split_at_commas(text: str) -> list[str]:
-    """Split, except inside brackets."""
+    """Split the text at each comma that is not inside brackets."""
     pieces, depth = [""], 0
     for character in text:
-        depth += (character in "([") - (character in ")]")
+        if character in "([":
+            depth += 1
+        elif character in ")]":
+            depth -= 1
         if character == "," and depth == 0:
             pieces.append("")
         else:
             pieces[-1] += character
     if depth:
-        raise InputError(f"The brackets in {shortened(text)} do not match.")
+        raise InputError(tr("The brackets in {text} do not match.", text=shortened(text)))
     return [piece.strip() for piece in pieces]
 
 
 def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
-    """The name that was meant. `names` gives each one's other spellings, separated by spaces."""
+    """The key of `names` that the user meant by `given`.
+
+    `names` maps each name to its other spellings, separated by spaces. `what` says what kind of
+    name it is, for the error, and is already translated.
+    """
     given = str(given)
     if given in names:
         return given
-    known = {
+    name_by_spelling = {
         folded(spelling): name
         for name, others in names.items()
         for spelling in (name, *others.split())
     }
-    if folded(given) in known:
-        return known[folded(given)]
-    others = [] if given.isascii() else " ".join(names.values()).split()
-    raise unknown(what, plain(given).strip("\"' "), [*names, *others])
+    if folded(given) in name_by_spelling:
+        return name_by_spelling[folded(given)]
+    suggestions = list(names)
+    if not given.isascii():  # Japanese spellings are suggested only to those who typed Japanese.
+        suggestions += " ".join(names.values()).split()
+    raise unknown(what, plain(given).strip("\"' "), suggestions)
+
+
+def find_language(text: str) -> str:
+    """The code, "en" or "ja", of the language that the user named."""
+    return find_name(tr("language"), text, LANGUAGES)
 
 
 @cache
-def _option_names(model: type[BaseModel]) -> dict[str, str]:
+def _japanese_option_names(model: type[BaseModel]) -> dict[str, str]:
     return {option: about(option, model).names for option in model.model_fields}
 
 
 def find_option(key: str, model: type[BaseModel]) -> str:
-    return find_name("option", key, _option_names(model))
+    """The field of `model` that the user meant by `key`, in English or Japanese."""
+    return find_name(tr("option"), key, _japanese_option_names(model))
 
 
 def parse_switch(name: str, value: object) -> bool:
-    word = folded(str(value))
-    if word not in _ON | _OFF:
-        raise InputError(f"{name} must be true or false (あり or なし), not {shortened(value)}.")
-    return word in _ON
+    """Read on or off. `name` says what the value is for, for the error."""
+    text = folded(str(value))
+    if text not in _ON | _OFF:
+        raise InputError(
+            tr(
+                "{name} must be true or false (あり or なし), not {value}.",
+                name=name,
+                value=shortened(value),
+            )
+        )
+    return text in _ON
 
 
 def parse_integer(name: str, value: object) -> int:
-    text = re.sub(r"(?<=\d)_(?=\d)", "", plain(str(value)).strip(" \t\n\"'"))
-    match = re.fullmatch(r"([+-]?\d{1,18})(\.0{0,2})?[枚人点]?", text)
-    if not match:
-        raise InputError(f"{name} needs a whole number, not {shortened(value)}.")
-    return int(match[1])
+    """Read a whole number. `name` says what the value is for, for the error."""
+    number = as_integer(plain(str(value)))
+    if number is None or abs(number) >= _INTEGER_LIMIT:
+        raise InputError(
+            tr("{name} needs a whole number, not {value}.", name=name, value=shortened(value))
+        )
+    return number
+
+
+def parse_float(name: str, value: object) -> float:
+    """Read a finite number. `name` says what the value is for, for the error."""
+    number = as_float(plain(str(value)))
+    if number is None:
+        raise InputError(
+            tr("{name} needs a number, not {value}.", name=name, value=shortened(value))
+        )
+    return number
 
 
 def _parse_list(name: str, value: object) -> tuple[int, ...]:
     if isinstance(value, str) or not isinstance(value, Iterable):
-        text = plain(str(value)).strip(" \t\"'")
-        if folded(text) in _OFF:
-            return ()
-        match = re.fullmatch(r"\[([^][]*)\]|\(([^()]*)\)|([^][()]+)", text)
-        inside = match and match[match.lastindex or 0].strip().removesuffix(",").strip()
-        if inside is None or folded(text) in _ON - {"1"}:
-            raise InputError(f"{name} needs a list, such as [2, 1], not {shortened(value)}.")
-        value = re.split(r"\s*,\s*|\s+", inside) if inside else []
-    return tuple(parse_integer(f"Each entry of {name}", entry) for entry in value)
+        value = _split_list(name, value)
+    return tuple(parse_integer(tr("Each entry of {name}", name=name), entry) for entry in value)
 
 
-def _parse_word(option: str, value: object, model: type[BaseModel]) -> str:
-    word, words = folded(str(value)), choices(option, model)
-    if word in _OFF and words[0] in _OFF:
-        return words[0]
-    if word in _ON and about(option, model).on:
+def _split_list(name: str, value: object) -> list[str]:
+    """The entries of a typed list, such as `[2, 1]`, `2 1` or `なし`."""
+    text = plain(str(value)).strip(" \t\"'")
+    if folded(text) in _OFF:
+        return []
+    match = _LIST.fullmatch(text)
+    says_only_on = folded(text) in _ON - {"1"}
+    if not match or says_only_on:
+        raise InputError(
+            tr(
+                "{name} needs a list, such as [2, 1], not {value}.",
+                name=name,
+                value=shortened(value),
+            )
+        )
+    entries = "".join(match.groups(default="")).strip().removesuffix(",").strip()
+    return re.split(r"\s*,\s*|\s+", entries) if entries else []
+
+
+def _parse_choice(option: str, value: object, model: type[BaseModel]) -> str:
+    text, allowed = folded(str(value)), choices(option, model)
+    if text in _OFF and allowed[0] in _OFF:
+        return allowed[0]
+    if text in _ON and about(option, model).on:
         return about(option, model).on
-    if word in _ON | _OFF:
-        raise InputError(f"{option} is not just on or off. Choose from: {', '.join(words)}.")
-    return find_name(
-        f"value for {option}:", str(value), {each: _IN_JAPANESE.get(each, "") for each in words}
-    )
+    if text in _ON | _OFF:
+        raise InputError(
+            tr(
+                "{option} is not just on or off. Choose from: {choices}.",
+                option=option,
+                choices=", ".join(allowed),
+            )
+        )
+    spellings = {choice: _JAPANESE_CHOICES.get(choice, "") for choice in allowed}
+    return find_name(tr("value for {option}:", option=option), str(value), spellings)
 
 
 def parse_value(option: str, value: object, model: type[BaseModel]) -> Any:
@@ -145,7 +228,7 @@ def parse_value(option: str, value: object, model: type[BaseModel]) -> Any:
         return 0 if folded(str(value)) in _OFF else parse_integer(option, value)
     if get_origin(kind) is tuple:
         return _parse_list(option, value)
-    return _parse_word(option, value, model)
+    return _parse_choice(option, value, model)
 
 
 def value_text(value: object) -> str:
@@ -153,3 +236,21 @@ def value_text(value: object) -> str:
     if isinstance(value, tuple | list):
         return f"[{','.join(map(str, value))}]"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def option_name(option: str, model: type[BaseModel] = Rules) -> str:
+    """The option's name in the current language, such as miyako_ochi or 都落ち."""
+    return about(option, model).name if current_language() == "ja" else option
+
+
+def value_name(option: str, value: object, model: type[BaseModel] = Rules) -> str:
+    """The name of an option's value in the current language, such as partial or 片縛り.
+
+    `value` may also be given as `value_text` writes it. `--set` accepts the result.
+    """
+    text = value_text(value)
+    if current_language() != "ja":
+        return text
+    if text in choices(option, model):
+        return _JAPANESE_CHOICES[text].split()[0]
+    return {"true": "あり", "false": "なし", "[]": "なし"}.get(text, text)
