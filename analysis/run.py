@@ -1,6 +1,5 @@
 """A stored run, read lazily."""
 
-import copy
 import importlib
 import os
 import warnings
@@ -69,7 +68,7 @@ class Run:
     @property
     def manifest(self) -> dict[str, Any]:
         """All that decided the run: every rule, the strategies, the seed and the versions."""
-        return copy.deepcopy(self._folder.manifest)
+        return self._folder.manifest.as_json()
 
     def games(self, columns: Sequence[str] | None = None) -> "pd.DataFrame":
         """A row for each game, as it is stored. All of it is read into memory."""

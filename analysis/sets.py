@@ -2,65 +2,38 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner import arrow
+from daifugo.sim.runner.manifest import Manifest, ManifestArm
 
 Array: TypeAlias = Any  # A numpy array. Its stubs cannot tell a reduced array from a scalar.
 
 
-@dataclass(frozen=True)
-class StoredArm:
-    """One arm of a run, as its manifest describes it."""
-
-    number: int
-    rows: slice  # Within a block.
-    rules: Rules
-    lineup: tuple[str, ...]
-    label: dict[str, Any]
-    replay_of: int | None
-    leader: int | None
-
-    @property
-    def strategies(self) -> list[str]:
-        return list(dict.fromkeys(self.lineup))
-
-    def players_of(self, strategy: str) -> list[int]:
-        return [player for player, spec in enumerate(self.lineup) if spec == strategy]
+StoredArm = ManifestArm  # SHIM
 
 
 def lineup_text(specs: Sequence[str]) -> str:
     return ", ".join(f"{spec} ×{n}" if n > 1 else spec for spec, n in Counter(specs).items())
 
 
-def stored_rules(manifest: dict[str, Any]) -> Rules:
-    """An option that is newer than the run has its default, which is how it was played."""
-    return DAIFUGO.change(Rules(), manifest["rules"])
+def stored_rules(manifest: Manifest) -> Rules:  # SHIM
+    return manifest.base_rules  # SHIM
 
 
-def stored_arms(manifest: dict[str, Any]) -> list[StoredArm]:
-    arms, row, base = [], 0, stored_rules(manifest)
-    for number, arm in enumerate(manifest["arms"]):
-        # Nothing is left to follow `players`: all that differs from the base is stored.
-        options = {"points": base.points, "exchange": base.exchange, **arm["options"]}
-        rules = DAIFUGO.change(base, options) if arm["options"] else base
-        rows = slice(row, row := row + rules.games_per_set)
-        lineup, label = tuple(arm["lineup"]), arm["label"]
-        arms.append(StoredArm(number, rows, rules, lineup, label, arm["replay_of"], arm["leader"]))
-    return arms
+def stored_arms(manifest: Manifest) -> list[ManifestArm]:  # SHIM
+    return manifest.arms  # SHIM
 
 
 class Blocks:
     """Some whole blocks of a run. Indexing by an arm's number gives that arm's sets."""
 
-    def __init__(self, table: pa.Table, arms: Sequence[StoredArm]) -> None:
+    def __init__(self, table: pa.Table, arms: Sequence[ManifestArm]) -> None:
         self._table, self._width = table, arms[-1].rows.stop
         self._columns: dict[str, Array] = {}
         self._arms = arms
@@ -88,7 +61,7 @@ class Blocks:
 class Sets:
     """One arm's sets. Arrays go by player, then by game, then by set, which numpy sums fastest."""
 
-    def __init__(self, blocks: Blocks, arm: StoredArm) -> None:
+    def __init__(self, blocks: Blocks, arm: ManifestArm) -> None:
         self._blocks, self.arm, self.rules = blocks, arm, arm.rules
         self.players, self.games = arm.rules.players, arm.rules.games_per_set
 

@@ -40,7 +40,7 @@ def simulate(**arguments: Any) -> None:
     from daifugo.sim.rules.loading import DAIFUGO
 
     run = daifugo.simulate(**given(**arguments), progress=True)
-    (arm,) = stored_arms(run.manifest)
+    (arm,) = stored_arms(run._folder.manifest)
     click.echo(
         printable(f"Rules: {DAIFUGO.describe(arm.rules)}\nPlayers: {lineup_text(arm.lineup)}")
     )

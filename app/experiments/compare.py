@@ -20,6 +20,7 @@ from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_words
+from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.run import RunOptions
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import Lineup, StrategyLike, find_all, listed
@@ -164,15 +165,14 @@ class _Precision:
     """Stops a comparison once its confidence sequences are narrow enough."""
 
     def __init__(self, batch: Batch, rules: Rules, precision: float, level: float) -> None:
-        self._analysis, self._precision, self._level = (
-            Comparison(batch.describe()),
-            precision,
-            level,
-        )
+        self._precision, self._level = precision, level
         self._tallies: Tallies = {}
         # It looks after each part, so a part is a small share of what the run is likely to need.
         likely = (0.3 * (max(rules.points) - min(rules.points)) / max(precision, 1e-9)) ** 2
         self.blocks_per_look = max(int(likely / 16), LEAST_BLOCKS_TO_STOP // 2)
+
+    def begin(self, manifest: Manifest) -> None:
+        self._analysis = Comparison(manifest)
 
     def is_enough(self, table: pa.Table) -> bool:
         merge(self._tallies, self._analysis.tally(table))

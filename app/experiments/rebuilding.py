@@ -7,7 +7,7 @@ from daifugo.analysis.sets import stored_arms, stored_rules
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.batch import Arm, Batch
-from daifugo.sim.runner.manifest import design_of
+from daifugo.sim.runner.manifest import identifying_keys
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import named
 
@@ -20,7 +20,7 @@ class StoredBatch(Batch):
     def __init__(
         self, manifest: dict[str, Any], given: Sequence[Strategy], *, record: bool
     ) -> None:
-        self._stored = design_of(manifest)
+        self._stored = identifying_keys(manifest.as_json())
         self._players = {entry["spec"]: _player(entry, given) for entry in manifest["strategies"]}
         arms = [
             Arm(a.rules, tuple(self._players[s] for s in a.lineup), a.label, a.replay_of, a.leader)

@@ -27,7 +27,7 @@ def resume(
     progress: bool = False,
 ) -> Run:
     """`games` is the new total. `strategy` names again those that came from a user's code."""
-    manifest = Run(RunFolder.open(user_path(folder))).manifest
+    manifest = Run(RunFolder.open(user_path(folder)))._folder.manifest
     rebuild = _batch if "arms" in manifest else _rounds
     job, stopping = rebuild(manifest, strategy)
     how = RunOptions(

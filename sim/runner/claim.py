@@ -1,7 +1,6 @@
 """Taking up a folder: to begin a run, to resume or extend one, or to join one as a shard."""
 
 import contextlib
-import json
 import shutil
 import sys
 from collections.abc import Iterator
@@ -11,8 +10,9 @@ from typing import IO, Any
 
 from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.files import DRAFTS, draft_name, write_whole
+from daifugo.sim.runner.changes import changes
 from daifugo.sim.runner.folder import RunFolder
-from daifugo.sim.runner.manifest import MANIFEST, changes, read_manifest
+from daifugo.sim.runner.manifest import MANIFEST, read_manifest_json
 from daifugo.sim.runner.parts import part_name
 
 _SETTING_UP, _RUNNING = ".setup.lock", ".running.lock"
@@ -64,7 +64,7 @@ class RunFolderLock:
                     f"{folder.games} exists and is not a run's. Choose another folder."
                 )
             return
-        read_manifest(path)  # Only a run of ours may be replaced.
+        read_manifest_json(path)  # Only a run of ours may be replaced.
         if self._overwrite:
             self.replacing = True
             return
@@ -74,7 +74,7 @@ class RunFolderLock:
                 "replace it with --overwrite."
             )
         stored = RunFolder.open(path).manifest
-        if found := changes(stored, json.loads(json.dumps(asked)), self._defaults):
+        if found := changes(stored, asked, self._defaults):
             raise InputError(
                 f"The run in {path} cannot be continued, because {'; '.join(found[:3])}."
             )
@@ -87,7 +87,10 @@ class RunFolderLock:
             if asked["games_asked"] > stored["games_asked"]
             else ()
         )
-        folder.manifest, self.joining = stored | {key: asked[key] for key in sizes}, True
+        folder.manifest, self.joining = (
+            stored.model_copy(update={key: asked[key] for key in sizes}),
+            True,
+        )
         self._grows = bool(sizes)
 
     def check_room(self, needed: float) -> None:

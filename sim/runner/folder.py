@@ -11,10 +11,10 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from daifugo.sim.errors import DaifugoError, InputError
+from daifugo.sim.errors import DaifugoError
 from daifugo.sim.files import write_whole
 from daifugo.sim.runner.commands import command_line, without_clashes
-from daifugo.sim.runner.manifest import MANIFEST, damage_to, read_manifest
+from daifugo.sim.runner.manifest import MANIFEST, Manifest, damaged_manifest
 from daifugo.sim.runner.parts import (
     DamagedPartError,
     encode_part,
@@ -29,16 +29,13 @@ SURPLUS = "surplus"
 
 
 class RunFolder:
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+    def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path = path
         self.manifest = manifest
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        manifest = read_manifest(path)
-        if damage := damage_to(manifest):
-            raise InputError(f"{path / MANIFEST} is damaged: {damage}.")
-        return cls(path, manifest)
+        return cls(path, Manifest.read(path))
 
     @property
     def games(self) -> Path:
@@ -83,7 +80,7 @@ class RunFolder:
         if identity["run"] != self.manifest["id"] or first != blocks.start or stop > blocks.stop:
             raise DamagedPartError(f"{path} belongs to another run, or to another place in this.")
         if file.metadata.num_rows != (stop - first) * self.manifest["rows_per_block"]:
-            raise InputError(f"{self.path / MANIFEST} is damaged: rows_per_block is wrong.")
+            raise damaged_manifest(self.path, "rows_per_block is wrong")
         return file, stop == blocks.stop
 
     def keep_if_whole(self, part: int) -> bool:
@@ -164,11 +161,12 @@ class RunFolder:
     def end_after(self, part: int) -> None:
         self.remove_parts(part + 1)
         blocks = self.blocks_of(part).stop
-        self.manifest.update(blocks=blocks, games=blocks * self.manifest["games_per_block"])
+        self.manifest.blocks = blocks
+        self.manifest.games = blocks * self.manifest.games_per_block
         self.write_manifest()
 
     def write_manifest(self) -> None:
-        text = json.dumps(self.manifest, indent=2, ensure_ascii=False) + "\n"
+        text = json.dumps(self.manifest.as_json(), indent=2, ensure_ascii=False) + "\n"
         write_whole(self.path / MANIFEST, text.encode(errors="backslashreplace"))
 
     def size(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.parts import encode_part
 from daifugo.sim.runner.threads import StopFlag
 
@@ -35,6 +36,8 @@ class Stopping(Protocol):
     """Ends a run early. It is shown the parts in order."""
 
     blocks_per_look: int
+
+    def begin(self, manifest: Manifest) -> None: ...
 
     def is_enough(self, table: pa.Table) -> bool: ...
 

@@ -1,130 +1,263 @@
-"""A run's manifest: reading it, checking that it is as it was written, and comparing two."""
+"""A run's manifest.json as a typed model. docs/format.md describes each key."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
 
 from daifugo.sim.errors import InputError, shortened
-from daifugo.sim.textfile import read_text
+from daifugo.sim.language import tr
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import Rules
 
 FORMAT = "daifugo-run"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-MAX_MANIFEST = 20_000_000
-# The keys that decide the rows. The `id` is their digest.
-_DESIGN = ("kind", "engine_version", "record", "rules", "strategies", "design", "arms", "seed")
-_SIZES = ("blocks", "blocks_per_part", "games", "games_asked", "games_per_block", "rows_per_block")
-_REQUIRED = {
-    "kind": str,
-    "id": str,
-    "daifugo_version": str,
-    "seed": int,
-    "rules": dict,
-    "strategies": list,
-    "arguments": list,
-    **dict.fromkeys(_SIZES, int),
-}
+MAX_MANIFEST_BYTES = 80_000_000
+# These keys decide a run's rows, and its `id` is their digest.
+_ID_KEYS = ("kind", "engine_version", "record", "rules", "strategies", "design", "arms", "seed")
 
 
-def design_of(manifest: dict[str, Any]) -> dict[str, Any]:
-    return {key: manifest[key] for key in _DESIGN if key in manifest}
+class _JsonModel(BaseModel):
+    """A JSON object that is written back as it was read, so that a run keeps its `id`.
+
+    Unknown keys are kept, and a key that was absent stays absent although it has a default here.
+    """
+
+    model_config = ConfigDict(extra="allow", strict=True, defer_build=True)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+    def __getitem__(self, key: str) -> Any:  # SHIM
+        return getattr(self, key)  # SHIM
+
+    def get(self, key: str, default: Any = None) -> Any:  # SHIM
+        return getattr(self, key, default)  # SHIM
+
+    def __contains__(self, key: str) -> bool:  # SHIM
+        return key in self.model_fields_set  # SHIM
 
 
-def run_id(manifest: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(design_of(manifest), sort_keys=True).encode()).hexdigest()[:16]
+class ManifestStrategy(_JsonModel):
+    """A strategy that a run uses. A casino strategy has only a spec, a name and parameters."""
+
+    spec: str
+    name: str
+    origin: str = "built-in"
+    parameters: dict[str, Any]
+    version: Any = None
+    code: str | None = None
+    parameter_versions: dict[str, Any] = {}
+    needs_code: bool = False
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    """A manifest of ours, which may still be damaged."""
+class ManifestArm(_JsonModel):
+    """One of the ways in which a run plays each set."""
+
+    label: dict[str, Any]
+    options: dict[str, Any]  # The options that differ from the run's base rules.
+    lineup: tuple[str, ...] = Field(strict=False)  # Each player's strategy, as a spec.
+    replay_of: int | None  # The arm whose places each game starts from, if not this one.
+    leader: int | None  # A seat that leads every game, whatever the rules say.
+
+    # These are not stored. The manifest that lists the arm sets them.
+    _number: int = 0
+    _rows: range = range(0)
+    _base_options: dict[str, Any] = {}
+
+    @field_serializer("lineup")
+    def _lineup_as_list(self, lineup: tuple[str, ...]) -> list[str]:
+        return list(lineup)
+
+    @property
+    def number(self) -> int:
+        """The arm's index in the manifest, which is its value in the `arm` column."""
+        return self._number
+
+    @property
+    def rows(self) -> slice:
+        """Where the arm's games are among the rows of one block."""
+        return slice(self._rows.start, self._rows.stop)
+
+    @cached_property
+    def rules(self) -> Rules:
+        base = _daifugo_rules(self._base_options)
+        if not self.options:
+            return base
+        # Every difference is stored, so these two must not adapt to another number of players.
+        pinned = {"points": base.points, "exchange": base.exchange}
+        return DAIFUGO.change(base, pinned | self.options)
+
+    @property
+    def strategies(self) -> list[str]:
+        """The distinct specs of the lineup, in order."""
+        return list(dict.fromkeys(self.lineup))
+
+    def players_of(self, strategy: str) -> list[int]:
+        return [player for player, spec in enumerate(self.lineup) if spec == strategy]
+
+
+class JobDescription(_JsonModel):
+    """The part of a manifest that a job supplies: all that decides the rows, except the seed."""
+
+    kind: str
+    engine_version: int
+    record: bool = False
+    # This is not a `Rules`: it may be a casino game's, or lack options that are newer than the run.
+    rules: dict[str, Any]
+    strategies: list[ManifestStrategy]
+    design: dict[str, Any] = {}
+    arms: list[ManifestArm] = Field(default=[], min_length=1)  # A casino run has no such key.
+
+    @property
+    def base_rules(self) -> Rules:
+        """The rules of a run of Daifugo, from which its arms may differ."""
+        return _daifugo_rules(self.rules)
+
+
+class _Header(_JsonModel):
+    """The keys that come first in the file."""
+
+    format: str
+    format_version: int
+    daifugo_version: str
+    id: str
+    games: int = Field(gt=0)
+    games_asked: int = Field(gt=0)
+    blocks: int = Field(gt=0)
+    blocks_per_part: int = Field(gt=0)
+    games_per_block: int = Field(gt=0)
+    rows_per_block: int = Field(gt=0)
+
+
+class Manifest(JobDescription, _Header):
+    """All that is known of a run besides its games."""
+
+    seed: int
+    arguments: list[str]
+    cpu_per_decision: dict[str, int | float] = {}
+
+    def model_post_init(self, context: Any) -> None:
+        """Tell each arm its place in the run. A block holds the arms' sets one after another."""
+        first_row = 0
+        for number, arm in enumerate(self.arms):
+            games = (self.rules | arm.options).get("games_per_set")
+            if not isinstance(games, int):
+                raise ValueError("games_per_set")
+            arm._number, arm._base_options = number, self.rules
+            arm._rows = range(first_row, first_row + games)
+            first_row += games
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Read the manifest of the run in `folder`, and refuse one that is damaged or edited."""
+        stored = read_manifest_json(folder)
+        try:
+            manifest = cls.model_validate(stored)
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"])) or "rules"
+            raise damaged_manifest(folder, tr("{key} is missing or wrong", key=key)) from None
+        games = manifest.blocks * manifest.games_per_block
+        if manifest.games != games or manifest.games > manifest.games_asked:
+            raise damaged_manifest(folder, tr("its numbers of games and of blocks disagree"))
+        if manifest.id != run_id(stored):
+            problem = tr(
+                "its id no longer fits its rules, strategies, arms and seed, so one of them was "
+                "edited. Undo the edit, or play a new run"
+            )
+            raise damaged_manifest(folder, problem)
+        return manifest
+
+
+def _daifugo_rules(stored: dict[str, Any]) -> Rules:
+    """An option that is newer than the run gets its default, which is how the run was played."""
+    return DAIFUGO.change(Rules(), stored)
+
+
+def identifying_keys(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a manifest's JSON that decides the run's rows."""
+    return {key: stored[key] for key in _ID_KEYS if key in stored}
+
+
+def run_id(stored: Mapping[str, Any]) -> str:
+    """The `id` that belongs to a manifest's JSON."""
+    text = json.dumps(identifying_keys(stored), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def damaged_manifest(folder: Path, problem: object) -> InputError:
+    return InputError(tr("{file} is damaged: {problem}.", file=folder / MANIFEST, problem=problem))
+
+
+def read_manifest_json(folder: Path) -> dict[str, Any]:
+    """The JSON of a manifest in daifugo's format. Its other keys are not checked."""
     file = folder / MANIFEST
     if not file.is_file():
-        problem = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
-        inside = folder.is_file() or (folder.parent / MANIFEST).is_file()
-        hint = " Name the folder that was given to --out." if inside else ""
-        raise InputError(f"{folder} is not a run: {problem}.{hint}")
-    text = read_text(file, MAX_MANIFEST)
+        raise _no_manifest(folder)
     try:
-        manifest = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is damaged: {error}.") from None
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise InputError(f"{folder} is not a run: its {MANIFEST} is some other program's.")
-    if manifest.get("format_version") != FORMAT_VERSION:
+        if file.stat().st_size > MAX_MANIFEST_BYTES:
+            message = tr(
+                "{file} is too large for a manifest: the limit is {limit:,} bytes.",
+                file=file,
+                limit=MAX_MANIFEST_BYTES,
+            )
+            raise InputError(message)
+        data = file.read_bytes()
+    except OSError as error:
         raise InputError(
-            f"{folder} is in format {manifest.get('format_version')}, and this daifugo reads "
-            f"format {FORMAT_VERSION}. Upgrade daifugo to open it."
+            tr("Cannot read {path}: {reason}.", path=file, reason=error.strerror)
+        ) from None
+    try:
+        stored = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise damaged_manifest(folder, error) from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise InputError(
+            tr("{folder} is not a run: its manifest.json is some other program's.", folder=folder)
         )
-    return manifest
-
-
-def damage_to(manifest: dict[str, Any]) -> str | None:
-    """What is wrong with a manifest, if anything is."""
-    for key, kind in _REQUIRED.items():
-        if type(manifest.get(key)) is not kind:
-            return f"{key} is missing or wrong"
-    if not all(isinstance(word, str) for word in manifest["arguments"]):
-        return "arguments must all be text"
-    if "arms" in manifest and not (manifest["arms"] and _are_records(manifest["arms"])):
-        return "arms must list at least one way to play a set"
-    times = manifest.get("cpu_per_decision", {})
-    if not isinstance(times, dict) or not all(isinstance(t, int | float) for t in times.values()):
-        return "cpu_per_decision must give a number for each strategy"
-    if min(manifest[key] for key in _SIZES) < 1:
-        return "its sizes must be above 0"
-    games = manifest["blocks"] * manifest["games_per_block"]
-    if not games == manifest["games"] <= manifest["games_asked"]:
-        return "its numbers of games and of blocks disagree"
-    if manifest["id"] != run_id(manifest):
-        return (
-            "its id no longer fits its rules, strategies, arms and seed, so one of them was "
-            "edited. Undo the edit, or play a new run"
+    if stored.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            tr(
+                "{folder} is in format {found}, and this daifugo reads format {known}. Upgrade "
+                "daifugo to open it.",
+                folder=folder,
+                found=stored.get("format_version"),
+                known=FORMAT_VERSION,
+            )
         )
-    return None
+    return stored
 
 
-def differences(stored: Any, asked: Any, path: str = "") -> Iterator[str]:
-    if isinstance(stored, dict) and isinstance(asked, dict):
-        for key in asked | stored:
-            yield from differences(stored.get(key), asked.get(key), f"{path}.{key}".lstrip("."))
-    elif _are_records(stored) and _are_records(asked) and len(stored) == len(asked):
-        for n, (old, new) in enumerate(zip(stored, asked, strict=True)):
-            yield from differences(old, new, f"{path}[{new.get('name', n)}]")
-    elif stored != asked:
-        yield f"{path} was {shortened(stored)} and is now {shortened(asked)}"
+def _no_manifest(folder: Path) -> InputError:
+    if folder.is_dir():
+        message = tr("{folder} is not a run: it has no manifest.json.", folder=folder)
+    else:
+        message = tr("{folder} is not a run: there is no such folder.", folder=folder)
+    if folder.is_file() or (folder.parent / MANIFEST).is_file():
+        message += " " + tr("Name the folder that was given to --out.")
+    return InputError(message)
 
 
-def _are_records(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+    """A phrase for each value that differs between two manifests, or two parts of them."""
+    if isinstance(old, _JsonModel):
+        old, new = old.as_json(), new.as_json()
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in new | old:
+            yield from differences(old.get(key), new.get(key), f"{path}.{key}".lstrip("."))
+    elif _is_list_of_objects(old) and _is_list_of_objects(new) and len(old) == len(new):
+        for index, (old_item, new_item) in enumerate(zip(old, new, strict=True)):
+            yield from differences(old_item, new_item, f"{path}[{new_item.get('name', index)}]")
+    elif old != new:
+        yield tr(
+            "{key} was {old} and is now {new}", key=path, old=shortened(old), new=shortened(new)
+        )
 
 
-def changes(stored: dict[str, Any], asked: dict[str, Any], defaults: dict[str, Any]) -> list[str]:
-    """Why `asked` is not the stored run. What is newer than the run counts as at its default."""
-    then, now = design_of(stored), design_of(asked)
-    then["rules"] = defaults | then["rules"]
-    if len(then["strategies"]) == len(now["strategies"]):
-        then["strategies"] = list(map(_restated, then["strategies"], now["strategies"]))
-    return list(differences(then, now))
-
-
-def _restated(then: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
-    """A stored strategy as this release would describe it, if it has not changed."""
-    restated = now | {key: then[key] for key in ("spec", "version") if key in then}
-    # A spec lists each parameter that is off its default, so the specs vouch for the newer ones.
-    restated["parameters"] = now["parameters"] | then["parameters"]
-    if "code" in then:
-        restated["code"] = _comparable(then["code"], now["code"])
-    if "parameter_versions" in then:
-        versions = restated["parameter_versions"] = dict(now["parameter_versions"])
-        for name, old in then["parameter_versions"].items():
-            version, colon, code = old.partition(":")
-            code_now = versions.get(name, "").partition(":")[2]
-            versions[name] = version + colon + _comparable(code, code_now)
-    return restated
-
-
-def _comparable(then: str, now: str) -> str:
-    """Digests of two schemes, which their prefixes name, say nothing of each other."""
-    other_scheme = then and now and then.rpartition(":")[0] != now.rpartition(":")[0]
-    return now if other_scheme else then
+def _is_list_of_objects(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)

@@ -24,7 +24,7 @@ from daifugo.sim.runner import cluster
 from daifugo.sim.runner.claim import RunFolderLock
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, Order, Stopping, make_part
-from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, run_id
+from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, Manifest, run_id
 from daifugo.sim.runner.progress import announcing_compilation, progress_bar
 from daifugo.sim.runner.sameness import check_sameness
 from daifugo.sim.runner.temporary import TemporaryFolder
@@ -94,7 +94,7 @@ def run_job(
     index, shards = (1, 1) if shard is None else _parse_shard(shard)
     games = whole_number("games", games, 1, MAX_GAMES)
     design = {**job.describe(), "seed": _seed(seed, out if resume else None)}
-    manifest = _manifest(job, games, design, stopping) | {"arguments": list(arguments)}
+    manifest = Manifest(**_manifest(job, games, design, stopping), arguments=list(arguments))
     folder = TemporaryFolder(manifest) if out is None else RunFolder(user_path(out), manifest)
     claim = RunFolderLock(folder, job.default_rules(), join=join, overwrite=overwrite)
     claim.check()
@@ -105,11 +105,13 @@ def run_job(
         client = None if scheduler is None else cluster.connect(scheduler, stack)
         with announcing_compilation(progress):
             job.compile()  # Also for a cluster: a broken strategy should be refused here.
-            folder.manifest.update(measure())
+            folder.manifest = folder.manifest.model_copy(update=measure())
         if claim.joining and not all(map(_is_all_built_in, design["strategies"])):
             check_sameness(job, folder, _blocks_to_check(job))
         stack.enter_context(claim.held(alone=stopping is not None))
         started = time.perf_counter()
+        if stopping:
+            stopping.begin(folder.manifest)
         try:
             share = folder.parts[index - 1 :: shards]
             todo = list(share) if claim.replacing else _to_play(folder, share)
