@@ -11,10 +11,11 @@ from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.render.words import Words
-from daifugo.analysis.sets import Blocks, lineup_text, stored_arms, stored_rules
+from daifugo.analysis.sets import Blocks, lineup_text
 from daifugo.sim.engine.events import EVENTS
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.sim.runner.manifest import Manifest
 
 Tallies = dict[Hashable, Tally]
 
@@ -28,7 +29,7 @@ def merge(tallies: Tallies, more: Tallies) -> None:
 class Analysis(ABC):
     """From a run's parts to tallies, from tallies to figures, and from figures to words."""
 
-    def __init__(self, manifest: dict[str, Any]) -> None:
+    def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
 
     @property
@@ -70,11 +71,11 @@ class Analysis(ABC):
 class SetsAnalysis(Analysis):
     """The analysis of a run of Daifugo."""
 
-    def __init__(self, manifest: dict[str, Any]) -> None:
+    def __init__(self, manifest: Manifest) -> None:
         super().__init__(manifest)
-        self.rules = stored_rules(manifest)
-        self.arms = stored_arms(manifest)
-        self.design = manifest["design"]
+        self.rules = manifest.base_rules
+        self.arms = manifest.arms
+        self.design = manifest.design
 
     @cached_property
     def columns(self) -> list[str]:
@@ -93,7 +94,7 @@ class SetsAnalysis(Analysis):
         return lineup_text(self.arms[0].lineup)
 
     def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
-        games, seed = units * self.manifest["rows_per_block"], self.manifest["seed"]
+        games, seed = units * self.manifest.rows_per_block, self.manifest.seed
         if len(self.arms) == 1:
             sample = say(f"{games:,} games in {units:,} sets", f"{units:,}セット、{games:,}ゲーム")
         else:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +24,7 @@ from daifugo.sim.casino import baccarat, double_up
 from daifugo.sim.casino.blackjack import BUST, dealer_odds, full_shoe, less
 from daifugo.sim.casino.options import FAMILIES
 from daifugo.sim.runner.arrow import to_numpy
+from daifugo.sim.runner.manifest import Manifest
 
 _BETS = {"banker": "バンカー", "player": "プレイヤー", "tie": "タイ"}
 
@@ -39,10 +39,10 @@ def _add_return(
 class _Casino(Analysis):
     names: tuple[str, str]
 
-    def __init__(self, manifest: dict[str, Any]) -> None:
+    def __init__(self, manifest: Manifest) -> None:
         super().__init__(manifest)
-        self.family = FAMILIES[manifest["kind"].removeprefix("casino ")]
-        self.rules = self.family.change(self.family.model(), manifest["rules"])
+        self.family = FAMILIES[manifest.kind.removeprefix("casino ")]
+        self.rules = self.family.change(self.family.model(), manifest.rules)
 
     @property
     def columns(self) -> None:
@@ -52,10 +52,10 @@ class _Casino(Analysis):
         return say(*self.names)
 
     def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
-        seed = self.manifest["seed"]
+        seed = self.manifest.seed
         return [
             (say("Rules", "ルール"), self.family.describe(self.rules)),
-            *((say("Strategy", "戦略"), player["spec"]) for player in self.manifest["strategies"]),
+            *((say("Strategy", "戦略"), player.spec) for player in self.manifest.strategies),
             (
                 say("Sample", "標本"),
                 say(f"{units:,} rounds, seed {seed}", f"{units:,}ラウンド、シード {seed}"),
@@ -121,7 +121,7 @@ class _Casino(Analysis):
         )
 
     def _strategy(self, figure: Figure) -> str:
-        return self.manifest["strategies"][0]["spec"]
+        return self.manifest.strategies[0].spec
 
 
 class Baccarat(_Casino):
@@ -177,8 +177,8 @@ class DoubleUp(_Casino):
         return {"": Tally(features, len(table))}
 
     def figures(self, out: Figures, tallies: Tallies) -> None:
-        tally, player = tallies[""], self.manifest["strategies"][0]
-        table, exact = double_up.strategy_table(self.rules, player["name"], player["parameters"])
+        tally, player = tallies[""], self.manifest.strategies[0]
+        table, exact = double_up.strategy_table(self.rules, player.name, player.parameters)
         _add_return(
             out, tally["net"] / tally["rounds"], double_up.payouts(self.rules, table).items()
         )

@@ -102,7 +102,7 @@ class Comparison(SetsAnalysis):
             gap, over = points(a) - points(b), tallies[a]["games"].value
             departures = Departures(tallies["points", a[1]].counts["differ", a, b], -most, most)
             out.paired("points_difference", gap, over, departures, family, **_by(a), other=b[0])
-        for spec, seconds in self.manifest.get("cpu_per_decision", {}).items():
+        for spec, seconds in self.manifest.cpu_per_decision.items():
             out.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
 
     def margin(self, figures: Figures) -> float:
@@ -114,7 +114,7 @@ class Comparison(SetsAnalysis):
         return say("Strategy comparison", "戦略の比較")
 
     def players(self, say: Words) -> str:
-        return ", ".join(strategy["spec"] for strategy in self.manifest["strategies"])
+        return ", ".join(strategy.spec for strategy in self.manifest.strategies)
 
     def sections(self, figures: Figures, say: Words) -> list[Section]:
         fields = list(dict.fromkeys(field for _, field in self._seats))

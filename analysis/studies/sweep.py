@@ -19,11 +19,12 @@ from daifugo.analysis.estimates import (
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import Intervals, Section, TextTable, labelled, shown
 from daifugo.analysis.render.words import Words
-from daifugo.analysis.sets import Array, Blocks, Sets, StoredArm, lineup_text, per_set
+from daifugo.analysis.sets import Array, Blocks, Sets, lineup_text, per_set
 from daifugo.analysis.studies import outcomes
 from daifugo.analysis.studies.outcomes import Outcome, points_range
 from daifugo.sim.rules.options import Rules, about
 from daifugo.sim.rules.spelling import value_text
+from daifugo.sim.runner.manifest import ManifestArm
 
 MAX_CELLS_SHOWN = 16
 
@@ -82,11 +83,11 @@ class Contrast(NamedTuple):
 
 class Sweep(SetsAnalysis):
     @property
-    def _cells(self) -> list[StoredArm]:
+    def _cells(self) -> list[ManifestArm]:
         return self.arms[: self.design["cells"]]
 
     @property
-    def _challenges(self) -> list[StoredArm]:
+    def _challenges(self) -> list[ManifestArm]:
         return self.arms[self.design["cells"] :]
 
     @property
@@ -139,9 +140,7 @@ class Sweep(SetsAnalysis):
         if outcome in _OF_THE_CHALLENGER and self._challenger_is_the_field:
             return True
         # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
-        if outcome.counts_bonus or any(
-            s["origin"] != "built-in" for s in self.manifest["strategies"]
-        ):
+        if outcome.counts_bonus or any(s.origin != "built-in" for s in self.manifest.strategies):
             return False
         net: defaultdict[int, float] = defaultdict(float)
         for cell, weight in contrast.weights.items():
@@ -155,7 +154,7 @@ class Sweep(SetsAnalysis):
     def _against_base(self) -> Iterator[Contrast]:
         for cell in self._cells[1:]:
             ((option, value),) = cell.label.items()
-            by = {"option": option, "value": value, "baseline": self.manifest["rules"][option]}
+            by = {"option": option, "value": value, "baseline": self.manifest.rules[option]}
             yield Contrast("main_effect", by, {cell.number: 1, 0: -1})
 
     def _factorial(self) -> Iterator[Contrast]:
@@ -205,7 +204,9 @@ class Sweep(SetsAnalysis):
             else:
                 outcome.add(out, tallies[outcome], cell.number, cell.rules, **cell.label)
 
-    def _add_challenge(self, out: Figures, tally: Tally, outcome: Outcome, cell: StoredArm) -> None:
+    def _add_challenge(
+        self, out: Figures, tally: Tally, outcome: Outcome, cell: ManifestArm
+    ) -> None:
         departures = None
         if not self._challenger_is_the_field:
             departures = Departures(

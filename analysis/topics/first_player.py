@@ -6,8 +6,9 @@ from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, shown
 from daifugo.analysis.render.words import Words
-from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
+from daifugo.analysis.sets import Array, Sets, per_set
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.manifest import ManifestArm
 
 
 def first_leader_wins(sets: Sets) -> Array:
@@ -24,7 +25,7 @@ def features(sets: Sets) -> Features:
     return found
 
 
-def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
     sets = tally["sets"]
     out.share("first_leader_win_rate", tally["leader wins"], sets)
     for n in range(arm.rules.players):
@@ -52,7 +53,7 @@ def caveats(rules: Rules, say: Words) -> list[str]:
     return notes
 
 
-def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
+def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
     rules = arm.rules
     wins, par = shown(figures.one("first_leader_win_rate"), "percent"), f"{1 / rules.players:.1%}"
 

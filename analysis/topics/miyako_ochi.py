@@ -8,7 +8,8 @@ from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, listing, shown
 from daifugo.analysis.render.words import Words
-from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
+from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.sim.runner.manifest import ManifestArm
 
 LAST_GAME_SHOWN = 20
 LONGEST_REIGN_SHOWN = 8
@@ -44,7 +45,7 @@ def _reigns(sets: Sets) -> Features:
     return found
 
 
-def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
     sets, games = tally["sets"], arm.rules.games_per_set
     if "falls" in tally and games > 1:
         falls = tally["falls"]
@@ -73,7 +74,7 @@ def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
         out.probability("reign_survival", survival, tally["at stake", 1].value, games=length + 1)
 
 
-def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
+def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
     title, rate = say("都落ち (the champion's fall)", "都落ち"), figures.one("miyako_ochi_rate")
     if rate.estimate is None:
         if arm.rules.miyako_ochi:

@@ -9,7 +9,8 @@ from daifugo.analysis.estimates import Features, Quantity, Tally, total
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import HeatMap, Section, TextTable, figure_table, number, shown
 from daifugo.analysis.render.words import Words
-from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
+from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.sim.runner.manifest import ManifestArm
 
 
 def moves(sets: Sets) -> Array:
@@ -36,7 +37,7 @@ def features(sets: Sets) -> Features:
     return found
 
 
-def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
     games, places = tally["games"], range(1, arm.rules.players + 1)
     for before in places:
         points = total(tally[before, after] * arm.rules.points[after - 1] for after in places)
@@ -49,7 +50,7 @@ def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
     out.estimate("place_mobility", mobility(stays, games, len(places)), games.value)
 
 
-def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
+def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
     title, players = say("Places from game to game", "順位の移り変わり"), arm.rules.players
     if arm.rules.games_per_set == 1:
         return Section(

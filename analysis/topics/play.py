@@ -4,9 +4,10 @@ from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import Section, Style, listing, shown
 from daifugo.analysis.render.words import Words
-from daifugo.analysis.sets import Sets, StoredArm, per_set
+from daifugo.analysis.sets import Sets, per_set
 from daifugo.sim.engine.events import EVENTS, counted_events
 from daifugo.sim.rules.options import LOCAL_RULES, about
+from daifugo.sim.runner.manifest import ManifestArm
 
 
 def features(sets: Sets) -> Features:
@@ -18,7 +19,7 @@ def features(sets: Sets) -> Features:
     }
 
 
-def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
     games = tally["games"]
     out.mean("turns_per_game", tally["turns"], games)
     if arm.rules._has_fouls:
@@ -32,7 +33,7 @@ def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
             out.missing("events_per_game", event=event.name)
 
 
-def section(figures: Figures, arm: StoredArm, say: Words) -> Section:
+def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
     turns = shown(figures.one("turns_per_game"), "number")
     rows: dict[str, tuple[Figure, Style]] = {}
     if arm.rules._has_fouls:

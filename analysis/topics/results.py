@@ -6,7 +6,8 @@ from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Section, figure_table, shown
 from daifugo.analysis.render.words import Words
-from daifugo.analysis.sets import Array, Sets, StoredArm, per_set
+from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.sim.runner.manifest import ManifestArm
 
 
 def features(sets: Sets) -> Features:
@@ -22,7 +23,7 @@ def features(sets: Sets) -> Features:
     return found
 
 
-def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
+def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
     # A strategy that fills the table wins exactly its share.
     wins = out.share if len(arm.strategies) > 1 else out.mean
     for strategy in arm.strategies:
@@ -38,7 +39,7 @@ def figures(out: Figures, tally: Tally, arm: StoredArm) -> None:
             out.missing("foul_finish_rate", strategy=strategy)
 
 
-def section(figures: Figures, arm: StoredArm, say: Words) -> Section | None:
+def section(figures: Figures, arm: ManifestArm, say: Words) -> Section | None:
     if len(arm.strategies) == 1:  # Identical players all earn the mean.
         return None
     points = figures.select("points_per_game")

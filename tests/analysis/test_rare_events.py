@@ -14,6 +14,7 @@ from daifugo.analysis.estimates import Departures, Tally, wald
 from daifugo.analysis.figures import Figures
 from daifugo.sim.casino import double_up
 from daifugo.sim.casino.options import FAMILIES
+from daifugo.sim.runner.manifest import Manifest
 from daifugo.strategies import find, strategy
 from helpers import ROOT, figure
 
@@ -191,7 +192,7 @@ def test_a_long_streak_is_covered_or_has_no_interval(
     tmp_path, k, rounds, has_interval, replications
 ):
     daifugo.casino("double-up", "standard", f"wins:k={k}", games=2, seed=1, out=tmp_path)
-    analysis, (nets, chances, _) = DoubleUp(daifugo.load(tmp_path).manifest), streak(k)
+    analysis, (nets, chances, _) = DoubleUp(Manifest.read(tmp_path)), streak(k)
     returns = []
     for counts in np.random.default_rng(k).multinomial(rounds, chances, replications):
         net = np.repeat(nets, counts)
