@@ -27,6 +27,7 @@ from daifugo.sim.engine.state import (
     Player,
 )
 from daifugo.sim.errors import InputError, shortened, whole_number
+from daifugo.sim.language import tr
 from daifugo.sim.records.notation import (
     NOT_A_PLAY,
     cards_text,
@@ -39,8 +40,10 @@ from daifugo.sim.rules.loading import DAIFUGO, RulesLike
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.run import MAX_SEED
 
-_CHOICES = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
-_RECORDS = ("_state", "_table", "_players", "_plays")  # A copy makes its own.
+# The keyword of `Game.play` that answers each of the engine's questions.
+_KEYWORDS = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
+_NOT_COPIED = ("_state", "_table", "_players", "_plays")  # A copy allocates its own.
+_MAX_PLAYS_LISTED = 20
 
 
 class AgainstRulesError(InputError):
@@ -76,7 +79,10 @@ class Game:
         if previous is not None:
             if sorted(previous) != [seat + 1 for seat in self._seats]:
                 raise AgainstRulesError(
-                    f"previous must give each place from 1 to {len(self._seats)} to one seat."
+                    tr(
+                        "previous must give each place from 1 to {players} to one seat.",
+                        players=len(self._seats),
+                    )
                 )
             self._table.previous[: len(self._seats)] = previous
         if hands is None:
@@ -84,7 +90,9 @@ class Game:
         else:
             self._take_hands(self._by_seat("hands", hands))
         if first is not None and first not in self._seats:
-            raise AgainstRulesError(f"first must be a seat from 0 to {self._seats[-1]}.")
+            raise AgainstRulesError(
+                tr("first must be a seat from 0 to {last}.", last=self._seats[-1])
+            )
         leader = NOBODY if first is None else int(first)
         if gave is None:
             stepping.begin(self._sessions, self._players, False, leader)
@@ -104,7 +112,7 @@ class Game:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle takes the position. Its players only repeat what they are told."""
-        others = {key: value for key, value in vars(self).items() if key not in _RECORDS}
+        others = {key: value for key, value in vars(self).items() if key not in _NOT_COPIED}
         return {**others, "_sessions": np.array(self._sessions)}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -118,33 +126,48 @@ class Game:
             self._players[seat].table, self._players[seat].seat = table.ctypes.data, seat
 
     def _by_seat(self, name: str, texts: Sequence[str]) -> list[Cards]:
+        """Parse the argument called `name`, which has cards for each seat."""
         if isinstance(texts, str) or len(texts) != len(self._seats):
-            raise AgainstRulesError(f"{name} needs an entry for each of {len(self._seats)} seats.")
+            raise AgainstRulesError(
+                tr(
+                    "{name} needs an entry for each of {players} seats.",
+                    name=name,
+                    players=len(self._seats),
+                )
+            )
         return [parse_cards(text) for text in texts]
 
     def _take_hands(self, hands: list[Cards]) -> None:
         deck = int(self._table.rules.deck)
         for seat, hand in enumerate(hands):
             if hand == 0:
-                raise AgainstRulesError(f"Seat {seat} has no cards.")
+                raise AgainstRulesError(tr("Seat {seat} has no cards.", seat=seat))
             if not holds(deck, hand):
                 extra = cards_text(hand - common(hand, deck))
-                raise AgainstRulesError(f"Seat {seat} holds {extra}, more than the deck has.")
+                raise AgainstRulesError(
+                    tr("Seat {seat} holds {cards}, more than the deck has.", seat=seat, cards=extra)
+                )
             deck -= hand
             self._state.hands[seat] = hand
 
     def _check_deal(self) -> None:
         hands = [int(self._state.hands[seat]) for seat in self._seats]
-        sizes, blind = [count(hand) for hand in hands], self._table.rules.deck - sum(hands)
+        sizes = [count(hand) for hand in hands]
+        blind = self._table.rules.deck - sum(hands)
         if count_jokers(blind) or count(naturals(blind)) != self._rules.blind_cards:
             raise AgainstRulesError(
-                f"A deal is the whole deck less {self._rules.blind_cards} blind cards, never "
-                f"jokers, but this one lacks {cards_text(blind) or 'nothing'}."
+                tr(
+                    "A deal is the whole deck less {count} blind cards, never "
+                    "jokers, but this one lacks {cards}.",
+                    count=self._rules.blind_cards,
+                    cards=cards_text(blind) or tr("nothing"),
+                )
             )
         if max(sizes) - min(sizes) > 1:
-            raise AgainstRulesError(f"No deal gives hands of {sizes} cards.")
+            raise AgainstRulesError(tr("No deal gives hands of {sizes} cards.", sizes=sizes))
 
     def _exchange(self, gave: list[Cards], has_places: bool, leader: int) -> None:
+        """Begin the game, and check that the exchange lets each seat give its cards in `gave`."""
         self._check_deal()
         for player, cards in zip(self._players, gave, strict=True):
             player.parameters[GIVE] = player.parameters[TRIBUTE] = cards
@@ -154,9 +177,20 @@ class Game:
         except IllegalAnswerError:
             wrong = [self._state.question.seat]
         # A record may show 天変地異 as no exchange, or as both whole hands given.
-        if wrong and not (self._table.opening_events and not any(gave)):
-            given = cards_text(gave[wrong[0]]) or "nothing"
-            raise AgainstRulesError(f"Seat {wrong[0]} cannot give {given} in the exchange.")
+        exchange_left_out = self._table.opening_events and not any(gave)
+        if wrong and not exchange_left_out:
+            seat = wrong[0]
+            if not gave[seat]:
+                raise AgainstRulesError(
+                    tr("Seat {seat} cannot give nothing in the exchange.", seat=seat)
+                )
+            raise AgainstRulesError(
+                tr(
+                    "Seat {seat} cannot give {cards} in the exchange.",
+                    seat=seat,
+                    cards=cards_text(gave[seat]),
+                )
+            )
 
     @property
     def rules(self) -> Rules:
@@ -223,66 +257,116 @@ class Game:
         """
         parsed, seat = parse_play(play), self.turn
         if seat is None:
-            raise AgainstRulesError("The game is over.")
+            raise AgainstRulesError(tr("The game is over."))
         if self._table.rules.has_local_rules or passed_on or discarded or named:
-            legal = self._try_with(
+            legal = self._try_with_choices(
                 parsed, seat, parse_cards(passed_on), parse_cards(discarded), parse_ranks(named)
             )
         else:
             legal = stepping.try_turn(self._sessions, parsed, False)
         if not legal:
-            raise AgainstRulesError(f"Seat {seat} cannot play {self._refusal(play, parsed)}")
+            raise AgainstRulesError(self._why_illegal(seat, play, parsed))
 
-    def _try_with(
+    def _try_with_choices(
         self, play: int, seat: int, passed_on: Cards, discarded: Cards, ranks: list[int]
     ) -> bool:
-        named = sum(rank << 4 * n for n, rank in enumerate(ranks[: MAX_GROUP + 1]))
-        told = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: named}
-        player, state = self._players[seat], self._state
-        for question, answer in told.items():
-            player.parameters[question] = answer
-        before, n = np.array(self._sessions), self._table.history_size
+        """Make a play with its local rules' choices. Return False if the play itself is illegal.
+
+        A missing or wrong choice is an error, and the turn is undone.
+        """
+        # Each rank takes four bits. One more than a group can name is enough to show a surplus.
+        named = sum(rank << (4 * index) for index, rank in enumerate(ranks[: MAX_GROUP + 1]))
+        answers = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: named}
+        for question, answer in answers.items():
+            self._players[seat].parameters[question] = answer
+        before = np.array(self._sessions)
+        history_index = self._table.history_size
         try:
             if not stepping.try_turn(self._sessions, play, False):
                 return False
         except IllegalAnswerError:
-            asked, number = int(player.asked), state.question.number
-            fault = f"needs {_CHOICES[asked]}: "
-            fault += (
-                "a rank for each queen"
-                if asked == NAME_RANK
-                else f"{number} of {cards_text(state.question.offered)}"
-            )
+            message = self._choice_needed(play, seat)
         else:
-            made = dict.fromkeys(told, 0)
-            if play != PASS:
-                entry = self._table.history[n]
-                made = {
-                    PASS_ON: state.passed_on[n],
-                    DISCARD: entry.discarded,
-                    NAME_RANK: entry.named,
-                }
+            made = {} if play == PASS else self._choices_made(history_index)
             wrong = [
-                _CHOICES[question]
-                for question, answer in told.items()
-                if answer and answer != made[question]
+                question
+                for question, answer in answers.items()
+                if answer and answer != made.get(question)
             ]
             if not wrong:
                 return True
-            fault = f"does not allow that {wrong[0]}"
+            message = tr(
+                "{play} by seat {seat} does not allow that {keyword}.",
+                play=play_text(play),
+                seat=seat,
+                keyword=_KEYWORDS[wrong[0]],
+            )
         self._sessions[:] = before
-        raise AgainstRulesError(f"{play_text(play)} by seat {seat} {fault}.")
+        raise AgainstRulesError(message)
 
-    def _refusal(self, text: str, play: int) -> str:
+    def _choices_made(self, history_index: int) -> dict[int, int]:
+        """The answer that the engine took to each question, for one play of the history."""
+        entry = self._table.history[history_index]
+        return {
+            PASS_ON: self._state.passed_on[history_index],
+            DISCARD: entry.discarded,
+            NAME_RANK: entry.named,
+        }
+
+    def _choice_needed(self, play: int, seat: int) -> str:
+        """Explain the question whose answer the engine has just refused."""
+        asked, question = int(self._players[seat].asked), self._state.question
+        if asked == NAME_RANK:
+            return tr(
+                "{play} by seat {seat} needs named: a rank for each queen.",
+                play=play_text(play),
+                seat=seat,
+            )
+        return tr(
+            "{play} by seat {seat} needs {keyword}: {count} of {cards}.",
+            play=play_text(play),
+            seat=seat,
+            keyword=_KEYWORDS[asked],
+            count=question.number,
+            cards=cards_text(question.offered),
+        )
+
+    def _why_illegal(self, seat: int, text: str, play: int) -> str:
+        """Explain why `play`, which the user wrote as `text`, was refused."""
+        quoted = shortened(text)
         if play == NOT_A_PLAY:
-            reason = "the cards make no play (in a sequence, write a joker as JK=S6)"
-        elif not holds(self._state.hands[self._table.turn], cards_of(play)):
-            reason = f"the hand is {self.hands[self._table.turn]}"
-        else:
-            legal = self.legal()
-            listed = ", ".join(legal[:20]) + (", ..." if len(legal) > 20 else "")
-            reason = f"on {self.top or 'a clear table'} the legal plays are {listed}"
-        return f"{shortened(text)}: {reason}."
+            return tr(
+                "Seat {seat} cannot play {play}: the cards make no play "
+                "(in a sequence, write a joker as JK=S6).",
+                seat=seat,
+                play=quoted,
+            )
+        if not holds(self._state.hands[seat], cards_of(play)):
+            return tr(
+                "Seat {seat} cannot play {play}: the hand is {hand}.",
+                seat=seat,
+                play=quoted,
+                hand=self.hands[seat],
+            )
+        legal = self.legal()
+        listed = ", ".join(legal[:_MAX_PLAYS_LISTED])
+        if len(legal) > _MAX_PLAYS_LISTED:
+            listed += ", ..."
+        if self.top is None:
+            return tr(
+                "Seat {seat} cannot play {play}: on a clear table the legal plays are {legal}.",
+                seat=seat,
+                play=quoted,
+                legal=listed,
+            )
+        return tr(
+            "Seat {seat} cannot play {play}: on {top} the legal plays are {legal}.",
+            seat=seat,
+            play=quoted,
+            top=self.top,
+            legal=listed,
+        )
 
     def _must_pass(self) -> bool:
+        """Whether a run would pass for the seat to move, without asking its strategy."""
         return stepping.must_pass(self._sessions)

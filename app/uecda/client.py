@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards, count, holds
 from daifugo.sim.engine.plays import PASS, cards_of
 from daifugo.sim.errors import DaifugoError, InputError, whole_number
+from daifugo.sim.language import tr
 from daifugo.sim.records.notation import NOT_A_PLAY, cards_text, parse_cards, parse_play, play_text
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.run import MAX_SEED
@@ -18,7 +19,8 @@ PLAYERS = range(RULES.players)
 _DECK = NATURALS + JOKER
 REFUSED, ACCEPTED = 8, 9
 NEXT_TURN, GAME_OVER, MATCH_OVER = range(3)
-# The cells of a table's state area.
+# The cells of a grid that hold the game's state. The last three have a column for each player
+# or seat.
 TO_GIVE, MOVER, IS_CLEAR = (5, 1), (5, 3), (5, 4)
 JACK_BACK, REVOLUTION, LOCK = (5, 5), (5, 6), (5, 7)
 COUNTS, CLASSES, SEATED = ((6, slice(start, start + 5)) for start in (0, 5, 10))
@@ -28,7 +30,7 @@ COUNTS, CLASSES, SEATED = ((6, slice(start, start + 5)) for start in (0, 5, 10))
 class Match:
     """How a match went, for this client."""
 
-    points: list[list[int]] = field(default_factory=list)  # By set, then by game.
+    points: list[list[int]] = field(default_factory=list)  # A list of games' points for each set.
     rejected: int = 0  # Plays that the server counted as passes.
 
 
@@ -46,7 +48,8 @@ def uecda_client(
                 pass
         except DaifugoError as error:
             games = sum(map(len, client.match.points))
-            raise type(error)(f"{error} Games finished: {games:,}.") from error.__cause__
+            message = tr("{error} Games finished: {games:,}.", error=error, games=games)
+            raise type(error)(message) from error.__cause__
         return client.match
 
 
@@ -54,72 +57,93 @@ class _Client:
     def __init__(self, server: Connection, mirror: Mirror, number: int) -> None:
         self.server, self.mirror, self.number = server, mirror, number
         self.match, self.games = Match(), 0
-        self.scores = [0 for _ in PLAYERS]  # By player number, which is the order of connecting.
-        self.seated = list(PLAYERS)
+        self.scores = [0 for _ in PLAYERS]  # Players are numbered as they connected.
+        self.seated = list(PLAYERS)  # The number of the player in each seat.
 
     def _by_seat(self, values: Grid | list[int]) -> list[int]:
         return [int(values[player]) for player in self.seated]
 
-    def _hand(self, grid: Grid) -> Cards:
+    def _read_hand(self, grid: Grid) -> Cards:
         try:
-            hand = parse_cards(" ".join(word.partition("=")[0] for word in grid_text(grid).split()))
+            hand = parse_cards(
+                " ".join(token.partition("=")[0] for token in grid_text(grid).split())
+            )
         except InputError:
-            raise self.server.nonsense("a hand that no deck has") from None
+            raise self.server.protocol_error(tr("it sent a hand that no deck has.")) from None
         return hand
 
     def _deal(self) -> Cards:
+        """Receive the deal, give cards if the server asks for them, and return the dealt hand."""
         deal = self.server.grid()
         self.seated, classes = deal[SEATED].tolist(), deal[CLASSES]
         if sorted(self.seated) != list(PLAYERS) or (
             classes.any() and sorted(classes) != list(PLAYERS)
         ):
-            raise self.server.nonsense("seats or classes that are not one for each player")
+            raise self.server.protocol_error(
+                tr("it sent seats or classes that are not one for each player.")
+            )
         if not classes.any() or not self.match.points:
             self.match.points.append([])
             self.scores = [0 for _ in PLAYERS]
-        previous = self._by_seat((classes + 1) * classes.any())
+        # Classes count from 0 and places from 1. Both are all zeros in a set's first game.
+        previous = self._by_seat(classes + 1 if classes.any() else classes)
         seat, game = self.seated.index(self.number), len(self.match.points[-1]) + 1
         self.mirror.begin(self.games, game, seat, previous, self._by_seat(self.scores))
         self.games += 1
-        self.mirror.hold(dealt := self._hand(deal), self._by_seat(deal[COUNTS]))
+        dealt = self._read_hand(deal)
+        self.mirror.set_hand(dealt, self._by_seat(deal[COUNTS]))
         if 0 < deal[TO_GIVE] < 100:
-            self.server.send(text_grid(cards_text(self.mirror.give(int(deal[TO_GIVE]))), False))
+            given = self.mirror.give(int(deal[TO_GIVE]))
+            self.server.send(text_grid(cards_text(given), is_play=False))
         return dealt
 
     def play_game(self) -> int:
-        dealt, mirror, finished, status = self._deal(), self.mirror, list[int](), NEXT_TURN
+        """Play one game, and return GAME_OVER or MATCH_OVER."""
+        dealt = self._deal()
+        mirror = self.mirror
+        finished: list[int] = []
+        status = NEXT_TURN
         while status == NEXT_TURN:
             state = self.server.grid()
-            hand, mover, counts = self._hand(state), int(state[MOVER]), state[COUNTS]
+            hand, mover, counts = self._read_hand(state), int(state[MOVER]), state[COUNTS]
             adds_up = counts.min() >= 0 and counts.sum() + count(mirror.played) == count(_DECK)
             if mover not in PLAYERS or not counts[mover] or mirror.over or not adds_up:
-                raise self.server.nonsense("a turn that does not fit the game so far")
+                raise self.server.protocol_error(
+                    tr("it sent a turn that does not fit the game so far.")
+                )
             if counts[self.number] != count(hand) or not holds(_DECK - mirror.played, hand):
-                raise self.server.nonsense("a hand that does not fit the game so far")
+                raise self.server.protocol_error(
+                    tr("it sent a hand that does not fit the game so far.")
+                )
             seat = self.seated.index(mover)
-            mirror.hold(hand, self._by_seat(counts))
-            if dealt:
+            mirror.set_hand(hand, self._by_seat(counts))
+            if dealt:  # The first turn shows the hand after the exchange.
                 mirror.after_exchange(dealt, hand, seat)
                 dealt = 0
-            mirror.in_force(bool(state[REVOLUTION]), bool(state[JACK_BACK]), bool(state[LOCK]))
-            mirror.turn_of(seat, bool(state[IS_CLEAR]))
+            mirror.set_order_and_lock(
+                bool(state[REVOLUTION]), bool(state[JACK_BACK]), bool(state[LOCK])
+            )
+            mirror.set_turn(seat, bool(state[IS_CLEAR]))
             if mover == self.number:
-                self.server.send(text_grid(play_text(choice := mirror.choose()), True))
-                self.match.rejected += (
-                    self.server.number(REFUSED, ACCEPTED) == REFUSED and choice != PASS
-                )
+                self._send_play()
 
             after = self.server.grid()
-            left = after[COUNTS][mover]
-            mirror.follow(
-                seat, PASS if left == counts[mover] else self._play(after, counts[mover] - left)
-            )
-            finished += [mover] * int(left == 0)
+            cards_left = after[COUNTS][mover]
+            cards_played = counts[mover] - cards_left
+            mirror.follow(seat, self._read_play(after, cards_played) if cards_played else PASS)
+            if cards_left == 0:
+                finished.append(mover)
             status = self.server.number(NEXT_TURN, GAME_OVER, MATCH_OVER)
         self._score(finished)
         return status
 
-    def _play(self, grid: Grid, size: int) -> int:
+    def _send_play(self) -> None:
+        play = self.mirror.choose()
+        self.server.send(text_grid(play_text(play), is_play=True))
+        if self.server.number(REFUSED, ACCEPTED) == REFUSED and play != PASS:
+            self.match.rejected += 1
+
+    def _read_play(self, grid: Grid, size: int) -> int:
         try:
             play = parse_play(grid_text(grid))
         except InputError:
@@ -129,11 +153,16 @@ class _Client:
             or count(play) != size
             or not holds(_DECK - self.mirror.played, cards_of(play))
         ):
-            raise self.server.nonsense(f"a play that cannot be ({grid_text(grid)})")
+            raise self.server.protocol_error(
+                tr("it sent a play that cannot be ({play}).", play=grid_text(grid))
+            )
         return play
 
     def _score(self, finished: list[int]) -> None:
-        """After 20 passes in a row the server draws the other places by lot: count the lowest."""
+        """Add up a game's points. `finished` has the players who went out, in order.
+
+        After 20 passes in a row the server draws the other places by lot. They count as last.
+        """
         for player in PLAYERS:
             points = RULES.points[finished.index(player) if player in finished else -1]
             self.scores[player] += points

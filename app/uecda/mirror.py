@@ -1,7 +1,7 @@
 """The server's game, followed on our own engine so that a strategy gets its usual view.
 
-The server has the last word: servers differ on when a trick ends, allow a pass on the lead, and
-have settings for the revolution, the jack-back and the lock.
+The server overrules the engine. Servers differ on when a trick ends, allow a pass on the lead,
+and have settings for the revolution, the jack-back and the lock.
 """
 
 from collections.abc import Sequence
@@ -48,17 +48,23 @@ class Mirror:
     def begin(
         self, number: int, game: int, seat: int, previous: Sequence[int], scores: Sequence[int]
     ) -> None:
-        """`number` counts all games, and `game` those of the set."""
+        """Start a game with this client in `seat`.
+
+        `number` counts the match's games from 0, and `game` the set's from 1. `previous` has each
+        seat's last place, and `scores` its points in the set.
+        """
         self._seat, self._table.game, self._top = seat, game, 0
         self._table.previous[self._seats], self._table.scores[self._seats] = previous, scores
         stepping.begin(self._seating.sessions, self._seating.players, False, 0)
         stepping.restart_stream(self._seating.players, seat, self._seed, number)
         self._seating.session.set = number
 
-    def hold(self, hand: Cards, counts: Sequence[int]) -> None:
+    def set_hand(self, hand: Cards, counts: Sequence[int]) -> None:
+        """Adopt this client's hand, and the size of each seat's."""
         self._state.hands[self._seat], self._table.counts[self._seats] = hand, counts
 
     def give(self, number: int) -> Cards:
+        """Ask the strategy for `number` cards to give in the exchange."""
         with self._seating.blaming():
             return stepping.ask_to_give(self._seating.sessions, self._seat, number)
 
@@ -68,11 +74,11 @@ class Mirror:
         player.gave, player.got = without(dealt, hand), without(hand, dealt)
         self._table.leader = leader
 
-    def in_force(self, revolution: bool, jack_back: bool, locked: bool) -> None:
-        """Take the server's word for the order and the lock. It comes before `turn_of`."""
+    def set_order_and_lock(self, revolution: bool, jack_back: bool, locked: bool) -> None:
+        """Adopt the server's order of ranks and its lock. Call this before `set_turn`."""
         _impose_table(self._seating.sessions, self._top, revolution, jack_back, locked)
 
-    def turn_of(self, seat: int, table_is_clear: bool) -> None:
+    def set_turn(self, seat: int, table_is_clear: bool) -> None:
         if table_is_clear:
             self._top = 0
         stepping.impose_turn(self._seating.sessions, seat, table_is_clear)
@@ -81,14 +87,15 @@ class Mirror:
         return PASS if stepping.must_pass(self._seating.sessions) else self._seating.ask()
 
     def follow(self, seat: int, play: Play) -> None:
+        """Apply a play or pass that the server has announced."""
         if play == PASS and not self._table.top:
             return
         if play != PASS:
             self._top = play
         if seat != self._seat:
-            self._state.hands[seat] = cards_of(play) + _UNKNOWN * (
-                count(play) < self._table.counts[seat]
-            )
+            # The other hands are hidden, so the engine only learns whether this play empties one.
+            has_more_cards = count(play) < self._table.counts[seat]
+            self._state.hands[seat] = cards_of(play) + (_UNKNOWN if has_more_cards else 0)
         stepping.impose_play(self._seating.sessions, play)
 
     @property

@@ -1,4 +1,8 @@
-"""The contest's protocol, version 20070: big-endian integers, and tables of 8 by 15 of them."""
+"""The contest's protocol, version 20070: big-endian integers, and grids of 8 by 15 of them.
+
+In a grid of cards, rows 0 to 3 are the suits and the columns are the ranks. A cell holds NATURAL
+for that card, or JOKER for a joker that stands for it. Row 4 is for a joker that stands for none.
+"""
 
 import socket
 from typing import Any, TypeAlias
@@ -7,17 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.sim.errors import DaifugoError
+from daifugo.sim.language import tr
 from daifugo.sim.records.notation import RANKS, SUITS
 
 Grid: TypeAlias = NDArray[Any]
 VERSION = 20070
 NATURAL, JOKER = 1, 2
 CONNECT_SECONDS = 10
-_WORD, _SHAPE, _JOKER_ROW = np.dtype(">i4"), (8, 15), 4
+_INTEGER, _SHAPE, _JOKER_ROW = np.dtype(">i4"), (8, 15), 4
 
 
 def blank() -> Grid:
-    return np.zeros(_SHAPE, _WORD)
+    return np.zeros(_SHAPE, _INTEGER)
 
 
 def greeting(name: str) -> Grid:
@@ -27,38 +32,46 @@ def greeting(name: str) -> Grid:
 
 
 def grid_text(grid: Grid) -> str:
-    """A table's cards, in the notation. A joker shows its cell only if it has company."""
+    """A grid's cards as text. A joker stands for its cell's card only among other cards."""
     cells = [(row, column) for column in range(15) for row in range(5) if grid[row, column]]
-    words = []
+    tokens = []
     for row, column in cells:
         if row == _JOKER_ROW or (grid[row, column] == JOKER and len(cells) == 1):
-            words.append("JK")
+            tokens.append("JK")
+        elif grid[row, column] == JOKER:
+            tokens.append(f"JK={SUITS[row]}{RANKS[column]}")
         else:
-            words.append("JK=" * int(grid[row, column] == JOKER) + SUITS[row] + RANKS[column])
-    return " ".join(words)
+            tokens.append(SUITS[row] + RANKS[column])
+    return " ".join(tokens)
 
 
 def text_grid(text: str, is_play: bool) -> Grid:
+    """The grid for a play, or with `is_play` False for the cards given in the exchange."""
     grid, column = blank(), 1
-    for word in text.replace("pass", "").split():
-        if word == "JK":
-            alone = is_play and text == "JK"
-            grid[(0, 14) if alone else (_JOKER_ROW, column if is_play else 1)] = JOKER
+    for token in text.replace("pass", "").split():
+        if is_play and text == "JK":
+            grid[0, 14] = JOKER  # A lone joker is played as a spade above the 2.
+        elif token == "JK":
+            grid[_JOKER_ROW, column if is_play else 1] = JOKER
         else:
-            column = RANKS.index(word[-1])
-            grid[SUITS.index(word[-2]), column] = JOKER if word.startswith("JK") else NATURAL
+            column = RANKS.index(token[-1])
+            grid[SUITS.index(token[-2]), column] = JOKER if token.startswith("JK") else NATURAL
     return grid
 
 
 class Connection:
     def __init__(self, host: str, port: int) -> None:
-        self.where = f"{host}:{port}"
+        self.address = f"{host}:{port}"
         try:
             self._socket = socket.create_connection((host, port), CONNECT_SECONDS)
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", None) or error
             raise DaifugoError(
-                f"Cannot connect to {self.where}: {reason}. Is the server running?"
+                tr(
+                    "Cannot connect to {address}: {reason}. Is the server running?",
+                    address=self.address,
+                    reason=reason,
+                )
             ) from None
         self._socket.settimeout(None)  # The protocol has no time limit on a move.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -69,39 +82,72 @@ class Connection:
         self._socket.close()
 
     def send(self, grid: Grid) -> None:
-        """In one write, because the kit's server reads once."""
+        """Send a grid in one write, because the contest's own server reads only once."""
         try:
             self._socket.sendall(grid.tobytes())
         except OSError as error:
-            raise DaifugoError(f"The server at {self.where} went away: {error.strerror}.") from None
+            raise self._connection_lost(error) from None
 
-    def _words(self, count: int) -> Grid:
-        size = count * _WORD.itemsize
+    def _read_integers(self, count: int) -> Grid:
+        size = count * _INTEGER.itemsize
         try:
-            # The kit's server leaves Nagle's algorithm on, so a delayed ACK would stall each turn.
+            # The contest's server uses Nagle's algorithm, so a delayed ACK would stall each turn.
             if hasattr(socket, "TCP_QUICKACK"):
                 self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
             data = self._reader.read(size)
         except OSError as error:
-            raise DaifugoError(f"The server at {self.where} went away: {error.strerror}.") from None
-        if len(data) < size:
-            how = (
-                f"after {len(data)} of a message's {size} bytes"
-                if data
-                else "before the match was over"
+            raise self._connection_lost(error) from None
+        if not data:
+            raise DaifugoError(
+                tr(
+                    "The server at {address} closed the connection before the match was over.",
+                    address=self.address,
+                )
             )
-            raise DaifugoError(f"The server at {self.where} closed the connection {how}.")
-        return np.frombuffer(data, _WORD)
+        if len(data) < size:
+            raise DaifugoError(
+                tr(
+                    "The server at {address} closed the connection after {received} of a "
+                    "message's {size} bytes.",
+                    address=self.address,
+                    received=len(data),
+                    size=size,
+                )
+            )
+        return np.frombuffer(data, _INTEGER)
 
     def number(self, *expected: int) -> int:
-        if (number := int(self._words(1)[0])) not in expected:
-            raise self.nonsense(f"{number} where one of {expected} belongs")
+        """Read one integer, which must be among `expected`."""
+        number = int(self._read_integers(1)[0])
+        if number not in expected:
+            raise self.protocol_error(
+                tr(
+                    "it sent {number} where one of {expected} belongs.",
+                    number=number,
+                    expected=expected,
+                )
+            )
         return number
 
     def grid(self) -> Grid:
-        return self._words(_SHAPE[0] * _SHAPE[1]).reshape(_SHAPE)
+        return self._read_integers(_SHAPE[0] * _SHAPE[1]).reshape(_SHAPE)
 
-    def nonsense(self, what: object) -> DaifugoError:
+    def protocol_error(self, reason: str) -> DaifugoError:
+        """The error for a message that makes no sense. `reason` is a translated sentence."""
         return DaifugoError(
-            f"The server at {self.where} does not speak protocol {VERSION}: it sent {what}."
+            tr(
+                "The server at {address} does not speak protocol {version}: {reason}",
+                address=self.address,
+                version=VERSION,
+                reason=reason,
+            )
+        )
+
+    def _connection_lost(self, error: OSError) -> DaifugoError:
+        return DaifugoError(
+            tr(
+                "The server at {address} went away: {reason}.",
+                address=self.address,
+                reason=error.strerror,
+            )
         )

@@ -20,6 +20,7 @@ from daifugo.sim.casino.blackjack import (
 )
 from daifugo.sim.casino.options import BlackjackRules
 from daifugo.sim.compiler.jit import in_python
+from daifugo.sim.language import tr
 
 STRATEGIES = {"basic": {"insure": False}, "tips": {"hit_soft_17": False}, "dealer": {}}
 CARDS = range(1, 11)
@@ -155,5 +156,8 @@ def chart_text(chart: Chart) -> str:
         for c in ups
     }
     lines = [f"{name:8}" + "".join(f"{cell:>4}" for cell in cells) for name, cells in rows.items()]
-    key = "H hit, S stand, P split, D double, R surrender. A small letter is the move if that is not allowed."
+    key = tr(
+        "H hit, S stand, P split, D double, R surrender. "
+        "A small letter is the move if that is not allowed."
+    )
     return "\n".join([*lines, "", key])

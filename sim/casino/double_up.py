@@ -13,6 +13,7 @@ from daifugo.sim.compiler.jit import in_python, jit, kernel
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.streams import draw_below
 from daifugo.sim.errors import InputError, whole_number
+from daifugo.sim.language import tr
 
 MAX_WINS = 20
 ACE = RANKS  # Here a card is its strength: 1 for a 2, up to 13 for an ace.
@@ -24,18 +25,19 @@ STRATEGIES = {"optimal": {}, "wins": {"k": 1}, "rank": {"limit": 7}}
 def _outcome(rules: Any, shown: int, picked: int) -> int:
     if shown == ACE and rules.ace_loses:
         return LOST
-    return (
-        WON if picked > shown else RETURNED if picked == shown and rules.tie_returns_stake else LOST
-    )
+    if picked > shown:
+        return WON
+    return RETURNED if picked == shown and rules.tie_returns_stake else LOST
 
 
 @kernel
 def play(
-    shoes: Array[Shoe], rules: Any, goes_on: Any, seed: int, first: int, wins: Any, nets: Any
+    shoes: Array[Shoe], rules: Any, goes_on: Any, seed: int, first_round: int, wins: Any, nets: Any
 ) -> None:
+    """Play rounds from `first_round`, writing each one's number of wins and its net gain."""
     shoe = shoes[0]
-    for n in range(len(nets)):
-        begin_round(shoe, seed, first + n)
+    for index in range(len(nets)):
+        begin_round(shoe, seed, first_round + index)
         shown, won = draw(shoe), 0
         while True:
             picked = draw(shoe)  # The four hidden cards are alike, so any of them will do.
@@ -45,40 +47,44 @@ def play(
                 break
             shown = picked if rules[0].carry_card else 1 + draw_below(shoe.stream, RANKS)
             reshuffle_without(shoe, shown)
-        wins[n], nets[n] = won, -1 if outcome == LOST else (1 << won) - 1
+        wins[index], nets[index] = won, -1 if outcome == LOST else (1 << won) - 1
 
 
 def _solve(rules: DoubleUpRules, goes_on: Callable[[int, int, float], bool]) -> tuple[Any, float]:
-    """Backwards from the last win. `goes_on` is told what going on is worth, for each unit held."""
-    cards, each = range(1, RANKS + 1), 4 * rules.decks
+    """A strategy's table and its exact return, by backward induction from the last win.
+
+    `goes_on` takes the wins so far, the winning card, and the expected value of going on with a
+    stake of 1. `held` is the expected value of a stake of 1, after winning with each card.
+    """
+    cards, copies = range(1, RANKS + 1), 4 * rules.decks
     table, held = np.zeros((MAX_WINS + 1, RANKS + 1), bool), dict.fromkeys(cards, 1.0)
     for wins in range(MAX_WINS - 1, -1, -1):
         worth = {
             shown: sum(
-                (each - (picked == shown))
+                (copies - (picked == shown))
                 * (0, 1, 2 * held[picked])[in_python(_outcome)(rules, shown, picked)]
                 for picked in cards
             )
-            / (each * RANKS - 1)
+            / (copies * RANKS - 1)
             for shown in cards
         }
         fresh = sum(worth.values()) / RANKS
         for card in cards:
-            going = worth[card] if rules.carry_card else fresh
-            table[wins, card] = goes_on(wins, card, going)
-            held[card] = going if table[wins, card] else 1.0
+            going_on = worth[card] if rules.carry_card else fresh
+            table[wins, card] = goes_on(wins, card, going_on)
+            held[card] = going_on if table[wins, card] else 1.0
     return table, fresh - 1
 
 
 def payouts(rules: DoubleUpRules, goes_on: Any) -> dict[float, float]:
     """The exact chance of each net gain in a round, for a strategy's table."""
-    cards, each = range(1, RANKS + 1), 4 * rules.decks
+    cards, copies = range(1, RANKS + 1), 4 * rules.decks
     chances: defaultdict[float, float] = defaultdict(float)
     showing = dict.fromkeys(cards, 1 / RANKS)
     for wins in range(MAX_WINS):
         carried = dict.fromkeys(cards, 0.0)
         for shown, picked in product(cards, cards):
-            chance = showing[shown] * (each - (picked == shown)) / (each * RANKS - 1)
+            chance = showing[shown] * (copies - (picked == shown)) / (copies * RANKS - 1)
             outcome = in_python(_outcome)(rules, shown, picked)
             if outcome == WON and goes_on[wins + 1, picked]:
                 carried[picked] += chance
@@ -97,10 +103,10 @@ def strategy_table(
         k = whole_number("k", parameters["k"], 1, MAX_WINS)
         return _solve(rules, lambda wins, card, worth: wins < k)
     if name == "rank":
-        limit = whole_number("limit (jack 11, ace 14)", parameters["limit"], 2, 14)
+        limit = whole_number(tr("limit (jack 11, ace 14)"), parameters["limit"], 2, 14)
         if not rules.carry_card:
             raise InputError(
-                "The strategy rank needs carry_card: without it, the next card is not known."
+                tr("The strategy rank needs carry_card: without it, the next card is not known.")
             )
         return _solve(rules, lambda wins, card, worth: card + 1 <= limit)
     return _solve(rules, lambda wins, card, worth: worth > 1 + 1e-12)

@@ -26,16 +26,19 @@ from daifugo.sim.engine.plays import (
     shown,
 )
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.language import tr
 from daifugo.sim.records.stored_hands import hand_from_stored
 
 SUITS = "SHDC"
-RANKS = "-3456789TJQKA2+"  # From BELOW_THREE to ABOVE_TWO.
+RANKS = "-3456789TJQKA2+"  # A joker may stand just below 3 or just above 2, written - and +.
 NOT_A_PLAY = 0
-_LEAST_PLAY = 1 << 56  # But for a pass.
+_MIN_PLAY = 1 << 56  # Every play but a pass shows a suit or has a joker, so it is at least this.
+_RANK_MASK = 0b1111  # A rank's number takes four bits.
+_ALL_SUITS = 0b1111  # The cards of one rank take a bit for each suit.
 _STORED_BITS = 54
 _CARDS = NATURALS | JOKERS
 
-_NAMES = [suit + rank for rank in RANKS for suit in SUITS]  # By bit.
+_NAMES = [suit + rank for rank in RANKS for suit in SUITS]  # A card's index is its bit.
 _BITS = {spelling: 1 << bit for bit, name in enumerate(_NAMES) for spelling in (name, name[::-1])}
 _SPELLINGS = {
     **dict(zip("♠♥♦♣♤♡♢♧", SUITS * 2, strict=True)),
@@ -49,76 +52,103 @@ _SPELLINGS = {
 _SPELLING = re.compile("|".join(_SPELLINGS))
 
 
-def _words(text: str) -> list[str]:
-    plain = _SPELLING.sub(lambda m: _SPELLINGS[m[0]], unicodedata.normalize("NFKC", text).upper())
-    return re.sub(r"\s*=\s*", "=", plain).split()
+def _tokens(text: str) -> list[str]:
+    """Split text into one token for each card or rank, in the standard spelling."""
+    normalized = unicodedata.normalize("NFKC", text).upper()
+    respelled = _SPELLING.sub(lambda match: _SPELLINGS[match[0]], normalized)
+    return re.sub(r"\s*=\s*", "=", respelled).split()
 
 
-def _bit(word: str, text: str, allowed: int = NATURALS) -> Cards:
-    if not _BITS.get(word, 0) & allowed:
+def _card(token: str, text: str, allowed: int = NATURALS) -> Cards:
+    """The card that a token names, which must be among `allowed`. An error quotes `text`."""
+    if not _BITS.get(token, 0) & allowed:
         raise InputError(
-            f"{shortened(word)} in {shortened(text)} is not a card. Write a suit (S, H, D, C) and "
-            "a rank (3 to 9, T or 10, J, Q, K, A, 2), or JK, with spaces between cards."
+            tr(
+                "{card} in {text} is not a card. Write a suit (S, H, D, C) and "
+                "a rank (3 to 9, T or 10, J, Q, K, A, 2), or JK, with spaces between cards.",
+                card=shortened(token),
+                text=shortened(text),
+            )
         )
-    return _BITS[word]
+    return _BITS[token]
 
 
 def parse_cards(text: str) -> Cards:
     """Cards from their names, such as `"S3 H10 JK"`."""
-    words = _words(text)
-    bits = [_bit(word, text) for word in words if word != "JK"]
-    if len(set(bits)) < len(bits) or words.count("JK") > 2:
-        raise InputError(f"{shortened(text)} has a card more often than a deck does.")
-    return sum(bits) + words.count("JK") * JOKER
+    tokens = _tokens(text)
+    bits = [_card(token, text) for token in tokens if token != "JK"]
+    if len(set(bits)) < len(bits) or tokens.count("JK") > 2:
+        raise InputError(tr("{text} has a card more often than a deck does.", text=shortened(text)))
+    return sum(bits) + tokens.count("JK") * JOKER
 
 
 @lru_cache(maxsize=1 << 16)
 def parse_play(text: str) -> Play:
     """A play from its text, or NOT_A_PLAY if the cards make none under any rules."""
-    words = _words(text)
-    if words == ["PASS"]:
+    tokens = _tokens(text)
+    if tokens == ["PASS"]:
         return PASS
-    held = [_bit(word, text) for word in words if word.partition("=")[0] != "JK"]
-    declared = [_bit(word[3:], text, allowed=-1) for word in words if word.startswith("JK=")]
-    wild, places = len(words) - len(held), sum({*held, *declared})
-    if wild > 2 or places.bit_count() < len(held) + len(declared):
+    naturals = [_card(token, text) for token in tokens if token.partition("=")[0] != "JK"]
+    # JK=S6 declares the card that a joker stands for, which may be beyond the real ranks.
+    declared = [
+        _card(token.removeprefix("JK="), text, allowed=~0)
+        for token in tokens
+        if token.startswith("JK=")
+    ]
+    jokers = len(tokens) - len(naturals)
+    represented = sum({*naturals, *declared})
+    has_repeats = represented.bit_count() < len(naturals) + len(declared)
+    if jokers > 2 or has_repeats:
         return NOT_A_PLAY
-    if not held:
-        return jokers_alone(wild) if wild and not declared else NOT_A_PLAY
-    cards, start = sum(held) + wild * JOKER, places & -places
-    step = (start.bit_length() - 1) // 4
-    if places >> 4 * step < 16:
-        return group(cards, BELOW_THREE + step, places >> 4 * step)
-    if 3 <= len(words) <= len(RANKS) - step and places == run_from(start, len(words)):
-        return sequence(cards, start)
+    if not naturals:
+        return jokers_alone(jokers) if jokers and not declared else NOT_A_PLAY
+
+    cards = sum(naturals) + jokers * JOKER
+    lowest_card = represented & -represented
+    rank_index = (lowest_card.bit_length() - 1) // len(SUITS)
+    from_lowest_rank = represented >> (len(SUITS) * rank_index)
+    if from_lowest_rank <= _ALL_SUITS:  # No card is of a higher rank.
+        return group(cards, BELOW_THREE + rank_index, from_lowest_rank)
+    length_fits = 3 <= len(tokens) <= len(RANKS) - rank_index
+    if length_fits and represented == run_from(lowest_card, len(tokens)):
+        return sequence(cards, lowest_card)
     return NOT_A_PLAY
 
 
-def _bits(word: int) -> list[int]:
-    return [bit for bit in range(len(_NAMES)) if word >> bit & 1]
+def _card_bits(cards: Cards) -> list[int]:
+    """The position of each card's bit, weakest first."""
+    return [bit for bit in range(len(_NAMES)) if cards & (1 << bit)]
 
 
-def _not_ours(value: object, what: str) -> InputError:
-    return InputError(
-        f"{shortened(value)} is not {what}. A hand from a run's columns, such as dealt, has other "
+def _stored_hand_hint() -> str:
+    return tr(
+        "A hand from a run's columns, such as dealt, has other "
         "bits: read it with daifugo.hand_text, and parse_cards makes Cards of that text."
+    )
+
+
+def _not_cards(value: object) -> InputError:
+    return InputError(
+        tr("{value} is not Cards. {hint}", value=shortened(value), hint=_stored_hand_hint())
     )
 
 
 def refuse_stored(cards: Cards) -> None:
     """Refuse a stored hand that has a 3. One without cannot be told from `Cards`."""
-    # The lowest four bits are a play's rank, and a play shows a suit or has a joker.
-    if cards & 15 and cards != PASS and 0 < cards < _LEAST_PLAY:
-        raise _not_ours(cards, "Cards")
+    # A stored hand keeps its 3s in the lowest four bits. Cards leave those empty, and a play keeps
+    # its rank there.
+    if (cards & _RANK_MASK) and cards != PASS and 0 < cards < _MIN_PLAY:
+        raise _not_cards(cards)
 
 
 def cards_text(cards: Cards) -> str:
     """Cards by name, weakest first."""
     if not hasattr(cards, "__index__") or not 0 <= (cards := operator.index(cards)) < 1 << 63:
-        raise _not_ours(cards, "Cards")
+        raise _not_cards(cards)
     refuse_stored(cards)
-    names = [_NAMES[bit] for bit in _bits(cards & NATURALS)]
-    return " ".join(names + ["JK"] * (cards // JOKER & 3))
+    names = [_NAMES[bit] for bit in _card_bits(cards & NATURALS)]
+    jokers = (cards & JOKERS) // JOKER
+    return " ".join(names + ["JK"] * jokers)
 
 
 def hand_text(stored: int) -> str:
@@ -127,8 +157,12 @@ def hand_text(stored: int) -> str:
     # A float may already have lost the lowest cards.
     if not hasattr(stored, "__index__") or not 0 <= stored < 1 << _STORED_BITS:
         raise InputError(
-            f"{shortened(stored)} is not a stored hand, which is an integer of {_STORED_BITS} bits. "
-            "For a strategy's Cards, use daifugo.strategies.cards_text."
+            tr(
+                "{value} is not a stored hand, which is an integer of {bits} bits. "
+                "For a strategy's Cards, use daifugo.strategies.cards_text.",
+                value=shortened(stored),
+                bits=_STORED_BITS,
+            )
         )
     return cards_text(hand_from_stored(operator.index(stored)))
 
@@ -138,15 +172,21 @@ def play_text(play: Play) -> str:
     """A play as records and transcripts write it."""
     if play == PASS:
         return "pass"
-    if play != NOT_A_PLAY and play < _LEAST_PLAY:
-        raise _not_ours(play, "a play (cards_text names Cards)")
-    places = run_from(shown(play), count(play)) if is_sequence(play) else shown(play)
-    words = [
-        _NAMES[bit] if (play & NATURALS) >> bit & 1 else f"JK={_NAMES[bit]}"
-        for bit in _bits(places)
+    if play != NOT_A_PLAY and play < _MIN_PLAY:
+        raise InputError(
+            tr(
+                "{value} is not a play (cards_text names Cards). {hint}",
+                value=shortened(play),
+                hint=_stored_hand_hint(),
+            )
+        )
+    represented = run_from(shown(play), count(play)) if is_sequence(play) else shown(play)
+    tokens = [
+        _NAMES[bit] if play & NATURALS & (1 << bit) else f"JK={_NAMES[bit]}"
+        for bit in _card_bits(represented)
     ]
-    plain = count_jokers(play) - sum(word.startswith("JK") for word in words)
-    return " ".join(words + ["JK"] * plain)
+    undeclared = count_jokers(play) - sum(token.startswith("JK") for token in tokens)
+    return " ".join(tokens + ["JK"] * undeclared)
 
 
 def answer_text(answer: int) -> str:
@@ -156,29 +196,33 @@ def answer_text(answer: int) -> str:
             return play_text(answer)
     except InputError:
         pass
-    if answer and answer == answer & _CARDS:
-        return f"the cards {cards_text(answer)}, not a play made of them"
-    return f"{answer}, which is not a play"
+    if answer and answer == (answer & _CARDS):
+        return tr("the cards {cards}, not a play made of them", cards=cards_text(answer))
+    return tr("{answer}, which is not a play", answer=answer)
 
 
 def choice_text(answer: int) -> str:
-    """The same for what it gave as a choice of cards."""
-    if answer != answer & _CARDS:
-        return f"{answer}, which is not cards (cards_of gives a play's)"
-    return cards_text(answer) or "no cards"
+    """Describe what a strategy gave as its choice of cards, which may be any integer."""
+    if answer != (answer & _CARDS):
+        return tr("{answer}, which is not cards (cards_of gives a play's)", answer=answer)
+    return cards_text(answer) or tr("no cards")
 
 
 def parse_ranks(ranks: str | Sequence[str | int]) -> list[int]:
+    """The engine's numbers for ranks such as `"3 10 K"` or `[3, "K"]`."""
     text = ranks if isinstance(ranks, str) else " ".join(map(str, ranks))
-    for word in (words := _words(text)):
-        if len(word) != 1 or word not in RANKS[1:-1]:
+    for token in (tokens := _tokens(text)):
+        if len(token) != 1 or token not in RANKS[1:-1]:
             raise InputError(
-                f"{shortened(word)} is not a rank. Write 3 to 9, T or 10, J, Q, K, A or 2."
+                tr(
+                    "{rank} is not a rank. Write 3 to 9, T or 10, J, Q, K, A or 2.",
+                    rank=shortened(token),
+                )
             )
-    return [BELOW_THREE + RANKS.index(word) for word in words]
+    return [BELOW_THREE + RANKS.index(token) for token in tokens]
 
 
 def named_text(named: int) -> str:
-    """The ranks of an entry's `named`."""
-    ranks = (named >> shift & 15 for shift in range(0, named.bit_length(), 4))
+    """The ranks that a Qボンバー named. `named` has four bits for each, the first lowest."""
+    ranks = ((named >> shift) & _RANK_MASK for shift in range(0, named.bit_length(), 4))
     return " ".join(RANKS[rank - BELOW_THREE] for rank in ranks)

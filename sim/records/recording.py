@@ -18,7 +18,9 @@ from daifugo.sim.records.notation import cards_text, named_text, play_text
 from daifugo.sim.runner import arrow
 
 
-class Turn:
+class TurnRow:
+    """One turn, which may be a pass, before it is turned into text."""
+
     seat: int
     play: Play
     events: int
@@ -28,42 +30,44 @@ class Turn:
 
 
 @kernel
-def _spell_out(states: Array[State], turns: Array[Turn]) -> None:
-    """A history holds the plays, and who passed on each. They passed in turn order."""
-    n = 0
+def _expand_histories(states: Array[State], turns: Array[TurnRow]) -> None:
+    """Fill `turns` with every turn of the finished games in `states`.
+
+    A history has an entry for each play, with a bit for each seat that passed on it. Those seats
+    passed in turn order, which is enough to restore the passes.
+    """
+    row = 0
     for state in states:
         backwards = 0
-        for made in range(state.table.history_size):
-            entry, turn = state.table.history[made], turns[n]
+        for index in range(state.table.history_size):
+            entry, turn = state.table.history[index], turns[row]
             turn.seat, turn.play, turn.events = entry.seat, entry.play, entry.events
-            turn.passed_on, turn.discarded, turn.named = (
-                state.passed_on[made],
-                entry.discarded,
-                entry.named,
-            )
-            if made == 0:
+            turn.passed_on = state.passed_on[index]
+            turn.discarded, turn.named = entry.discarded, entry.named
+            if index == 0:
                 turn.events |= state.table.opening_events
-            n += 1
-            backwards ^= entry.events & NINE_REVERSE != 0
-            seat, passes = entry.seat, entry.passes
-            while passes:
-                seat, _ = next_seat(passes, seat, backwards)
-                passes ^= 1 << seat
-                turns[n].seat, turns[n].play = seat, PASS
-                n += 1
+            row += 1
+            backwards ^= (entry.events & NINE_REVERSE) != 0
+            seat, passers = entry.seat, entry.passes
+            while passers:
+                seat, _ = next_seat(passers, seat, backwards)
+                passers ^= 1 << seat
+                turns[row].seat, turns[row].play = seat, PASS
+                row += 1
 
 
 def _texts(values: NDArray[np.int64], text: Callable[[int], str]) -> pa.Array:
-    coded = arrow.numbers(values).dictionary_encode()
-    return arrow.strings([text(value) for value in coded.dictionary.to_pylist()]).take(
-        coded.indices
-    )
+    """Apply `text` to a column, calling it once for each distinct value."""
+    encoded = arrow.numbers(values).dictionary_encode()
+    distinct_texts = arrow.strings([text(value) for value in encoded.dictionary.to_pylist()])
+    return distinct_texts.take(encoded.indices)
 
 
 def recorded_turns(states: Any, turns_taken: NDArray[np.int16]) -> pa.Array:
+    """A list of turns for each finished game. `turns_taken` has the lists' lengths."""
     ends = np.cumsum([0, *turns_taken], dtype=np.int32)
-    turns: Any = allocate(Turn, int(ends[-1]))
-    _spell_out(states, turns)
+    turns: Any = allocate(TurnRow, int(ends[-1]))
+    _expand_histories(states, turns)
     fields = {
         "seat": arrow.numbers(turns.seat.astype(np.int8)),
         "play": _texts(turns.play, play_text),

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
 
 FIRST_JOKER_BIT = 52
-_BITS_BELOW_THREE = 4  # The engine keeps a spare rank there.
+_BITS_BELOW_THREE = 4  # The engine keeps a spare rank below the 3s.
 
 
 def stored_hands(hands: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Convert the engine's hands, which count their jokers from bit 60 up."""
     joker_count = hands >> 60
     joker_bits = joker_count | (joker_count >> 1)  # One joker is 0b01, and two are 0b11.
     return ((hands & NATURALS) >> _BITS_BELOW_THREE) | (joker_bits << FIRST_JOKER_BIT)

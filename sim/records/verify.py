@@ -1,13 +1,15 @@
 """Check game records against the engine."""
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from daifugo.sim.errors import InputError
 from daifugo.sim.game import AgainstRulesError, Game
+from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, parse_cards, parse_play, play_text
-from daifugo.sim.records.reading import Record, Turn, read_records
+from daifugo.sim.records.reading import Record, RecordedTurn, error_at, located, read_records
 from daifugo.sim.rules.loading import DAIFUGO
 
 
@@ -20,8 +22,7 @@ class Failure:
     reason: str
 
     def __str__(self) -> str:
-        turn = "" if self.turn is None else f", turn {self.turn}"
-        return f"line {self.line}{turn}: {self.reason}"
+        return located(self.line, self.turn, self.reason)
 
 
 @dataclass(frozen=True)
@@ -44,23 +45,24 @@ def verify(file: str | os.PathLike[str]) -> Verdict:
     games, failures = 0, []
     for line, record in read_records(path):
         games += 1
-        number = None
+        turn_number = None
         try:
             game = start_of(record)
-            for number, turn in enumerate(record.turns, 1):  # noqa: B007
+            for turn_number, turn in enumerate(record.turns, 1):  # noqa: B007
                 follow(game, turn)
-            number = None
+            turn_number = None
             _check_result(game, record)
         except AgainstRulesError as error:
-            failures.append(Failure(line, number, str(error)))
+            failures.append(Failure(line, turn_number, str(error)))
         except InputError as error:
-            raise InputError(f"{path}, {Failure(line, number, str(error))}") from None
+            raise error_at(path, line, str(error), turn_number) from None
     if not games:
-        raise InputError(f"{path} has no records.")
+        raise InputError(tr("{path} has no records.", path=path))
     return Verdict(games, tuple(failures))
 
 
 def start_of(record: Record) -> Game:
+    """The game before its first turn. The deal and the exchange are checked, if recorded."""
     rules = DAIFUGO.change(DAIFUGO.preset(record.rules), record.options)
     if record.dealt is None:
         return Game(rules, hands=record.hands, previous=record.previous, first=record.first)
@@ -72,17 +74,24 @@ def start_of(record: Record) -> Game:
         gave = [""] * rules.players if record.gave is None else record.gave
         game = Game(rules, hands=record.dealt, previous=record.previous, gave=gave)
     if hands != game.hands:
-        raise AgainstRulesError(f"After the exchange the hands should be {game.hands}.")
+        raise AgainstRulesError(
+            tr("After the exchange the hands should be {hands}.", hands=game.hands)
+        )
     if record.first != game.turn:
-        raise AgainstRulesError(f"Seat {game.turn} leads, not seat {record.first}.")
+        raise AgainstRulesError(
+            tr("Seat {seat} leads, not seat {claimed}.", seat=game.turn, claimed=record.first)
+        )
     return game
 
 
-def follow(game: Game, turn: Turn) -> None:
+def follow(game: Game, turn: RecordedTurn) -> None:
+    """Check a recorded turn, and play it."""
     if game.over:
-        raise AgainstRulesError("The game is already over.")
+        raise AgainstRulesError(tr("The game is already over."))
     if turn.seat != game.turn:
-        raise AgainstRulesError(f"It is seat {game.turn}'s turn, not seat {turn.seat}'s.")
+        raise AgainstRulesError(
+            tr("It is seat {seat}'s turn, not seat {claimed}'s.", seat=game.turn, claimed=turn.seat)
+        )
     if turn.legal is not None:
         _check_legal(game, turn.legal)
     game.play(
@@ -94,25 +103,39 @@ def follow(game: Game, turn: Turn) -> None:
 
 
 def _check_legal(game: Game, listed: list[str]) -> None:
-    # A run does not ask a seat that it finds stuck, so that shortcut must agree as well.
+    # A run passes for a seat that cannot follow, without listing plays. This checks that too.
     legal = {"pass"} if game._must_pass() else set(game.legal())
     claimed = {play_text(play) if (play := parse_play(text)) else text for text in listed}
-    faults = [
-        f"{problem} {', '.join(sorted(plays))}"
-        for problem, plays in (("lacks", legal - claimed), ("wrongly has", claimed - legal))
-        if plays
-    ]
-    if faults:
-        raise AgainstRulesError(f"The legal set {' and '.join(faults)}.")
+    missing = ", ".join(sorted(legal - claimed))
+    extra = ", ".join(sorted(claimed - legal))
+    if missing and claimed - legal:
+        raise AgainstRulesError(
+            tr(
+                "The legal set lacks {missing} and wrongly has {extra}.",
+                missing=missing,
+                extra=extra,
+            )
+        )
+    if missing:
+        raise AgainstRulesError(tr("The legal set lacks {missing}.", missing=missing))
+    if claimed - legal:
+        raise AgainstRulesError(tr("The legal set wrongly has {extra}.", extra=extra))
 
 
 def _check_result(game: Game, record: Record) -> None:
     if record.finish is not None and not game.over:
-        raise AgainstRulesError(f"There is a finish, but seat {game.turn} is still to move.")
+        raise AgainstRulesError(
+            tr("There is a finish, but seat {seat} is still to move.", seat=game.turn)
+        )
     for key in ("finish", "fouled", "fell"):
-        claimed, true = getattr(record, key), getattr(game, key)
+        claimed, actual = getattr(record, key), getattr(game, key)
         given = claimed is not None or (key == "fell" and key in record.model_fields_set)
-        if given and claimed != true:
+        if given and claimed != actual:
             raise AgainstRulesError(
-                f"{key} should be {true}, not {claimed}.".replace("None", "null")
+                tr(
+                    "{key} should be {actual}, not {claimed}.",
+                    key=key,
+                    actual=json.dumps(actual),
+                    claimed=json.dumps(claimed),
+                )
             )

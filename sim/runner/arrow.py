@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 
 def numbers(values: NDArray[Any], present: NDArray[np.bool_] | None = None) -> pa.Array:
+    """A column of numbers, with nulls wherever `present` is False."""
     validity = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
     buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
@@ -23,6 +24,7 @@ def strings(texts: Sequence[str]) -> pa.Array:
 
 
 def categories(codes: pa.Array, names: Sequence[str]) -> pa.Array:
+    """A dictionary column, in which each code is an index into `names`."""
     return pa.DictionaryArray.from_arrays(codes, strings(names), safe=False)
 
 
@@ -33,9 +35,11 @@ def table(columns: Mapping[str, pa.Array]) -> pa.Table:
 
 
 def to_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
-    """Integers as they are, whatever lies under a null. Categories give their codes."""
+    """A column's numbers, or its categories' codes. The value at a null is arbitrary."""
     array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     if pa.types.is_dictionary(array.type):
         array = array.indices
-    kind = np.dtype(f"{'f' if pa.types.is_floating(array.type) else 'i'}{array.type.byte_width}")
-    return np.frombuffer(array.buffers()[1], kind, len(array), array.offset * kind.itemsize)
+    kind = "f" if pa.types.is_floating(array.type) else "i"
+    dtype = np.dtype(f"{kind}{array.type.byte_width}")
+    _validity, values = array.buffers()
+    return np.frombuffer(values, dtype, count=len(array), offset=array.offset * dtype.itemsize)

@@ -11,12 +11,13 @@ from functools import lru_cache
 from typing import Any
 
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError
+from daifugo.sim.language import current_language, in_language, tr
 from daifugo.sim.runner.job import Job, Order, make_part
 from daifugo.sim.runner.manifest import differences
 from daifugo.sim.runner.threads import StopFlag
 
 CONNECT_SECONDS = 15
-SECONDS_BETWEEN_LOOKS = 5
+POLL_SECONDS = 5
 _unpacking = threading.Lock()
 
 
@@ -26,14 +27,20 @@ def connect(scheduler: Any, stack: ExitStack) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "A scheduler needs Dask. Install daifugo with its extra: pip install '.[cluster]'"
+            tr("A scheduler needs Dask. Install daifugo with its extra: pip install '.[cluster]'")
         ) from None
     if isinstance(scheduler, Client):
         return scheduler
     try:
         return stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False))
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
+        raise InputError(
+            tr(
+                "Cannot reach a Dask scheduler at {address}: {error}",
+                address=scheduler,
+                error=error,
+            )
+        ) from None
 
 
 def cores(client: Any) -> int:
@@ -43,7 +50,7 @@ def cores(client: Any) -> int:
 def parts_from(
     client: Any, job: Job, orders: Iterable[Order]
 ) -> Generator[bytes | None, None, None]:
-    """In order. Dask plays a part again if its worker dies."""
+    """Yield each order's encoded part, in order. Dask plays a part again if its worker dies."""
     import cloudpickle
     from distributed import KilledWorker
 
@@ -51,22 +58,24 @@ def parts_from(
         packed = cloudpickle.dumps((job, job.describe()))
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
-            f"A strategy cannot be sent to the workers: {error}. Put it in a file."
+            tr("A strategy cannot be sent to the workers: {error}. Put it in a file.", error=error)
         ) from None
 
     # A nested function travels by value, so a worker without daifugo can run it and say so.
-    def task(job: bytes, order: bytes) -> bytes | str | None:
+    def task(job: bytes, order: bytes, language: str) -> bytes | str | None:
         try:
             from daifugo.sim.runner.cluster import make_packed_part
 
-            return make_packed_part(job, order)
+            return make_packed_part(job, order, language)
         except ImportError as error:
             return str(error)
 
     running: deque[Any] = deque()
     try:
         for order in orders:
-            running.append(client.submit(task, packed, pickle.dumps(order), pure=False))
+            running.append(
+                client.submit(task, packed, pickle.dumps(order), current_language(), pure=False)
+            )
             while len(running) > 3 * max(cores(client), 1):
                 yield _result(client, running[0])
                 running.popleft()
@@ -74,25 +83,29 @@ def parts_from(
             yield _result(client, running[0])
             running.popleft()
     except (KilledWorker, OSError, CancelledError) as error:
-        raise DaifugoError(f"The cluster failed: {error}") from None
+        raise DaifugoError(tr("The cluster failed: {error}", error=error)) from None
     finally:
         running.clear()  # Dask cancels a task that nobody holds.
 
 
 def _result(client: Any, future: Any) -> bytes | None:
-    said = False
+    """Wait for a task. A task that returns text could not import something."""
+    warned = False
     while not future.done():
-        if not said and not cores(client):
-            said = True
-            message = "The Dask cluster has no workers. Waiting for one to join."
+        if not warned and not cores(client):
+            warned = True
+            message = tr("The Dask cluster has no workers. Waiting for one to join.")
             warnings.warn(message, DaifugoWarning, stacklevel=1)
         with suppress(TimeoutError):
-            future.exception(SECONDS_BETWEEN_LOOKS)
+            future.exception(POLL_SECONDS)
     result: bytes | str | None = future.result()
     if isinstance(result, str):
         raise DaifugoError(
-            f"A worker cannot play: {result}. Install this release of daifugo, and all that the "
-            "strategies import, on every worker."
+            tr(
+                "A worker cannot play: {error}. Install this release of daifugo, and all that the "
+                "strategies import, on every worker.",
+                error=result,
+            )
         )
     return result
 
@@ -100,12 +113,16 @@ def _result(client: Any, future: Any) -> bytes | None:
 @lru_cache(maxsize=4)
 def _unpacked(packed: bytes) -> Job:
     job, expected = pickle.loads(packed)
-    if moved := [fact for fact in differences(expected, job.describe()) if "version" in fact]:
-        raise DaifugoError(f"A worker has another release of daifugo: {moved[0]}.")
+    if mismatches := [fact for fact in differences(expected, job.describe()) if "version" in fact]:
+        raise DaifugoError(
+            tr("A worker has another release of daifugo: {difference}.", difference=mismatches[0])
+        )
     return job
 
 
-def make_packed_part(packed: bytes, order: bytes) -> bytes | None:
-    with _unpacking:
-        job = _unpacked(packed)
-    return make_part(job, pickle.loads(order), StopFlag())
+def make_packed_part(packed: bytes, order: bytes, language: str) -> bytes | None:
+    """Play a pickled job's part on a worker, with any error in the client's language."""
+    with in_language(language):
+        with _unpacking:
+            job = _unpacked(packed)
+        return make_part(job, pickle.loads(order), StopFlag())

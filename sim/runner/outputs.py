@@ -6,6 +6,7 @@ from pathlib import Path
 
 from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.files import user_path, write_whole
+from daifugo.sim.language import tr
 
 
 def output_path(value: str | os.PathLike[str], flag: str) -> Path:
@@ -14,17 +15,30 @@ def output_path(value: str | os.PathLike[str], flag: str) -> Path:
     try:
         if path.exists() and not path.is_file():
             raise InputError(
-                f"Cannot write {path}: it is a folder or a device. Name a file for {flag}."
+                tr(
+                    "Cannot write {path}: it is a folder or a device. Name a file for {flag}.",
+                    path=path,
+                    flag=flag,
+                )
             )
         folder = next(parent for parent in _target(path).parents if parent.exists())
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        raise InputError(_cannot_write(path, error)) from None
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(
-            f"Cannot write {path}: {folder} is not a folder that you can write to. "
-            f"Name a file for {flag} elsewhere."
+            tr(
+                "Cannot write {path}: {folder} is not a folder that you can write to. "
+                "Name a file for {flag} elsewhere.",
+                path=path,
+                folder=folder,
+                flag=flag,
+            )
         )
     return path
+
+
+def _cannot_write(path: Path, error: OSError) -> str:
+    return tr("Cannot write {path}: {reason}.", path=path, reason=error.strerror)
 
 
 def _target(path: Path) -> Path:
@@ -33,7 +47,9 @@ def _target(path: Path) -> Path:
 
 
 def already_exists(path: Path) -> InputError:
-    return InputError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+    return InputError(
+        tr("{path} exists. Choose another name, or replace it with --overwrite.", path=path)
+    )
 
 
 def save(path: Path, data: bytes, *, replace: bool) -> bool:
@@ -46,7 +62,7 @@ def save(path: Path, data: bytes, *, replace: bool) -> bool:
         except FileExistsError:
             return False
     except OSError as error:
-        raise DaifugoError(f"Cannot write {path}: {error.strerror}.") from None
+        raise DaifugoError(_cannot_write(path, error)) from None
     return True
 
 

@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import InputError
+from daifugo.sim.language import tr
 
-# The footer holds the CRC-32 of the file as it is with zeros in that place.
-_SEAL = b"crc32:"
-_BLANK = b"0" * 8
-_PART = re.compile(r"part-(\d{8})\.parquet")
+# The footer holds the file's CRC-32 as eight hex digits, computed while those digits are zeros.
+_CHECKSUM_PREFIX = b"crc32:"
+_BLANK_CHECKSUM = b"0" * 8
+_PART_NAME = re.compile(r"part-(\d{8})\.parquet")
 
 
 class DamagedPartError(InputError):
@@ -27,12 +28,12 @@ def part_name(number: int) -> str:
 
 
 def part_number(name: str) -> int | None:
-    match = _PART.fullmatch(name)
+    match = _PART_NAME.fullmatch(name)
     return int(match[1]) if match else None
 
 
 def encode_part(table: pa.Table, identity: dict[str, Any]) -> bytes:
-    """`identity` says which blocks of which run these are."""
+    """The bytes of a part. `identity` says which blocks of which run the table holds."""
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
         sink,
@@ -44,16 +45,19 @@ def encode_part(table: pa.Table, identity: dict[str, Any]) -> bytes:
     ) as writer:
         writer.write_table(table, row_group_size=max(len(table), 1))
         writer.add_key_value_metadata(
-            {"daifugo.part": json.dumps(identity), "daifugo.seal": _SEAL + _BLANK}
+            {
+                "daifugo.part": json.dumps(identity),
+                "daifugo.seal": _CHECKSUM_PREFIX + _BLANK_CHECKSUM,
+            }
         )
     data = bytearray(sink.getvalue())
-    at = data.rindex(_SEAL + _BLANK) + len(_SEAL)
-    data[at : at + len(_BLANK)] = b"%08x" % zlib.crc32(data)
+    start = data.rindex(_CHECKSUM_PREFIX + _BLANK_CHECKSUM) + len(_CHECKSUM_PREFIX)
+    data[start : start + len(_BLANK_CHECKSUM)] = b"%08x" % zlib.crc32(data)
     return bytes(data)
 
 
 def _has_few_values(kind: pa.DataType) -> bool:
-    """Such a column gets a dictionary, and the rest are plain. Every reader knows those two."""
+    """Whether to dictionary-encode a column. The rest are plain: every reader knows those two."""
     return bool(
         pa.types.is_dictionary(kind) or (pa.types.is_primitive(kind) and kind.bit_width < 64)
     )
@@ -69,18 +73,22 @@ def open_part(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
     try:
         data = bytearray(path.read_bytes())
     except OSError as error:
-        raise DamagedPartError(f"{path} cannot be read: {error.strerror}.") from None
-    at = data.rfind(_SEAL) + len(_SEAL)
-    seal = data[at : at + len(_BLANK)]
-    data[at : at + len(_BLANK)] = _BLANK
-    if seal != b"%08x" % zlib.crc32(data):
-        fault = "has been altered" if data.endswith(b"PAR1") else "is truncated"
-        raise DamagedPartError(f"{path} {fault}.")
+        raise DamagedPartError(
+            tr("{path} cannot be read: {reason}.", path=path, reason=error.strerror)
+        ) from None
+    start = data.rfind(_CHECKSUM_PREFIX) + len(_CHECKSUM_PREFIX)
+    checksum = data[start : start + len(_BLANK_CHECKSUM)]
+    data[start : start + len(_BLANK_CHECKSUM)] = _BLANK_CHECKSUM
+    if checksum != b"%08x" % zlib.crc32(data):
+        if data.endswith(b"PAR1"):  # Every complete Parquet file ends with these bytes.
+            raise DamagedPartError(tr("{path} has been altered.", path=path))
+        raise DamagedPartError(tr("{path} is truncated.", path=path))
     file = pq.ParquetFile(pa.BufferReader(data))
     return file, json.loads(file.metadata.metadata[b"daifugo.part"])
 
 
 def read_columns(file: pq.ParquetFile, columns: Sequence[str] | None) -> pa.Table:
+    """Read those of `columns` that the part has, or all its columns for None."""
     names = file.schema_arrow.names
     wanted = names if columns is None else [name for name in columns if name in names]
     return file.read_row_group(0, columns=wanted, use_threads=False)

@@ -5,24 +5,37 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from datetime import timedelta
 from typing import Any
 
 from numba.core import event
+
+from daifugo.sim.language import tr
 
 SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
 def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int], None]]:
-    """Gives the function to call with each amount done. A log file gets a line now and then."""
+    """Yield the function to call with each amount done. `unit` is already translated.
+
+    A terminal gets a bar, and a log file gets a line now and then.
+    """
     started = time.monotonic()
     done = 0
 
     def status() -> str:
         rate = done / max(time.monotonic() - started, 1e-9)
         left = timedelta(seconds=round((total - done) / rate)) if done else "?"
-        return f"{done:,}/{total:,} {unit}, {rate:,.0f}/s, {left} left"
+        return tr(
+            "{done:,}/{total:,} {unit}, {rate:,.0f}/s, {left} left",
+            done=done,
+            total=total,
+            unit=unit,
+            rate=rate,
+            left=left,
+        )
 
     def count(amount: int) -> None:
         nonlocal done
@@ -32,7 +45,7 @@ def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int],
         yield count
         return
     if not sys.stderr.isatty():
-        with _logging(status):
+        with _heartbeat(status):
             yield count
         return
 
@@ -51,15 +64,15 @@ def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int],
 
 
 @contextmanager
-def _logging(status: Callable[[], str]) -> Iterator[None]:
-    """The lines go by the clock, so that there is a sign of life however slow the work is."""
+def _heartbeat(status: Callable[[], str]) -> Iterator[None]:
+    """Print the status at fixed intervals, so that even slow work shows a sign of life."""
     ended = threading.Event()
 
     def log() -> None:
         while not ended.wait(SECONDS_BETWEEN_LINES):
             print(status(), file=sys.stderr)
 
-    thread = threading.Thread(target=log, daemon=True)
+    thread = threading.Thread(target=copy_context().run, args=(log,), daemon=True)
     thread.start()
     try:
         yield
@@ -69,19 +82,20 @@ def _logging(status: Callable[[], str]) -> Iterator[None]:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    said = False
+    announced = False
 
     def on_start(self, event: Any) -> None:
-        if not _CompileNotice.said:
-            _CompileNotice.said = True
-            print("Compiling. This happens once; later runs start at once.", file=sys.stderr)
+        if not _CompileNotice.announced:
+            _CompileNotice.announced = True
+            print(tr("Compiling. This happens once; later runs start at once."), file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
-        """Numba requires it."""
+        """Do nothing. Numba requires a listener to have this method."""
 
 
 @contextmanager
 def announcing_compilation(shown: bool) -> Iterator[None]:
+    """Print a note, once in a process, if numba starts to compile."""
     if not shown:
         yield
         return

@@ -12,7 +12,7 @@ from daifugo.sim.runner.parts import part_name
 
 
 class TemporaryFolder(RunFolder):
-    """It lasts as long as this object. A pickle carries the parts, and gets a folder of its own."""
+    """A folder that is deleted with this object. A pickle carries the parts to a new folder."""
 
     def __init__(self, manifest: dict[str, Any]) -> None:
         super().__init__(Path(tempfile.mkdtemp(prefix="daifugo-")), manifest)

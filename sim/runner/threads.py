@@ -5,14 +5,17 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import numpy as np
 
+from daifugo.sim.language import tr
+
 T = TypeVar("T")
 R = TypeVar("R")
 
-SECONDS_BEFORE_SAYING, SECONDS_BEFORE_LEAVING = 1, 4
+SECONDS_BEFORE_NOTICE, SECONDS_AFTER_NOTICE = 1, 4
 _told_to_stop: set[Future[Any]] = set()
 
 
@@ -24,17 +27,17 @@ def usable_cores() -> int:
 
 
 class StopFlag:
-    """A word that jitted loops poll."""
+    """An integer in memory, which jitted loops poll at `address` to learn that they should stop."""
 
     def __init__(self) -> None:
-        self._word = np.zeros(1, np.int64)
-        self.address: int = self._word.ctypes.data
+        self._flag = np.zeros(1, np.int64)
+        self.address: int = self._flag.ctypes.data
 
     def set(self) -> None:
-        self._word[0] = 1
+        self._flag[0] = 1
 
     def is_set(self) -> bool:
-        return bool(self._word[0])
+        return bool(self._flag[0])
 
 
 def in_order(
@@ -45,7 +48,8 @@ def in_order(
     pool = ThreadPoolExecutor(workers)
     try:
         for item in items:
-            running.append(pool.submit(work, item))
+            # The copied context carries the caller's language into the thread.
+            running.append(pool.submit(copy_context().run, work, item))
             if len(running) > 2 * workers:
                 yield running[0].result()
                 running.popleft()
@@ -56,21 +60,24 @@ def in_order(
         pool.shutdown(wait=not stop, cancel_futures=True)
         if stop:
             stop.set()
-            _wait_a_while([future for future in running if not future.done()])
+            _wait_for_stop([future for future in running if not future.done()])
 
 
-def _wait_a_while(busy: list[Future[Any]]) -> None:
+def _wait_for_stop(busy: list[Future[Any]]) -> None:
     """A thread cannot be ended from outside, so one whose strategy never returns is left."""
     for future in busy:
         _told_to_stop.add(future)
         future.add_done_callback(_told_to_stop.discard)
-    if wait(busy, SECONDS_BEFORE_SAYING).not_done:
+    if wait(busy, SECONDS_BEFORE_NOTICE).not_done:
         print(
-            "Stopping. A strategy has not finished its move, and may be in an endless loop. "
-            f"Waiting {SECONDS_BEFORE_LEAVING} s more for it; Ctrl-C ends the wait.",
+            tr(
+                "Stopping. A strategy has not finished its move, and may be in an endless loop. "
+                "Waiting {seconds} s more for it; Ctrl-C ends the wait.",
+                seconds=SECONDS_AFTER_NOTICE,
+            ),
             file=sys.stderr,
         )
-        wait(busy, SECONDS_BEFORE_LEAVING)
+        wait(busy, SECONDS_AFTER_NOTICE)
 
 
 def any_left_running() -> bool:
