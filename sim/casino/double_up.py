@@ -47,7 +47,8 @@ def play(
                 break
             shown = picked if rules[0].carry_card else 1 + draw_below(shoe.stream, RANKS)
             reshuffle_without(shoe, shown)
-        wins[index], nets[index] = won, -1 if outcome == LOST else (1 << won) - 1
+        wins[index] = won
+        nets[index] = -1 if outcome == LOST else (1 << won) - 1
 
 
 def _solve(rules: DoubleUpRules, goes_on: Callable[[int, int, float], bool]) -> tuple[Any, float]:
@@ -59,18 +60,17 @@ def _solve(rules: DoubleUpRules, goes_on: Callable[[int, int, float], bool]) -> 
     cards, copies = range(1, RANKS + 1), 4 * rules.decks
     table, held = np.zeros((MAX_WINS + 1, RANKS + 1), bool), dict.fromkeys(cards, 1.0)
     for wins in range(MAX_WINS - 1, -1, -1):
-        worth = {
-            shown: sum(
-                (copies - (picked == shown))
-                * (0, 1, 2 * held[picked])[in_python(_outcome)(rules, shown, picked)]
-                for picked in cards
-            )
-            / (copies * RANKS - 1)
-            for shown in cards
-        }
-        fresh = sum(worth.values()) / RANKS
+        expected = {}
+        for shown in cards:
+            terms = []
+            for picked in cards:
+                ways = copies - (picked == shown)
+                payoffs = {LOST: 0, RETURNED: 1, WON: 2 * held[picked]}
+                terms.append(ways * payoffs[in_python(_outcome)(rules, shown, picked)])
+            expected[shown] = sum(terms) / (copies * RANKS - 1)
+        fresh = sum(expected.values()) / RANKS
         for card in cards:
-            going_on = worth[card] if rules.carry_card else fresh
+            going_on = expected[card] if rules.carry_card else fresh
             table[wins, card] = goes_on(wins, card, going_on)
             held[card] = going_on if table[wins, card] else 1.0
     return table, fresh - 1
@@ -89,7 +89,9 @@ def payouts(rules: DoubleUpRules, goes_on: Any) -> dict[float, float]:
             if outcome == WON and goes_on[wins + 1, picked]:
                 carried[picked] += chance
             else:
-                chances[-1 if outcome == LOST else 2 ** (wins + (outcome == WON)) - 1] += chance
+                doublings = wins + 1 if outcome == WON else wins
+                net = -1 if outcome == LOST else 2**doublings - 1
+                chances[net] += chance
         fresh = dict.fromkeys(cards, sum(carried.values()) / RANKS)
         showing = carried if rules.carry_card else fresh
     return {net: chance for net, chance in chances.items() if chance}
@@ -101,12 +103,13 @@ def strategy_table(
     """The table, and its exact return."""
     if name == "wins":
         k = whole_number("k", parameters["k"], 1, MAX_WINS)
-        return _solve(rules, lambda wins, card, worth: wins < k)
+        return _solve(rules, lambda wins, card, expected: wins < k)
     if name == "rank":
         limit = whole_number(tr("limit (jack 11, ace 14)"), parameters["limit"], 2, 14)
         if not rules.carry_card:
             raise InputError(
                 tr("The strategy rank needs carry_card: without it, the next card is not known.")
             )
-        return _solve(rules, lambda wins, card, worth: card + 1 <= limit)
-    return _solve(rules, lambda wins, card, worth: worth > 1 + 1e-12)
+        # A card's strength is one less than the number on its face.
+        return _solve(rules, lambda wins, card, expected: card + 1 <= limit)
+    return _solve(rules, lambda wins, card, expected: expected > 1 + 1e-12)

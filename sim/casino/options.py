@@ -1,4 +1,4 @@
-"""The casino games' options. The defaults are `standard`; `house` is as the blog tells it."""
+"""The casino games' options. The defaults are the preset `standard`, and `house` changes a few."""
 
 from typing import Annotated, Any, Literal
 

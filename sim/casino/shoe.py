@@ -1,4 +1,4 @@
-"""A shoe that is whole again for every round. A card is its rank: ace 1, up to king 13."""
+"""A shoe that is refilled for every round. A card is its rank: ace 1, up to king 13."""
 
 from typing import Annotated, Any
 
@@ -15,6 +15,11 @@ RANKS = 13
 
 
 class Shoe:
+    """`cards[:left]` can be drawn, and `cards[left:full]` have been.
+
+    `taken_from` has the position that each drawn card came from, so that draws can be undone.
+    """
+
     stream: Stream
     full: int
     left: int
@@ -31,8 +36,11 @@ def new_shoe(decks: int) -> Array[Shoe]:
 
 
 def as_record(rules: BaseModel) -> Any:
-    """Options by name, for jitted code. A word is its position among the choices."""
-    values = (choices(k, type(rules)).index(v) if isinstance(v, str) else v for k, v in rules)
+    """The options as integers by name, for jitted code. A text value becomes its choice's index."""
+    values = [
+        choices(option, type(rules)).index(value) if isinstance(value, str) else value
+        for option, value in rules
+    ]
     return np.array([tuple(values)], [(option, np.int64) for option, _ in rules])
 
 
@@ -51,26 +59,28 @@ def _put_back(shoe: Shoe) -> None:
 
 @jit
 def begin_round(shoe: Shoe, seed: int, number: int) -> None:
+    """Refill the shoe, and start the random stream that belongs to this seed and round."""
     _put_back(shoe)
     start(shoe.stream, subkey(run_key(seed), number))
 
 
 @jit
-def _take(shoe: Shoe, at: int) -> int:
+def _take(shoe: Shoe, position: int) -> int:
     shoe.left -= 1
-    shoe.taken_from[shoe.left] = at
-    _swap(shoe, shoe.left, at)
+    shoe.taken_from[shoe.left] = position
+    _swap(shoe, shoe.left, position)
     return shoe.cards[shoe.left]
 
 
 @jit
 def draw(shoe: Shoe) -> int:
-    if shoe.left == 0:  # Only a full table, splitting wildly from one deck, could come near this.
+    if shoe.left == 0:  # This needs a full table that splits many hands from one deck.
         _put_back(shoe)
     return _take(shoe, draw_below(shoe.stream, shoe.left))
 
 
 @jit
 def reshuffle_without(shoe: Shoe, card: int) -> None:
+    """Refill the shoe, and take out one card of the given rank."""
     _put_back(shoe)
-    _take(shoe, card - 1)
+    _take(shoe, card - 1)  # A full shoe begins with the ranks in order.

@@ -15,7 +15,8 @@ from daifugo.sim.language import tr
 T = TypeVar("T")
 R = TypeVar("R")
 
-SECONDS_BEFORE_NOTICE, SECONDS_AFTER_NOTICE = 1, 4
+# How long to wait for stopped threads before printing a note, and then before giving up on them.
+SECONDS_BEFORE_SAYING, SECONDS_BEFORE_LEAVING = 1, 4
 _told_to_stop: set[Future[Any]] = set()
 
 
@@ -68,16 +69,16 @@ def _wait_for_stop(busy: list[Future[Any]]) -> None:
     for future in busy:
         _told_to_stop.add(future)
         future.add_done_callback(_told_to_stop.discard)
-    if wait(busy, SECONDS_BEFORE_NOTICE).not_done:
+    if wait(busy, SECONDS_BEFORE_SAYING).not_done:
         print(
             tr(
                 "Stopping. A strategy has not finished its move, and may be in an endless loop. "
                 "Waiting {seconds} s more for it; Ctrl-C ends the wait.",
-                seconds=SECONDS_AFTER_NOTICE,
+                seconds=SECONDS_BEFORE_LEAVING,
             ),
             file=sys.stderr,
         )
-        wait(busy, SECONDS_AFTER_NOTICE)
+        wait(busy, SECONDS_BEFORE_LEAVING)
 
 
 def any_left_running() -> bool:
