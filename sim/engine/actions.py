@@ -72,7 +72,7 @@ def act(state: State, play: Play, events: int) -> tuple[Seats, Seats]:
     table, seat = state.table, state.table.owner
     times = 1 if is_sequence(play) else count(play)
     if events & OMEN:
-        table.spent |= REVOLTS
+        table.blocked_events |= REVOLTS
     if events & NINE_REVERSE:
         table.backwards ^= 1
     skipped = _five_skip(table, times) if events & FIVE_SKIP else 0

@@ -26,9 +26,10 @@ class IllegalAnswerError(Exception):
 
 @jit
 def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int:
+    """Call the function with which a seat's strategy answers this kind of question."""
     address = state.player_addresses[unsigned(seat)]
     player = player_at(address)
-    if kind != PLAY:  # A question about a play brings the hand with it.
+    if kind != PLAY:  # For a play, the hand is passed as `offered`.
         player.hand = state.hands[unsigned(seat)]
     question = state.question
     player.asked, question.seat = kind, seat
@@ -38,6 +39,7 @@ def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int
 
 @jit
 def _require(is_allowed: bool, state: State, answer: int) -> int:
+    """Give back an answer that is allowed, and raise for one that is not."""
     if not is_allowed:
         state.question.answer, state.question.refused = answer, state.question.count
         raise IllegalAnswerError
@@ -46,6 +48,7 @@ def _require(is_allowed: bool, state: State, answer: int) -> int:
 
 @jit
 def ask_for_play(state: State) -> Play:
+    """The legal play that the strategy of the seat to move chooses."""
     seat = state.table.turn
     play = _ask(state, seat, PLAY, state.hands[unsigned(seat)], address_of(state.table))
     return _require(is_legal(state.table, state.hands[unsigned(seat)], play), state, play)
@@ -53,6 +56,7 @@ def ask_for_play(state: State) -> Play:
 
 @jit
 def is_choice_of(cards: Cards, offered: Cards, number: int) -> bool:
+    """Whether an answer is `number` of the cards that were offered, and nothing else."""
     return (cards == cards_of(cards)) & holds(offered, cards) & (count(cards) == number)
 
 
@@ -83,7 +87,10 @@ def ask_for_cards(state: State, seat: int, kind: int, offered: Cards, number: in
 
 @jit
 def ask_for_rank(state: State, seat: int, offered: Cards, number: int) -> int:
-    """Have the seat name a rank. The default sheds its own weakest, or else takes others' best."""
+    """Have the seat name a rank for all to discard. `offered` is the cards of the ranks still open.
+
+    The default is the seat's own weakest rank or, if it holds none of them, the strongest.
+    """
     table = state.table
     if player_at(state.player_addresses[seat]).answers[NAME_RANK] == 0:
         if state.hands[seat] & offered:

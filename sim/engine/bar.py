@@ -1,4 +1,8 @@
-"""The bar: what it takes to follow the top play. It is worked out once, when the play is made."""
+"""The bar: what a play needs in order to follow the top play, as in "to clear the bar".
+
+It is worked out once, when the top play is made, and legal.py then tests hands against it. After
+H9 with hearts locked, for example, the size is 1, the beaters are HT to H2, and a joker will do.
+"""
 
 import numpy as np
 
@@ -25,24 +29,28 @@ from daifugo.sim.engine.plays import Play, is_sequence, rank_of
 from daifugo.sim.engine.rulebook import COUNTER_OFF, COUNTER_THREE_OR_TWO
 from daifugo.sim.engine.state import Bar, Table, is_reversed
 
-# Every place for a stronger card, by rank: in the normal order, and then in the reversed.
+_ANY_CARD = JOKER - 1  # Every bit of every rank, the two free ranks included.
+# The bits of the ranks that are stronger than each rank: in the normal order, then the reversed.
 _STRONGER = np.array(
-    [-16 << 4 * n & JOKER - 1 for n in range(16)] + [(1 << 4 * n) - 1 for n in range(16)]
+    [(~0b1111 << (4 * step)) & _ANY_CARD for step in range(16)]
+    + [(1 << (4 * step)) - 1 for step in range(16)]
 )
 
 
 @jit
 def clear_table(table: Table) -> None:
+    """End the trick. Passes, locks and a jack-back are forgotten, and any play may lead."""
     table.top = table.lock = table.rank_lock = table.jack_back = table.passed = table.waiting = 0
-    table.spent &= ~JACK_BACK
+    table.blocked_events &= ~JACK_BACK
     bar = table.bar
-    bar.size, bar.singles, bar.required, bar.sandstorm = 0, NATURALS, 0, 0
-    bar.beaters, bar.suits, bar.jokers, bar.events = JOKER - 1, table.rules.all_suits, 1, LEAD
+    bar.size, bar.beaters, bar.singles = 0, _ANY_CARD, NATURALS
+    bar.allowed_suits, bar.required_suits = table.rules.all_suits, 0
+    bar.jokers_alone, bar.sandstorm, bar.events = 1, 0, LEAD
 
 
 @jit
 def counter_card(table: Table) -> Cards:
-    """The card that beats a lone joker, if any does."""
+    """The card that beats a lone joker (スペ3返し), or 0 if none does."""
     rule = table.rules.joker_counter
     if rule == COUNTER_OFF:
         return 0
@@ -51,46 +59,53 @@ def counter_card(table: Table) -> Cards:
 
 @jit
 def _stronger_than(table: Table, play: Play) -> Cards:
-    ranks = int(_STRONGER[unsigned(16 * is_reversed(table) + rank_of(play) - BELOW_THREE)])
+    """All four suits of each rank at which a stronger play of the same kind could have its rank."""
+    stronger = int(_STRONGER[unsigned(16 * is_reversed(table) + rank_of(play) - BELOW_THREE)])
     if is_sequence(play) and not table.rules.sequence_overlap:
-        overlap = 4 * (count(play) - 1) & 63
-        return ranks >> overlap if is_reversed(table) else ranks << overlap
-    return ranks
+        rest_of_sequence = (4 * (count(play) - 1)) & 63
+        return stronger >> rest_of_sequence if is_reversed(table) else stronger << rest_of_sequence
+    return stronger
 
 
 @jit
-def _note_singles(bar: Bar) -> None:
+def _set_singles(bar: Bar) -> None:
     bar.singles = naturals(bar.beaters) if bar.size == 1 else 0
 
 
 @jit
 def raise_bar(table: Table, play: Play) -> None:
+    """Set the bar for following `play`. The table's lock and order must be up to date."""
     bar = table.bar
-    bar.size, bar.suits = count(play), either(table.lock, table.lock, table.rules.all_suits)
-    if count_jokers(play) and rank_of(play) == NO_RANK:
+    bar.size = count(play)
+    bar.allowed_suits = either(table.lock, table.lock, table.rules.all_suits)
+    is_jokers_alone = count_jokers(play) != 0 and rank_of(play) == NO_RANK
+    if is_jokers_alone:
         bar.beaters = counter_card(table) if bar.size == 1 else 0
-        bar.jokers, bar.events = 0, COUNTER | CLEAR
+        bar.jokers_alone, bar.events = 0, COUNTER | CLEAR
     else:
-        bar.beaters = _stronger_than(table, play) & bar.suits * EVERY_RANK
-        bar.jokers, bar.events = not is_sequence(play), 0
-    _note_singles(bar)
+        bar.beaters = _stronger_than(table, play) & (bar.allowed_suits * EVERY_RANK)
+        bar.jokers_alone, bar.events = not is_sequence(play), 0
+    _set_singles(bar)
 
 
 @subroutine
 def apply_local_rules(table: Table, play: Play, events: int) -> None:
+    """Adjust the bar that `raise_bar` has just set for `play`, which set off `events`."""
     bar, rules = table.bar, table.rules
-    bar.required, bar.sandstorm = 0, rules.sandstorm
-    if events & CUT_WAITS:
-        table.lock = bar.jokers = bar.sandstorm = 0
-        bar.size, bar.suits, bar.events = 2, rules.all_suits, FOUR_STOP | CLEAR
+    bar.required_suits, bar.sandstorm = 0, rules.sandstorm
+    if events & CUT_WAITS:  # Only two 4s may answer this 8 (4止め).
+        table.lock = bar.jokers_alone = bar.sandstorm = 0
+        bar.size, bar.allowed_suits, bar.events = 2, rules.all_suits, FOUR_STOP | CLEAR
         bar.beaters = of_rank(NATURALS, FOUR)
     elif rank_of(play) != NO_RANK:
+        # A partial lock (片縛り) on fewer suits than the play has leaves its other cards free.
         if not is_sequence(play) and popcount(table.lock) < min(bar.size, rules.suits):
-            bar.suits, bar.required = rules.all_suits, table.lock  # 片縛り leaves some suits free.
-        ranks, same = _stronger_than(table, play), 15 << rank_shift(rank_of(play))
+            bar.allowed_suits, bar.required_suits = rules.all_suits, table.lock
+        ranks, same_rank = _stronger_than(table, play), 0b1111 << rank_shift(rank_of(play))
         if table.rank_lock:
-            ranks &= same << 4 | same >> 4
+            neighbouring_ranks = (same_rank << 4) | (same_rank >> 4)
+            ranks &= neighbouring_ranks
         elif rules.equal_rank:
-            ranks |= same
-        bar.beaters = ranks & bar.suits * EVERY_RANK
-    _note_singles(bar)
+            ranks |= same_rank
+        bar.beaters = ranks & (bar.allowed_suits * EVERY_RANK)
+    _set_singles(bar)

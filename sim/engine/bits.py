@@ -1,25 +1,31 @@
-"""Bit tricks. Cards take four bits a rank."""
+"""Bit tricks on sets of cards, in which each rank has four bits. cards.py draws the layout.
+
+A rank mask has the first of a rank's four bits set for each rank that is in it.
+"""
 
 import numpy as np
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import deposit, has_deposit, leading_zeros, popcount
 
-EVERY_RANK = 0x0111_1111_1111_1111  # The first bit of each rank. Times some suits, it spreads them.
+# The rank mask of all ranks. Multiplying four bits by it repeats them in every rank.
+EVERY_RANK = 0x0111_1111_1111_1111
 _EVERY_BYTE = 0x0001_0101_0101_0101
+# Entry `8 * byte + n` is the position of that byte's n-th set bit.
 _NTH_IN_BYTE = np.array(
-    [([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)], np.int8
+    [([bit for bit in range(8) if (byte >> bit) & 1] + [0] * 8)[:8] for byte in range(256)], np.int8
 ).ravel()
 
 
 @jit
 def lowest(bits: int) -> int:
+    """The lowest set bit alone, or 0 if there is none."""
     return bits & -bits
 
 
 @jit
 def highest(bits: int) -> int:
-    """The highest bit of a word that has one."""
+    """The highest set bit alone. There must be one."""
     return 1 << ((63 - leading_zeros(bits)) & 63)
 
 
@@ -28,23 +34,32 @@ def nth_card(cards: int, n: int) -> int:
     """The n-th lowest natural card, from 0. It has no loop, whose end would be mispredicted."""
     if has_deposit():
         return deposit(1 << (n & 63), cards)
-    by_rank = count_by_rank(cards)
-    by_byte = (by_rank + (by_rank >> 4)) & (0x0F * _EVERY_BYTE)
-    up_to_byte = by_byte * _EVERY_BYTE
-    bytes_before = popcount(((n | 0x80) * _EVERY_BYTE - up_to_byte) & (0x80 * _EVERY_BYTE))
-    shift = 8 * bytes_before & 63
-    left = n - (up_to_byte << 8 >> shift & 0xFF)
-    return 1 << ((shift + int(_NTH_IN_BYTE[(cards >> shift & 0xFF) * 8 + (left & 7)])) & 63)
+
+    # Without that instruction, find the byte that holds the card, and then look the card up.
+    count_in_rank = count_by_rank(cards)
+    count_in_byte = (count_in_rank + (count_in_rank >> 4)) & (0x0F * _EVERY_BYTE)
+    count_up_to_byte = count_in_byte * _EVERY_BYTE  # The product sums each byte with those below.
+    # Subtracting from 128 + n leaves a byte's top bit set just if its running count is at most n.
+    top_bits = 0x80 * _EVERY_BYTE
+    bytes_before = popcount(((n | 0x80) * _EVERY_BYTE - count_up_to_byte) & top_bits)
+    shift = (8 * bytes_before) & 63
+    cards_before = ((count_up_to_byte << 8) >> shift) & 0xFF
+    byte = (cards >> shift) & 0xFF
+    position_in_byte = int(_NTH_IN_BYTE[byte * 8 + ((n - cards_before) & 7)])
+    return 1 << ((shift + position_in_byte) & 63)
 
 
 @jit
 def count_by_rank(cards: int) -> int:
-    """Each rank's four bits become the number of its cards."""
-    pairs = cards - (cards >> 1 & 5 * EVERY_RANK)
-    return (pairs & 3 * EVERY_RANK) + (pairs >> 2 & 3 * EVERY_RANK)
+    """Replace each rank's four bits by the number of its cards, from 0 to 4."""
+    count_in_two_bits = cards - ((cards >> 1) & (0b0101 * EVERY_RANK))
+    low_two_bits = 0b0011 * EVERY_RANK
+    return (count_in_two_bits & low_two_bits) + ((count_in_two_bits >> 2) & low_two_bits)
 
 
 @jit
 def ranks_with_at_least(cards: int, size: int) -> int:
-    """The first bit of each rank that has `size` (-3 to 8) or more of these natural cards."""
-    return (count_by_rank(cards) + (8 - size & 15) * EVERY_RANK) >> 3 & EVERY_RANK
+    """The rank mask of the ranks that have `size` (-3 to 8) or more of these natural cards."""
+    # Adding 8 - size to a rank's count reaches 8, its fourth bit, just if the count is enough.
+    topped_up = count_by_rank(cards) + ((8 - size) & 15) * EVERY_RANK
+    return (topped_up >> 3) & EVERY_RANK

@@ -1,7 +1,16 @@
-"""A set of cards in one integer.
+"""A set of cards, such as a hand, in one integer.
 
-Bit `4 * (rank - 2) + suit` is a natural card, which leaves a spare rank at each end for a joker
-to stand on. Bits 60 and 61 count the jokers, so sets that share no card add and subtract.
+Each rank has four bits, one for each suit. A natural card is any card but a joker.
+
+    bits   61-60   59-56   55-52  51-48  ...  11-8   7-4    3-0
+           jokers  (free)    2      A    ...    4      3   (free)
+                           CDHS   CDHS        CDHS   CDHS
+
+For example, S3 H3 D4 JK is bits 4 and 5, bit 10, and a count of one joker: 0x1000_0000_0000_0430.
+
+The jokers are a number from 0 to 2, so sets that share no card can be added and subtracted. The
+free ranks are where a joker in a sequence may stand, one step below the 3 or above the 2. Shifting
+by four bits moves every card by one rank.
 """
 
 from typing import TypeAlias
@@ -24,7 +33,8 @@ SPADE_THREE, DIAMOND_THREE, SPADE_TWO = 1 << 4, 1 << 6, 1 << 52
 
 @jit
 def rank_shift(rank: int) -> int:
-    return 4 * (rank - BELOW_THREE) & 63
+    """The position of a rank's first bit."""
+    return (4 * (rank - BELOW_THREE)) & 63
 
 
 @jit
@@ -48,7 +58,7 @@ def naturals(cards: Cards) -> Cards:
 @jit
 def count_jokers(cards: Cards) -> int:
     """How many jokers there are, in cards or in a play."""
-    return cards >> 60 & 3
+    return (cards >> 60) & 3
 
 
 @jit
@@ -60,7 +70,8 @@ def count(cards: Cards) -> int:
 @jit
 def holds(hand: Cards, cards: Cards) -> bool:
     """Whether all of `cards` are in `hand`."""
-    return (naturals(cards) & ~hand == 0) & (count_jokers(cards) <= count_jokers(hand))
+    missing = naturals(cards) & ~hand
+    return (missing == 0) & (count_jokers(cards) <= count_jokers(hand))
 
 
 @jit
@@ -84,23 +95,25 @@ def common(cards: Cards, others: Cards) -> Cards:
 @jit
 def of_rank(cards: Cards, rank: int) -> Cards:
     """The natural cards of that rank."""
-    return naturals(cards) & 15 << rank_shift(rank)
+    return naturals(cards) & (0b1111 << rank_shift(rank))
 
 
 @jit
 def of_suit(cards: Cards, suit: int) -> Cards:
     """The natural cards of that suit."""
-    return naturals(cards) & EVERY_RANK << suit
+    return naturals(cards) & (EVERY_RANK << suit)
 
 
 @jit
 def above(rank: int) -> Cards:
-    """Every place for a card of a higher rank."""
-    return -16 << rank_shift(rank) & JOKER - 1
+    """Every bit of the higher ranks, the free one included."""
+    past_this_rank = ~0b1111 << rank_shift(rank)
+    return past_this_rank & (JOKER - 1)
 
 
 @jit
 def below(rank: int) -> Cards:
+    """Every bit of the lower ranks, the free one included."""
     return (1 << rank_shift(rank)) - 1
 
 
@@ -120,10 +133,11 @@ def highest_rank(cards: Cards) -> int:
 def in_groups_of(cards: Cards, size: int) -> Cards:
     """The natural cards whose rank has exactly `size` of them."""
     held = naturals(cards)
-    # A rank's count differs from the size just if adding 7 to their difference in bits carries.
-    differs = (count_by_rank(held) ^ min(max(size, 1), 5) * EVERY_RANK) + 7 * EVERY_RANK
-    same = ~differs & 8 * EVERY_RANK
-    return held & (2 * same - (same >> 3))
+    difference = count_by_rank(held) ^ (min(max(size, 1), 5) * EVERY_RANK)
+    # Adding 7 to a rank's difference sets its fourth bit, unless the difference is 0.
+    fourth_bit_if_equal = ~(difference + 7 * EVERY_RANK) & (8 * EVERY_RANK)
+    whole_rank_if_equal = 2 * fourth_bit_if_equal - (fourth_bit_if_equal >> 3)  # 16 - 1 is 0b1111.
+    return held & whole_rank_if_equal
 
 
 @jit
@@ -133,6 +147,6 @@ def lowest_cards(cards: Cards, number: int) -> Cards:
     taken = 0
     while number > 0 and left:
         taken |= lowest(left)
-        left &= left - 1
+        left &= left - 1  # This clears the lowest bit.
         number -= 1
     return taken | jokers(min(max(number, 0), count_jokers(cards)))

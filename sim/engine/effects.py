@@ -46,37 +46,41 @@ def own_events(table: Table, play: Play) -> int:
     rules, size = table.rules, count(play)
     if not is_sequence(play):
         index = group_index(rank_of(play), size, count_jokers(play) == 0)
-        return rules.group_events[index] & ~table.spent
-    events = REVOLUTION * (rules.revolution and 0 < rules.sequence_revolution_min <= size)
+        return rules.group_events[index] & ~table.blocked_events
+    is_revolution = rules.revolution and 0 < rules.sequence_revolution_min <= size
+    events = REVOLUTION if is_revolution else 0
     for rank in range(rank_of(play), min(rank_of(play) + size, NO_RANK)):
         events |= rules.sequence_events[rank]
-    return events & ~table.spent
+    return events & ~table.blocked_events
 
 
 @jit
 def suits_to_lock(table: Table, play: Play) -> int:
+    """The suits that the play would lock (縛り): those that it shares with the top play, or none."""
     rules, top = table.rules, table.top
-    spoilt = (play ^ top) & rules.lock_needs_alike | (play | top) & rules.lock_spoilers
-    return either(spoilt, 0, suits_of(play & top & rules.lockable_suits))
+    suits_differ = (play ^ top) & rules.lock_needs_alike
+    has_a_joker = (play | top) & rules.lock_spoilers
+    shared_suits = suits_of(play & top & rules.lockable_suits)
+    return either(suits_differ | has_a_joker, 0, shared_suits)
 
 
 @jit
 def core_events(table: Table, play: Play) -> int:
     """`events_of`, for rules with no local ones."""
-    locks = suits_to_lock(table, play) & ~table.lock != 0
-    return own_events(table, play) | table.bar.events | LOCK * locks
+    locks = (suits_to_lock(table, play) & ~table.lock) != 0
+    return own_events(table, play) | table.bar.events | (LOCK * locks)
 
 
 @subroutine
 def _local_events(table: Table, play: Play) -> int:
     own, of_any_answer = own_events(table, play), table.bar.events
     if own & SANDSTORM:  # It overrides the table, so it neither counters nor locks.
-        return own | of_any_answer & LEAD
-    if of_any_answer:
+        return own | (of_any_answer & LEAD)
+    if of_any_answer:  # A lead, a counter and 4止め are not compared with the top play.
         return own | of_any_answer
     step = abs(rank_of(play) - rank_of(table.top)) if rank_of(play) != NO_RANK else -1
     rank_locks = step == 1 and table.rules.rank_lock and not table.rank_lock
-    return core_events(table, play) | RANK_LOCK * rank_locks | EQUAL_RANK * (step == 0)
+    return core_events(table, play) | (RANK_LOCK * rank_locks) | (EQUAL_RANK * (step == 0))
 
 
 @jit
@@ -100,9 +104,10 @@ def is_foul(table: Table, play: Play, events: int) -> bool:
         return True
     if events & COUNTER:
         return False
+    covers_strongest_rank = (ranks_covered(play) >> strongest_rank(table)) & 1
     return bool(
-        (rules.foul_strongest & ranks_covered(play) >> strongest_rank(table))
-        | (rules.foul_eight & (events & EIGHT_CUT != 0))
+        (rules.foul_strongest & covers_strongest_rank)
+        | (rules.foul_eight & ((events & EIGHT_CUT) != 0))
         | ((rules.foul_joker == FOUL_ANY_JOKER) & (count_jokers(play) > 0))
         | ((rules.foul_joker == FOUL_SINGLE_JOKER) & (play == jokers_alone(1)))
     )
@@ -113,5 +118,7 @@ def foul_cards(table: Table, cards: Cards) -> Cards:
     """The cards that `is_foul` would object to, were each rank led whole as the last play."""
     rules = table.rules
     fouls = cards & rules.foul_cards[table.revolution & 1]
-    fouls |= either(of_rank(cards, THREE) == SPADE_THREE, rules.foul_spade_three * SPADE_THREE, 0)
-    return fouls | JOKER * ((rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1))
+    is_lone_spade_three = of_rank(cards, THREE) == SPADE_THREE
+    fouls |= either(is_lone_spade_three, rules.foul_spade_three * SPADE_THREE, 0)
+    lone_joker_fouls = (rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1)
+    return fouls | (JOKER * lone_joker_fouls)

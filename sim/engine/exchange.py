@@ -20,7 +20,10 @@ from daifugo.sim.engine.state import GIVE, TRIBUTE, State, Table, player_at, sea
 
 @jit
 def tribute_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]:
-    """The strongest `number` cards: those that must go, and equals from which to choose the rest."""
+    """The poorer player's strongest `number` cards, as two sets.
+
+    The first must go. The second is cards of one rank from which the player chooses the rest.
+    """
     owed = jokers(min(count_jokers(hand), number))
     while count(owed) < number:
         equals = of_rank(hand, highest_rank(hand - owed))
@@ -64,6 +67,7 @@ def _cataclysm(state: State) -> bool:
 
 @subroutine
 def exchange_cards(state: State) -> None:
+    """Pair the best place with the worst, and so on inwards, and have each pair swap cards."""
     table, players = state.table, state.table.rules.players
     if table.rules.cataclysm and _cataclysm(state):
         return

@@ -17,13 +17,22 @@ from daifugo.sim.engine.rulebook import (
     LEAD_POOREST,
     LEAD_RICHEST,
 )
-from daifugo.sim.engine.state import NOBODY, Player, State, is_over, note_holders, seat_with_place
+from daifugo.sim.engine.state import (
+    NOBODY,
+    Player,
+    State,
+    index_previous_places,
+    is_over,
+    seat_with_place,
+)
 from daifugo.sim.engine.streams import Stream, draw_below, start
 from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.rules.options import MAX_PLAYERS
 
 
 class Pile:
+    """The cards that are still to be dealt, one in each entry."""
+
     cards: Annotated[Array[Cards], 64]
 
 
@@ -56,19 +65,23 @@ def spread(cards: Cards, out: Array[Cards]) -> int:
 
 @subroutine
 def deal(state: State, cards: Cards, key: int) -> None:
-    """Deal a whole hand at a time, which is the same as one card at a time, and quicker."""
+    """Shuffle by the stream that `key` names, and deal.
+
+    Each hand is drawn whole, by a partial Fisher-Yates shuffle, and the last is what is left. That
+    is as random as dealing round the table, and quicker.
+    """
     table, players = state.table, state.table.rules.players
     stream, pile = new_stream(), new_pile().cards
     start(stream, key)
     left = spread(cards, pile)
-    least, extra = divmod(left, players)
+    hand_size, larger_hands = divmod(left, players)
     seat = draw_below(stream, players)
     if table.rules.deal_from == DEAL_FROM_RICHEST and table.previous[0]:
-        note_holders(table)
+        index_previous_places(table)
         seat = seat_with_place(table, 1)
     for n in range(players - 1):
         hand = 0
-        for _ in range(least + (n < extra)):
+        for _ in range(hand_size + (n < larger_hands)):
             drawn = unsigned(draw_below(stream, left))
             left -= 1
             hand += pile[drawn]
@@ -86,8 +99,8 @@ def begin_game(state: State) -> None:
     clear_table(table)
     table.playing = (1 << players) - 1
     table.revolution = table.played = table.history_size = 0
-    table.backwards = table.spent = table.opening_events = 0
-    note_holders(table)
+    table.backwards = table.blocked_events = table.opening_events = 0
+    index_previous_places(table)
     table.champion = seat_with_place(table, 1)
     table.best_free_place, table.worst_free_place = 1, players
     table.toppled_by = table.turn = table.owner = table.leader = NOBODY
@@ -99,6 +112,7 @@ def begin_game(state: State) -> None:
 
 @jit
 def rightful_leader(state: State) -> int:
+    """The seat that the rules have lead this game."""
     table = state.table
     rule = table.rules.first_lead if table.champion == NOBODY else table.rules.later_lead
     if rule == LEAD_POOREST:
@@ -114,6 +128,7 @@ def rightful_leader(state: State) -> int:
 
 @jit
 def give_lead(state: State, seat: int) -> None:
+    """End the exchange, and give `seat` the first turn."""
     state.table.turn = state.table.leader = seat
     for each in range(MAX_PLAYERS):
         state.exchanged[each] = state.hands[each]

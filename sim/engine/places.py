@@ -1,7 +1,7 @@
 """Leaving the game: going out, fouls, 都落ち, and the places that follow."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import trailing_zeros
+from daifugo.sim.compiler.native import popcount, trailing_zeros
 from daifugo.sim.engine.events import CLEAR, CLEAR_ON_FINISH, FOUL, GEKOKUJO, MIYAKO_OCHI, OUT
 from daifugo.sim.engine.order import seat_from
 from daifugo.sim.engine.state import (
@@ -32,7 +32,9 @@ def _take_best_place(table: Table, seat: int) -> None:
 
 @jit
 def _topple_champion(table: Table, seat: int) -> None:
-    if table.rules.miyako_ochi and table.champion != NOBODY and table.playing >> table.champion & 1:
+    """都落ち: `seat` has finished, so a champion who is still playing leaves the game."""
+    champion = table.champion
+    if table.rules.miyako_ochi and champion != NOBODY and (table.playing >> champion) & 1:
         _leave(table, table.champion, FELL)
         table.toppled_by = seat
         latest_entry(table).events |= MIYAKO_OCHI
@@ -45,7 +47,7 @@ def _invert_places(table: Table) -> None:
     table.best_free_place = 1
     for place in range(table.rules.players, 0, -1):
         seat = seat_with_place(table, place)
-        if table.playing >> seat & 1:
+        if (table.playing >> seat) & 1:
             _leave(table, seat, INVERTED)
         if table.finishes[seat] != FOULED:
             _take_best_place(table, seat)
@@ -53,11 +55,14 @@ def _invert_places(table: Table) -> None:
 
 @subroutine
 def go_out(table: Table, emptied: Seats, foul: bool) -> None:
-    """These hands are empty. They take places, the champion may fall, and the game may end.
+    """Steps 3 to 5 of a turn, for the seats whose hands the latest play has `emptied`.
 
-    They rank in turn order from the seat that played, which alone can have fouled.
+    Only a local rule can empty more than one. They then rank in turn order from the seat that
+    played, which alone can have made a `foul`.
     """
     rules, entry, mover = table.rules, latest_entry(table), table.owner
+
+    # 3. A foul takes the worst place that is free, and a valid finish takes the best.
     if foul:
         _leave(table, mover, FOULED)
         table.places[mover] = table.worst_free_place
@@ -71,20 +76,19 @@ def go_out(table: Table, emptied: Seats, foul: bool) -> None:
         _take_best_place(table, seat)
         entry.events |= OUT
 
-    if (
-        rules.gekokujo
-        and valid
-        and table.places[first] == 1
-        and table.previous[first] == rules.players
-    ):
+    poorest_won = valid and table.places[first] == 1 and table.previous[first] == rules.players
+    if rules.gekokujo and poorest_won:
         _invert_places(table)
         return
+
+    # 4. The champion falls.
     if foul and rules.miyako_ochi_on_foul:
         _topple_champion(table, mover)
     elif valid:
         _topple_champion(table, first)
 
-    if table.playing & table.playing - 1 == 0:
+    # 5. The game ends. The player left over ranks above a fallen champion.
+    if popcount(table.playing) <= 1:
         if table.playing:
             last = trailing_zeros(table.playing)
             _leave(table, last, LEFT_OVER)

@@ -23,28 +23,28 @@ from daifugo.sim.rules.options import LOCAL_RULES, MAX_PLAYERS, Rules, choices
 
 
 class Rulebook:
-    """Every option by name, and what follows from them. A word is its position in `choices`."""
+    """Every option by name, and what follows from them. A text value is its position in `choices`."""
 
     all_suits: int
-    declarable_suits: int  # Those that a joker in a group may take.
+    declarable_suits: int  # A joker in a group may take these suits.
     deck: int
-    # Where a card of a sequence may stand, in the normal and in the reversed order.
+    # The cards that a sequence may cover, in the normal and in the reversed order.
     sequence_room: Annotated[Array[int], 2]
 
-    passes_that_stand: int  # After a play: every seat's, or none.
-    owner_rests: bool
+    passes_that_stand: int  # This is every seat if passes outlast the next play, or else none.
+    owner_sits_out: bool  # Whether the owner of the top play gets no turn to beat it.
 
-    # These four are masks of a play.
-    rare_plays: int
-    lockable_suits: int
-    lock_needs_alike: int  # The suits that two plays must agree on to lock.
-    lock_spoilers: int  # The cards that stop a play from locking.
-    # Those that always foul as a last play, without and with a revolution.
+    # These four are masks over the bits of a play.
+    rare_plays: int  # A play with any of these bits takes the general path through a turn.
+    lockable_suits: int  # These suits can be locked, which is all of them or none.
+    lock_needs_alike: int  # Two plays lock only if they agree on these suits.
+    lock_spoilers: int  # A play with any of these cards starts no lock.
+    # The cards that always foul in a last play, without and with a revolution.
     foul_cards: Annotated[Array[int], 2]
 
     has_local_rules: bool
-    group_events: Annotated[Array[int], 16 * 16]  # At `group_index`.
-    sequence_events: Annotated[Array[int], 18]  # By each rank that is covered.
+    group_events: Annotated[Array[int], 16 * 16]  # What each group sets off, by `group_index`.
+    sequence_events: Annotated[Array[int], 18]  # What a sequence sets off by covering a rank.
 
     if TYPE_CHECKING:
 
@@ -54,11 +54,11 @@ class Rulebook:
 for _name, _field in Rules.model_fields.items():
     _is_list = get_origin(_field.annotation) is tuple
     Rulebook.__annotations__[_name] = Annotated[Array[int], MAX_PLAYERS] if _is_list else int
-    if _is_list:  # Zeros pad it to its room.
+    if _is_list:  # A list is padded with zeros, so its true length is kept too.
         Rulebook.__annotations__[f"{_name}_length"] = int
 
 DEAL_FROM_RICHEST = choices("deal_from").index("richest")
-# first_lead's words are the first of later_lead's.
+# The values of first_lead are also the first values of later_lead, so one set of numbers serves.
 LEAD_SEAT, LEAD_DIAMOND_THREE, LEAD_POOREST, LEAD_RICHEST = range(len(choices("later_lead")))
 TRIBUTE_FIRST = choices("exchange_order").index("tribute_first")
 DECLARED = choices("joker_reading").index("declared")
@@ -106,7 +106,10 @@ def write_rulebook(book: Rulebook, rules: Rules) -> None:
     }[rules.joker_past_end]
     book.sequence_room[:] = [(natural_cards | end) * rules.sequences for end in past_end]
 
-    book.passes_that_stand, book.owner_rests = -rules.pass_locks_out, not rules.owner_may_continue
+    book.passes_that_stand, book.owner_sits_out = (
+        -rules.pass_locks_out,
+        not rules.owner_may_continue,
+    )
     book.lockable_suits = SUITS * (rules.suit_lock != "off")
     book.lock_needs_alike = SUITS * (rules.suit_lock == "full")
     book.lock_spoilers = JOKERS * (rules.joker_reading != "declared")

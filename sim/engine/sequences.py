@@ -1,4 +1,10 @@
-"""Which sequences (階段) are legal."""
+"""Which sequences (階段) are legal.
+
+A run is the cards that a sequence covers, such as S5 S6 S7, and its start is the lowest of them. A
+gap is a card of the run that the hand lacks, for which a joker must stand. Shifting a hand right by
+four bits moves each card down a rank, so `held & (held >> 4) & (held >> 8)` is every start of a run
+of three with no gap.
+"""
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount
@@ -14,56 +20,77 @@ SHORTEST, LONGEST = 3, 15
 
 @jit
 def _room(table: Table) -> Cards:
+    """The cards that a run may cover: the deck's, and the free ranks that jokers may reach."""
     return table.rules.sequence_room[int(is_reversed(table))]
 
 
 @jit
-def _extended(runs: tuple[Cards, Cards, Cards], held: Cards) -> tuple[Cards, Cards, Cards]:
-    """Runs with at most no gap, one and two, once they are a card longer."""
-    no_gap, one_gap, two_gaps = runs
-    return no_gap & held, one_gap & held | no_gap, two_gaps & held | one_gap
+def _one_card_longer(
+    starts: tuple[Cards, Cards, Cards], has_next_card: Cards
+) -> tuple[Cards, Cards, Cards]:
+    """Lengthen the runs that have no gap, at most one and at most two. Each is given by its start.
+
+    `has_next_card` is the starts whose next card is held. Any other run gains a gap.
+    """
+    no_gap, one_gap, two_gaps = starts
+    return (
+        no_gap & has_next_card,
+        (one_gap & has_next_card) | no_gap,
+        (two_gaps & has_next_card) | one_gap,
+    )
 
 
 @jit
 def sequence_starts(table: Table, hand: Cards, size: int) -> Cards:
-    """Where a sequence of this size could start that beats the table, jokers filling its gaps.
+    """The starts of the runs of this size that clear the bar, and whose gaps the jokers can fill.
 
-    It is only arithmetic, for `Lanes`.
+    The hand goes through nothing but arithmetic, so it may be `Lanes` that hold every seat's.
     """
     held, room = naturals(hand), _room(table)
-    anywhere = table.bar.beaters & room & room >> (4 * (size - 1) & 63)
-    fits = hand & 0 | anywhere  # One for each hand.
-    runs = _extended(_extended(_extended((fits, fits, fits), held), held >> 4), held >> 8)
-    for n in range(SHORTEST, size):
-        runs = _extended(runs, held >> (4 * n & 63))
-    no_gap, one_gap, two_gaps = runs
-    wild = count_jokers(hand)
-    return no_gap | one_gap & 0 - (wild + 1 >> 1) | two_gaps & 0 - (wild >> 1)
+    end_is_in_room = room >> ((4 * (size - 1)) & 63)
+    # The `hand & 0` makes a copy for each lane.
+    possible = (hand & 0) | (table.bar.beaters & room & end_is_in_room)
+    starts = _one_card_longer((possible, possible, possible), held)
+    starts = _one_card_longer(starts, held >> 4)
+    starts = _one_card_longer(starts, held >> 8)
+    for step in range(SHORTEST, size):
+        starts = _one_card_longer(starts, held >> ((4 * step) & 63))
+    no_gap, one_gap, two_gaps = starts
+    # Subtracting 1 from 0 sets every bit, so each of these masks keeps everything or nothing.
+    if_a_joker = 0 - ((count_jokers(hand) + 1) >> 1)
+    if_two_jokers = 0 - (count_jokers(hand) >> 1)
+    return no_gap | (one_gap & if_a_joker) | (two_gaps & if_two_jokers)
 
 
 @jit
-def _kept_natural(table: Table, run: Cards) -> Cards:
-    """The card of `run` that a joker may not stand for, if there is one.
+def _must_be_natural(table: Table, run: Cards) -> Cards:
+    """The card of `run` that a joker may not stand for, or 0.
 
-    Under the strongest reading a joker never takes the weak end while it could take the strong.
+    Under the strongest reading a joker never takes the weak end while it could extend the strong
+    one: S6 S7 JK is S6 S7 S8, and never S5 S6 S7.
     """
     if table.rules.joker_reading == DECLARED:
         return 0
     if is_reversed(table):
-        return highest(run) if lowest(run) >> 4 & _room(table) else 0
-    return lowest(run) if highest(run) << 4 & _room(table) else 0
+        can_extend = (lowest(run) >> 4) & _room(table)
+        return highest(run) if can_extend else 0
+    can_extend = (highest(run) << 4) & _room(table)
+    return lowest(run) if can_extend else 0
 
 
 @subroutine
 def is_legal_sequence(table: Table, play: Play) -> bool:
+    """Whether a play of the right size, from cards that are held, is a sequence that clears the bar."""
     start, size = lowest(shown(play)), count(play)
-    if not SHORTEST <= size <= LONGEST or start & sequence_starts(table, cards_of(play), size) == 0:
+    if not SHORTEST <= size <= LONGEST:
+        return False
+    if (start & sequence_starts(table, cards_of(play), size)) == 0:
         return False
     run = run_from(start, size)
     return (
         play == sequence(cards_of(play), start)
-        and naturals(play) & ~run == 0
-        and _kept_natural(table, run) & ~naturals(play) == 0
+        and (naturals(play) & ~run) == 0
+        and (_must_be_natural(table, run) & ~naturals(play)) == 0
     )
 
 
@@ -73,47 +100,49 @@ def has_sequence(table: Table, hand: Cards) -> bool:
     size = count(table.top)
     starts = sequence_starts(table, hand, size)
     while starts:
-        if _kept_natural(table, run_from(lowest(starts), size)) & ~naturals(hand) == 0:
+        run = run_from(lowest(starts), size)
+        if (_must_be_natural(table, run) & ~naturals(hand)) == 0:
             return True
         starts &= starts - 1
     return False
 
 
 @jit
-def _list_readings(
+def _list_ways_to_fill(
     table: Table, hand: Cards, start: Cards, size: int, out: Array[Play], n: int
 ) -> int:
-    """Each way to fill one run. Spare jokers may stand for cards that the hand holds."""
+    """Append each play that covers one run. A spare joker may stand for a card that is held."""
     run = run_from(start, size)
-    held, kept = naturals(hand) & run, _kept_natural(table, run)
-    if kept & ~held:
+    held, must_be_natural = naturals(hand) & run, _must_be_natural(table, run)
+    if must_be_natural & ~held:
         return n
     gaps = size - popcount(held)
     play = sequence(held + jokers(gaps), start)
     out[n] = play
     n += 1
-    spare = count_jokers(hand) - gaps
-    first = held & ~kept if spare else 0
-    while first:
-        swapped = play - lowest(first) + jokers(1)
-        out[n] = swapped
+    spare_jokers = count_jokers(hand) - gaps
+    replaceable = held & ~must_be_natural if spare_jokers else 0
+    while replaceable:
+        one_replaced = play - lowest(replaceable) + jokers(1)
+        out[n] = one_replaced
         n += 1
-        first &= first - 1
-        second = first if spare == 2 else 0
-        while second:
-            out[n] = swapped - lowest(second) + jokers(1)
+        replaceable &= replaceable - 1
+        also_replaceable = replaceable if spare_jokers == 2 else 0
+        while also_replaceable:
+            out[n] = one_replaced - lowest(also_replaceable) + jokers(1)
             n += 1
-            second &= second - 1
+            also_replaceable &= also_replaceable - 1
     return n
 
 
 @subroutine
 def _list_every_size(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
+    """Append the sequences of the top play's size or, for a lead, of each size that has any."""
     size = count(table.top) if table.top else SHORTEST
     starts = sequence_starts(table, hand, size)
     while starts:
         while starts:
-            n = _list_readings(table, hand, lowest(starts), size, out, n)
+            n = _list_ways_to_fill(table, hand, lowest(starts), size, out, n)
             starts &= starts - 1
         size += 1
         if not table.top and size <= LONGEST:
@@ -123,6 +152,8 @@ def _list_every_size(table: Table, hand: Cards, out: Array[Play], n: int) -> int
 
 @jit
 def list_sequences(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
+    """Append the legal sequences to the `n` plays in `out`. Gives the new n."""
     held = naturals(hand)
-    may_have_one = held & held >> 4 & held >> 8 | count_jokers(hand)
+    natural_runs_of_three = held & (held >> 4) & (held >> 8)
+    may_have_one = natural_runs_of_three | count_jokers(hand)
     return _list_every_size(table, hand, out, n) if may_have_one else n

@@ -17,7 +17,7 @@ from daifugo.sim.engine.streams import Stream, draw_below, draw_cards, run_key, 
 
 # What a random stream is for. A player's own is PLAYER plus their number.
 BLIND, SEATING, DEAL, PLAYER = range(4)
-BY_RULE = -1
+BY_RULE = -1  # In place of a seat, this leaves the choice of the leader to the rules.
 _LANE_NUMBERS = np.arange(LANES)
 _EVERY_BYTE = 0x0101_0101_0101_0101
 
@@ -27,24 +27,24 @@ class Session:
 
     state: State
     set: int
-    deck: Cards  # Less the blind cards.
+    deck: Cards  # The cards that are dealt, which leaves out the blind ones.
     seated: BySeat  # The player in each seat.
-    places: BySeat  # By player, like the scores.
-    scores: BySeat
+    places: BySeat  # Each player's place in the game before.
+    scores: BySeat  # Each player's points so far in the set.
     stream: Stream
-    tally: Annotated[Array[int], LANES]
+    event_counts: Annotated[Array[int], LANES]  # A byte for each event of the latest game.
 
     # The row of a set's first game is `row + stride * n`, for the n-th set played.
     row: int
     stride: int
-    # The places that carry on are read from these rows. In a replay they are another arm's.
+    # Places are carried on from the rows that start here. A study's replay takes another arm's.
     real_row: int
     leader: int  # A seat that takes the lead from its rightful holder, or BY_RULE.
-    counted: int  # The events that have a line in `Results.events`.
+    counted: int  # One bit for each event that is stored in `Results.events`.
 
 
 class Results(NamedTuple):
-    """Columns, with a row for each game. Those with two axes go by player, or by event, first."""
+    """The columns that games are written to. One with two axes has the player, or the event, first."""
 
     seat: NDArray[np.int8]
     place: NDArray[np.int8]
@@ -59,6 +59,7 @@ class Results(NamedTuple):
 
 @jit
 def _shuffle_seats(session: Session, key: int) -> None:
+    """Seat the players at random, by an inside-out Fisher-Yates shuffle."""
     start(session.stream, subkey(key, SEATING))
     for player in range(session.state.table.rules.players):
         seat = draw_below(session.stream, player + 1)
@@ -121,20 +122,22 @@ def _write_row(session: Session, results: Results, row: int) -> None:
     toppled_by = session.seated[table.toppled_by]
     results.toppled_by[row] = NOBODY if table.toppled_by == NOBODY else toppled_by
 
-    # Event n is counted in byte n // 8 of lane n % 8, so that one addition counts them all.
+    # Lane k shifts the events by k and keeps the lowest bit of each byte. So event n is counted in
+    # byte n // 8 of lane n % 8, and one addition counts all 64.
     shifts, turns = lanes(_LANE_NUMBERS), table.history_size
-    tally = table.opening_events >> shifts & _EVERY_BYTE
+    tally = (table.opening_events >> shifts) & _EVERY_BYTE
     for n in range(table.history_size):
         entry = table.history[n & 63]
-        tally += entry.events >> shifts & _EVERY_BYTE
+        tally += (entry.events >> shifts) & _EVERY_BYTE
         turns += popcount(entry.passes)
     results.turns[row] = turns
-    store_lanes(session.tally, tally)
+    store_lanes(session.event_counts, tally)
     events = session.counted
     for line in range(len(results.events)):
         event = trailing_zeros(events)
         events &= events - 1
-        results.events[line, row] = session.tally[event & 7] >> (event & 56)
+        lane, byte = event & 7, event >> 3
+        results.events[line, row] = session.event_counts[lane] >> ((8 * byte) & 63)
     if len(results.states):
         results.states[row] = state
 
@@ -149,7 +152,10 @@ def play_sets(
     sets: int,
     stop: int,
 ) -> None:
-    """Play some sets of a run, or leave off once the word at the address `stop` is set."""
+    """Play `sets` sets from `first_set` on, and write a row of `results` for each game.
+
+    `sessions` has one entry. The loop leaves off once the flag at the address `stop` is set.
+    """
     session = sessions[0]
     rules = session.state.table.rules
     for each in players:

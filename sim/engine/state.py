@@ -12,7 +12,7 @@ from daifugo.sim.engine.streams import Stream
 from daifugo.sim.rules.options import MAX_PLAYERS
 
 DECK_SIZE = 54
-# Numba checks no bounds. No hand has more plays than the whole deck, which the tests count.
+# Numba checks no bounds, so a test makes sure that even the whole deck has fewer plays than this.
 MAX_PLAYS = 1 << 14
 MAX_PARAMETERS = 32
 NOBODY = -1
@@ -24,92 +24,96 @@ WENT_OUT, LEFT_OVER, FELL, FOULED, INVERTED = range(len(FINISHES))
 QUESTIONS = ("play", "give", "tribute", "pass_on", "discard", "name_rank")
 PLAY, GIVE, TRIBUTE, PASS_ON, DISCARD, NAME_RANK = range(len(QUESTIONS))
 
-Seats: TypeAlias = int  # One bit a seat.
+Seats: TypeAlias = int  # A set of seats has one bit for each.
 BySeat: TypeAlias = Annotated[Array[int], MAX_PLAYERS]
 
 
 class HistoryEntry:
-    """One play in a game's history."""
+    """One play in a game's history. A pass has no entry of its own."""
 
     play: Play
     seat: int
-    events: int
-    passes: Seats  # Who passed on it. Whether they had to is not public.
-    discarded: Cards  # By 10捨て.
-    named: int  # By Qボンバー: four bits a rank, the first lowest.
+    events: int  # One bit for each thing that the play set off. events.py lists them.
+    passes: Seats  # These seats passed on the play. Whether they had to is not public.
+    discarded: Cards  # The player threw these away with the play (10捨て).
+    named: int  # The ranks that the player named (Qボンバー) take four bits each, lowest first.
 
 
 class Bar:
-    """What it takes to follow."""
+    """The bar that a play must clear to follow the top play. bar.py works it out."""
 
-    size: int  # 0 on a clear table.
-    beaters: Cards  # Where an answer's cards, or for a sequence its lowest one, may stand.
-    singles: Cards  # The natural cards that will do on their own.
-    suits: int  # That its cards may have.
-    required: int  # Suits that it must show, where it may show others too.
-    jokers: int  # Whether jokers alone will do.
-    sandstorm: int  # Whether three natural 3s will do.
-    events: int  # What any answer sets off.
+    size: int  # A play must have this many cards. It is 0 on a clear table, where any will do.
+    beaters: Cards  # A group's natural cards, or a sequence's lowest card, must be among these.
+    singles: Cards  # Each of these natural cards may be played alone.
+    allowed_suits: int  # A play may show only these suits, which a full lock narrows.
+    required_suits: int  # A play must show all of these suits, which a partial lock sets.
+    jokers_alone: int  # This is 1 if the right number of jokers may follow by themselves.
+    sandstorm: int  # This is 1 if three natural 3s may follow, whatever the rest says.
+    events: int  # Any play that follows sets off these events, such as a counter.
 
 
 class Table:
     """All that every player knows."""
 
+    # The trick, which lasts from a lead until the table clears.
     turn: int  # The seat to move.
-    owner: int
-    top: Play  # 0 when the table is clear.
+    owner: int  # The seat that made the latest play.
+    top: Play  # The play to beat, or 0 when the table is clear.
     bar: Bar
-    lock: int  # Suits.
-    rank_lock: int
-    backwards: int  # Whether play goes down the seats.
-    spent: int  # The events that cannot happen now.
+    lock: int  # One bit for each suit that is locked (縛り).
+    rank_lock: int  # This is 1 while each play must be one step stronger (数縛り).
+    backwards: int  # This is 1 while play goes down the seats.
+    blocked_events: int  # These events cannot happen now, such as a second jack-back.
     revolution: int
     jack_back: int
-    playing: Seats
-    passed: Seats
-    waiting: Seats  # Who may still answer the top play.
-    played: Cards
-    counts: BySeat
+    playing: Seats  # These seats are still in the game.
+    passed: Seats  # These seats' passes still stand.
+    waiting: Seats  # These seats will get a turn before the table clears.
+    played: Cards  # Every card that has been put down face up.
+    counts: BySeat  # How many cards each seat holds.
 
-    game: int  # Its number in the set, from 1.
-    previous: BySeat  # Places in the game before; 0 in the first.
-    holders: BySeat  # The seat that had each of those places.
-    scores: BySeat  # Points so far in the set.
-    champion: int
-    leader: int
-    opening_events: int  # Those before the first play.
+    # The game's place in its set.
+    game: int  # Games count from 1.
+    previous: BySeat  # Each seat's place in the game before, or 0 in the first game.
+    seat_by_place: BySeat  # The seat that had each of those places, the first place at 0.
+    scores: BySeat  # Each seat's points so far in the set.
+    champion: int  # The seat that won the game before, or NOBODY.
+    leader: int  # The seat that made, or is to make, the first play.
+    opening_events: int  # These events happened before the first play.
 
-    places: BySeat  # 0 until it is settled.
-    finishes: BySeat
-    best_free_place: int
-    worst_free_place: int
-    toppled_by: int
+    # The result so far.
+    places: BySeat  # A seat's place is 0 until it is settled.
+    finishes: BySeat  # How each seat left the game, as an index into FINISHES.
+    best_free_place: int  # The next valid finish takes this place.
+    worst_free_place: int  # The next foul takes this place.
+    toppled_by: int  # The seat whose finish made the champion fall, or NOBODY.
 
     rules: Rulebook
     history_size: int
-    history: Annotated[Array[HistoryEntry], DECK_SIZE]  # Each play takes a card or more.
+    history: Annotated[Array[HistoryEntry], DECK_SIZE]  # Each play takes a card, so all fit.
 
 
 class Player:
-    """One player's strategy and private knowledge: with the table, all that a strategy sees."""
+    """One player's strategy and private knowledge. With the table, it is all that a strategy sees."""
 
-    table: int  # Address.
+    table: int  # The address of the Table.
     seat: int
     hand: Cards
-    gave: Cards
-    got: Cards
-    passed_on: Cards  # All so far, by 7渡し.
-    received: Cards
+    gave: Cards  # What the player gave in the exchange.
+    got: Cards  # What the player got in the exchange.
+    passed_on: Cards  # All that the player has handed to others during the game (7渡し).
+    received: Cards  # All that others have handed to the player during the game.
     stream: Stream
-    answers: Annotated[Array[int], len(QUESTIONS)]  # Addresses; 0 takes the default.
+    # The address of the function that answers each question, or 0 for the default answer.
+    answers: Annotated[Array[int], len(QUESTIONS)]
     asked: int  # The latest question.
     callback: int  # The address that leads into a plain Python strategy.
-    stop: int  # The address of a word that is set when the run is being stopped, or 0.
-    memory: int  # Address.
+    stop: int  # The address of a flag that is set when the run is being stopped, or 0.
+    memory: int  # The address of `view.memory`.
     memory_size: int
     parameters: Annotated[Array[int], MAX_PARAMETERS]
-    spare_bar: Annotated[Array[Bar], 1]
-    plays: Annotated[Array[Play], MAX_PLAYS]
+    spare_bar: Annotated[Array[Bar], 1]  # Room to keep the table's bar while a play is tried out.
+    plays: Annotated[Array[Play], MAX_PLAYS]  # Room to list the legal plays.
 
 
 class Question:
@@ -119,7 +123,7 @@ class Question:
     answer: int
     offered: Cards
     number: int
-    count: int  # Of all questions so far.
+    count: int  # How many questions have been asked so far.
     refused: int  # What `count` was when `answer` was refused.
 
 
@@ -128,13 +132,13 @@ class State:
 
     table: Table
     hands: BySeat
-    able: Seats  # Who can follow the top play.
+    able_to_follow: Seats  # These seats hold a play that beats the top play.
     player_addresses: BySeat  # The address of each seat's Player.
     question: Question
-    dealt: BySeat
-    gave: BySeat
-    exchanged: BySeat  # The hands at the first turn.
-    passed_on: Annotated[Array[Cards], DECK_SIZE]  # For each entry of the history.
+    dealt: BySeat  # The hands as they were dealt.
+    gave: BySeat  # The cards that each seat gave in the exchange.
+    exchanged: BySeat  # The hands after the exchange.
+    passed_on: Annotated[Array[Cards], DECK_SIZE]  # The cards handed on with each play.
 
 
 table_at = pointer_to(Table)
@@ -143,6 +147,7 @@ player_at = pointer_to(Player)
 
 @jit
 def is_reversed(table: Table) -> bool:
+    """Whether 3 is the strongest rank, as it is under a revolution or a jack-back but not both."""
     return table.revolution != table.jack_back
 
 
@@ -158,12 +163,13 @@ def latest_entry(table: Table) -> HistoryEntry:
 
 @jit
 def seat_with_place(table: Table, place: int) -> int:
-    """Who held that place in the game before."""
-    return table.holders[unsigned(place - 1)]
+    """The seat that held that place in the game before."""
+    return table.seat_by_place[unsigned(place - 1)]
 
 
 @jit
-def note_holders(table: Table) -> None:
-    table.holders[0] = NOBODY
+def index_previous_places(table: Table) -> None:
+    """Fill in `seat_by_place` from `previous`."""
+    table.seat_by_place[0] = NOBODY
     for seat in range(table.rules.players if table.previous[0] else 0):
-        table.holders[table.previous[seat] - 1 & 7] = seat
+        table.seat_by_place[(table.previous[seat] - 1) & 7] = seat

@@ -32,6 +32,7 @@ def deal_later_game(sessions: Array[Session], players: Array[Player], seed: int)
 
 @subroutine
 def begin(sessions: Array[Session], players: Array[Player], exchange: bool, leader: int) -> None:
+    """Start a game from the hands in the state. If `leader` is NOBODY, the rules choose one."""
     state = sessions[0].state
     for seat in range(state.table.rules.players):
         sit_down(state, seat, players[seat])
@@ -62,15 +63,16 @@ def legal_plays(sessions: Array[Session], out: Array[Play]) -> int:
 def must_pass(sessions: Array[Session]) -> bool:
     """Whether a run would pass for the seat to move, without asking."""
     state = sessions[0].state
-    return state.table.top != 0 and state.able >> state.table.turn & 1 == 0
+    return state.table.top != 0 and (state.able_to_follow >> state.table.turn) & 1 == 0
 
 
 @subroutine
-def try_turn(sessions: Array[Session], play: Play, pass_for_stuck: bool) -> bool:
+def try_turn(sessions: Array[Session], play: Play, auto_pass: bool) -> bool:
+    """Take the turn if the play is legal, and say whether it was."""
     state = sessions[0].state
     if not is_legal(state.table, state.hands[state.table.turn], play):
         return False
-    take_turn(state, play, pass_for_stuck)
+    take_turn(state, play, auto_pass)
     return True
 
 
@@ -98,9 +100,12 @@ def impose_turn(sessions: Array[Session], seat: int, table_is_clear: bool) -> No
     if table_is_clear:
         clear_table(state.table)
     state.table.turn = seat
-    state.able = (state.table.top == 0 or can_follow(state.table, state.hands[seat])) << seat
+    state.able_to_follow = (
+        state.table.top == 0 or can_follow(state.table, state.hands[seat])
+    ) << seat
 
 
 @subroutine
 def impose_play(sessions: Array[Session], play: Play) -> None:
+    """Take an outside referee's word that a play is legal."""
     take_turn(sessions[0].state, play, False)

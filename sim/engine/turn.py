@@ -1,4 +1,8 @@
-"""One turn, in order."""
+"""One turn. The numbered steps are those of "One turn, in order" in docs/rules.md.
+
+A trick runs from a lead until the table clears. After each play, `table.waiting` is the seats that
+may still answer it, and each pass takes one of them away. When none is left, the table clears.
+"""
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.lanes import lanes, store_lanes
@@ -9,111 +13,129 @@ from daifugo.sim.engine.bar import apply_local_rules, clear_table, raise_bar
 from daifugo.sim.engine.cards import JOKERS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.effects import core_events, events_of, is_foul, suits_to_lock
 from daifugo.sim.engine.events import ACT, CLEAR, CUT_WAITS, JACK_BACK, RANK_LOCK, REVOLUTION
+from daifugo.sim.engine.invariants import CHECKS_INVARIANTS, check_invariants
 from daifugo.sim.engine.legal import can_follow, seats_that_can_follow
 from daifugo.sim.engine.order import seat_from, turn_after
 from daifugo.sim.engine.places import go_out
 from daifugo.sim.engine.plays import PASS, Play, as_plain, cards_of
 from daifugo.sim.engine.state import Bar, Seats, State, Table, is_over, latest_entry
 
+_EVERY_SEAT = -1
+
 
 @jit
-def take_turn(state: State, play: Play, pass_for_stuck: bool) -> None:
-    """The seat to move makes a legal play, or passes.
+def take_turn(state: State, play: Play, auto_pass: bool) -> None:
+    """The seat to move makes a play that `is_legal` has accepted, or passes.
 
-    With `pass_for_stuck`, the next seats that can only pass then do so, all at once.
+    With `auto_pass`, the seats after it that can only pass then do so too, so that the next seat
+    to move has a real choice.
     """
     table = state.table
-    if play == PASS:
-        waiting = table.waiting & ~(1 << (table.turn & 63))
-        turn = _move_on(table, waiting, state.able if pass_for_stuck else -1)
-    elif play & table.rules.rare_plays:
-        turn = _play_anything(state, play, pass_for_stuck)
-    # The two usual plays get copies of their own, from which the compiler drops all that is rare.
+    if play == PASS:  # A pass skips steps 1 to 5.
+        still_waiting = table.waiting & ~(1 << (table.turn & 63))
+        turn = _move_on(table, still_waiting, state.able_to_follow if auto_pass else _EVERY_SEAT)
+    elif play & table.rules.rare_plays:  # It has a joker or is a sequence, or a local rule is on.
+        turn = _make_any_play(state, play, auto_pass)
+    # The last two branches are the same on purpose. `_make_play` is inlined into each, and the
+    # compiler trims one copy to suit a single card and the other to suit a group.
     elif count(as_plain(play)) == 1:
-        turn = _play(state, as_plain(play), pass_for_stuck, False)
+        turn = _make_play(state, as_plain(play), auto_pass, False)
     else:
-        turn = _play(state, as_plain(play), pass_for_stuck, False)
+        turn = _make_play(state, as_plain(play), auto_pass, False)
     table.turn = turn
+    if CHECKS_INVARIANTS:
+        check_invariants(state)
 
 
 @subroutine
-def _play_anything(state: State, play: Play, pass_for_stuck: bool) -> int:
-    return _play(state, play, pass_for_stuck, state.table.rules.has_local_rules != 0)
+def _make_any_play(state: State, play: Play, auto_pass: bool) -> int:
+    return _make_play(state, play, auto_pass, state.table.rules.has_local_rules != 0)
 
 
 @jit
-def _play(state: State, play: Play, pass_for_stuck: bool, local: bool) -> int:
-    """Gives the next seat to move. `local` is whether any local rule is on."""
+def _make_play(state: State, play: Play, auto_pass: bool, local_rules: bool) -> int:
+    """Gives the next seat to move. `local_rules` is whether any local rule is on."""
     table, seat = state.table, state.table.turn & 7
-    events = events_of(table, play) if local else core_events(table, play)
-    goes_out = cards_of(play) == state.hands[seat]
-    foul = goes_out and is_foul(table, play, events)
 
-    _put_on_top(table, play, events, local)
-    _lay_down(state, seat, play, events, local)
+    # 1. What the play sets off, and whether it is a foul, are judged by the table before it.
+    events = events_of(table, play) if local_rules else core_events(table, play)
+    is_last_play = cards_of(play) == state.hands[seat]
+    foul = is_last_play and is_foul(table, play, events)
+
+    # 2. The lock, revolution and jack-back apply, and the player owns the table.
+    _put_on_top(table, play, events, local_rules)
+    _lay_down(state, seat, play, events, local_rules)
     table.passed &= table.rules.passes_that_stand
 
-    skipped, emptied = act(state, play, events) if local and events & ACT else (0, goes_out << seat)
+    # Local rules may now skip players or move cards, which can empty any hand.
+    if local_rules and events & ACT:
+        skipped, emptied = act(state, play, events)
+    else:
+        skipped, emptied = 0, is_last_play << seat
+
+    # 3 to 5. Players with no cards go out, the champion may fall, and the game may end.
     if emptied:
         go_out(table, emptied, foul)
         events |= latest_entry(table).events
 
-    resting = 1 if local and events & CUT_WAITS else table.rules.owner_rests
-    waiting = table.playing & ~(table.passed | skipped | resting << seat)
-    table.waiting = waiting = either(events & CLEAR, 0, waiting)
-    state.able = able = seats_that_can_follow(state, play, local)
-    return _move_on(table, waiting, able if pass_for_stuck else -1)
+    # 6 and 7. Nobody waits after a cut or a counter. Otherwise all do who are still in the trick.
+    owner_sits_out = 1 if local_rules and events & CUT_WAITS else table.rules.owner_sits_out
+    out_of_trick = table.passed | skipped | (owner_sits_out << seat)
+    waiting = either(events & CLEAR, 0, table.playing & ~out_of_trick)
+    able_to_follow = seats_that_can_follow(state, play, local_rules)
+    table.waiting, state.able_to_follow = waiting, able_to_follow
+    return _move_on(table, waiting, able_to_follow if auto_pass else _EVERY_SEAT)
 
 
 @jit
-def _move_on(table: Table, waiting: Seats, able: Seats) -> int:
-    """The turn goes to the next of `waiting` that is `able`, or else the table clears."""
-    if waiting & able:
-        turn, passed_over = turn_after(table, waiting & able, table.turn)
-        _pass_until(table, waiting & ~passed_over)
+def _move_on(table: Table, waiting: Seats, to_ask: Seats) -> int:
+    """Give the next seat to move. Waiting seats that are not among `to_ask` pass on the way."""
+    if waiting & to_ask:
+        # 7. The turn goes to the next seat that is waiting.
+        turn, passed_over = turn_after(table, waiting & to_ask, table.turn)
+        _record_passes(table, waiting & ~passed_over)
         return turn
     if is_over(table):
         return table.turn
-    _pass_until(table, 0)
+    # 6. The table clears. The owner leads, or else the next seat that is still playing.
+    _record_passes(table, 0)
     clear_table(table)
     return seat_from(table, table.playing, table.owner)
 
 
 @jit
-def _put_on_top(table: Table, play: Play, events: int, local: bool) -> None:
-    table.lock |= suits_to_lock(table, play)
-    if events & (RANK_LOCK | REVOLUTION | JACK_BACK):
-        table.rank_lock |= events & RANK_LOCK
-        table.revolution ^= events & REVOLUTION != 0
-        table.jack_back |= events & JACK_BACK != 0
-        table.spent |= events & JACK_BACK
-    table.top = play
-    raise_bar(table, play)
-    if local:
-        apply_local_rules(table, play, events)
-
-
-@subroutine
-def could_be_followed(table: Table, play: Play, cards: Cards, spare: Array[Bar]) -> bool:
-    """Whether a hand of these cards could follow a legal play. It is made, and then taken back."""
-    events = events_of(table, play)
-    if events & CLEAR:
-        return False
-    before = table.lock, table.rank_lock, table.revolution, table.jack_back, table.spent, table.top
-    spare[0] = table.bar
-    _put_on_top(table, play, events, table.rules.has_local_rules != 0)
-    could = can_follow(table, cards)
-    table.lock, table.rank_lock, table.revolution, table.jack_back, table.spent, table.top = before
-    table.bar = spare[0]
-    return could
+def _record_passes(table: Table, still_waiting: Seats) -> None:
+    """Record a pass for each seat that was waiting and is not in `still_waiting`."""
+    passing = table.waiting ^ still_waiting
+    table.waiting = still_waiting
+    table.passed |= passing
+    latest_entry(table).passes |= passing
 
 
 @jit
-def _lay_down(state: State, seat: int, play: Play, events: int, local: bool) -> None:
+def _put_on_top(table: Table, play: Play, events: int, local_rules: bool) -> None:
+    """Make it the play to beat, with the locks and the order that it brings."""
+    table.lock |= suits_to_lock(table, play)
+    if events & (RANK_LOCK | REVOLUTION | JACK_BACK):
+        table.rank_lock |= (events & RANK_LOCK) != 0
+        table.revolution ^= (events & REVOLUTION) != 0
+        table.jack_back |= (events & JACK_BACK) != 0
+        table.blocked_events |= events & JACK_BACK  # A second jack-back in a trick does nothing.
+    table.top = play
+    raise_bar(table, play)
+    if local_rules:
+        apply_local_rules(table, play, events)
+
+
+@jit
+def _lay_down(state: State, seat: int, play: Play, events: int, local_rules: bool) -> None:
+    """Take the play's cards from the hand, and add the play to the history."""
     table = state.table
     if count(play) == 1:
         state.hands[seat] -= cards_of(play)
-    else:  # All eight are about to be read at once, which stalls if they were written one by one.
+    else:
+        # This too only takes the cards from this seat, since nobody else holds them. It writes all
+        # the hands as one SIMD value, because reading them so would stall after a narrower write.
         store_lanes(state.hands, lanes(state.hands) & ~naturals(play))
         if count_jokers(play):
             state.hands[seat] -= play & JOKERS
@@ -123,13 +145,24 @@ def _lay_down(state: State, seat: int, play: Play, events: int, local: bool) -> 
     table.history_size += 1
     entry = latest_entry(table)
     entry.play, entry.seat, entry.events, entry.passes = play, seat, events, 0
-    if local:
+    if local_rules:
         entry.discarded = entry.named = state.passed_on[table.history_size - 1] = 0
 
 
-@jit
-def _pass_until(table: Table, waiting: Seats) -> None:
-    """All who were waiting pass, but these."""
-    passing, table.waiting = table.waiting ^ waiting, waiting
-    table.passed |= passing
-    latest_entry(table).passes |= passing
+@subroutine
+def could_be_followed(table: Table, play: Play, cards: Cards, spare_bar: Array[Bar]) -> bool:
+    """Whether a hand of these cards could follow a legal play. It is made, and then taken back."""
+    events = events_of(table, play)
+    if events & CLEAR:
+        return False
+    top, lock, rank_lock, blocked = table.top, table.lock, table.rank_lock, table.blocked_events
+    revolution, jack_back = table.revolution, table.jack_back
+    spare_bar[0] = table.bar
+
+    _put_on_top(table, play, events, table.rules.has_local_rules != 0)
+    could_follow = can_follow(table, cards)
+
+    table.top, table.lock, table.rank_lock, table.blocked_events = top, lock, rank_lock, blocked
+    table.revolution, table.jack_back = revolution, jack_back
+    table.bar = spare_bar[0]
+    return could_follow

@@ -12,8 +12,10 @@ from scipy.stats import chisquare
 
 import daifugo
 import reference
+from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import offset_of
 from daifugo.sim.engine.bits import nth_card
+from daifugo.sim.engine.invariants import check_invariants
 from daifugo.sim.engine.state import MAX_PLAYS, Player
 from daifugo.sim.engine.streams import Stream
 from daifugo.sim.records.notation import parse_play
@@ -21,6 +23,19 @@ from daifugo.sim.records.reading import read_records
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import PASS, count, naturals, play_text, strategy
 from helpers import RECORDS, python, seeds, stacked_hands
+
+
+@subroutine
+def check(sessions):
+    check_invariants(sessions[0].state)
+
+
+def test_the_invariants_notice_a_card_in_two_hands():
+    game = daifugo.Game("federation", seed=1)
+    check(game._sessions)
+    game._state.hands[0] = game._state.hands[1]
+    with pytest.raises(AssertionError, match="a card is in two places"):
+        check(game._sessions)
 
 
 @pytest.mark.parametrize("name", ["uecda.jsonl.gz", "presets.jsonl.gz"])
@@ -74,6 +89,7 @@ def test_stacked_positions_follow_the_reference(seed):
         turn = {"play": rng.choices(legal, [len(play.split()) ** 2 for play in legal])[0]}
         judge.take(turn, rng)
         game.play(**turn)
+        check(game._sessions)
         assert game.hands == list(map(reference.text, judge.hands))
     assert (game.finish, game.fouled, game.fell) == (judge.finish, judge.fouled, judge.fell)
 
@@ -115,7 +131,7 @@ def test_no_hand_has_more_plays_than_the_buffer_holds():
     assert sorted(game.legal()) == sorted(judge.legal())
 
 
-def test_nothing_overruns_a_buffer():
+def test_nothing_overruns_a_buffer_or_breaks_an_invariant():
     script = (
         "import random, daifugo\nfrom daifugo.sim.rules.sampling import random_rules\n"
         "for seed in range(300):\n"
@@ -123,7 +139,8 @@ def test_nothing_overruns_a_buffer():
         "    daifugo.simulate(rules, 'random', games=240, seed=seed, record=seed < 30)\n"
         "print('done')"
     )
-    assert python("-c", script, NUMBA_BOUNDSCHECK=1).stdout == "done\n"
+    checks = {"NUMBA_BOUNDSCHECK": 1, "DAIFUGO_CHECK_INVARIANTS": 1}
+    assert python("-c", script, **checks).stdout == "done\n"
 
 
 @given(seeds)
