@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from daifugo.sim.runner.folder import RunFolder
+from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.parts import part_name
 
 
 class TemporaryFolder(RunFolder):
     """A folder that is deleted with this object. A pickle carries the parts to a new folder."""
 
-    def __init__(self, manifest: dict[str, Any]) -> None:
+    def __init__(self, manifest: Manifest) -> None:
         super().__init__(Path(tempfile.mkdtemp(prefix="daifugo-")), manifest)
         weakref.finalize(self, _remove, self.path, os.getpid())
 
