@@ -11,14 +11,15 @@ from typing import Any
 
 from numba.core import event
 
-from daifugo.sim.language import tr
+from daifugo.sim.language import tr, translatable
 
 SECONDS_BETWEEN_LINES = 10
+GAMES = translatable("games")
 
 
 @contextmanager
 def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int], None]]:
-    """Yield the function to call with each amount done. `unit` is already translated.
+    """Yield the function to call with each amount done. `unit` is a message such as `GAMES`.
 
     A terminal gets a bar, and a log file gets a line now and then.
     """
@@ -32,7 +33,7 @@ def progress_bar(total: int, unit: str, shown: bool) -> Iterator[Callable[[int],
             "{done:,}/{total:,} {unit}, {rate:,.0f}/s, {left} left",
             done=done,
             total=total,
-            unit=unit,
+            unit=tr(unit),
             rate=rate,
             left=left,
         )

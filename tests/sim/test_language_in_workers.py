@@ -18,7 +18,7 @@ def test_worker_threads():
 
 def test_the_heartbeat(monkeypatch, capsys):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0.001)
-    with in_language("ja"), progress.progress_bar(8, "ゲーム", True):
+    with in_language("ja"), progress.progress_bar(8, "games", True):
         while not (printed := capsys.readouterr().err):
             time.sleep(0.001)
     assert printed.startswith("0/8 ゲーム、毎秒 0、残り ?")
