@@ -1,1 +1,22 @@
-"""How Python becomes machine code here: decorators, records, pointers and the disk cache."""
+"""How Python becomes machine code here: decorators, records, pointers and the disk cache.
+
+Only this package touches numba's private names. Check these when numba is upgraded. All are
+under `numba.core`, and those that start with a dot are attributes of numba's objects.
+
+cache.py        bytecode.FunctionIdentity._unique_ids, caching.NullCache, config, runtime.rtsys,
+                compiler.CompileResult (._rebuild, ._reduce), serialize.dumps
+checks.py       caching.NullCache, callconv.CPUCallConv, cgutils, compiler.Compiler, compiler_lock,
+                compiler_machinery, cpu.CPUContext, dispatcher.Dispatcher (._cache, ._can_compile,
+                ._compiler, ._reset_overloads), ir.Loc (._raw_function_name), lowering.Lower,
+                typed_passes, and an overload's ._impl_cache and ._jit_options
+fingerprint.py  dispatcher.Dispatcher, extending._Intrinsic (._defn),
+                typing.templates.builtin_registry
+handles.py      ._numba_type_, and the option _nrt
+jit.py          registry.CPUDispatcher (._cache, .get_call_template), and the option _nrt
+native.py       cgutils, a context's .call_conv, and a compiled function's .fndesc and .library
+passes.py       compiler_machinery, ir, ir_utils, typed_passes, untyped_passes, ._definitions
+readonly.py     cgutils, typing.templates.AttributeTemplate, ._getvalue, ._numba_type_
+records.py      ._getvalue
+users.py        dispatcher.Dispatcher, typing.templates.builtin_registry, a jitclass's .class_type,
+                and an overload's ._jit_options and ._overload_func
+"""

@@ -78,7 +78,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
         rtsys.initialize(context)
         try:
             return CompileResult._rebuild(context, *pickle.loads(payload))
-        except (ImportError, AttributeError):  # It names a module that is not loaded this time.
+        except (ImportError, AttributeError):  # The file names a module that is not loaded now.
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -98,6 +98,7 @@ _pruned: set[Path] = set()
 
 
 def _prune(folder: Path) -> None:
+    """Delete the files not used for `KEEP_DAYS` days. Each process does this once."""
     if folder in _pruned:
         return
     _pruned.add(folder)

@@ -3,12 +3,14 @@
 import ctypes
 import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from llvmlite import ir
-from numba.core import callconv, cgutils, lowering, types
+from numba import types
+from numba.core import callconv, cgutils, lowering
 from numba.core.caching import NullCache
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
@@ -20,29 +22,34 @@ from numba.core.typed_passes import NativeLowering, NativeParforLowering
 
 from daifugo.sim.compiler.fingerprint import fingerprint
 from daifugo.sim.compiler.users import overloads_of
+from daifugo.sim.language import translatable
 
-# The user's function behind each address that answers a question.
+# This maps the address of a compiled answer to the user's function, for error messages.
 ORIGINS: dict[int, Any] = {}
-# Half of a thread's usual stack.
+# A recursion may use half of a thread's usual stack.
 _MAX_STACK = (1 if sys.platform == "win32" else 4) << 20
-_replaced: list[object] = []  # Machine code that other code may still call.
+_TOO_DEEP = translatable("the recursion is too deep")
+_replaced_code: list[object] = []  # Old machine code stays alive, since it may still be called.
 
 
 @cache
-def _stack_key() -> int:
-    """The key of a word that each thread has for itself: where its recursion began, or 0."""
+def _recursion_start_key() -> int:
+    """The key of a thread-local pointer: where on the stack a recursion began, or null."""
     key = int(ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_tss_alloc", ctypes.pythonapi))())
     ctypes.pythonapi.PyThread_tss_create(ctypes.c_void_p(key))
     return key
 
 
-class _Line(Loc):  # type: ignore[misc]
+class _LineOnly(Loc):  # type: ignore[misc]
     def _raw_function_name(self) -> None:
-        """Numba would guess the name from the nearest `def` on an earlier line."""
+        """Give no name. Numba would guess one from the nearest `def` on an earlier line."""
 
 
-class _Convention(callconv.CPUCallConv):  # type: ignore[misc]
-    """How one function raises and calls. Numba's own routines share it, with other builders."""
+class _CheckingCallConvention(callconv.CPUCallConv):  # type: ignore[misc]
+    """Adds the line to each exception that one function raises, and limits its recursion.
+
+    Numba's own routines use the same object with other builders, and are left unchanged.
+    """
 
     def __init__(self, lower: Any) -> None:
         super().__init__(lower.context)
@@ -55,13 +62,13 @@ class _Convention(callconv.CPUCallConv):  # type: ignore[misc]
         if loc is None and builder is self.lower.builder:
             loc = self.lower.loc
         if loc is not None and builder is self.lower.builder:
-            loc, func_name = _Line(loc.filename, loc.line), self.lower.func_ir.func_id.func_name
+            loc, func_name = _LineOnly(loc.filename, loc.line), self.lower.func_ir.func_id.func_name
         super().return_user_exc(builder, exc, exc_args, loc, func_name)
 
     def call_function(self, builder: Any, *args: Any, **keywords: Any) -> Any:
         if not (self.is_recursing and builder is self.lower.builder):
             return super().call_function(builder, *args, **keywords)
-        word, pointer = cgutils.intp_t, cgutils.voidptr_t
+        integer, pointer = cgutils.intp_t, cgutils.voidptr_t
         get, put = (
             cgutils.get_or_insert_function(builder.module, kind, f"PyThread_tss_{name}")
             for name, kind in (
@@ -69,12 +76,13 @@ class _Convention(callconv.CPUCallConv):  # type: ignore[misc]
                 ("set", ir.FunctionType(ir.IntType(32), [pointer, pointer])),
             )
         )
-        key = self.context.add_dynamic_addr(builder, _stack_key(), "stack key")
+        key = self.context.add_dynamic_addr(builder, _recursion_start_key(), "stack key")
+        # The stack grows downwards, so it has used the distance from the first recursive call.
         before, here = builder.call(get, [key]), cgutils.alloca_once(builder, ir.IntType(8))
         start = builder.select(cgutils.is_null(builder, before), here, before)
-        used = builder.sub(builder.ptrtoint(start, word), builder.ptrtoint(here, word))
-        with cgutils.if_unlikely(builder, builder.icmp_signed(">", used, word(_MAX_STACK))):
-            self.return_user_exc(builder, RecursionError, ("the recursion is too deep",))
+        used = builder.sub(builder.ptrtoint(start, integer), builder.ptrtoint(here, integer))
+        with cgutils.if_unlikely(builder, builder.icmp_signed(">", used, integer(_MAX_STACK))):
+            self.return_user_exc(builder, RecursionError, (_TOO_DEEP,))
         builder.call(put, [key, start])
         result = super().call_function(builder, *args, **keywords)
         builder.call(put, [key, before])
@@ -82,15 +90,15 @@ class _Convention(callconv.CPUCallConv):  # type: ignore[misc]
 
 
 class _Context(CPUContext):  # type: ignore[misc]
-    call_conv: Any = None  # Numba's own cannot be set.
+    call_conv: Any = None  # In numba's class this is a property, which cannot be set.
 
 
-class _Lower(lowering.Lower):  # type: ignore[misc]
+class _CheckingLower(lowering.Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
         # The context is this function's own copy.
         self.context.__class__ = _Context
-        self.convention = self.context.call_conv = _Convention(self)
+        self.convention = self.context.call_conv = _CheckingCallConvention(self)
         self.context.error_model = type(self.context.error_model)(self.convention)
 
     def lower_getitem(self, result: Any, expr: Any, target: Any, index: Any, signature: Any) -> Any:
@@ -118,13 +126,13 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(NativeLowering):  # type: ignore[misc]
+class _CheckingLoweringPass(NativeLowering):  # type: ignore[misc]
     _name = "daifugo_lowering"
-    lowering_class = _Lower
+    lowering_class = _CheckingLower
 
 
 class CheckingCompiler(Compiler):  # type: ignore[misc]
-    """Numba's pipeline with those checks."""
+    """Numba's pipeline, with bounds checks, a limit on recursion and a line in each error."""
 
     def __init__(
         self, typing: Any, target: Any, library: Any, args: Any, result: Any, flags: Any, local: Any
@@ -137,30 +145,45 @@ class CheckingCompiler(Compiler):  # type: ignore[misc]
         pipelines: list[Any] = super().define_pipelines()
         for pipeline in pipelines:
             pipeline.passes[:] = [
-                (_Lowering if step in (NativeLowering, NativeParforLowering) else step, about)
+                (
+                    _CheckingLoweringPass
+                    if step in (NativeLowering, NativeParforLowering)
+                    else step,
+                    about,
+                )
                 for step, about in pipeline.passes
             ]
         return pipelines
 
 
 @cache
-def _source_of(compiler: type) -> str:
+def _source_digest(compiler: type) -> str:
     modules = {inspect.getmodule(each) for each in compiler.__mro__}
     ours = sorted((m for m in modules if m and m.__name__.startswith("daifugo.")), key=str)
     return fingerprint([inspect.getsource(module) for module in ours]).digest
 
 
 def checked(function: Any, compiler: type, lines: object) -> None:
-    """Have a new function of `jit.compiled` use this compiler. Its errors hold those `lines`."""
+    """Have a function from `jit.compiled`, not yet called, use this compiler.
+
+    `lines` are its line numbers. Its errors quote them, so moving a line must recompile it.
+    """
     function._compiler.pipeline_class = compiler
-    # No variable has this name. It makes both part of the key of the cached code.
-    function.locals = {"<checks>": (_source_of(compiler), lines)}
+    # No variable has this name. The entry only adds the compiler and the lines to the cache key.
+    function.locals = {"<checks>": (_source_digest(compiler), lines)}
+
+
+@contextmanager
+def compiling_alone() -> Iterator[None]:
+    """Keep other threads from compiling, while the compilers of shared functions are changed."""
+    with global_compiler_lock:
+        yield
 
 
 def check_helpers(functions: Iterable[Any], compiler: type) -> None:
     """Have a user's own numba functions use this compiler from now on, compiled already or not."""
     with global_compiler_lock:
-        fixed = []
+        with_signatures = []
         for helper in functions:
             if not isinstance(helper, Dispatcher):
                 for template in overloads_of(helper):
@@ -168,14 +191,16 @@ def check_helpers(functions: Iterable[Any], compiler: type) -> None:
                         template._jit_options["pipeline_class"] = compiler
                         template._impl_cache.clear()
             elif helper._compiler.pipeline_class is not compiler:
-                if not helper._can_compile:  # It was given its signatures.
-                    fixed.append((helper, helper.nopython_signatures))
+                if not helper._can_compile:  # The user listed its signatures in the decorator.
+                    with_signatures.append((helper, helper.nopython_signatures))
                 helper._compiler.pipeline_class = compiler
-                helper._cache = NullCache()  # Numba's cache would not tell the two codes apart.
-                _replaced.append(dict(helper.overloads))
+                helper._cache = NullCache()  # Numba's cache could return the unchecked code.
+                _replaced_code.append(dict(helper.overloads))
                 helper._reset_overloads()
                 helper._can_compile = True
-        for helper, signatures in reversed(fixed):  # Those that are called come first.
+        for helper, signatures in reversed(
+            with_signatures
+        ):  # Callees compile before their callers.
             for signature in signatures:
                 helper.compile(signature)
             helper.disable_compile()

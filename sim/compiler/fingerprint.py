@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba import types
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 from numba.core.typing.templates import builtin_registry
 
-# Their versions are part of the cache key, so their insides need not be.
-_LIBRARIES = {"llvmlite", "numba", "numpy"}
+# These libraries' versions are part of the cache key, so their code need not be followed.
+LIBRARIES = {"llvmlite", "numba", "numpy"}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, np.generic, types.Type)
 
@@ -42,14 +42,14 @@ class _Walk:
         self.hash = hashlib.sha256()
         self.complete = True
         self.overloaded = {id(function) for function, _ in builtin_registry.globals}
-        # Holds each object too, so that its id is not given to another.
+        # Each object is stored too, so that Python cannot reuse its id during the walk.
         self.seen: dict[object, tuple[int, object]] = {}
 
     def note(self, *facts: object) -> None:
         self.hash.update(repr(facts).encode())
 
     def add(self, value: Any, names: frozenset[str]) -> None:
-        """`names` are those that the calling code mentions: all it can take from a module."""
+        """Hash a value. Of a module or class, only the `names` that the caller mentions count."""
         if isinstance(value, _PLAIN):
             self.note(value)
             return
@@ -60,7 +60,7 @@ class _Walk:
         self.seen[key] = (len(self.seen), value)
         self.note(type(value).__name__)
         if isinstance(value, FunctionType) and not _from_library(value):
-            names = frozenset(_names(value.__code__))
+            names = frozenset(names_mentioned(value.__code__))
         for part in self.parts(value, names):
             self.add(part, names)
         self.note("end")
@@ -93,19 +93,19 @@ class _Walk:
             case ModuleType() | FunctionType() | type() | np.ufunc() if _from_library(value):
                 yield value.__name__
             case ModuleType():
-                yield from _mentioned(vars(value), names)
+                yield from _mentioned_items(vars(value), names)
             case FunctionType():
                 # What numba compiles for a function with an @overload is written elsewhere.
                 self.complete &= id(value) not in self.overloaded
                 yield from (value.__code__, value.__kwdefaults__)
-                # A default that numba could not take is always overridden.
+                # A default with an `address` is a strategy's Resource, which is never compiled in.
                 yield from (d for d in value.__defaults__ or () if not hasattr(d, "address"))
                 yield from (cell.cell_contents for cell in value.__closure__ or ())
-                yield from _mentioned(value.__globals__, names)
-            case type() if not hasattr(value, "class_type"):  # A jitclass has one.
+                yield from _mentioned_items(value.__globals__, names)
+            case type() if not hasattr(value, "class_type"):  # Only a jitclass has `class_type`.
                 yield from (value.__qualname__, getattr(value, "_fields", ()))
                 if not issubclass(value, tuple):  # A named tuple's attributes are its fields.
-                    yield from _mentioned(dict(vars(value)), names)
+                    yield from _mentioned_items(dict(vars(value)), names)
             case Enum():
                 yield value.value
             case ir.Type() | ir.Constant():
@@ -116,14 +116,20 @@ class _Walk:
                 self.complete = False
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def with_inner_code(code: CodeType) -> Iterator[CodeType]:
+    """A function's code, and that of each function or comprehension inside it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from with_inner_code(constant)
 
 
-def _mentioned(namespace: dict[str, Any], names: frozenset[str]) -> Iterator[object]:
+def names_mentioned(code: CodeType) -> set[str]:
+    """The globals and attributes that a function, or a function inside it, uses."""
+    return {name for each in with_inner_code(code) for name in each.co_names}
+
+
+def _mentioned_items(namespace: dict[str, Any], names: frozenset[str]) -> Iterator[object]:
     for name in sorted(names & namespace.keys()):
         yield from (name, namespace[name])
 
@@ -137,4 +143,4 @@ def _from_library(value: Any) -> bool:
         # A user's file may share a name with a standard module.
         file = getattr(sys.modules.get(package), "__file__", None)
         return file is None or file.startswith((_STANDARD_LIBRARY, sys.base_prefix))
-    return package in _LIBRARIES
+    return package in LIBRARIES

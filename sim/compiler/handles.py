@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba import types
 from numba.extending import (
     NativeValue,
     intrinsic,
@@ -28,13 +28,15 @@ _INLINED = {"forceinline": True, "_nrt": True, "error_model": "numpy"}
 
 
 class Handle:
+    """An address, for a subclass to give properties and methods to. See `handle_type`."""
+
     def __init__(self, address: int, owner: object) -> None:
         self._address = address
-        self._owner = owner  # Keeps the memory at the address alive.
+        self._owner = owner  # Holding the owner keeps the memory at the address alive.
 
 
 class HandleType(types.Type):  # type: ignore[misc]
-    """What numba knows an instance as."""
+    """The numba type of a `Handle`."""
 
 
 @register_model(HandleType)  # type: ignore[untyped-decorator]
@@ -45,13 +47,13 @@ def _model(manager: Any, kind: Any) -> Any:
 @unbox(HandleType)  # type: ignore[untyped-decorator]
 def _unbox(kind: Any, instance: Any, context: Any) -> Any:
     address = context.pyapi.object_getattr_string(instance, "_address")
-    word = context.pyapi.long_as_longlong(address)
+    integer = context.pyapi.long_as_longlong(address)
     context.pyapi.decref(address)
-    return NativeValue(word)
+    return NativeValue(integer)
 
 
 def handle_type(cls: type[Handle]) -> Any:
-    """Compile every member of the class, and give its numba type. There can be only one."""
+    """Compile every member of the class, and give its numba type. Call this for one class only."""
     members = {
         name: member
         for name, member in vars(cls).items()
@@ -65,7 +67,7 @@ def handle_type(cls: type[Handle]) -> Any:
         else:
             overload_method(HandleType, name, jit_options=_INLINED)(_typer(member))
             setattr(cls, name, compiled(member))
-    # Callers reach the members through this type and not by name, so their cached code must too.
+    # The type's name holds the members' fingerprint, so editing one recompiles its callers.
     kind = HandleType(f"{cls.__name__}_{fingerprint(members).digest}")
     cls._numba_type_ = kind  # type: ignore[attr-defined]
     return kind
@@ -81,4 +83,5 @@ def handle_at(kind: Any) -> Any:
 
 
 def _typer(function: Any) -> Callable[..., Any]:
+    """An overload that compiles `function` itself, whatever the types of its arguments."""
     return wraps(function)(lambda *args, **kwargs: function)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba.core import types
+from numba import types
 from numba.core.registry import CPUDispatcher
 
 from daifugo.sim.compiler.cache import CodeCache

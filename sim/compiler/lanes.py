@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba.core import types
+from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from daifugo.sim.compiler.fingerprint import fingerprint
@@ -18,8 +18,9 @@ from daifugo.sim.compiler.records import Array
 LANES = 8
 Lanes: TypeAlias = Any
 
-_WORDS = ir.VectorType(ir.IntType(64), LANES)
-_FIRST = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+_INT64_VECTOR = ir.VectorType(ir.IntType(64), LANES)
+_REPEAT_FIRST_LANE = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+# Each LLVM instruction, with the Python operators that compile to it.
 _OPERATORS = {
     "and_": (operator.and_, operator.iand),
     "or_": (operator.or_, operator.ior),
@@ -31,30 +32,30 @@ _OPERATORS = {
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    """What numba knows lanes as."""
+    """The numba type of eight integers in one SIMD value."""
 
 
 @register_model(_LanesType)  # type: ignore[untyped-decorator]
 def _model(manager: Any, kind: Any) -> Any:
-    return models.PrimitiveModel(manager, kind, _WORDS)
+    return models.PrimitiveModel(manager, kind, _INT64_VECTOR)
 
 
-def _in_every_lane(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if value.type == _WORDS:
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """Copy an integer into every lane. A value that is already lanes stays as it is."""
+    if value.type == _INT64_VECTOR:
         return value
-    word = context.cast(builder, value, kind, types.int64)
-    first = builder.insert_element(ir.Constant(_WORDS, None), word, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _FIRST)
+    integer = context.cast(builder, value, kind, types.int64)
+    first = builder.insert_element(ir.Constant(_INT64_VECTOR, None), integer, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _REPEAT_FIRST_LANE)
 
 
-def _define(function: Any, instruction: str) -> None:
+def _define_operator(function: Any, instruction: str) -> None:
     def typer(a: Any, b: Any) -> Any:
         return next((kind for kind in (a, b) if isinstance(kind, _LanesType)), None)
 
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        a, b = (
-            _in_every_lane(context, builder, *x) for x in zip(args, signature.args, strict=True)
-        )
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a = _broadcast(context, builder, args[0], signature.args[0])
+        b = _broadcast(context, builder, args[1], signature.args[1])
         return getattr(builder, instruction)(a, b)
 
     type_callable(function)(lambda context: typer)
@@ -63,47 +64,48 @@ def _define(function: Any, instruction: str) -> None:
         (_LanesType, types.Integer),
         (types.Integer, _LanesType),
     ):
-        lower_builtin(function, *kinds)(lower)
+        lower_builtin(function, *kinds)(codegen)
 
 
 for _instruction, _functions in _OPERATORS.items():
     for _function in _functions:
-        _define(_function, _instruction)
+        _define_operator(_function, _instruction)
 
-# Callers reach the operators through this type and not by name, so their cached code must too.
-_LANES = _LanesType(f"Lanes_{fingerprint((_define, list(_OPERATORS))).digest}")
+# The type's name holds the operators' fingerprint, so editing them recompiles their callers.
+_LANES_TYPE = _LanesType(f"Lanes_{fingerprint((_define_operator, list(_OPERATORS))).digest}")
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     return builder.bitcast(
-        context.make_array(kind)(context, builder, array).data, _WORDS.as_pointer()
+        context.make_array(kind)(context, builder, array).data, _INT64_VECTOR.as_pointer()
     )
 
 
 def _load(context: Any, array: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, array, args[0]), align=8)
 
-    return _LANES(array), lower
+    return _LANES_TYPE(array), codegen
 
 
 def _store(context: Any, array: Any, values: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[1], _pointer(context, builder, array, args[0]), align=8)
         return context.get_dummy_value()
 
-    return types.none(array, _LANES), lower
+    return types.none(array, _LANES_TYPE), codegen
 
 
 def _nonzero(context: Any, values: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = builder.icmp_unsigned("!=", args[0], ir.Constant(_WORDS, None))
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = builder.icmp_unsigned("!=", args[0], ir.Constant(_INT64_VECTOR, None))
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
-    return types.int64(_LANES), lower
+    return types.int64(_LANES_TYPE), codegen
 
 
+# `lanes(array)` loads an array of eight integers, and `store_lanes(array, values)` writes one.
 lanes: Callable[[Array[int]], Lanes] = intrinsic(_load)
 store_lanes: Callable[[Array[int], Lanes], None] = intrinsic(_store)
-# One bit for each lane that is not zero.
+# `nonzero_lanes(values)` is a mask in which bit n is set if lane n is not zero.
 nonzero_lanes: Callable[[Lanes], int] = intrinsic(_nonzero)

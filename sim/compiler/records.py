@@ -8,7 +8,7 @@ from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
-from numba.core import types
+from numba import types
 from numba.extending import intrinsic
 
 T = TypeVar("T")
@@ -39,6 +39,7 @@ def layout(kind: Any) -> np.dtype[Any]:
 
 
 def offset_of(kind: type, field: str) -> int:
+    """How many bytes into a record the field starts."""
     return cast(Any, layout(kind).fields)[field][1]
 
 
@@ -52,10 +53,10 @@ def pointer_to(kind: type[T]) -> Callable[[int], T]:
     record = numba.from_dtype(layout(kind))
 
     def at(context: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return builder.inttoptr(args[0], context.get_value_type(record))
 
-        return record(address), generate
+        return record(address), codegen
 
     return cast(Callable[[int], T], intrinsic(at))
 
@@ -68,22 +69,22 @@ def on_stack(kind: type[T]) -> Callable[[], T]:
     record = numba.from_dtype(layout(kind))
 
     def new(context: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             with builder.goto_entry_block():
-                place = builder.alloca(context.get_data_type(record))
-            place.align = 32
-            return place
+                pointer = builder.alloca(context.get_data_type(record))
+            pointer.align = 32
+            return pointer
 
-        return record(), generate
+        return record(), codegen
 
     return cast(Callable[[], T], intrinsic(new))
 
 
 def _address_of(context: Any, record: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ptrtoint(args[0], context.get_value_type(types.int64))
 
-    return types.int64(record), generate
+    return types.int64(record), codegen
 
 
 address_of: Callable[[object], int] = intrinsic(_address_of)
@@ -92,7 +93,7 @@ address_of: Callable[[object], int] = intrinsic(_address_of)
 def _array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(kind)(context, builder)
         step = context.get_constant(types.intp, kind.dtype.bitwidth // 8)
         data = builder.inttoptr(args[0], array.data.type)
@@ -101,8 +102,8 @@ def _array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
         )
         return array._getvalue()
 
-    return kind(types.int64, types.int64, dtype), generate
+    return kind(types.int64, types.int64, dtype), codegen
 
 
-# The array of numbers at an address: array_at(address, length, np.int64).
+# `array_at(address, length, np.int64)` is the array at an address. It does not own the memory.
 array_at: Callable[[int, int, type], Array[Any]] = intrinsic(_array_at)

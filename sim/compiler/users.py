@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numba
 from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import builtin_registry
 
-_NEVER_A_USERS = {"daifugo", "llvmlite", "numba", "numpy"}
+from daifugo.sim.compiler.fingerprint import LIBRARIES, names_mentioned
+
+# These packages are libraries wherever they are installed.
+NEVER_USER_CODE = {"daifugo", *LIBRARIES}
 _MAX_ITEMS = 100  # A longer container holds data, not helpers.
 
 
@@ -21,7 +24,7 @@ def is_ours(function: Any) -> bool:
 
 
 def is_our_file(file: str) -> bool:
-    """Whether this package or numba has that source file, or contextlib on their behalf."""
+    """Whether a traceback's file belongs to this package, numba or contextlib, and not a user."""
     packages = [sys.modules[f"daifugo.{name}"] for name in ("sim", "strategies")]
     folders = [Path(package.__file__ or "").parent for package in (*packages, numba)]
     return file == sys.modules["contextlib"].__file__ or any(
@@ -40,11 +43,6 @@ def _is_library(package: str) -> bool:
     if package in sys.stdlib_module_names:  # A user's file may share such a name.
         return file is None or file.startswith(sys.base_prefix)
     return not {"site-packages", "dist-packages"}.isdisjoint(Path(file or "").parts)
-
-
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(each) for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*inner)
 
 
 def overloads_of(function: Any) -> list[Any]:
@@ -66,15 +64,15 @@ class _Walk:
     def __init__(self) -> None:
         self.found: list[Any] = []
         self.seen: dict[object, object] = {}
-        self.home = ""  # The strategy's own package, which may be an installed one.
+        self.strategy_package = ""  # This package is the user's code even if it is installed.
 
-    def is_users(self, value: Any) -> bool:
+    def is_user_code(self, value: Any) -> bool:
         package = _package(value)
-        if package in _NEVER_A_USERS:
+        if package in NEVER_USER_CODE:
             return False
-        if not self.home and package not in sys.stdlib_module_names:
-            self.home = package
-        return package == self.home or not _is_library(package)
+        if not self.strategy_package and package not in sys.stdlib_module_names:
+            self.strategy_package = package
+        return package == self.strategy_package or not _is_library(package)
 
     def visit(self, first: Any, first_names: frozenset[str]) -> None:
         waiting = [(first, first_names)]
@@ -84,17 +82,17 @@ class _Walk:
             if key not in self.seen:
                 self.seen[key] = value
                 if isinstance(value, FunctionType):
-                    names = frozenset(_names(value.__code__))
+                    names = frozenset(names_mentioned(value.__code__))
                 waiting += [(part, names) for part in self.parts(value, names)][::-1]
 
     def parts(self, value: Any, names: frozenset[str]) -> Iterator[Any]:
         match value:
             case Dispatcher():
-                if _package(value.py_func) not in _NEVER_A_USERS:
+                if _package(value.py_func) not in NEVER_USER_CODE:
                     self.found.append(value)
                     yield value.py_func
             case FunctionType():
-                if self.is_users(value):
+                if self.is_user_code(value):
                     self.found.append(value)
                     yield from (value.__globals__.get(name) for name in names)
                     yield from (template._overload_func for template in overloads_of(value))
@@ -118,20 +116,20 @@ class _Walk:
             case dict():
                 yield from islice(value.values(), _MAX_ITEMS)
             case ModuleType():
-                if self.is_users(value):
+                if self.is_user_code(value):
                     yield from (vars(value).get(name) for name in names)
             case type() if hasattr(value, "class_type"):  # A jitclass.
                 yield from (value.class_type.jit_methods, value.class_type.jit_props)
             case type():
-                if self.is_users(value):
+                if self.is_user_code(value):
                     yield from (*vars(value).values(), *value.__bases__)
-            case _ if self.is_users(type(value)):
+            case _ if self.is_user_code(type(value)):
                 yield from (type(value), *getattr(value, "__dict__", {}).values())
             case _ if type(value).__module__ == "functools":  # A cached function.
                 yield getattr(value, "__wrapped__", None)
 
 
 def lines_of(functions: list[Any]) -> list[tuple[str, int, bytes]]:
-    """Where each plain function's lines stand, which a fingerprint leaves out."""
+    """Each plain function's file and line numbers, which a fingerprint leaves out."""
     codes = [each.__code__ for each in functions if isinstance(each, FunctionType)]
     return sorted((code.co_filename, code.co_firstlineno, code.co_linetable) for code in codes)

@@ -1,4 +1,8 @@
-"""How the engine's three-word question reaches a strategy's function, jitted or plain."""
+"""How the engine's question reaches a strategy's function, jitted or plain.
+
+The engine calls an address with three integers: the address of the Player record, `offered` and
+`number`. When it asks for a play, the last two are the hand and the address of the table.
+"""
 
 import ctypes
 import operator
@@ -6,61 +10,64 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numba.core import types
-from numba.core.compiler_lock import global_compiler_lock
+from numba import types
 from numba.extending import intrinsic
 
-from daifugo.sim.compiler.checks import ORIGINS, check_helpers, checked
+from daifugo.sim.compiler.checks import ORIGINS, check_helpers, checked, compiling_alone
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.compiler.native import call_c, entry_point
 from daifugo.sim.compiler.records import offset_of
 from daifugo.sim.compiler.users import is_ours, lines_of, reached_from
 from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import shortened
+from daifugo.sim.language import tr
 from daifugo.strategies.api.mistakes import AnswerCompiler, HelperCompiler, explained
 from daifugo.strategies.api.view import VIEW, View
 
-_PARAMETERS = offset_of(Player, "parameters")
-_kept: list[object] = []  # Addresses lead into these.
+_PARAMETERS_OFFSET = offset_of(Player, "parameters")
+_keep_alive: list[object] = []  # The engine holds only the addresses of these compiled functions.
 _CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
 
 
 def jitted_answer(
-    function: Callable[..., int], words: int, parameters: Sequence[tuple[int, Any]]
+    function: Callable[..., int], question_size: int, parameters: Sequence[tuple[int, Any]]
 ) -> int:
-    """Compile `function(view, *question[:words], *parameters)`, and give its address.
+    """Compile `function(view, *question, *parameters)`, and give its address.
 
+    `question_size` is 0 for a play, and 2 for a question that has `offered` and `number`.
     Each parameter is its slot in the Player record, and its numba type. They are read at run
     time, so new values compile nothing. A mistake in a user's function raises InputError.
     """
-    # A strategy is its author's first jitted code as often as not, so it gets bounds checks.
+    # A strategy is often its author's first jitted code, so it gets bounds checks.
     decide = compiled(function, forceinline=True, boundscheck=True, error_model="python")
-    kinds = types.Tuple([VIEW, *[types.int64] * words, *[kind for _, kind in parameters]])
+    kinds = types.Tuple([VIEW, *[types.int64] * question_size, *[kind for _, kind in parameters]])
 
     def gather(context: Any, address: Any, offered: Any, number: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            values = list(args[: 1 + words])
+        """Give the arguments of `function` as a tuple, with the parameters' current values."""
+
+        def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            values = list(args[: 1 + question_size])
             for slot, kind in parameters:
-                at = builder.add(args[0], args[0].type(_PARAMETERS + 8 * slot))
-                pointer = builder.inttoptr(at, context.get_data_type(kind).as_pointer())
+                slot_address = builder.add(args[0], args[0].type(_PARAMETERS_OFFSET + 8 * slot))
+                pointer = builder.inttoptr(slot_address, context.get_data_type(kind).as_pointer())
                 values.append(context.unpack_value(builder, kind, pointer))
             return context.make_tuple(builder, kinds, values)
 
-        return kinds(address, offered, number), generate
+        return kinds(address, offered, number), codegen
 
     arguments = intrinsic(gather)
 
     def answer(address: int, offered: int, number: int) -> int:
-        if words == 0:
-            # A question about a play is the hand and the table, which then stay in registers.
+        if question_size == 0:
+            # Storing the hand and the table here lets the inlined strategy keep them in registers.
             player_at(address).hand, player_at(address).table = offered, number
         return decide(*arguments(address, offered, number))
 
-    _kept.append(entry := compiled(answer))
+    _keep_alive.append(entry := compiled(answer))
     if is_ours(function):
         return entry_point(entry)
     reached = reached_from(function)
-    with global_compiler_lock, explained(function, reached):
+    with compiling_alone(), explained(function, reached):
         checked(decide, AnswerCompiler, lines_of(reached))
         check_helpers(reached, HelperCompiler)
         address = entry_point(entry)
@@ -92,9 +99,14 @@ class PythonSeat:
         try:
             answer = self._answers[QUESTIONS[question]](self._view, offered, number)
             if not isinstance(answer, int | np.integer) or not -(2**63) <= answer < 2**63:
-                raise TypeError(f"it returned {shortened(answer)}, which is not a play or cards")
+                raise TypeError(
+                    tr(
+                        "it returned {answer}, which is not a play or cards",
+                        answer=shortened(answer),
+                    )
+                )
             return operator.index(answer)
         except BaseException as error:
-            # No exception can cross the engine's frames. 0 is no answer, so the engine stops.
+            # No exception can cross the engine's frames. 0 is never legal, so the engine stops.
             self.failure = error
             return 0

@@ -1,8 +1,9 @@
 """What a function's bytecode says about the names that it uses."""
 
 import dis
-from collections.abc import Iterator
 from types import CodeType
+
+from daifugo.sim.compiler.fingerprint import with_inner_code
 
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
 _VARIABLES = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST")
@@ -14,34 +15,22 @@ _CHANGING_METHODS = {
 }
 
 
-def _with_inner(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_inner(constant)
-
-
-def names_mentioned(code: CodeType) -> set[str]:
-    """Its globals and attributes, and those of the functions inside it."""
-    return {name for each in _with_inner(code) for name in each.co_names}
-
-
 def modules_imported(code: CodeType) -> set[str]:
-    """The first part of the name in each of its import statements."""
+    """The top-level modules and packages that the code's import statements name."""
     return {
         step.argval.partition(".")[0]
-        for each in _with_inner(code)
+        for each in with_inner_code(code)
         for step in dis.get_instructions(each)
         if step.opname == "IMPORT_NAME"
     }
 
 
 def names_changed(code: CodeType) -> set[str]:
-    """The variables and attributes that it assigns to, or changes in place: its state."""
+    """The variables and attributes that the code assigns to or changes in place: its state."""
     changed: set[str] = set()
-    # What each local variable stands for. An argument stands for its default.
+    # `aliases` follows `memo = self.memo`. An argument is its own alias, for its default value.
     aliases = {name: name for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
-    # The last name in the expression that starts at each place: `seen` in `self.seen[key]`.
+    # `subjects` has the last name of the expression at each column: `seen` in `self.seen[key]`.
     subjects: dict[object, str] = {}
     loaded = ""
     for step in dis.get_instructions(code):

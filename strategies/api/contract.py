@@ -10,6 +10,7 @@ from daifugo.sim.engine.plays import PASS
 from daifugo.sim.errors import DaifugoWarning, StrategyError, whole_number
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.jobs.seating import Seating
+from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, parse_cards, play_text
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
@@ -18,8 +19,8 @@ from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import StrategyLike, find, named
 
-# Their choices show cards, so a game could not be repeated with other cards hidden.
-_SHOW_CARDS = ("seven_pass", "ten_discard", "queen_bomber")
+# These rules reveal cards, so under them a game cannot be repeated with other hidden cards.
+_REVEALING_OPTIONS = ("seven_pass", "ten_discard", "queen_bomber")
 
 
 def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None:
@@ -36,28 +37,38 @@ def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None
             with warnings.catch_warnings(action="ignore", category=DaifugoWarning):
                 _check_legal_and_reproducible(player, rules, rng)
                 _check_blind(
-                    player, rules.model_copy(update=dict.fromkeys(_SHOW_CARDS, False)), rng
+                    player, rules.model_copy(update=dict.fromkeys(_REVEALING_OPTIONS, False)), rng
                 )
         except StrategyError as error:
             raise StrategyError(
-                f"{error} The rules were {DAIFUGO.describe(rules)}."
+                tr(
+                    "{problem} The rules were {rules}.",
+                    problem=error,
+                    rules=DAIFUGO.describe(rules),
+                )
             ) from error.__cause__
 
 
 def _check_legal_and_reproducible(player: Strategy, rules: Rules, rng: random.Random) -> None:
-    """Random opponents make the plays that it would never make itself."""
+    """Play some sets, then all but the first again. State kept between sets makes them differ."""
+    # Random opponents make the plays that the strategy would never make itself.
     lineup = (player, *rng.choices([player, named("random")], k=rules.players - 1))
     batch = Batch("simulate", rules, [Arm(rules, lineup)], record=False)
     seed, sets = rng.getrandbits(32), range(max(2, int(200 / player.cost)))
-    whole, rest = (batch.play(seed, some, StopFlag()) for some in (sets, sets[1:]))
+    whole = batch.play(seed, sets, StopFlag())
+    rest = batch.play(seed, sets[1:], StopFlag())
     if not (whole and whole.slice(rules.games_per_set).equals(rest)):
         raise StrategyError(
-            f"Strategy {player.spec} is not reproducible: the same sets gave different games. Take "
-            "random numbers from the view, and keep state only in view.memory."
+            tr(
+                "Strategy {spec} is not reproducible: the same sets gave different games. Take "
+                "random numbers from the view, and keep state only in view.memory.",
+                spec=player.spec,
+            )
         )
 
 
 def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
+    """Check that one seat plays the same when the cards that it cannot see are dealt again."""
     seating = Seating(rules, [player] * rules.players)
     session, state, seats = seating.session, seating.session.state, range(rules.players)
     session.seated[: rules.players] = seats
@@ -66,6 +77,7 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
     def decide() -> int | None:
         return None if stepping.must_pass(seating.sessions) else seating.ask()
 
+    # 1. Play the start of a game, and note each turn.
     with seating.blaming():
         stepping.deal_later_game(seating.sessions, seating.players, rng.getrandbits(32))
     start = np.array(seating.sessions), np.array(seating.players)
@@ -75,21 +87,27 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
         turns.append((state.table.turn, play := decide()))
         stepping.try_turn(seating.sessions, play or PASS, False)
 
-    watcher = rng.choice(turns)[0]
-    hidden = [0 if seat == watcher else int(state.hands[seat]) for seat in seats]
+    # 2. Go back to the start, and shuffle the other hands with the blind cards.
+    watched_seat = rng.choice(turns)[0]
+    hidden = [0 if seat == watched_seat else int(state.hands[seat]) for seat in seats]
     cards = cards_text(sum(hidden) + state.table.rules.deck - session.deck).split()
     rng.shuffle(cards)
     seating.sessions[:], seating.players[:] = start
     for seat, hand in enumerate(hidden):
-        state.hands[seat] += (
-            parse_cards(" ".join(cards.pop() for _ in cards_text(hand).split())) - hand
-        )
+        redealt = parse_cards(" ".join(cards.pop() for _ in cards_text(hand).split()))
+        state.hands[seat] += redealt - hand
 
+    # 3. Force the same turns, and compare the watched seat's answers.
     for seat, play in turns:
-        # The others are asked too, and ignored: that is where a shared variable would leak.
-        if (again := decide()) != play and seat == watcher:
+        # The other seats are asked too, so that a variable shared between seats would leak.
+        if (again := decide()) != play and seat == watched_seat:
             raise StrategyError(
-                f"Strategy {player.spec} played {play_text(play or PASS)}, but {play_text(again or PASS)} "
-                "once the cards that it cannot see were shuffled. Share nothing between seats."
+                tr(
+                    "Strategy {spec} played {first}, but {second} once the cards that it cannot "
+                    "see were shuffled. Share nothing between seats.",
+                    spec=player.spec,
+                    first=play_text(play or PASS),
+                    second=play_text(again or PASS),
+                )
             )
         stepping.try_turn(seating.sessions, play or PASS, False)

@@ -8,11 +8,12 @@ from functools import cache, cached_property
 from typing import Any, Self, TypeVar, overload
 
 import numpy as np
-from numba.core.errors import NumbaError
+from numba import NumbaError
 
 from daifugo.sim.compiler.fingerprint import fingerprint
 from daifugo.sim.engine.state import QUESTIONS, Player
 from daifugo.sim.errors import InputError, shortened, unknown, whole_number
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api import identity, parameters
 from daifugo.strategies.api.bridge import PythonSeat, jitted_answer
@@ -22,11 +23,11 @@ from daifugo.strategies.api.view import View
 F = TypeVar("F", bound=Callable[..., int])
 
 PLAIN_PYTHON_COST = 500.0
-LEAST_COST, MAX_COST = 0.001, 10**12
+MIN_COST, MAX_COST = 0.001, 10**12
 MAX_MEMORY = 1 << 24
 
 
-def _words(question: str) -> int:
+def _question_size(question: str) -> int:
     """How many arguments come between the view and the parameters."""
     return 0 if question == "play" else 2
 
@@ -38,39 +39,44 @@ class _Code:
     jit: bool
     defaults: dict[str, Any]
     functions: dict[str, Callable[..., int]] = field(default_factory=dict)
-    least: dict[str, float] = field(default_factory=dict)  # Of the parameters that have a limit.
+    minimums: dict[str, float] = field(default_factory=dict)  # Only some parameters have one.
 
     def add(self, question: str, function: F) -> F:
-        plain = getattr(function, "py_func", function)
-        if self.jit and not inspect.isfunction(plain):
+        """Have `function` answer one of the engine's `QUESTIONS`."""
+        unjitted = getattr(function, "py_func", function)
+        if self.jit and not inspect.isfunction(unjitted):
             raise InputError(
-                f"{name_of(plain)} is not a function, so it cannot be compiled. Use "
-                "@strategy(jit=False)."
+                tr(
+                    "{name} is not a function, so it cannot be compiled. Use @strategy(jit=False).",
+                    name=name_of(unjitted),
+                )
             )
-        self.functions[question] = plain
-        for name in self.takes(question):
+        self.functions[question] = unjitted
+        for name in self.parameters_taken(question):
             if name not in self.defaults:
-                raise unknown(f"parameter of {name_of(function)}:", name, self.defaults)
+                raise unknown(
+                    tr("parameter of {strategy}:", strategy=name_of(function)), name, self.defaults
+                )
         return function
 
-    def takes(self, question: str) -> list[str]:
-        return list(parameters.arguments_of(self.functions[question], 1 + _words(question)))
+    def parameters_taken(self, question: str) -> list[str]:
+        return list(parameters.arguments_of(self.functions[question], 1 + _question_size(question)))
 
     def address(self, question: str) -> int:
-        function, slots = (
-            self.functions[question],
-            parameters.slots(self.defaults, self.takes(question)),
-        )
+        """The address of the machine code that answers the question."""
+        function = self.functions[question]
+        slots = parameters.slots(self.defaults, self.parameters_taken(question))
         # In a notebook, a global that a user's function reads may have changed since it was compiled.
         is_ours = (function.__module__ or "").startswith("daifugo.")
         digest, complete = ("", True) if is_ours else fingerprint(function)
         compiled = _compiled if complete else _compiled.__wrapped__
-        return compiled(function, digest, _words(question), tuple(slots))
+        return compiled(function, digest, _question_size(question), tuple(slots))
 
 
 @cache
-def _compiled(function: Callable[..., int], digest: str, words: int, slots: tuple[Any, ...]) -> int:
-    return jitted_answer(function, words, slots)
+def _compiled(function: Callable[..., int], digest: str, size: int, slots: tuple[Any, ...]) -> int:
+    """`digest` is only part of the cache's key, so that changed code is compiled again."""
+    return jitted_answer(function, size, slots)
 
 
 class Strategy:
@@ -117,21 +123,27 @@ class Strategy:
     def using(self, **values: object) -> Self:
         """The same strategy with other parameters."""
         other = object.__new__(type(self))
-        vars(other).update(self._state())
+        vars(other).update(self._portable_state())
         other._changed = {
             **self._changed,
             **parameters.parse(self.name, self._code.defaults, values),
         }
-        for name, least in self._code.least.items():
-            if (value := other._values[name]) < least:
+        for name, minimum in self._code.minimums.items():
+            if (value := other._values[name]) < minimum:
                 raise InputError(
-                    f"{name}, of {self.name}, must be {least} or more, not {parameters.text_of(value)}."
+                    tr(
+                        "{name}, of {strategy}, must be {minimum} or more, not {value}.",
+                        name=name,
+                        strategy=self.name,
+                        minimum=minimum,
+                        value=parameters.text_of(value),
+                    )
                 )
         return other
 
-    def _at_least(self, **least: float) -> None:
-        """Have lower values of these parameters refused."""
-        self._code.least.update(least)
+    def _at_least(self, **minimums: float) -> None:
+        """Set the lowest value that each of these parameters may take."""
+        self._code.minimums.update(minimums)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -152,7 +164,7 @@ class Strategy:
 
     @property
     def spec(self) -> str:
-        """The strategy as `--strategy` takes it, and as reports name it."""
+        """The strategy as `--strategy` parameters_taken it, and as reports name it."""
         listed = parameters.listed(self._code.defaults, self._changed)
         return f"{self.name}:{listed}" if listed else self.name
 
@@ -167,12 +179,13 @@ class Strategy:
         return f"<Strategy {self.spec}>"
 
     def _found(self, name: str, origin: str, again: Callable[[], "Strategy"] | None) -> Self:
+        """A copy that knows where it came from. A cluster's worker calls `again` to load it."""
         other = self.using()
         other.name, other._origin, other._find_again = name, origin, again
         return other
 
     def _numbered(self, number: int) -> Self:
-        """A copy that is told apart from others of its name."""
+        """A copy named `name#number`, to tell it from another strategy of the same name."""
         other = self.using()
         other.name, other._is_numbered = f"{self.name}#{number}", True
         return other
@@ -180,12 +193,12 @@ class Strategy:
     def _is_same(self, other: "Strategy") -> bool:
         """Whether the two are known to be one player. Equal digests would not show that."""
 
-        def makings(player: Strategy) -> tuple[object, ...]:
+        def components(player: Strategy) -> tuple[object, ...]:
             code, digests = player._code, (r.digest for r in player._resources.values())
             settings = (code.jit, player._memory, player.version, *player.parameters.items())
             return (*settings, *digests, *code.functions.items())
 
-        return identity.same(makings(self), makings(other)) and all(
+        return identity.same(components(self), components(other)) and all(
             ours._is_same(theirs)
             for ours, theirs in zip(self._helpers, other._helpers, strict=True)
         )
@@ -197,15 +210,15 @@ class Strategy:
         if self._find_again:
             own = {key: vars(self)[key] for key in ("name", "_changed", "_is_numbered")}
             return self._find_again, (), own | sent
-        return object.__new__, (Strategy,), self._state() | sent
+        return object.__new__, (Strategy,), self._portable_state() | sent
 
-    def _state(self) -> dict[str, Any]:
-        """Less what holds only in this process, or for these parameters."""
+    def _portable_state(self) -> dict[str, Any]:
+        """The attributes, except the cached ones, which a copy must work out afresh."""
         return {
             key: value for key, value in vars(self).items() if key not in ("_digest", "_addresses")
         }
 
-    # What follows is for sim.batch.Contestant.
+    # The members below implement `sim.jobs.seating.Contestant`.
 
     @property
     def _threads_help(self) -> bool:
@@ -233,7 +246,7 @@ class Strategy:
             "origin": self._origin,
             "parameters": self.parameters,
             "version": self.version,
-            # A built-in's results move only with its version. Of other code that is not known.
+            # A built-in strategy's version changes whenever its results do, so it needs no digest.
             "code": None if self._origin == "built-in" else self._digest,
             "parameter_versions": self._parameter_versions,
             "needs_code": any(s._origin in ("file", "python") for s in (self, *self._helpers)),
@@ -241,6 +254,7 @@ class Strategy:
 
     @cached_property
     def _addresses(self) -> dict[int, int]:
+        """The address of each answer's machine code, by its question's index in `QUESTIONS`."""
         code = self._code
         addresses: dict[object, int] = {}
         try:
@@ -251,39 +265,55 @@ class Strategy:
             }
         except NumbaError as error:
             raise InputError(
-                f"Strategy {self.spec} cannot be compiled. Fix it, or run it as plain Python with "
-                f"@strategy(jit=False).\n\n{str(error).partition('During:')[0].strip()}"
+                tr(
+                    "Strategy {spec} cannot be compiled. Fix it, or run it as plain Python with "
+                    "@strategy(jit=False).\n\n{reason}",
+                    spec=self.spec,
+                    reason=str(error).partition("During:")[0].strip(),
+                )
             ) from None
 
-    def _sit(
-        self, player: Player, address: int, rules: Rules, base: Rules, kept: list[object]
+    def _take_seat(
+        self,
+        player: Player,
+        address: int,
+        rules: Rules,
+        base_rules: Rules,
+        keep_alive: list[object],
     ) -> list[Any]:
         memory = np.zeros(self._memory, np.int64)
-        kept.append(memory)
+        keep_alive.append(memory)
         player.memory, player.memory_size = memory.ctypes.data, len(memory)
         if not self._code.jit:
             answers = {question: self._bound(question) for question in self._code.functions}
-            return [PythonSeat(player, answers, View(address, kept))]
+            return [PythonSeat(player, answers, View(address, keep_alive))]
         for question, code in self._addresses.items():
             player.answers[question] = code
-        parameters.write(player, self._values, place := SeatContext(rules, base, kept, []))
-        return place.python_seats
+        seat = SeatContext(rules, base_rules, keep_alive, [])
+        parameters.write(player, self._values, seat)
+        return seat.python_seats
 
     def _bound(self, question: str) -> Callable[..., int]:
-        function, words = self._code.functions[question], _words(question)
-        values = {name: self.parameters[name] for name in self._code.takes(question)}
-        return lambda view, *asked: function(view, *asked[:words], **values)
+        """The plain Python answer to a question, with its parameters filled in."""
+        function, size = self._code.functions[question], _question_size(question)
+        values = {name: self.parameters[name] for name in self._code.parameters_taken(question)}
+        return lambda view, *asked: function(view, *asked[:size], **values)
 
 
 def _checked_cost(cost: Any) -> float:
-    """0 if none is given."""
+    """The cost as a float, or 0 if none is given."""
     try:
         number = 0.0 if cost is None else float(cost)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
-    if isinstance(cost, bool) or not (number == 0 or LEAST_COST <= number <= MAX_COST):
+    if isinstance(cost, bool) or not (number == 0 or MIN_COST <= number <= MAX_COST):
         raise InputError(
-            f"cost must be a game's microseconds, from {LEAST_COST} to {MAX_COST:,}, not {shortened(cost)}."
+            tr(
+                "cost must be a game's microseconds, from {low} to {high:,}, not {value}.",
+                low=MIN_COST,
+                high=MAX_COST,
+                value=shortened(cost),
+            )
         )
     return number
 
@@ -306,16 +336,20 @@ def strategy(
     """Make a strategy of `play(view, **parameters)`, which returns a legal play.
 
     jit: compile it with numba. Plain Python may do anything, but is far slower. A method, a
-        partial or a callable object is always plain Python.
+        partial or a callable object is always unjitted Python.
     version: stored with each run. Raise it when the strategy's results change.
-    cost: roughly the microseconds that a game takes; runs are cut into parts by it.
+    cost: roughly the microseconds that a game parameters_taken; runs are cut into parts by it.
     memory: how many integers `view.memory` has.
     """
 
     def make(play: Callable[..., int]) -> Strategy:
         if not callable(play) or isinstance(play, type):
             raise InputError(
-                f"A strategy is made from a function, a method or a callable object, not from {shortened(play)}."
+                tr(
+                    "A strategy is made from a function, a method or a callable object, "
+                    "not from {value}.",
+                    value=shortened(play),
+                )
             )
         compiles = jit and inspect.isfunction(getattr(play, "py_func", play))
         return Strategy(

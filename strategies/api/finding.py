@@ -9,9 +9,10 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TypeAlias
 
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
 from daifugo.sim.errors import InputError, unknown
+from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import find_name, folded, plain
 from daifugo.strategies.api import parameters
 from daifugo.strategies.api.definition import Strategy, strategy
@@ -38,17 +39,17 @@ def find(spec: StrategyLike) -> Strategy:
     if not isinstance(spec, str):
         return _as_strategy(spec)
     if path := _path_in(spec):
-        name, values = _at_colon(spec[len(path) + 1 :])
+        name, values = _split_at_colon(spec[len(path) + 1 :])
         found = _from_file(path, name)
     else:
-        name, values = _at_colon(spec)
+        name, values = _split_at_colon(spec)
         found = named(name)
     return found.using(**parameters.split(values, spec, found._code.defaults))
 
 
-def _at_colon(text: str) -> tuple[str, str]:
-    before, after, *_ = *re.split("[:：]", text, maxsplit=1), ""
-    return before, after
+def _split_at_colon(text: str) -> tuple[str, str]:
+    before, *after = re.split("[:：]", text, maxsplit=1)
+    return before, after[0] if after else ""
 
 
 def _path_in(spec: str) -> str | None:
@@ -58,17 +59,18 @@ def _path_in(spec: str) -> str | None:
         if os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113 (These never raise.)
             return path
     # After a built-in strategy's name, a path can only be a parameter.
-    return paths[0] if paths and folded(_at_colon(spec)[0]) not in BUILT_IN else None
+    return paths[0] if paths and folded(_split_at_colon(spec)[0]) not in BUILT_IN else None
 
 
 def listed(specs: Lineup) -> list[StrategyLike]:
+    """One strategy or several, as a list."""
     if isinstance(specs, str | os.PathLike) or callable(specs) or not isinstance(specs, Iterable):
         return [specs]
     return list(specs)
 
 
 def find_all(specs: Lineup) -> list[Strategy]:
-    """Reports tell strategies apart by their specs, so a second `play` becomes `play#2`.
+    """Find each strategy. Reports tell them apart by spec, so a second `play` becomes `play#2`.
 
     A strategy that is given twice is one object in the result.
     """
@@ -85,10 +87,11 @@ def find_all(specs: Lineup) -> list[Strategy]:
             found.append(by_text[text])
         else:
             found.append(find(spec))
-    return _named_apart(found)
+    return _with_unique_specs(found)
 
 
-def _named_apart(found: list[Strategy]) -> list[Strategy]:
+def _with_unique_specs(found: list[Strategy]) -> list[Strategy]:
+    """Merge the strategies that are one player, and number the others that share a spec."""
     players: dict[Strategy, Strategy] = {}
     namesakes: dict[str, list[Strategy]] = {}
     # A strategy that a command can name keeps that name.
@@ -109,8 +112,8 @@ def _named_apart(found: list[Strategy]) -> list[Strategy]:
 def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:
     """A function that was never decorated is plain Python, unless numba has jitted it."""
     if isinstance(candidate, Strategy):
-        return candidate.using()  # A copy, which looks afresh at what the function reads.
-    return strategy(jit=isinstance(candidate, Dispatcher))(candidate)
+        return candidate.using()  # A copy notices globals that have changed since it was compiled.
+    return strategy(jit=is_jitted(candidate))(candidate)
 
 
 def named(given: str) -> Strategy:
@@ -119,11 +122,17 @@ def named(given: str) -> Strategy:
         module = importlib.import_module(f"daifugo.strategies.builtin.{name}")
         return _as_strategy(getattr(module, name))._found(name, "built-in", partial(named, name))
     installed = entry_points(group=ENTRY_POINT_GROUP)
-    name = find_name("strategy", given, dict.fromkeys((*BUILT_IN, *installed.names), ""))
+    name = find_name(tr("strategy"), given, dict.fromkeys((*BUILT_IN, *installed.names), ""))
     try:
         return _as_strategy(installed[name].load())._found(name, "installed", partial(named, name))
     except Exception as error:
-        raise InputError(f"The installed strategy {name} cannot be loaded: {error!r}") from error
+        raise InputError(
+            tr(
+                "The installed strategy {name} cannot be loaded: {error}",
+                name=name,
+                error=repr(error),
+            )
+        ) from error
 
 
 def _from_file(path: str, name: str | None) -> Strategy:
@@ -132,10 +141,16 @@ def _from_file(path: str, name: str | None) -> Strategy:
     own = [key for key, value in contents.items() if isinstance(value, Strategy)]
     if not name:
         if len(own) != 1:
-            raise InputError(f"Name the strategy in {path}, as {path}:{own[0] if own else 'NAME'}.")
+            raise InputError(
+                tr(
+                    "Name the strategy in {path}, as {path}:{name}.",
+                    path=path,
+                    name=own[0] if own else "NAME",
+                )
+            )
         name = own[0]
     if (name := plain(name)) not in contents:
-        raise unknown(f"strategy in {path}:", name, own)
+        raise unknown(tr("strategy in {path}:", path=path), name, own)
     return _as_strategy(contents[name])._found(
         f"{path}:{name}", "file", partial(_from_sources, sources, path, name)
     )

@@ -22,6 +22,7 @@ class _Dispatcher(jit._Dispatcher):
 
 
 def guard_cards(helpers: Iterable[Any]) -> None:
+    """Guard the jitted functions among `helpers`, and ignore the rest."""
     for helper in helpers:
         if isinstance(helper, jit._Dispatcher):
             helper.__class__ = _Dispatcher

@@ -1,7 +1,7 @@
-"""Which strategy is which.
+"""Whether a strategy has changed since a run was stored, and whether two strategies are one.
 
-`digest` is stored with a run. If it moves, the strategy has changed. If it stays, nothing is
-proved, since some objects cannot be looked into. `same` errs the other way: it is true only of
+`digest` is stored with a run. If it differs, the strategy has changed. If it is equal, nothing
+is proved, since some objects cannot be looked into. `same` errs the other way: it is true only of
 code that is known to play alike. Neither is the compile cache's key, which is `fingerprint`.
 """
 
@@ -30,13 +30,16 @@ from typing import Any
 
 import numpy as np
 
-from daifugo.strategies.api.bytecode import names_changed, names_mentioned
+from daifugo.sim.compiler.fingerprint import names_mentioned
+from daifugo.sim.compiler.users import NEVER_USER_CODE
+from daifugo.strategies.api.bytecode import names_changed
 from daifugo.strategies.api.userfiles import neighbour_code
 
-# Raise it when the same strategy would get another digest. Only like ones are compared.
+# Raise SCHEME when an unchanged strategy would get another digest. Digests are compared only
+# within one scheme.
 SCHEME = 2
 MAX_DEPTH = 60
-LARGE = 1000  # Entries of a container.
+MAX_ENTRIES_WALKED = 1000  # A larger container is serialised, if it can be.
 
 _PLAIN = (type(None), type(...), Number, str, bytes, range, np.generic)
 _LIBRARY_FOLDERS = (
@@ -51,9 +54,9 @@ _INCIDENTAL = {"__builtins__", "__cached__", "__doc__", "__file__", "__name__", 
 
 
 def digest(functions: Mapping[str, Any], *settings: object) -> str:
-    """Of the user's own code and the data that it reads, less what it changes as it plays."""
-    homes = {_package(function) for function in functions.values()}
-    walk = _Walk(homes - {"daifugo", *sys.stdlib_module_names})
+    """A hash of the user's code and the data that it reads, except what it changes as it plays."""
+    own_packages = {_package(function) for function in functions.values()}
+    walk = _Walk(own_packages - NEVER_USER_CODE - sys.stdlib_module_names)
     while True:
         # Code that is met late can name a method, or change a value, of an object met early.
         known = len(walk.mentioned), len(walk.changed)
@@ -73,13 +76,13 @@ def same(first: Any, second: Any, depth: int = 0) -> bool:
         return bool(first == second)
     if isinstance(first, FunctionType) and first.__globals__ is not second.__globals__:
         return False
-    ours, theirs = _wrapped(first), _wrapped(second)
+    ours, theirs = _components(first), _components(second)
     if ours is None or theirs is None or len(ours) != len(theirs):
         return False
     return all(same(a, b, depth + 1) for a, b in zip(ours, theirs, strict=True))
 
 
-def _wrapped(value: Any) -> tuple[Any, ...] | None:
+def _components(value: Any) -> tuple[Any, ...] | None:
     """All that a tuple or a callable is made of. None for anything else."""
     match value:
         case tuple():
@@ -89,27 +92,27 @@ def _wrapped(value: Any) -> tuple[Any, ...] | None:
         case partial():
             return value.func, value.args, tuple(value.keywords.items())
         case FunctionType():
-            return value.__code__, *_held(value).items()
+            return value.__code__, *_captured_values(value).items()
     return None
 
 
-def _held(function: FunctionType) -> dict[str, Any]:
+def _captured_values(function: FunctionType) -> dict[str, Any]:
     """A function's defaults, the variables that it closes over, and its attributes."""
     code, defaults = function.__code__, function.__defaults__ or ()
     arguments = code.co_varnames[: code.co_argcount]
-    held = dict(zip(reversed(arguments), reversed(defaults), strict=False))
+    captured = dict(zip(reversed(arguments), reversed(defaults), strict=False))
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # The variable has no value yet.
-            held[name] = cell.cell_contents
-    return held | (function.__kwdefaults__ or {}) | vars(function)
+            captured[name] = cell.cell_contents
+    return captured | (function.__kwdefaults__ or {}) | vars(function)
 
 
 class _Walk:
-    def __init__(self, homes: set[str]) -> None:
-        self.homes = homes  # The strategy's own packages, which may be installed ones.
+    def __init__(self, own_packages: set[str]) -> None:
+        self.own_packages = own_packages  # These are the user's code even if they are installed.
         self.mentioned = set(_IMPLICIT)
         self.changed: set[str] = set()
-        # Holds each object too, so that its id is not given to another.
+        # Each object is stored too, so that Python cannot reuse its id during the walk.
         self.digests: dict[int, tuple[str, object]] = {}
         self.depth = 0
 
@@ -147,26 +150,26 @@ class _Walk:
             case MethodType():
                 yield from (value.__func__, value.__self__)
             case partial() | partialmethod():
-                yield from (value.func, value.args, *self.unchanging(value.keywords))
+                yield from (value.func, value.args, *self.constant_items(value.keywords))
             case property():
                 yield value.fget
             case cached_property():
                 yield value.func
-            case FunctionType() if self.is_users(value):
+            case FunctionType() if self.is_user_code(value):
                 yield value.__code__
-                yield from self.unchanging(_held(value))
-                yield from self.unchanging(value.__globals__, names_mentioned(value.__code__))
+                yield from self.constant_items(_captured_values(value))
+                yield from self.constant_items(value.__globals__, names_mentioned(value.__code__))
                 yield from neighbour_code(value)
-            case ModuleType() if self.is_users(value):
-                yield from self.unchanging(vars(value), self.mentioned)
-            case type() if self.is_users(value):
+            case ModuleType() if self.is_user_code(value):
+                yield from self.constant_items(vars(value), self.mentioned)
+            case type() if self.is_user_code(value):
                 yield value.__name__
-                for base in filter(self.is_users, value.__mro__):
+                for base in filter(self.is_user_code, value.__mro__):
                     members = vars(base)
                     # A cached property's code counts, and the value that it leaves does not.
                     cached = {k: v for k, v in members.items() if type(v) is cached_property}
                     self.changed |= cached.keys()
-                    yield from (cached, *self.unchanging(members, self.mentioned))
+                    yield from (cached, *self.constant_items(members, self.mentioned))
             case ModuleType() | type():
                 yield value.__name__.rpartition(".")[2]
             case _:
@@ -175,35 +178,35 @@ class _Walk:
     def object_parts(self, value: Any) -> Iterator[object]:
         attributes = _attributes(value)
         if isinstance(value, tuple | list | deque):
-            yield self.entries(value, in_order=True)
+            yield self.digest_entries(value, in_order=True)
         elif isinstance(value, set | frozenset):
-            yield self.entries(value, in_order=False)
+            yield self.digest_entries(value, in_order=False)
         elif isinstance(value, dict):
             # Reading a defaultdict adds entries to it, so its empty ones do not count.
             grows = hasattr(value, "default_factory")
             items = [item for item in value.items() if not (grows and _is_empty(item[1]))]
-            yield self.entries(items, in_order=False)
+            yield self.digest_entries(items, in_order=False)
 
-        if self.is_users(type(value)) or isinstance(value, SimpleNamespace):
+        if self.is_user_code(type(value)) or isinstance(value, SimpleNamespace):
             yield type(value)
             fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-            yield from self.unchanging(attributes, self.mentioned | {f.name for f in fields})
+            yield from self.constant_items(attributes, self.mentioned | {f.name for f in fields})
         elif isinstance(value, staticmethod | classmethod):
             yield value.__func__
-        elif "__wrapped__" in attributes:  # As by lru_cache or numba.njit.
+        elif "__wrapped__" in attributes:  # lru_cache and numba.njit keep the function here.
             yield attributes["__wrapped__"]
         elif isinstance(value, FunctionType | np.ufunc):
             yield value.__name__
         elif _package(type(value)) == "pandas" and hasattr(value, "to_numpy"):
             yield value.to_numpy()
         elif _package(type(value)) not in (*sys.stdlib_module_names, "daifugo", "numba"):
-            # A library's model. Only its arrays are sure to be the same in the next process.
+            # Of a library's model, only the arrays are sure to be the same in the next process.
             yield {k: v for k, v in attributes.items() if isinstance(v, np.ndarray)}
 
-    def entries(self, entries: Collection[Any], in_order: bool) -> bytes:
-        """The order of a set, and of a dict that is made from one, differs between processes."""
+    def digest_entries(self, entries: Collection[Any], in_order: bool) -> bytes:
+        """Hash a container. Sets and dicts are sorted, since their order differs between processes."""
         written = None
-        if len(entries) > LARGE:
+        if len(entries) > MAX_ENTRIES_WALKED:
             # A table of plain values, such as a Q-table, is far quicker to write than to walk.
             with suppress(ValueError):
                 # Version 2 is the last that does not record which objects are shared.
@@ -211,16 +214,19 @@ class _Walk:
         written = written or [self.digest(entry).encode() for entry in entries]
         return _hashed(b"\n".join(written if in_order else sorted(written)))
 
-    def unchanging(
+    def constant_items(
         self, namespace: Mapping[str, Any], names: Iterable[str] | None = None
     ) -> Iterator[object]:
+        """Each name and its value, of `names` or of all, except those that play changes."""
         for name in sorted(namespace.keys() & set(namespace if names is None else names)):
             if name not in self.changed and name not in _INCIDENTAL:
                 yield from (name, namespace[name])
 
-    def is_users(self, value: Any) -> bool:
+    def is_user_code(self, value: Any) -> bool:
         package = _package(value)
-        if package in self.homes or package == "__main__":
+        if package in NEVER_USER_CODE:
+            return False
+        if package in self.own_packages or package == "__main__":
             return True
         if isinstance(value, FunctionType):
             file = value.__globals__.get("__file__")
@@ -228,8 +234,8 @@ class _Walk:
             module = value if isinstance(value, ModuleType) else sys.modules.get(package)
             file = getattr(module, "__file__", None)
         if file is None:
-            return package not in (*sys.stdlib_module_names, "daifugo")
-        return package != "daifugo" and not file.startswith(_LIBRARY_FOLDERS)
+            return package not in sys.stdlib_module_names
+        return not file.startswith(_LIBRARY_FOLDERS)
 
 
 def _package(value: Any) -> str:

@@ -1,7 +1,6 @@
 """A strategy's parameters: its function's keyword arguments, each of its default's type."""
 
 import inspect
-import math
 import os
 import re
 from abc import ABC, abstractmethod
@@ -13,14 +12,16 @@ from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
-from numba.core import types
+from numba import types
 
 from daifugo.sim.engine.state import MAX_PARAMETERS, Player
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import (
     find_name,
     folded,
+    parse_float,
     parse_integer,
     parse_switch,
     plain,
@@ -36,29 +37,33 @@ class SeatContext:
     """One seat of one table, as it is being set up."""
 
     rules: Rules
-    base_rules: Rules  # The run's own. A study's arms must all get the same player.
-    kept: list[object]  # Keeps alive all that addresses lead to.
-    python_seats: list[Any]
+    # These are the run's rules before an arm changes them, so that all arms get the same player.
+    base_rules: Rules
+    kept: list[object]  # Add here any object whose address the engine holds, to keep it alive.
+    python_seats: list[Any]  # Add here each `PythonSeat`, so that its failure can be reported.
 
 
 class Resource(ABC):
-    """A built-in strategy's parameter that is no number. Its function gets an address."""
+    """A built-in strategy's parameter that is a file or a strategy. Jitted code gets its address."""
 
     spec: str
 
     @abstractmethod
-    def parsed(self, value: object) -> Self: ...
+    def parsed(self, value: object) -> Self:
+        """The resource that a user's value names."""
 
     @abstractmethod
-    def address(self, place: SeatContext) -> int: ...
+    def address(self, seat: SeatContext) -> int:
+        """Load the resource for one seat, and give its address."""
 
     @property
     @abstractmethod
     def digest(self) -> str | None:
-        """Of whatever, besides its spec, decides the results."""
+        """A hash of whatever decides the results besides the spec, such as a file's contents."""
 
     @property
     def strategies(self) -> list[Any]:
+        """The strategies that the resource plays with."""
         return []
 
 
@@ -69,17 +74,19 @@ def name_of(function: Any) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def arguments_of(function: Callable[..., int], fixed: int) -> dict[str, inspect.Parameter]:
-    """The arguments that follow the `fixed` ones with which each question is asked."""
+def arguments_of(function: Callable[..., int], leading: int) -> dict[str, inspect.Parameter]:
+    """The function's arguments after the first `leading`, which the engine supplies."""
     try:
         signature = inspect.signature(function)
-        signature.bind_partial(*range(fixed))
+        signature.bind_partial(*range(leading))
     except (TypeError, ValueError):
-        expected = ", ".join(("view", "offered", "number")[:fixed])
-        raise InputError(f"{name_of(function)} must take ({expected}) first.") from None
-    arguments = list(signature.parameters.values())[fixed:]
+        expected = ", ".join(("view", "offered", "number")[:leading])
+        raise InputError(
+            tr("{name} must take ({arguments}) first.", name=name_of(function), arguments=expected)
+        ) from None
+    arguments = list(signature.parameters.values())[leading:]
     if not inspect.isfunction(function):
-        # A method or a partial wraps a model, and its other arguments are its own affair.
+        # A method or a partial may have other optional arguments, which are not parameters.
         arguments = [
             each
             for each in arguments
@@ -90,22 +97,36 @@ def arguments_of(function: Callable[..., int], fixed: int) -> dict[str, inspect.
 
 
 def defaults_of(play: Callable[..., int]) -> dict[str, Any]:
+    """Each parameter of a strategy's play function, with its default."""
     defaults = {}
     for name, argument in arguments_of(play, 1).items():
         default = argument.default
         if type(default) not in _NUMBA_TYPES and not isinstance(default, Resource):
             raise InputError(
-                f"Parameter {name} of {name_of(play)} needs a default: an int, a float or a bool."
+                tr(
+                    "Parameter {name} of {strategy} needs a default: an int, a float or a bool.",
+                    name=name,
+                    strategy=name_of(play),
+                )
             )
         wants_float = argument.annotation in (float, "float")
         defaults[name] = float(default) if wants_float else default
     if len(defaults) > MAX_PARAMETERS:
-        raise InputError(f"{name_of(play)} has more than {MAX_PARAMETERS} parameters.")
+        raise InputError(
+            tr(
+                "{strategy} has more than {limit} parameters.",
+                strategy=name_of(play),
+                limit=MAX_PARAMETERS,
+            )
+        )
     return defaults
 
 
 def split(listed: str, spec: object, defaults: Mapping[str, Any]) -> dict[str, object]:
-    """The `key=value,...` of a spec. A value stays as it was typed, since it may be a path."""
+    """Split `listed`, the `key=value,...` part of `spec`, into keys and unparsed values.
+
+    The value of a `Resource` stays as it was typed, since it may be a path.
+    """
     resources = {folded(name) for name, value in defaults.items() if isinstance(value, Resource)}
     pieces = re.split("(?=[,，])", f",{listed}")[1:] if listed else []  # Each keeps its comma.
     values: dict[str, object] = {}
@@ -113,14 +134,20 @@ def split(listed: str, spec: object, defaults: Mapping[str, Any]) -> dict[str, o
         key, value = _key_and_value(piece := pieces.pop(0))
         if not key:
             raise InputError(
-                f"Strategy {shortened(spec)}: expected parameter=value, not {shortened(piece[1:])}."
+                tr(
+                    "Strategy {spec}: expected parameter=value, not {text}.",
+                    spec=shortened(spec),
+                    text=shortened(piece[1:]),
+                )
             )
         if folded(key) in resources:
             value = _whole_value(value, pieces, resources)
         else:
             value = plain(value).strip()
         if values.setdefault(key, value) != value:
-            raise InputError(f"Strategy {shortened(spec)} sets {key} twice. Keep one.")
+            raise InputError(
+                tr("Strategy {spec} sets {name} twice. Keep one.", spec=shortened(spec), name=key)
+            )
     return values
 
 
@@ -130,7 +157,10 @@ def _key_and_value(piece: str) -> tuple[str, str]:
 
 
 def _whole_value(value: str, pieces: list[str], resources: set[str]) -> str:
-    """A path or a strategy, with the pieces that its own commas cut off, which leave `pieces`."""
+    """Rejoin a path or a strategy that was split at its own commas.
+
+    `value` is its start, and `pieces` are the texts after it. Those used are removed from `pieces`.
+    """
     if value.startswith(_OPENING):
         texts = [text.rstrip() for text in accumulate(pieces, initial=value)]
         closed = [n for n, text in enumerate(texts) if text.endswith(_CLOSING)]
@@ -139,7 +169,8 @@ def _whole_value(value: str, pieces: list[str], resources: set[str]) -> str:
             end = (balanced or closed)[0]
             del pieces[:end]
             return texts[end][1:-1]
-    # The path runs to the last piece that can be no parameter, short of the next path.
+    # Without brackets, the path ends at the last piece that cannot be a parameter. It never
+    # runs past the next parameter that takes a path.
     end = 0
     for n, piece in enumerate(pieces, 1):
         key, rest = _key_and_value(piece)
@@ -154,24 +185,19 @@ def _whole_value(value: str, pieces: list[str], resources: set[str]) -> str:
 
 
 def parse(owner: str, defaults: Mapping[str, Any], values: Mapping[str, object]) -> dict[str, Any]:
+    """Convert each value to its default's type. Errors call the strategy `owner`."""
     parsed: dict[str, Any] = {}
     for key, value in values.items():
-        name = find_name(f"parameter of {owner}:", key, dict.fromkeys(defaults, ""))
-        parse_as = {bool: parse_switch, int: parse_integer, float: _parse_float}
+        name = find_name(
+            tr("parameter of {strategy}:", strategy=owner), key, dict.fromkeys(defaults, "")
+        )
+        parse_as = {bool: parse_switch, int: parse_integer, float: parse_float}
         if isinstance(default := defaults[name], Resource):
             parsed[name] = default.parsed(value)
         else:
-            parsed[name] = parse_as[type(default)](f"{name}, of {owner},", value)
+            subject = tr("{name}, of {strategy},", name=name, strategy=owner)
+            parsed[name] = parse_as[type(default)](subject, value)
     return parsed
-
-
-def _parse_float(name: str, value: object) -> float:
-    try:
-        if math.isfinite(number := float(plain(str(value)))):
-            return number
-    except ValueError:
-        pass
-    raise InputError(f"{name} needs a number, not {shortened(value)}.")
 
 
 def text_of(value: object) -> str:
@@ -190,7 +216,7 @@ def listed(defaults: Mapping[str, Any], changed: Mapping[str, Any]) -> str:
 
 
 def _bracketed(name: str, text: str, defaults: Mapping[str, Any]) -> str:
-    """In brackets, if a spec would otherwise not give it back whole."""
+    """The text, in brackets if `split` would otherwise not read it back whole."""
     if not isinstance(defaults[name], Resource) or (text[:1], text[-1:]) == ("(", ")"):
         return text
     with suppress(InputError):
@@ -200,18 +226,21 @@ def _bracketed(name: str, text: str, defaults: Mapping[str, Any]) -> str:
 
 
 def stored(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values as a manifest stores them."""
     return {name: text_of(v) if isinstance(v, Resource) else v for name, v in values.items()}
 
 
 def slots(defaults: Mapping[str, Any], names: Iterable[str]) -> list[tuple[int, Any]]:
+    """The index in `Player.parameters`, and the numba type, of each of these parameters."""
     return [
         (list(defaults).index(name), _NUMBA_TYPES.get(type(defaults[name]), types.int64))
         for name in names
     ]
 
 
-def write(player: Player, values: Mapping[str, Any], place: SeatContext) -> None:
+def write(player: Player, values: Mapping[str, Any], seat: SeatContext) -> None:
+    """Store the values in the Player record. A float is stored as its 64 bits."""
     for slot, value in enumerate(values.values()):
-        value = value.address(place) if isinstance(value, Resource) else value
+        value = value.address(seat) if isinstance(value, Resource) else value
         is_float = isinstance(value, float)
         player.parameters[slot] = np.float64(value).view(np.int64) if is_float else value

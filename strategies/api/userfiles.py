@@ -18,6 +18,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, ClassVar
 
 from daifugo.sim.errors import InputError, describe_exception
+from daifugo.sim.language import tr
 from daifugo.sim.textfile import read_text
 from daifugo.strategies.api.bytecode import modules_imported
 
@@ -25,9 +26,9 @@ MAX_CHARACTERS = 10_000_000
 
 
 def load_file(path: Path) -> tuple[ModuleType, dict[str, bytes]]:
-    """The module, and each file that it is made of, by its path from that folder."""
+    """Run the file. Gives its module, and the contents of it and its neighbours by relative path."""
     source = _read_source(path)
-    # Named by its text, so that a file called random.py or numpy.py displaces nothing.
+    # The module is named after a hash, so a file called random.py or numpy.py displaces nothing.
     module = ModuleType(f"_daifugo_strategy_{hashlib.sha256(source.encode()).hexdigest()[:16]}")
     module.__file__ = str(path.resolve())
     neighbours = _Neighbours(path.resolve().parent)
@@ -38,14 +39,16 @@ def load_file(path: Path) -> tuple[ModuleType, dict[str, bytes]]:
             sys.modules[module.__name__] = module
             exec(code := compile(source, module.__file__, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise InputError(f"{path} cannot be loaded: {describe_exception(error)}") from error
+        raise InputError(
+            tr("{path} cannot be loaded: {error}", path=path, error=describe_exception(error))
+        ) from error
     files = neighbours.reached(modules_imported(code) | neighbours.found)
     sources = {file.relative_to(neighbours.folder).as_posix(): file.read_bytes() for file in files}
     return module, {path.name: path.read_bytes(), **sources}
 
 
 def load_sources(sources: dict[str, bytes]) -> ModuleType:
-    """The same module, on a machine that does not have its files."""
+    """Run the sources that `load_file` gave, on a machine that does not have the files."""
     folder = tempfile.mkdtemp(prefix="daifugo-strategy-")
     for name, contents in sources.items():
         (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
@@ -73,14 +76,19 @@ def _neighbours_of(namespace: dict[str, Any]) -> "_Neighbours | None":
 
 
 def _read_source(path: Path) -> str:
-    """A `coding:` line is believed if the file is not UTF-8, and can be read as the line says."""
+    """The file's text. A `coding:` line counts only if the file is not UTF-8 and fits that coding.
+
+    Editors leave the line behind when they save in another encoding. `decode_source` would believe
+    it, and would refuse UTF-16 and undeclared Shift_JIS.
+    """
     with suppress(OSError, SyntaxError, ValueError, LookupError):
         if path.is_file() and path.stat().st_size <= MAX_CHARACTERS:
             raw = path.read_bytes()
-            head = (line.decode("ascii", "ignore").encode() for line in raw.splitlines()[:2])
-            encoding, _ = tokenize.detect_encoding(head.__next__)
-            if encoding != "utf-8" and raw.decode(errors="ignore").encode() != raw:
-                return raw.decode(encoding)
+            first_lines = (line.decode("ascii", "ignore").encode() for line in raw.splitlines()[:2])
+            declared, _ = tokenize.detect_encoding(first_lines.__next__)
+            is_utf8 = raw.decode(errors="ignore").encode() == raw
+            if declared != "utf-8" and not is_utf8:
+                return raw.decode(declared)
     return read_text(path, MAX_CHARACTERS)
 
 
@@ -102,14 +110,14 @@ class _Neighbours(MetaPathFinder):
     Two strategies may each have a helper.py, so they take turns in `sys.modules`.
     """
 
-    _turn: ClassVar = threading.RLock()
-    _in_place: ClassVar["_Neighbours | None"] = None
+    _lock: ClassVar = threading.RLock()
+    _active: ClassVar["_Neighbours | None"] = None
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.found: set[str] = set()
         self._set_aside: dict[str, ModuleType] = {}
-        self._is_here: dict[str, bool] = {}
+        self._is_neighbour: dict[str, bool] = {}
 
     def adopt(self, module: ModuleType) -> None:
         """Make the module's import statements look here, whenever they run."""
@@ -118,26 +126,26 @@ class _Neighbours(MetaPathFinder):
 
     def _import(self, name: str, *details: Any, **named: Any) -> ModuleType:
         is_relative = details[3] if len(details) > 3 else named.get("level")
-        if not is_relative and not self._has(name.partition(".")[0]):
+        if not is_relative and not self._provides(name.partition(".")[0]):
             return builtins.__import__(name, *details, **named)
         with self.importable():
             return builtins.__import__(name, *details, **named)
 
-    def _has(self, name: str) -> bool:
-        if name not in self._is_here:
+    def _provides(self, name: str) -> bool:
+        if name not in self._is_neighbour:
             installed = [entry for entry in sys.path if Path(entry).resolve() != self.folder]
-            self._is_here[name] = bool(
+            self._is_neighbour[name] = bool(
                 name not in sys.builtin_module_names
                 and PathFinder.find_spec(name, [str(self.folder)])
                 and not PathFinder.find_spec(name, installed)
             )
-        return self._is_here[name]
+        return self._is_neighbour[name]
 
     @contextmanager
     def importable(self) -> Iterator[None]:
-        with self._turn:
-            self._take_place()
-            # A new list, because another thread may be going through the old one.
+        with self._lock:
+            self._activate()
+            # The list is replaced and not changed, because another thread may be iterating over it.
             sys.meta_path = [self, *sys.meta_path]
             try:
                 yield
@@ -146,19 +154,20 @@ class _Neighbours(MetaPathFinder):
                 finders.remove(self)
                 sys.meta_path = finders
 
-    def _take_place(self) -> None:
-        other = _Neighbours._in_place
+    def _activate(self) -> None:
+        """Swap these neighbours into `sys.modules`, in place of another strategy's."""
+        other = _Neighbours._active
         if other is not self:
             if other:
                 names = [name for name in other.found if name in sys.modules]
                 other._set_aside = {name: sys.modules.pop(name) for name in names}
             sys.modules.update(self._set_aside)
-            _Neighbours._in_place = self
+            _Neighbours._active = self
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if not (self._has(name) if path is None else name.partition(".")[0] in self.found):
+        if not (self._provides(name) if path is None else name.partition(".")[0] in self.found):
             return None
         spec = PathFinder.find_spec(name, path or [str(self.folder)])
         if spec is None:
@@ -175,11 +184,13 @@ class _Neighbours(MetaPathFinder):
         waiting = sorted(names)
         while waiting:
             name = waiting.pop().partition(".")[0]
-            if not name or not self._has(name):
+            if not name or not self._provides(name):
                 continue
             for file in (self.folder / f"{name}.py", *sorted((self.folder / name).rglob("*.py"))):
                 if file not in files:
-                    with suppress(SyntaxError, ValueError):  # Importing it will tell of that.
+                    with suppress(
+                        SyntaxError, ValueError
+                    ):  # The import itself will report the error.
                         files[file] = compile(_read_source(file), file, "exec")
                         waiting += sorted(modules_imported(files[file]))
         return files

@@ -22,9 +22,16 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import PASS, Play, is_sequence, rank_of
 from daifugo.sim.engine.state import HistoryEntry, Player, Table, is_reversed, table_at
+from daifugo.sim.language import translatable
 from daifugo.strategies.api.viewed_rules import read_only
 
+# A view is the address of its Player record, which `player_of(view)` gives.
 player_of: Any = pointer_to(Player)
+
+# Jitted code raises these in English. They are translated where they are caught.
+_NO_SUCH_SEAT = translatable("there is no such seat")
+_NO_SUCH_PLAY = translatable("there is no such play in the history")
+_BAD_LIMIT = translatable("random_below needs a limit from 1 to 2**31")
 
 
 @jit
@@ -33,23 +40,24 @@ def _table(view: "View") -> Table:
 
 
 @jit
-def _seat(view: "View", seat: int) -> int:
+def _checked_seat(view: "View", seat: int) -> int:
     if not 0 <= seat < _table(view).rules.players:
-        raise IndexError("there is no such seat")
+        raise IndexError(_NO_SUCH_SEAT)
+    # The mask changes no valid seat. It tells the compiler that the index is not negative.
     return seat & 7
 
 
 @jit
-def _entry(view: "View", n: int) -> HistoryEntry:
+def _history_entry(view: "View", n: int) -> HistoryEntry:
     if not 0 <= n < _table(view).history_size:
-        raise IndexError("there is no such play in the history")
+        raise IndexError(_NO_SUCH_PLAY)
     return _table(view).history[n]
 
 
 class View(Handle):
     """A game as one player knows it. The engine hands it to a strategy with each question."""
 
-    # Known to this player alone.
+    # These members are known to this player alone.
 
     @property
     def seat(self) -> int:
@@ -91,11 +99,11 @@ class View(Handle):
         """As many integers as the strategy asked for, to use freely. Zeroed before each game."""
         return array_at(player_of(self).memory, player_of(self).memory_size, np.int64)
 
-    # Known to all.
+    # These members are known to every player.
 
     @property
     def rules(self) -> Any:
-        """The options by name. One that takes words is its word's position, so `off` is 0."""
+        """The options by name. A choice, such as suit_lock, is its value's position: `off` is 0."""
         return read_only(_table(self).rules)
 
     @property
@@ -160,31 +168,32 @@ class View(Handle):
 
     def is_locked(self, suit: int) -> bool:
         """Whether this is one of the suits that a lock has fixed."""
-        return _table(self).lock >> (suit & 63) & 1 == 1
+        # A shift by 64 or more is undefined in machine code, so the suit is masked.
+        return ((_table(self).lock >> (suit & 63)) & 1) == 1
 
     def cards_left(self, seat: int) -> int:
         """How many cards a seat holds."""
-        return _table(self).counts[_seat(self, seat)]
+        return _table(self).counts[_checked_seat(self, seat)]
 
     def is_playing(self, seat: int) -> bool:
         """Whether a seat is still in the game."""
-        return _table(self).playing >> _seat(self, seat) & 1 == 1
+        return ((_table(self).playing >> _checked_seat(self, seat)) & 1) == 1
 
     def has_passed(self, seat: int) -> bool:
         """Whether a seat's pass still stands."""
-        return _table(self).passed >> _seat(self, seat) & 1 == 1
+        return ((_table(self).passed >> _checked_seat(self, seat)) & 1) == 1
 
     def previous_place(self, seat: int) -> int:
         """A seat's place in the game before, or 0 in a set's first game."""
-        return _table(self).previous[_seat(self, seat)]
+        return _table(self).previous[_checked_seat(self, seat)]
 
     def place(self, seat: int) -> int:
         """The place that a seat has gone out in, or 0."""
-        return _table(self).places[_seat(self, seat)]
+        return _table(self).places[_checked_seat(self, seat)]
 
     def score(self, seat: int) -> int:
         """A seat's points from the earlier games of this set."""
-        return _table(self).scores[_seat(self, seat)]
+        return _table(self).scores[_checked_seat(self, seat)]
 
     # The turns so far.
 
@@ -195,28 +204,29 @@ class View(Handle):
 
     def past_play(self, n: int) -> Play:
         """The n-th of those plays, from 0."""
-        return _entry(self, n).play
+        return _history_entry(self, n).play
 
     def past_seat(self, n: int) -> int:
         """The seat that made the n-th play."""
-        return _entry(self, n).seat
+        return _history_entry(self, n).seat
 
     def past_lead(self, n: int) -> bool:
         """Whether the n-th play was made on a clear table."""
-        return _entry(self, n).events & events.LEAD != 0
+        return (_history_entry(self, n).events & events.LEAD) != 0
 
     def past_pass(self, n: int, seat: int) -> bool:
         """Whether a seat passed on the n-th play. Nobody can tell whether it had to."""
-        return _entry(self, n).passes >> _seat(self, seat) & 1 == 1
+        return ((_history_entry(self, n).passes >> _checked_seat(self, seat)) & 1) == 1
 
     def past_discard(self, n: int) -> Cards:
         """The cards that went with the n-th play by 10捨て."""
-        return _entry(self, n).discarded
+        return _history_entry(self, n).discarded
 
     def past_named(self, n: int, rank: int) -> bool:
         """Whether the n-th play named this rank for Qボンバー."""
-        named = _entry(self, n).named
-        while named and named & 15 != rank:
+        named = _history_entry(self, n).named
+        # The named ranks are packed in four bits each.
+        while named and (named & 0b1111) != rank:
             named >>= 4
         return named != 0
 
@@ -227,7 +237,7 @@ class View(Handle):
         return self.legal_plays_of(self.hand)
 
     def legal_plays_of(self, cards: Cards) -> Array[Play]:
-        """The same, for only these cards of the hand."""
+        """The legal plays that use only these cards of the hand. The next call reuses the array."""
         plays: Array[Play] = player_of(self).plays
         return plays[: legal.list_plays(_table(self), common(self.hand, cards), plays)]
 
@@ -243,8 +253,8 @@ class View(Handle):
     def beaters(self) -> Cards:
         """The natural cards in hand whose rank and suit let them follow in a group of the top's size."""
         table = _table(self)
-        ordinary = (not is_sequence(table.top)) & (table.bar.size == count(table.top))
-        return naturals(self.hand & table.bar.beaters) * ordinary
+        takes_plain_group = (not is_sequence(table.top)) & (table.bar.size == count(table.top))
+        return naturals(self.hand & table.bar.beaters) * takes_plain_group
 
     def strength(self, play: Play) -> int:
         """A play's weakest rank in the current order: 1 to 13, and 15 for jokers alone."""
@@ -261,20 +271,24 @@ class View(Handle):
 
     def would_clear(self, play: Play) -> bool:
         """Whether a legal play would clear the table at once, as an eight-cut does."""
-        return play != PASS and effects.core_events(_table(self), play) & events.CLEAR != 0
+        return play != PASS and (effects.core_events(_table(self), play) & events.CLEAR) != 0
 
     def would_lock(self, play: Play) -> bool:
         """Whether a legal play would start a lock."""
-        return play != PASS and effects.events_of(_table(self), play) & events.LOCK != 0
+        return play != PASS and (effects.events_of(_table(self), play) & events.LOCK) != 0
 
     def would_revolt(self, play: Play) -> bool:
         """Whether a legal play would make a revolution, or undo one."""
-        return play != PASS and effects.own_events(_table(self), play) & events.REVOLUTION != 0
+        return play != PASS and (effects.own_events(_table(self), play) & events.REVOLUTION) != 0
 
     def reversed_after(self, play: Play) -> bool:
         """Whether 3 would be the strongest rank while a legal play lay on the table."""
-        own = effects.own_events(_table(self), play)
-        return self.reversed ^ (own & events.REVOLUTION != 0) ^ (own & events.JACK_BACK != 0)
+        own_events = effects.own_events(_table(self), play)
+        return (
+            self.reversed
+            ^ ((own_events & events.REVOLUTION) != 0)
+            ^ ((own_events & events.JACK_BACK) != 0)
+        )
 
     def would_foul(self, play: Play) -> bool:
         """Whether the play would be a foul if it were this player's last, now."""
@@ -291,12 +305,12 @@ class View(Handle):
         """Those of `cards` that could not be led, a rank at a time, as a valid last play."""
         return effects.foul_cards(_table(self), cards)
 
-    # This player's own random stream.
+    # This player's own_events random stream.
 
     def random_below(self, limit: int) -> int:
         """A uniform integer from 0 to `limit` - 1."""
         if not 0 < limit <= 1 << 31:
-            raise ValueError("random_below needs a limit from 1 to 2**31")
+            raise ValueError(_BAD_LIMIT)
         return streams.draw_below(player_of(self).stream, limit)
 
     def random_fraction(self) -> float:

@@ -11,6 +11,7 @@ import pytest
 
 import daifugo
 from daifugo.strategies import find, strategy
+from daifugo.strategies.api import identity
 from daifugo.strategies.api.finding import find_all
 from helpers import EXAMPLES, ROOT, figure, python
 
@@ -206,6 +207,15 @@ def test_the_digest_covers_jit_and_leaves_out_the_package(monkeypatch):
     before = code(play)
     assert code(strategy(play)) != before
     monkeypatch.setattr(cards_text, "__defaults__", (1,))
+    assert code(play) == before
+
+
+def test_numpy_is_a_library_wherever_it_is_installed(monkeypatch):
+    def play(view):
+        return np.argmax(np.ones(3))
+
+    before = code(play)
+    monkeypatch.setattr(identity, "_LIBRARY_FOLDERS", ())
     assert code(play) == before
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import daifugo
+from daifugo.sim.language import in_language
 from daifugo.strategies import strategy
 
 SOURCE = """\
@@ -73,8 +74,8 @@ def play(folder, body, jit=True, parameters=""):
 def test_a_mistake_that_cannot_compile_has_its_line_and_a_fix(tmp_path, body, fix):
     with pytest.raises(daifugo.InputError) as raised:
         play(tmp_path, body)
-    for words in ("Strategy mine", f"mine.py, line {BODY_LINE})", body, fix, "(jit=False)"):
-        assert words in str(raised.value), str(raised.value)
+    for text in ("Strategy mine", f"mine.py, line {BODY_LINE})", body, fix, "(jit=False)"):
+        assert text in str(raised.value), str(raised.value)
 
 
 def test_a_mistake_in_a_helper_has_the_helpers_line(tmp_path):
@@ -94,6 +95,20 @@ def test_a_mistake_in_a_helper_has_the_helpers_line(tmp_path):
 def test_plain_python_cannot_write_the_rules(tmp_path, body):
     with pytest.raises(daifugo.StrategyError, match=rf"mine raised .*read-only.*line {BODY_LINE}"):
         play(tmp_path, body, jit=False)
+
+
+@pytest.mark.parametrize(
+    ("body", "jit", "message"),
+    [
+        ("cards_text(view.hand)", True, "コンパイルできません(?s:.*)cards_text は JIT"),
+        ("view.cards_left(9)", False, "その席はありません.*席は 0 から"),
+        ("view.rules.jokers = 0", False, "読み取り専用.*変更できません。リスト"),
+        ("return None", False, "None を返し.*どの分岐でも"),
+    ],
+)
+def test_a_mistake_and_its_fix_are_given_in_japanese(tmp_path, body, jit, message):
+    with in_language("ja"), pytest.raises(daifugo.DaifugoError, match=message):
+        play(tmp_path, body, jit)
 
 
 INDEX = r"IndexError.* in {} \(.*{}.py, line {}\).*below its array's len"
