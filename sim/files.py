@@ -6,40 +6,51 @@ import secrets
 from pathlib import Path
 
 from daifugo.sim.errors import InputError
+from daifugo.sim.language import tr
 
-DRAFTS = ".daifugo-*.tmp"  # The names that files have while they are written.
+# A draft is a file that is still being written. Its name matches this pattern.
+DRAFTS = ".daifugo-*.tmp"
 
 
 def user_path(value: str | os.PathLike[str]) -> Path:
     """The path that the user means, with `~` expanded and every other character as it was."""
     try:
         path = Path(value)
-        if str(path).startswith("~"):  # Path drops the ./ that says that a ~ is part of a name.
-            path = path.expanduser() if os.fspath(value).startswith("~") else path.absolute()
+        if os.fspath(value).startswith("~"):
+            path = path.expanduser()
+        elif str(path).startswith("~"):
+            # The user wrote ./~name. Path drops the ./, so the ~ could later be taken for home.
+            path = path.absolute()
         if b"\0" in os.fsencode(path):
             raise ValueError("null byte")
     except TypeError:
-        raise InputError(f"{value!r} is not a path.") from None
+        raise InputError(tr("{value!r} is not a path.", value=value)) from None
     except RuntimeError:
         raise InputError(
-            f"The path {str(value)!r} begins with a home folder that cannot be found. "
-            "If the ~ is part of a name, put ./ before it."
+            tr(
+                "The path {path!r} begins with a home folder that cannot be found. "
+                "If the ~ is part of a name, put ./ before it.",
+                path=str(value),
+            )
         ) from None
     except ValueError:
-        raise InputError(f"The path {str(value)!r} has a character that no path can.") from None
+        raise InputError(
+            tr("The path {path!r} has a character that no path can.", path=str(value))
+        ) from None
     return path
 
 
 def draft_name() -> str:
+    """A new random name that matches `DRAFTS`."""
     return DRAFTS.replace("*", secrets.token_hex(8))
 
 
 def write_whole(
     path: Path, data: bytes, *, replace: bool = True, drafts: Path | None = None
 ) -> None:
-    """Writes a draft, beside `path` or in the folder `drafts`, and then gives it its name.
+    """Write a file atomically: as a draft, beside `path` or in the folder `drafts`, then renamed.
 
-    Without `replace`, a file that is at `path` by then stays, and FileExistsError is raised.
+    Without `replace`, a file that already exists at `path` is kept, and FileExistsError is raised.
     """
     draft = (drafts or path.parent) / draft_name()
     try:
@@ -48,13 +59,13 @@ def write_whole(
         if replace:
             draft.replace(path)
         else:
-            _name_if_free(draft, path)
+            _rename_unless_taken(draft, path)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
 
 
-def _name_if_free(draft: Path, path: Path) -> None:
+def _rename_unless_taken(draft: Path, path: Path) -> None:
     try:
         path.hardlink_to(draft)
     except FileExistsError:

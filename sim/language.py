@@ -1,6 +1,7 @@
 """Messages in English or Japanese. The translations are the gettext catalogues in sim/locale/."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,7 +20,8 @@ def current_language() -> str:
     if chosen := _chosen.get():
         return chosen
     # The variable may hold a whole locale, such as ja_JP.UTF-8.
-    asked = os.environ.get("DAIFUGO_LANG", "").strip().lower().replace("-", "_").partition("_")[0]
+    locale = os.environ.get("DAIFUGO_LANG", "").strip().lower()
+    asked = re.split(r"[-_.]", locale)[0]
     return "ja" if asked in ("ja", *LANGUAGES["ja"].split()) else "en"
 
 
@@ -31,6 +33,21 @@ def in_language(language: str) -> Iterator[None]:
         yield
     finally:
         _chosen.reset(token)
+
+
+@contextmanager
+def in_language_everywhere(language: str) -> Iterator[None]:
+    """Like `in_language`, but for every thread and child process, by setting $DAIFUGO_LANG."""
+    before = os.environ.get("DAIFUGO_LANG")
+    os.environ["DAIFUGO_LANG"] = language
+    try:
+        with in_language(language):
+            yield
+    finally:
+        if before is None:
+            del os.environ["DAIFUGO_LANG"]
+        else:
+            os.environ["DAIFUGO_LANG"] = before
 
 
 def tr(message: str, /, **values: object) -> str:

@@ -1,76 +1,107 @@
-"""Text files as people save them: UTF-8, UTF-16 or Shift_JIS, any line ending, maybe gzipped."""
+"""Text files as people save them: Unicode or Shift_JIS, with any line ending, maybe gzipped."""
 
 import codecs
 import gzip
 import io
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
 
-from daifugo.sim.errors import InputError
+from daifugo.sim.errors import InputError, file_and_line
+from daifugo.sim.language import tr
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_ENCODINGS = (
+    *("ascii", "cp932", "utf-8", "utf-8-sig"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
 )
+_BLOCK_BYTES = 65_536
+_GZIP_SIGNATURE = b"\x1f\x8b"
+# Editors leave these invisible characters: a byte order mark, a zero-width space and Ctrl-Z.
+_DROP_INVISIBLE = str.maketrans("", "", "\ufeff\u200b\x1a")
 
 
 def read_text(path: Path, limit: int) -> str:
     """The whole file, which may have up to `limit` characters."""
-    with _opened(path) as file:
-        text = file.read(limit + 1)
-    if len(text) > limit:
-        raise InputError(f"{path} is too large: the limit is {limit:,} characters.")
-    return _repaired(text, str(path))
+    text = ""
+    for block in _text_blocks(path):
+        text += block
+        if len(text) > limit:
+            raise InputError(
+                tr(
+                    "{path} is too large: the limit is {limit:,} characters.",
+                    path=path,
+                    limit=limit,
+                )
+            )
+    return text.translate(_DROP_INVISIBLE)
 
 
 def read_lines(path: Path, limit: int) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, of up to `limit` characters, with its number from 1."""
-    with _opened(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), 1):
-            where = f"{path}, line {number}"
-            if len(line) > limit:
-                raise InputError(f"{where} is too long: the limit is {limit:,} characters.")
-            if text := _repaired(line, where).strip():
-                yield number, text
 
-
-@contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
-    try:
-        with ExitStack() as stack:
-            raw: Any = stack.enter_context(path.open("rb"))
-            if raw.peek(2).startswith(b"\x1f\x8b"):
-                raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
-            encoding = _encoding(raw.peek(256)[:256])
-            yield stack.enter_context(io.TextIOWrapper(raw, encoding, errors="surrogateescape"))
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {path}: {reason}.") from None
-
-
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if 0 in head:  # UTF-16 with no mark: ASCII characters leave every other byte zero.
-        return "utf-16-le" if head[1::2].count(0) >= head[::2].count(0) else "utf-16-be"
-    return "utf-8"
-
-
-def _repaired(text: str, where: str) -> str:
-    """Read what was not UTF-8 as Shift_JIS, and drop the marks that editors leave."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        try:
-            text = text.encode(errors="surrogateescape").decode("cp932")
-        except UnicodeError:
+    def check_length(line: str, number: int) -> None:
+        if len(line) > limit:
+            where = file_and_line(path, number)
             raise InputError(
-                f"{where} is not UTF-8, UTF-16 or Shift_JIS text. Save it as UTF-8."
-            ) from None
-    return text.replace("\ufeff", "").replace("\u200b", "").replace("\x1a", "")
+                tr(
+                    "{where} is too long: the limit is {limit:,} characters.",
+                    where=where,
+                    limit=limit,
+                )
+            )
+
+    number, unfinished = 1, ""
+    for block in chain(_text_blocks(path), ["\n"]):
+        *lines, unfinished = (unfinished + block).split("\n")
+        for line in lines:
+            check_length(line, number)
+            if text := line.translate(_DROP_INVISIBLE).strip():
+                yield number, text
+            number += 1
+        check_length(unfinished, number)
+
+
+def _text_blocks(path: Path) -> Iterator[str]:
+    """The file's text, a block at a time, with every line ending as a line feed."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    try:
+        for text in _decoded(_byte_blocks(path)):
+            yield newlines.decode(text)
+        yield newlines.decode("", final=True)
+    except UnicodeError:
+        raise InputError(
+            tr("{path} is not UTF-8, UTF-16 or Shift_JIS text. Save it as UTF-8.", path=path)
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(tr("Cannot read {path}: {reason}.", path=path, reason=reason)) from None
+
+
+def _byte_blocks(path: Path) -> Iterator[bytes]:
+    with ExitStack() as stack:
+        stored = stack.enter_context(path.open("rb"))
+        file: io.BufferedIOBase = stored
+        if stored.peek(2).startswith(_GZIP_SIGNATURE):
+            file = stack.enter_context(gzip.GzipFile(fileobj=stored))
+        while block := file.read(_BLOCK_BYTES):
+            if not block.isascii():  # The first Japanese may have been cut off by the block's end.
+                block += file.read(_BLOCK_BYTES)
+            yield block
+
+
+def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
+    """Decode a stream. The first block that is more than ASCII decides the encoding of the rest."""
+    import chardet
+
+    for block in blocks:
+        sample = block.replace(b"\x1a", b" ")  # Ctrl-Z would make a small file look binary.
+        detected = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="cp932")
+        encoding = detected["encoding"]
+        if encoding is None:
+            raise UnicodeError
+        if encoding == "ascii":
+            yield block.decode(encoding)
+        else:
+            yield from codecs.iterdecode(chain([block], blocks), encoding)

@@ -69,12 +69,15 @@ def test_every_translation_has_a_message(japanese):
 
 
 def help_texts():
-    """The commands' docstrings and options' help, which are translated as they are shown."""
+    """The docstrings and options' help that are translated as they are shown."""
     from daifugo.cli import main
+    from daifugo.cli.reference import strategy_summary
+    from daifugo.strategies import available
 
     commands = [main, *main.commands.values()]
     options = [option for command in commands for option in command.params]
-    return {text for each in commands + options if (text := getattr(each, "help", None))}
+    texts = {text for each in commands + options if (text := getattr(each, "help", None))}
+    return texts | {strategy_summary(strategy) for strategy in available().values()}
 
 
 def test_all_help_has_a_translation(japanese):

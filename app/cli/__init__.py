@@ -6,72 +6,109 @@ import os
 import signal
 import sys
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 import click
 
 from daifugo.cli import casino, learning, playing, reading, reference, resuming, studying
+from daifugo.cli.translation import click_in_language, lang_option, language_asked_for, translated
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
+from daifugo.sim.language import current_language, in_language_everywhere, tr
 
+# The exit codes.
 WRONG_INPUT, FAILED, INTERRUPTED, TERMINATED = 2, 1, 130, 143
 
 
 class _Daifugo(click.Group):
+    """The group of commands. It chooses the language, and turns errors into exit codes."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """The commands in the order in which they were added, where click would sort them."""
         return list(self.commands)
 
-    def main(self, *arguments: Any, **more: Any) -> Any:
-        for stream in (sys.stdout, sys.stderr):  # A console that lacks 都落ち should not stop us.
+    def main(self, args: Sequence[str] | None = None, *more: Any, **keywords: Any) -> Any:
+        # A console that cannot show Japanese gets escapes, instead of ending the command.
+        for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         try:
-            return super().main(*arguments, **more)
-        except OSError as error:  # Click itself leaves quietly when a pipe is closed.
-            where = f"Cannot use {error.filename}" if error.filename else "Input or output failed"
-            if not error.filename and error.errno in (errno.ENOSPC, errno.EFBIG):
-                where = "Cannot write to standard output"
-                with suppress(OSError):
-                    sys.stdout.close()  # Or Python would try again at exit.
-            _leave(f"Error: {where}: {error.strerror or error}.", error, FAILED)
+            language = language_asked_for(sys.argv[1:] if args is None else args)
+        except InputError as error:
+            _exit_with_error(str(error), error, WRONG_INPUT)
+        with in_language_everywhere(language), click_in_language(language):
+            try:
+                return click.Group.main(translated(self), args, *more, **keywords)
+            except OSError as error:  # Click has already dealt with a closed pipe.
+                _exit_with_os_error(error)
 
     def invoke(self, ctx: click.Context) -> Any:
-        before = signal.signal(signal.SIGTERM, _terminate)  # As a job scheduler sends at its limit.
         try:
-            with warnings.catch_warnings():
+            with _sigterm_as_interrupt(), warnings.catch_warnings():
                 warnings.simplefilter("default", DaifugoWarning)
                 warnings.showwarning = _show_warning
                 return super().invoke(ctx)
         except DaifugoError as error:
             code = WRONG_INPUT if isinstance(error, InputError) else FAILED
-            _leave(f"Error: {error}", error, code)
+            _exit_with_error(str(error), error, code)
         except MemoryError as error:
-            _leave("Error: Out of memory. Try fewer --workers, or a smaller design.", error, FAILED)
+            message = tr("Out of memory. Try fewer --workers, or a smaller design.")
+            _exit_with_error(message, error, FAILED)
         except KeyboardInterrupt as error:
-            _leave("Stopped.", error, TERMINATED if error.args else INTERRUPTED)
-        finally:
-            signal.signal(signal.SIGTERM, before)
+            by_sigterm = bool(error.args)
+            _exit(tr("Stopped."), error, TERMINATED if by_sigterm else INTERRUPTED)
 
 
-def _terminate(number: int, frame: object) -> None:
-    raise KeyboardInterrupt(number)
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    """Stop as cleanly on SIGTERM, which a job scheduler sends at its time limit, as on Ctrl-C."""
+
+    def interrupt(signal_number: int, frame: object) -> None:
+        raise KeyboardInterrupt(signal_number)
+
+    earlier_handler = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
 
 
-def _leave(message: str, error: BaseException, code: int) -> NoReturn:
+def _exit_with_os_error(error: OSError) -> NoReturn:
+    reason = error.strerror or error
+    if error.filename:
+        message = tr("Cannot use {path}: {reason}.", path=error.filename, reason=reason)
+    elif error.errno in (errno.ENOSPC, errno.EFBIG):
+        message = tr("Cannot write to standard output: {reason}.", reason=reason)
+        with suppress(OSError):
+            sys.stdout.close()  # Python would otherwise try to write it again at exit.
+    else:
+        message = tr("Input or output failed: {reason}.", reason=reason)
+    _exit_with_error(message, error, FAILED)
+
+
+def _exit_with_error(message: str, error: BaseException, code: int) -> NoReturn:
+    _exit(tr("Error: {message}", message=message), error, code)
+
+
+def _exit(message: str, error: BaseException, code: int) -> NoReturn:
+    """Print the message and the notes that were added to `error`, and end the process."""
     from daifugo.sim.runner.threads import any_left_running
 
+    lines = [message, *getattr(error, "__notes__", ())]
     with suppress(OSError):
-        click.echo(printable("\n".join([message, *getattr(error, "__notes__", ())])), err=True)
-    if any_left_running():
+        click.echo(printable("\n".join(lines)), err=True)
+    if any_left_running():  # A normal exit would wait for ever for a strategy that is stuck.
         os._exit(code)
     sys.exit(code)
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    click.echo(printable(f"Note: {message}"), err=True)
+    click.echo(printable(tr("Note: {message}", message=message)), err=True)
 
 
 @click.group(cls=_Daifugo, context_settings={"help_option_names": ["-h", "--help"]})
+@lang_option
 @click.version_option(package_name="daifugo")
 def main() -> None:
     """Simulate the card game Daifugo (大富豪), and measure what its rules do."""
@@ -94,4 +131,8 @@ for _command in (
     learning.uecda_client,
     casino.casino,
 ):
-    main.add_command(_command)
+    main.add_command(lang_option(_command))
+    # A report that still has a field for the language is handed the current one.
+    if "lang" in reading.Report.__annotations__ and "as_json" in [p.name for p in _command.params]:
+        _command.params[-1].expose_value = True
+        _command.params[-1].callback = lambda *_: current_language()

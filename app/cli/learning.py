@@ -7,6 +7,7 @@ import click
 import daifugo
 from daifugo.cli.options import COUNT, rule_options
 from daifugo.sim.errors import printable
+from daifugo.sim.language import tr
 
 
 @click.command()
@@ -24,8 +25,8 @@ def train(**arguments: Any) -> None:
     from daifugo.strategies.learning.files import WeightsFile
 
     weights = WeightsFile.spec_of(daifugo.train(**arguments, progress=True))
-    words = ["--strategy", f"learned:weights={weights}"]
-    click.echo(printable(f"Play them with {command_line(words)}"))
+    option = command_line(["--strategy", f"learned:weights={weights}"])
+    click.echo(printable(tr("Play them with {option}", option=option)))
 
 
 @click.command("uecda-client")
@@ -44,15 +45,20 @@ def uecda_client(**arguments: Any) -> None:
 
     with announcing_compilation(True):
         match = daifugo.uecda_client(**arguments)
-    sets = match.points
-    tally = Tally(
-        {"points": np.array(list(map(sum, sets))), "games": np.array(list(map(len, sets)))},
-        len(sets),
-    )
+    sets = match.points  # Each set is a list of the points won in its games.
+    points_by_set = np.array([sum(points) for points in sets])
+    games_by_set = np.array([len(points) for points in sets])
+    tally = Tally({"points": points_by_set, "games": games_by_set}, len(sets))
     figures = Figures(len(sets), 0.95)
     figures.mean("points", tally["points"], tally["games"])
     figure = figures.one("points")
     click.echo(
-        f"{shown(figure, 'number')} points a game (par 3; 95% interval over sets), in "
-        f"{figure.denominator:,} games and {len(sets):,} set(s). Plays rejected: {match.rejected:,}."
+        tr(
+            "{points} points a game (par 3; 95% interval over sets), in {games:,} games and {sets:,} set(s). "
+            "Plays rejected: {rejected:,}.",
+            points=shown(figure, "number"),
+            games=figure.denominator,
+            sets=len(sets),
+            rejected=match.rejected,
+        )
     )

@@ -1,12 +1,12 @@
 """The options that several commands share."""
 
-import re
-import unicodedata
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any, TypeVar
 
 import click
+
+from daifugo.sim.language import tr
+from daifugo.sim.numerals import as_integer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,23 +15,21 @@ class _Count(click.ParamType):  # type: ignore[type-arg]
     """A whole number as people write large ones: 1000000, 1,000,000, 1e6, 1M or 100万."""
 
     name = "n"
-    _UNITS = (("", 1), ("k", 10**3), ("m", 10**6), ("b", 10**9), ("万", 10**4), ("億", 10**8))
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        text = unicodedata.normalize("NFKC", str(value)).strip().lower()
-        text = re.sub(r"[,_](?=\d{3}(\D|$))", "", text)
-        if match := re.fullmatch(r"(-?\d{1,20}(?:\.\d+)?(?:e\+?\d\d?)?)([kmb万億]?)", text):
-            number = Decimal(match[1]) * dict(self._UNITS)[match[2]]
-            # 1.000 is a thousand in some countries.
-            if number == int(number) and not re.fullmatch(r"\d+\.\d{3}", text):
-                return int(number)
-        self.fail(f"{value!r} is not a whole number, such as 1000000 or 1e6.", param, ctx)
+        number = as_integer(value)
+        if number is None:
+            message = tr("{value!r} is not a whole number, such as 1000000 or 1e6.", value=value)
+            self.fail(message, param, ctx)
+        return number
 
 
 COUNT = _Count()
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator that adds all these options, in this order."""
+
     def decorate(command: F) -> F:
         for option in reversed(options):
             command = option(command)
@@ -41,6 +39,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def settings(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
+    """The callback that turns each KEY=VALUE of an option into a `Setting`."""
     from daifugo.sim.rules.spelling import parse_setting
 
     return [parse_setting(text, f"{param.opts[0]} {text}") for text in texts]
@@ -76,12 +75,15 @@ report_options = _together(
     click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
     click.option("--html", metavar="FILE", help="Also write a self-contained page with charts."),
     click.option("--level", default=0.95, show_default=True, help="The intervals' confidence."),
-    click.option("--lang", default="en", show_default=True, metavar="en|ja", help="The language."),
 )
 
 
 def run_options(out_required: bool, games_required: bool = True) -> Callable[[F], F]:
-    without = "" if out_required else " Without it, the games are not kept."
+    """The options of every command that plays games."""
+    if out_required:
+        out_help = "The run's folder."
+    else:
+        out_help = "The run's folder. Without it, the games are not kept."
     return _together(
         click.option(
             "--games",
@@ -91,9 +93,7 @@ def run_options(out_required: bool, games_required: bool = True) -> Callable[[F]
         ),
         click.option("--seed", type=int, metavar="K", help="Drawn, shown and stored if not given."),
         click.option("--workers", type=int, metavar="W", help="Cores to use.  [default: all]"),
-        click.option(
-            "--out", required=out_required, metavar="DIR", help=f"The run's folder.{without}"
-        ),
+        click.option("--out", required=out_required, metavar="DIR", help=out_help),
         click.option("--overwrite", is_flag=True, help="Replace the run that is in DIR."),
         click.option(
             "--resume", is_flag=True, help="Finish that run, or with more --games extend it."

@@ -1,4 +1,4 @@
-"""The commands that say what there is."""
+"""The commands that list the presets and the strategies."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import click
 import daifugo
 from daifugo.cli.options import set_option
 from daifugo.sim.errors import InputError, printable
+from daifugo.sim.language import current_language, tr
 
 
 def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
@@ -27,11 +28,9 @@ def rules(name: str | None, options: list[Any], out: str | None, overwrite: bool
     from daifugo.sim.runner.outputs import already_exists, output_path, save
 
     if overwrite and out is None:
-        raise InputError("--overwrite needs --out, the file to replace.")
+        raise InputError(tr("--overwrite needs --out, the file to replace."))
     if not name and not options and out is None:
-        rows = [[name, preset.summary] for name, preset in DAIFUGO.presets.items()]
-        hint = "Every option: daifugo rules NAME --out mine.toml"
-        _print_list(["Preset", "What it is"], rows, hint)
+        _list_presets()
         return
 
     # TOML is UTF-8, whatever the console is.
@@ -39,9 +38,20 @@ def rules(name: str | None, options: list[Any], out: str | None, overwrite: bool
     if out is None:
         click.echo(data, nl=False)
     elif save(path := output_path(out, "--out"), data, replace=overwrite):
-        click.echo(printable(f"Wrote {path}."), err=True)
+        click.echo(printable(tr("Wrote {path}.", path=path)), err=True)
     else:
         raise already_exists(path)
+
+
+def _list_presets() -> None:
+    from daifugo.sim.rules.presets import PRESETS
+
+    rows = []
+    for name, preset in PRESETS.items():
+        label = f"{name} ({preset.japanese_name})" if current_language() == "ja" else name
+        rows.append([label, tr(preset.summary)])
+    hint = tr("Every option: daifugo rules NAME --out mine.toml")
+    _print_list([tr("Preset"), tr("What it is")], rows, hint)
 
 
 @click.command()
@@ -50,22 +60,28 @@ def rules(name: str | None, options: list[Any], out: str | None, overwrite: bool
 )
 def strategies(check: str | None) -> None:
     """List the strategies that have a name, with their parameters, or test one."""
-    if check is not None:
-        daifugo.strategies.check(check)
-        click.echo(printable(f"{check} is legal, reproducible and blind to hidden cards."))
+    if check is None:
+        _list_strategies()
         return
+    daifugo.strategies.check(check)
+    verdict = tr("{strategy} is legal, reproducible and blind to hidden cards.", strategy=check)
+    click.echo(printable(verdict))
 
+
+def strategy_summary(strategy: object) -> str:
+    """The first paragraph of a strategy's docstring, on one line."""
+    first_paragraph = (strategy.__doc__ or "").partition("\n\n")[0]
+    return " ".join(first_paragraph.split())
+
+
+def _list_strategies() -> None:
     from daifugo.strategies.api.finding import DEFAULT
     from daifugo.strategies.api.parameters import text_of
 
-    rows = [
-        [
-            name + " (default)" * (name == DEFAULT),
-            " ".join((strategy.__doc__ or "").partition("\n\n")[0].split()),
-            "\n".join(f"{key}={text_of(value)}" for key, value in strategy.parameters.items()),
-        ]
-        for name, strategy in daifugo.strategies.available().items()
-    ]
-    _print_list(
-        ["Strategy", "How it plays", "Parameters"], rows, "Your own: --strategy FILE.py:NAME"
-    )
+    rows = []
+    for name, strategy in daifugo.strategies.available().items():
+        label = tr("{name} (default)", name=name) if name == DEFAULT else name
+        parameters = [f"{key}={text_of(value)}" for key, value in strategy.parameters.items()]
+        rows.append([label, tr(strategy_summary(strategy)), "\n".join(parameters)])
+    header = [tr("Strategy"), tr("How it plays"), tr("Parameters")]
+    _print_list(header, rows, tr("Your own: --strategy FILE.py:NAME"))

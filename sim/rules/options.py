@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
+from daifugo.sim.language import tr
+
 MAX_PLAYERS = 8
 MIN_HAND = 3
 RANKS_IN_SUIT = 13
@@ -14,15 +16,24 @@ RANKS_IN_SUIT = 13
 class About:
     """What the rule files and the rules page say about an option."""
 
-    names: str  # In Japanese. The first is the usual one; all are accepted as input.
-    english: str
-    japanese: str
-    needs: str = ""  # Without these options on, this one changes nothing.
-    on: str = ""  # The word that "on" means, where only one can be meant.
+    names: str  # Its Japanese names, separated by spaces. All are accepted as input.
+    english: str  # Its meaning, in English.
+    japanese: str  # Its meaning, in Japanese.
+    needs: str = ""  # It changes nothing unless these options, separated by spaces, are on.
+    on: str = ""  # The choice that a user means by "on", if only one can be meant.
 
     @property
     def name(self) -> str:
+        """The usual Japanese name."""
         return self.names.split()[0]
+
+
+class UnplayableError(ValueError):
+    """Options that are each in range do not fit together. `option` is the one to change."""
+
+    def __init__(self, option: str, message: str = "") -> None:
+        super().__init__(message)
+        self.option = option
 
 
 def _range(low: int, high: int) -> Any:
@@ -287,7 +298,7 @@ class Rules(BaseModel):
         ),
     ] = False
 
-    # Local rules.
+    # The local rules are this option and all that follow it.
     rank_lock: Annotated[
         bool,
         About(
@@ -412,32 +423,48 @@ class Rules(BaseModel):
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
-        players, hand = self.players, self._cards_dealt // self.players
+        players = self.players
+        smallest_hand = self._cards_dealt // players
         if len(self.points) != players:
-            raise ValueError(
-                f"points has {len(self.points)} entries, but there are {players} players. "
-                "Give one for each place, or leave it out to have even points follow players."
+            message = tr(
+                "points has {entries} entries, but there are {players} players. "
+                "Give one for each place, or leave it out to have even points follow players.",
+                entries=len(self.points),
+                players=players,
             )
-        if hand < MIN_HAND:
-            spare = self._cards_dealt + self.blind_cards - MIN_HAND * players
-            raise ValueError(
-                f"blind_cards = {self.blind_cards} leaves a player fewer than {MIN_HAND} cards. "
-                f"With {players} players this deck can spare {spare}."
+            raise UnplayableError("points", message)
+        if smallest_hand < MIN_HAND:
+            message = tr(
+                "blind_cards = {blind} leaves a player fewer than {fewest} cards. "
+                "With {players} players this deck can spare {spare}.",
+                blind=self.blind_cards,
+                fewest=MIN_HAND,
+                players=players,
+                spare=self._cards_dealt + self.blind_cards - MIN_HAND * players,
             )
+            raise UnplayableError("blind_cards", message)
         if len(self.exchange) > players // 2:
-            raise ValueError(
-                f"exchange has {len(self.exchange)} entries, but {players} players make only "
-                f"{players // 2} pair(s) of places. Drop an entry."
+            message = tr(
+                "exchange has {entries} entries, but {players} players make only "
+                "{pairs} pair(s) of places. Drop an entry.",
+                entries=len(self.exchange),
+                players=players,
+                pairs=players // 2,
             )
-        if max(self.exchange, default=0) > hand:
-            raise ValueError(
-                f"exchange asks for {max(self.exchange)} cards, but a hand may have only {hand}. "
-                f"Exchange {hand} or fewer."
+            raise UnplayableError("exchange", message)
+        if max(self.exchange, default=0) > smallest_hand:
+            message = tr(
+                "exchange asks for {cards} cards, but a hand may have only {hand}. "
+                "Exchange {hand} or fewer.",
+                cards=max(self.exchange),
+                hand=smallest_hand,
             )
+            raise UnplayableError("exchange", message)
         if self.sequence_revolution_min in (1, 2):
-            raise ValueError(
+            message = tr(
                 "sequence_revolution_min must be 0 (off) or at least 3, the shortest sequence."
             )
+            raise UnplayableError("sequence_revolution_min", message)
         return self
 
 
@@ -446,26 +473,34 @@ LOCAL_RULES = _OPTIONS[_OPTIONS.index("rank_lock") :]
 
 
 def choices(option: str, model: type[BaseModel] = Rules) -> tuple[str, ...]:
-    """The words that an option may take, if it takes words. New ones are added at the end."""
+    """The named values that an option may take, or () if it is a switch, a number or a list.
+
+    Strategies see a choice as its position here, so a new one must be added at the end.
+    """
     kind = model.model_fields[option].annotation
     return get_args(kind) if get_origin(kind) is Literal else ()
 
 
 def about(option: str, model: type[BaseModel] = Rules) -> About:
+    """The names and meaning of one of the model's options."""
     return next(note for note in model.model_fields[option].metadata if isinstance(note, About))
 
 
 def is_on(value: object) -> bool:
+    """Whether an option with this value has any effect."""
     return any(value) if isinstance(value, tuple) else value not in (0, "off", "none")
 
 
 def allowed_values(option: str, model: type[BaseModel] = Rules) -> str:
+    """The values that an option may take, as a phrase in the current language."""
     field = model.model_fields[option]
     if field.annotation is bool:
         return "true, false"
-    if words := choices(option, model):
-        return ", ".join(words)
+    if named_values := choices(option, model):
+        return ", ".join(named_values)
     schema = TypeAdapter(field.rebuild_annotation()).json_schema()
-    numbers = schema.get("items", schema)
-    limits = f"{numbers['minimum']} to {numbers['maximum']}"
-    return f"a list, each {limits}" if "items" in schema else limits
+    limits = schema.get("items", schema)
+    low, high = limits["minimum"], limits["maximum"]
+    if "items" in schema:
+        return tr("a list, each {low} to {high}", low=low, high=high)
+    return tr("{low} to {high}", low=low, high=high)

@@ -2,14 +2,23 @@
 
 from typing import Any, NamedTuple
 
+from daifugo.sim.language import translatable
+
 
 class Preset(NamedTuple):
-    names: str  # In Japanese; accepted as input.
+    """A named rule set, given as its differences from the options' defaults."""
+
+    names: str  # Its Japanese names, separated by spaces. All are accepted as input.
     summary: str
-    options: dict[str, Any]  # Those that differ from the defaults.
+    options: dict[str, Any]
+
+    @property
+    def japanese_name(self) -> str:
+        return self.names.split()[0]
 
 
-_PLAIN = {
+# The presets tycoon and president have no blind cards, bonus, sequences, locks or fouls.
+_SIMPLIFIED = {
     "blind_cards": 0,
     "last_game_bonus": 0,
     "sequences": False,
@@ -22,11 +31,13 @@ _PLAIN = {
 
 PRESETS = {
     "federation": Preset(
-        "連盟 連盟公式 公式", "The Japan Daifugo Federation's official rules, for four", {}
+        "連盟 連盟公式 公式",
+        translatable("The Japan Daifugo Federation's official rules, for four"),
+        {},
     ),
     "federation-3": Preset(
         "連盟3人",
-        "The federation's semi-official rules for three",
+        translatable("The federation's semi-official rules for three"),
         {
             "players": 3,
             "suits": 3,
@@ -39,12 +50,12 @@ PRESETS = {
     ),
     "federation-5": Preset(
         "連盟5人",
-        "The federation's semi-official rules for five",
+        translatable("The federation's semi-official rules for five"),
         {"players": 5, "blind_cards": 4, "points": (8, 6, 4, 2, 0)},
     ),
     "house": Preset(
         "ハウス ハウスルール",
-        "One region's house rules, with Jバック and 階段革命, for five",
+        translatable("One region's house rules, with Jバック and 階段革命, for five"),
         {
             "players": 5,
             "jokers": 1,
@@ -63,7 +74,7 @@ PRESETS = {
     ),
     "uecda": Preset(
         "電通大",
-        "The UEC computer Daihinmin contest's rules, for five",
+        translatable("The UEC computer Daihinmin contest's rules, for five"),
         {
             "players": 5,
             "jokers": 1,
@@ -91,14 +102,19 @@ PRESETS = {
     ),
     "tycoon": Preset(
         "タイクーン",
-        "The version in Persona 5 Royal, as its players describe it, for four",
-        {**_PLAIN, "games_per_set": 3, "points": (30, 20, 10, 0), "first_lead": "diamond_three"},
+        translatable("The version in Persona 5 Royal, as its players describe it, for four"),
+        {
+            **_SIMPLIFIED,
+            "games_per_set": 3,
+            "points": (30, 20, 10, 0),
+            "first_lead": "diamond_three",
+        },
     ),
     "president": Preset(
         "プレジデント",
-        "The Western game President, for four",
+        translatable("The Western game President, for four"),
         {
-            **_PLAIN,
+            **_SIMPLIFIED,
             "jokers": 0,
             "points": (3, 2, 1, 0),
             "equal_rank": True,

@@ -8,9 +8,10 @@ from daifugo.sim.rules.options import LOCAL_RULES, Rules, choices
 
 
 def random_rules(rng: Random) -> Rules:
-    """Any playable combination of the options. A new switch or word joins in by itself."""
+    """Any playable combination of the options. Every switch and choice is drawn, new ones too."""
     while True:
-        players, local = rng.randint(3, 8), rng.choice([0, 0.2, 0.5, 0.9])
+        players = rng.randint(3, 8)
+        local_rule_chance = rng.choice([0, 0.2, 0.5, 0.9])
         options: dict[str, object] = {
             "players": players,
             "suits": rng.choice([3, 4, 4]),
@@ -25,9 +26,11 @@ def random_rules(rng: Random) -> Rules:
         }
         for option, field in Rules.model_fields.items():
             if field.annotation is bool:
-                options[option] = rng.random() < (
-                    local if option in LOCAL_RULES else 0.7 if field.default else 0.4
-                )
+                if option in LOCAL_RULES:
+                    chance = local_rule_chance
+                else:
+                    chance = 0.7 if field.default else 0.4
+                options[option] = rng.random() < chance
             elif choices(option):
                 options[option] = rng.choice(choices(option))
         try:

@@ -71,6 +71,7 @@ def test_files_however_they_are_saved(tmp_path, saved):
         ("ｑボンバー=ON", {"queen_bomber": True}),
         ("縛り=なし", {"suit_lock": "off"}),
         ("片縛り=あり", {"suit_lock": "partial"}),
+        ("交換順=献上が先", {"exchange_order": "tribute_first"}),
         ("激縛り=on", {"rank_lock": True}),
         ("カード交換=なし", {"exchange": []}),
         ("exchange=3,2", {"exchange": [3, 2]}),

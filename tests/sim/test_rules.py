@@ -5,8 +5,12 @@ from hypothesis import given
 
 import daifugo
 from daifugo import InputError, rules
+from daifugo.sim.casino.options import FAMILIES
+from daifugo.sim.language import in_language
 from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import choices
 from daifugo.sim.rules.sampling import random_rules
+from daifugo.sim.rules.spelling import Setting, option_name, value_name, value_text
 from helpers import seeds
 
 
@@ -50,9 +54,29 @@ def test_impossible_rules_are_refused(options, message):
 @given(seeds)
 def test_any_rules_can_be_said_as_a_preset_and_changes(seed):
     chosen = random_rules(random.Random(seed))
-    assert (
-        DAIFUGO.change(DAIFUGO.preset((way := DAIFUGO.nearest_preset(chosen))[0]), way[1]) == chosen
-    )
+    preset, changes = DAIFUGO.nearest_preset(chosen)
+    assert DAIFUGO.change(DAIFUGO.preset(preset), changes) == chosen
+
+
+@pytest.mark.parametrize("family", [DAIFUGO, *FAMILIES.values()])
+def test_every_value_has_a_japanese_name_that_is_accepted_as_input(family):
+    model = family.model
+    for option, default in model():
+        values = (True, False) if isinstance(default, bool) else choices(option, model)
+        for value in values:
+            assert option_name(option, model) == option
+            assert value_name(option, value, model) == value_text(value)
+            with in_language("ja"):
+                key, name = option_name(option, model), value_name(option, value, model)
+            assert not name.isascii()
+            assert family.parse([Setting(key, name)])[option].value == value
+
+
+def test_rules_are_described_in_the_current_language():
+    chosen = rules(suit_lock="partial", miyako_ochi=False)
+    assert DAIFUGO.describe(chosen) == "federation (suit_lock=partial, miyako_ochi=false)"
+    with in_language("ja"):
+        assert DAIFUGO.describe(chosen) == "連盟 (縛り=片縛り, 都落ち=なし)"
 
 
 def test_the_lists(cli):

@@ -28,7 +28,8 @@ def preset_rows():
     rows = [f"| Differs | {' | '.join(others)} |", "|---" * len(PRESETS) + "|"]
     for option in OPTIONS:
         cells = [value_text(PRESETS[name].options.get(option, "")) for name in others]
-        rows += [f"| `{option}` | {' | '.join(cells)} |"] * any(cells)
+        if any(cells):
+            rows.append(f"| `{option}` | {' | '.join(cells)} |")
     return rows
 
 

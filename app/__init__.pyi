@@ -1,0 +1,26 @@
+# The public names. Type checkers read this file, and lazy-loader imports each name on first use.
+# ruff: noqa: TID251, TID252 (lazy-loader understands only relative imports.)
+
+from . import strategies as strategies
+from .analysis.render.transcript import transcript as transcript
+from .analysis.run import Run as Run
+from .analysis.run import load as load
+from .experiments.casino import casino as casino
+from .experiments.compare import compare as compare
+from .experiments.replay import replay as replay
+from .experiments.simulate import simulate as simulate
+from .experiments.study import study as study
+from .experiments.sweep import sweep as sweep
+from .sim.errors import DaifugoError as DaifugoError
+from .sim.errors import DaifugoWarning as DaifugoWarning
+from .sim.errors import InputError as InputError
+from .sim.errors import StrategyError as StrategyError
+from .sim.game import Game as Game
+from .sim.records.notation import hand_text as hand_text
+from .sim.records.verify import verify as verify
+from .sim.rules.loading import presets as presets
+from .sim.rules.loading import rule_file as rule_file
+from .sim.rules.loading import rules as rules
+from .sim.rules.options import Rules as Rules
+from .strategies.learning.training import train as train
+from .uecda.client import uecda_client as uecda_client
