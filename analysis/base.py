@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
+from daifugo.analysis.render.names import (
+    rules_text,
+)
 from daifugo.analysis.render.page import Section
-from daifugo.analysis.render.words import Words
 from daifugo.analysis.sets import Blocks, lineup_text
 from daifugo.sim.engine.events import EVENTS
-from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner.manifest import Manifest
 
@@ -54,17 +56,17 @@ class Analysis(ABC):
     def figures(self, out: Figures, tallies: Tallies) -> None: ...
 
     @abstractmethod
-    def title(self, say: Words) -> str: ...
+    def title(self) -> str: ...
 
     @abstractmethod
-    def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
+    def setting(self, units: int) -> list[tuple[str, str]]:
         """What the figures hold for."""
 
     @abstractmethod
-    def sections(self, figures: Figures, say: Words) -> list[Section]: ...
+    def sections(self, figures: Figures) -> list[Section]: ...
 
     @abstractmethod
-    def method(self, level: str, say: Words) -> list[str]:
+    def method(self, level: str) -> list[str]:
         """In two lines."""
 
 
@@ -90,28 +92,34 @@ class SetsAnalysis(Analysis):
         blocks = Blocks(table, self.arms)
         return {key: Tally(group, len(blocks)) for key, group in self.features(blocks).items()}
 
-    def players(self, say: Words) -> str:
+    def players(self) -> str:
         return lineup_text(self.arms[0].lineup)
 
-    def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
+    def setting(self, units: int) -> list[tuple[str, str]]:
         games, seed = units * self.manifest.rows_per_block, self.manifest.seed
         if len(self.arms) == 1:
-            sample = say(f"{games:,} games in {units:,} sets", f"{units:,}セット、{games:,}ゲーム")
+            sample = tr(
+                "{games:,} games in {sets:,} sets, seed {seed}", games=games, sets=units, seed=seed
+            )
         else:
             ways = len(self.arms)
-            sample = say(
-                f"{units:,} sets, each played {ways} ways ({games:,} games)",
-                f"{units:,}セットをそれぞれ{ways}通りにプレイ（{games:,}ゲーム）",
+            sample = tr(
+                "{sets:,} sets, each played {ways} ways ({games:,} games), seed {seed}",
+                sets=units,
+                ways=ways,
+                games=games,
+                seed=seed,
             )
         return [
-            (say("Rules", "ルール"), DAIFUGO.describe(self.rules)),
-            (say("Players", "プレイヤー"), self.players(say)),
-            (say("Sample", "標本"), say(f"{sample}, seed {seed}", f"{sample}、シード {seed}")),
+            (tr("Rules"), rules_text(self.rules)),
+            (tr("Players"), self.players()),
+            (tr("Sample"), sample),
         ]
 
 
-def interval_method(level: str, say: Words) -> str:
-    return say(
-        f"Brackets hold {level} intervals. Games in a set are not independent, so the unit is the set.",
-        f"[ ] 内は{level}信頼区間です。同じセットのゲームは独立でないため、セットを単位としています。",
+def interval_method(level: str) -> str:
+    return tr(
+        "Brackets hold {level} intervals. Games in a set are not independent, so the "
+        "unit is the set.",
+        level=level,
     )

@@ -23,6 +23,7 @@ from daifugo.analysis.estimates import (
     wilson,
 )
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.language import tr
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +43,9 @@ class Figure:
 
 def check_level(level: object) -> float:
     if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise InputError(f"level must be between 0 and 1, such as 0.95, not {shortened(level)}.")
+        raise InputError(
+            tr("level must be between 0 and 1, such as 0.95, not {level}.", level=shortened(level))
+        )
     return float(str(level)) if isinstance(level, np.floating) else float(level)
 
 

@@ -11,22 +11,28 @@ from daifugo.analysis.casino.returns import return_interval
 from daifugo.analysis.estimates import Quantity, Tally
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import (
-    Intervals,
+    Cell,
+    IntervalChart,
     Section,
     Style,
     TextTable,
-    labelled,
-    number,
+    number_text,
     shown,
+    table_cell,
 )
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.tables import by_label
 from daifugo.sim.casino import baccarat, double_up
 from daifugo.sim.casino.blackjack import BUST, dealer_odds, full_shoe, less
 from daifugo.sim.casino.options import FAMILIES
+from daifugo.sim.language import tr, translatable
 from daifugo.sim.runner.arrow import to_numpy
 from daifugo.sim.runner.manifest import Manifest
 
-_BETS = {"banker": "バンカー", "player": "プレイヤー", "tie": "タイ"}
+_BETS = {
+    "banker": translatable("Banker"),
+    "player": translatable("Player"),
+    "tie": translatable("Tie"),
+}
 
 
 def _add_return(
@@ -37,7 +43,9 @@ def _add_return(
 
 
 class _Casino(Analysis):
-    names: tuple[str, str]
+    """What the three games' analyses share. The independent unit is the round."""
+
+    game_name: str
 
     def __init__(self, manifest: Manifest) -> None:
         super().__init__(manifest)
@@ -48,29 +56,27 @@ class _Casino(Analysis):
     def columns(self) -> None:
         return None
 
-    def title(self, say: Words) -> str:
-        return say(*self.names)
+    def title(self) -> str:
+        return tr(self.game_name)
 
-    def setting(self, units: int, say: Words) -> list[tuple[str, str]]:
+    def setting(self, units: int) -> list[tuple[str, str]]:
         seed = self.manifest.seed
         return [
-            (say("Rules", "ルール"), self.family.describe(self.rules)),
-            *((say("Strategy", "戦略"), player.spec) for player in self.manifest.strategies),
+            (tr("Rules"), self.family.describe(self.rules)),
+            *((tr("Strategy"), player.spec) for player in self.manifest.strategies),
             (
-                say("Sample", "標本"),
-                say(f"{units:,} rounds, seed {seed}", f"{units:,}ラウンド、シード {seed}"),
+                tr("Sample"),
+                tr("{rounds:,} rounds, seed {seed}", rounds=units, seed=seed),
             ),
         ]
 
-    def method(self, level: str, say: Words) -> list[str]:
+    def method(self, level: str) -> list[str]:
         return [
-            say(
-                "A return is the net gain for each unit first staked.",
-                "収益率は、最初の賭け金1あたりの純益です。",
-            ),
-            say(
-                f"Brackets hold {level} intervals. The shoe is reshuffled for each round, which is the unit.",
-                f"[ ] 内は{level}信頼区間です。毎ラウンドシャッフルし、ラウンドを単位とします。",
+            tr("A return is the net gain for each unit first staked."),
+            tr(
+                "Brackets hold {level} intervals. The shoe is reshuffled for each round, which "
+                "is the unit.",
+                level=level,
             ),
         ]
 
@@ -81,43 +87,39 @@ class _Casino(Analysis):
         style: Style,
         label: Callable[[Figure], str],
         corner: str,
-        say: Words,
     ) -> TextTable:
-        exact = {
-            label(f): number(f.estimate or 0, style, 4) for f in figures.select(f"exact_{metric}")
-        }
-        header = [
-            corner,
-            say("Simulated", "シミュレーション"),
-            *[say("Exact", "厳密値")] * bool(exact),
+        """A row for each of a metric's figures, with its exact value where that is known."""
+        header = [corner, tr("Simulated")]
+        rows: list[list[str | Cell]] = [
+            [label(figure), table_cell(figure, style)] for figure in figures.select(metric)
         ]
-        rows = [
-            [label(f), shown(f, style), *([exact[label(f)]] if exact else [])]
-            for f in figures.select(metric)
-        ]
+        if exact_figures := figures.select(f"exact_{metric}"):
+            header.append(tr("Exact"))
+            for row, exact in zip(rows, exact_figures, strict=True):
+                row.append(number_text(exact.estimate or 0, style, 4))
         return TextTable(header, rows)
 
-    def _returns(self, figures: Figures, label: Callable[[Figure], str], say: Words) -> Section:
-        returns, title = figures.select("expected_return"), say("Return", "収益率")
+    def _returns(self, figures: Figures, label: Callable[[Figure], str]) -> Section:
+        returns, title = figures.select("expected_return"), tr("Return")
         best = max(returns, key=lambda figure: figure.estimate or 0)
         name, amount = label(best), shown(best, "percent")
-        most = say(", the best of them", "（最も有利）") * (len(returns) > 1)
-        answer = say(
-            f"{name} returns {amount} of the stake{most}.",
-            f"{name}の収益率は {amount} です{most}。",
-        )
-        if unseen := say(", ", "、").join(label(f) for f in returns if f.low is None):
-            answer += say(
-                f" No interval can be given for {unseen}: the sample is too small to see the top "
+        if len(returns) > 1:
+            answer = tr(
+                "{name} returns {amount} of the stake, the best of them.", name=name, amount=amount
+            )
+        else:
+            answer = tr("{name} returns {amount} of the stake.", name=name, amount=amount)
+        if bets := tr(", ").join(label(f) for f in returns if f.low is None):
+            answer += tr(
+                " No interval can be given for {bets}: the sample is too small to see the top "
                 "payout often enough, so its mean may be far from the true return.",
-                f"{unseen}の区間は求められません。最高の配当を十分に観測するには標本が小さく、"
-                "平均が真の収益率から大きく外れることがあります。",
+                bets=bets,
             )
         return Section(
             title,
             answer,
-            [self._table(figures, "expected_return", "percent", label, "", say)],
-            [Intervals("expected_return", title, {"": labelled(returns, label)}, "percent", 0)],
+            [self._table(figures, "expected_return", "percent", label, "")],
+            [IntervalChart("expected_return", title, {"": by_label(returns, label)}, "percent", 0)],
         )
 
     def _strategy(self, figure: Figure) -> str:
@@ -125,7 +127,7 @@ class _Casino(Analysis):
 
 
 class Baccarat(_Casino):
-    names = ("Baccarat", "バカラ")
+    game_name = translatable("Baccarat")
 
     def tally(self, table: pa.Table) -> Tallies:
         lead = to_numpy(table["banker_total"]) - to_numpy(table["player_total"])
@@ -155,18 +157,18 @@ class Baccarat(_Casino):
             out.share("win_rate", tally[bet], tally["rounds"], bet=bet)
             out.add("exact_win_rate", chances[bet], None, sum(counts.values()), {"bet": bet})
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
+    def sections(self, figures: Figures) -> list[Section]:
         def bet(figure: Figure) -> str:
-            return say(figure.by["bet"].capitalize(), _BETS[figure.by["bet"]])
+            return tr(_BETS[figure.by["bet"]])
 
         ties = shown(figures.one("win_rate", bet="tie"), "percent")
-        table = self._table(figures, "win_rate", "percent", bet, "", say)
-        answer = say(f"{ties} of rounds are ties.", f"タイになるのは {ties} です。")
-        return [self._returns(figures, bet, say), Section(say("Who wins", "勝率"), answer, [table])]
+        table = self._table(figures, "win_rate", "percent", bet, "")
+        answer = tr("{ties} of rounds are ties.", ties=ties)
+        return [self._returns(figures, bet), Section(tr("Who wins"), answer, [table])]
 
 
 class DoubleUp(_Casino):
-    names = ("Double Up", "ダブルアップ")
+    game_name = translatable("Double Up")
 
     def tally(self, table: pa.Table) -> Tallies:
         features = {
@@ -188,15 +190,15 @@ class DoubleUp(_Casino):
         cards = 52 * self.rules.decks
         out.add("exact_win_rate", (cards - 4 * self.rules.decks) / (cards - 1) / 2, None, 0, {})
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
-        title, wins = say("The first pick", "最初の勝負"), shown(figures.one("win_rate"), "percent")
-        table = self._table(figures, "win_rate", "percent", lambda figure: title, "", say)
-        answer = say(f"It wins {wins} of the time.", f"勝率は {wins} です。")
-        return [self._returns(figures, self._strategy, say), Section(title, answer, [table])]
+    def sections(self, figures: Figures) -> list[Section]:
+        title, wins = tr("The first pick"), shown(figures.one("win_rate"), "percent")
+        table = self._table(figures, "win_rate", "percent", lambda figure: title, "")
+        answer = tr("It wins {wins} of the time.", wins=wins)
+        return [self._returns(figures, self._strategy), Section(title, answer, [table])]
 
 
 class Blackjack(_Casino):
-    names = ("Blackjack", "ブラックジャック")
+    game_name = translatable("Blackjack")
     STIFF = range(12, 17)
 
     def tally(self, table: pa.Table) -> Tallies:
@@ -248,38 +250,35 @@ class Blackjack(_Casino):
             )
             out.add("exact_dealer_bust_rate", bust, None, 0, {"up_card": up})
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
+    def sections(self, figures: Figures) -> list[Section]:
         def up_card(figure: Figure) -> str:
-            return {None: say("Any", "全体"), 1: "A"}.get(up := figure.by.get("up_card"), str(up))
+            return {None: tr("Any"), 1: "A"}.get(up := figure.by.get("up_card"), str(up))
 
         busts = shown(figures.one("dealer_bust_rate"), "percent")
         twelve, sixteen = (
             shown(figures.one("return_by_start", total=total), "percent") for total in (12, 16)
         )
         return [
-            self._returns(figures, self._strategy, say),
+            self._returns(figures, self._strategy),
             Section(
-                say("The dealer", "ディーラー"),
-                say(
-                    f"Playing every hand out, the dealer busts {busts} of the time.",
-                    f"最後まで引いた場合、バスト率は {busts} です。",
-                ),
+                tr("The dealer"),
+                tr("Playing every hand out, the dealer busts {busts} of the time.", busts=busts),
                 [
                     self._table(
                         figures,
                         "dealer_bust_rate",
                         "percent",
                         up_card,
-                        say("Up-card", "アップカード"),
-                        say,
+                        tr("Up-card"),
                     )
                 ],
             ),
             Section(
-                say("Hard 12 to 16", "ハード12〜16"),
-                say(
-                    f"A dealt 12 returns {twelve}, and a 16 returns {sixteen}.",
-                    f"最初の手が12なら {twelve}、16なら {sixteen} です。",
+                tr("Hard 12 to 16"),
+                tr(
+                    "A dealt 12 returns {twelve}, and a 16 returns {sixteen}.",
+                    twelve=twelve,
+                    sixteen=sixteen,
                 ),
                 [
                     self._table(
@@ -287,8 +286,7 @@ class Blackjack(_Casino):
                         "return_by_start",
                         "percent",
                         lambda f: str(f.by["total"]),
-                        say("Dealt", "最初の手"),
-                        say,
+                        tr("Dealt"),
                     )
                 ],
             ),

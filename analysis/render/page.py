@@ -1,48 +1,60 @@
-"""A report as people read it, apart from where it is drawn."""
+"""A report's content as plain data, which the terminal, the HTML page and the charts all draw."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from daifugo.analysis.figures import Figure
-from daifugo.analysis.render.words import Words
 
+# How a number is written. A change has a sign, and a percent change is in percentage points.
 Style = Literal["percent", "number", "change", "percent change"]
+MAX_DECIMALS = 5
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A figure as it is written: `47.2%` and `[47.1, 47.3]`. The interval may be empty."""
+
+    estimate: str
+    interval: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.estimate} {self.interval}" if self.interval else self.estimate
 
 
 @dataclass(frozen=True)
 class TextTable:
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]  # The first cell of each names it.
+    rows: Sequence[Sequence[str | Cell]]  # The first item of a row is the row's name.
 
 
 @dataclass(frozen=True)
-class Intervals:
+class IntervalChart:
     """A chart of estimates with their intervals: a row for each label, a colour for each series."""
 
-    name: str
+    name: str  # The chart's key in `Run.plots()`.
     axis: str
-    series: Mapping[str, Mapping[str, Figure]]
+    series: Mapping[str, Mapping[str, Figure]]  # The keys are a series' name, then a row's label.
     style: Style
-    par: float | None = None  # Where the line for "no effect" goes.
+    par: float | None = None  # A dashed line marks this value, which means "no effect".
 
 
 @dataclass(frozen=True)
 class HeatMap:
-    name: str
+    name: str  # The chart's key in `Run.plots()`.
     row_axis: str
     column_axis: str
-    cells: Mapping[str, Mapping[str, Figure]]  # By row, then by column.
+    cells: Mapping[str, Mapping[str, Figure]]  # The keys are a row's label, then a column's.
     style: Style
-    par: float | None = None
+    par: float | None = None  # The colour scale is centred on this value.
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    answer: str  # In a sentence.
+    answer: str  # The section's finding, in a sentence or two.
     tables: Sequence[TextTable] = ()
-    charts: Sequence[Intervals | HeatMap] = ()
+    charts: Sequence[IntervalChart | HeatMap] = ()
     notes: Sequence[str] = ()
 
 
@@ -52,68 +64,50 @@ class Page:
     setting: Sequence[tuple[str, str]]  # The rules, players and sample that the figures hold for.
     sections: Sequence[Section]
     method: Sequence[str]
-    command: str
-    words: Words
-    warnings: Sequence[str] = field(default=())
+    command: str  # The command that repeats the run.
+    language: str
+    warnings: Sequence[str] = ()
 
 
-def decimals(figure: Figure, style: Style) -> int:
-    """Enough to show the interval's width."""
-    least = 1 if "percent" in style else 2
+def _scaled(value: float, style: Style) -> float:
+    return value * 100 if "percent" in style else value
+
+
+def _decimals(figure: Figure, style: Style) -> int:
+    """The fewest decimal places at which the interval is two units of the last place wide."""
+    fewest = 1 if "percent" in style else 2
     if figure.low is None or figure.high is None or figure.low == figure.high:
-        return least
-    width = (figure.high - figure.low) * (100 if "percent" in style else 1)
-    return next((n for n in range(least, 5) if width >= 2 * 10.0**-n), 5)
+        return fewest
+    width = _scaled(figure.high - figure.low, style)
+    for decimals in range(fewest, MAX_DECIMALS):
+        if width >= 2 * 10.0**-decimals:
+            return decimals
+    return MAX_DECIMALS
 
 
-def number(value: float, style: Style, digits: int) -> str:
-    scaled = round(value * (100 if "percent" in style else 1), digits) + 0.0  # No "-0.0".
+def _digits(value: float, style: Style, decimals: int) -> str:
     sign = "+" if "change" in style else ""
-    unit = {"percent": "%", "percent change": " pp"}.get(style, "")
-    return f"{scaled:{sign},.{digits}f}{unit}"
+    # The format's "z" writes a negative number that rounds to zero as 0.0, and not as -0.0.
+    return f"{round(_scaled(value, style), decimals):{sign}z,.{decimals}f}"
+
+
+def number_text(value: float, style: Style, decimals: int) -> str:
+    """A number with its unit: `47.2%`, or `+1.5 pp`."""
+    units = {"percent": "%", "percent change": " pp"}
+    return _digits(value, style, decimals) + units.get(style, "")
+
+
+def table_cell(figure: Figure, style: Style) -> Cell:
+    if figure.estimate is None:
+        return Cell("-")
+    decimals = _decimals(figure, style)
+    estimate = number_text(figure.estimate, style, decimals)
+    if figure.low is None or figure.high is None:
+        return Cell(estimate)
+    low, high = _digits(figure.low, style, decimals), _digits(figure.high, style, decimals)
+    return Cell(estimate, f"[{low}, {high}]")
 
 
 def shown(figure: Figure, style: Style) -> str:
-    """An estimate and its interval: `47.2% [47.1, 47.3]`."""
-    if figure.estimate is None:
-        return "-"
-    digits = decimals(figure, style)
-    estimate = number(figure.estimate, style, digits)
-    if figure.low is None or figure.high is None:
-        return estimate
-    low, high = (number(end, style, digits).rstrip("% p") for end in (figure.low, figure.high))
-    return f"{estimate} [{low}, {high}]"
-
-
-def figure_table(
-    words: Words,
-    corner: str,
-    label: Callable[[Figure], str],
-    columns: Mapping[str, tuple[Sequence[Figure], Style]],
-) -> TextTable:
-    """A row for each label, a column for each list of figures, and the first one's denominator."""
-    cells = [{label(f): shown(f, style) for f in figures} for figures, style in columns.values()]
-    counts: dict[str, int] = {}
-    for figures, _ in columns.values():
-        for figure in figures:
-            counts[label(figure)] = counts.get(label(figure)) or figure.denominator
-    rows = [
-        [name, *(column.get(name, "") for column in cells), f"{count:,}" if count else ""]
-        for name, count in counts.items()
-    ]
-    return TextTable([corner, *columns, words("Out of", "母数")], rows)
-
-
-def listing(words: Words, rows: Mapping[str, tuple[Figure, Style]]) -> TextTable:
-    """A row for each of some unlike figures."""
-    return TextTable(
-        ["", words("Estimate", "推定値"), words("Out of", "母数")],
-        [
-            [name, shown(figure, style), f"{figure.denominator:,}" if figure.denominator else ""]
-            for name, (figure, style) in rows.items()
-        ],
-    )
-
-
-def labelled(figures: Sequence[Figure], label: Callable[[Figure], str]) -> dict[str, Figure]:
-    return {label(figure): figure for figure in figures}
+    """An estimate and its interval, for a sentence: `47.2% [47.1, 47.3]`."""
+    return str(table_cell(figure, style))

@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure as Canvas
 
-from daifugo.analysis.render.page import HeatMap, Intervals, number
+from daifugo.analysis.render.page import HeatMap, IntervalChart, number_text
 from daifugo.sim.errors import printable
 
 WIDTH = 5.4  # Inches: narrow enough to stay legible on a phone.
@@ -52,13 +52,13 @@ def _label(text: str, width: int) -> str:
     return "\n".join(textwrap.wrap(printable(text), width, max_lines=3, placeholder="…"))
 
 
-def draw(chart: Intervals | HeatMap) -> Canvas:
-    axes = _intervals(chart) if isinstance(chart, Intervals) else _heat_map(chart)
+def draw(chart: IntervalChart | HeatMap) -> Canvas:
+    axes = _intervals(chart) if isinstance(chart, IntervalChart) else _heat_map(chart)
     assert isinstance(axes.figure, Canvas)
     return axes.figure
 
 
-def _intervals(chart: Intervals) -> Axes:
+def _intervals(chart: IntervalChart) -> Axes:
     rows = list(dict.fromkeys(label for figures in chart.series.values() for label in figures))
     labels, count = [_label(row, 28) for row in rows], len(chart.series)
     lines = max(label.count("\n") + 1 for label in labels)
@@ -115,7 +115,7 @@ def _heat_map(chart: HeatMap) -> Axes:
         for (y, x), value in np.ndenumerate(values):
             if not np.isnan(value):
                 dark = sum(image.cmap(scale(value))[:3]) < 1.5
-                text = number(value, chart.style, 1 if chart.style == "percent" else 2)
+                text = number_text(value, chart.style, 1 if chart.style == "percent" else 2)
                 size, colour = min(10, 56 / len(columns)), "white" if dark else "black"
                 axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=size)
         slant: dict[str, Any] = (

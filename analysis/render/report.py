@@ -3,7 +3,8 @@
 from daifugo.analysis.base import Analysis
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Page
-from daifugo.analysis.render.words import Words
+from daifugo.sim.language import in_language, tr
+from daifugo.sim.rules.spelling import find_language
 
 
 def build_page(
@@ -14,24 +15,20 @@ def build_page(
     `command` repeats the run. `finished_share` is the share of the run's blocks that the figures
     cover, from 0 to 1; below 1, the page warns that the run is unfinished.
     """
-    say = Words(lang)
-    warnings = []
-    if finished_share < 1:
-        # The share is rounded down, so that an unfinished run never shows 100%.
-        thousandths = min(int(round(finished_share * 1000, 9)), 999)
-        share = f"{thousandths / 10:g}%"
-        warnings.append(
-            say(
-                f"This run is unfinished: {share} of it is here.",
-                f"この実行は未完了です（{share}）。",
-            )
+    language = find_language(lang)
+    with in_language(language):
+        return Page(
+            title=analysis.title(),
+            setting=analysis.setting(figures.units),
+            sections=analysis.sections(figures),
+            method=analysis.method(f"{figures.level * 100:g}%"),
+            command=command,
+            language=language,
+            warnings=[_unfinished_warning(finished_share)] if finished_share < 1 else [],
         )
-    return Page(
-        analysis.title(say),
-        analysis.setting(figures.units, say),
-        analysis.sections(figures, say),
-        analysis.method(f"{figures.level * 100:g}%", say),
-        command,
-        say,
-        warnings,
-    )
+
+
+def _unfinished_warning(finished_share: float) -> str:
+    # The share is rounded down, so that an unfinished run never shows 100%.
+    thousandths = min(int(round(finished_share * 1000, 9)), 999)
+    return tr("This run is unfinished: {percent:g}% of it is here.", percent=thousandths / 10)

@@ -11,11 +11,15 @@ from rich.text import Text
 
 from daifugo.analysis.render.page import Page, TextTable
 from daifugo.sim.errors import printable
+from daifugo.sim.language import in_language, tr
 
-WIDTH, NAME_WIDTH = 100, 14
+WIDTH = 100  # Output that goes to a file or a pipe is this many characters wide.
+MIN_NAME_WIDTH = 14
+COLUMN_GAP = 3
 
 
 def literal(text: str, style: str = "") -> Text:
+    """Text that rich will not read as markup, with its control characters escaped."""
     return Text(printable(text), style)
 
 
@@ -24,18 +28,23 @@ def console() -> Console:
 
 
 def grid(table: TextTable, numbers: bool = True, width: int = WIDTH) -> Grid:
+    """A table for rich to print in `width` characters. `numbers` aligns its values to the right."""
+    rows = [[str(cell) for cell in row] for row in table.rows]
+    column_widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    values_width = sum(each + COLUMN_GAP for each in column_widths[1:])
+    # If the values leave room for the rows' names, the names wrap and the intervals stay whole.
+    values_fit = 0 < values_width <= width - MIN_NAME_WIDTH
+
     drawn = Grid(box=box.SIMPLE_HEAD, show_edge=False, header_style="")
-    # The rows' names wrap before any interval does, if that leaves them room.
-    widest = [max(map(cell_len, cells)) for cells in zip(*table.rows, strict=True)]
-    whole = numbers and 0 < sum(each + 3 for each in widest[1:]) <= width - NAME_WIDTH
-    for n, heading in enumerate(table.header):
+    for column, heading in enumerate(table.header):
+        holds_numbers = numbers and column > 0
         drawn.add_column(
             literal(heading),
-            justify="right" if n and numbers else "left",
+            justify="right" if holds_numbers else "left",
             overflow="fold",
-            no_wrap=whole and n > 0 and cell_len(heading) <= widest[n],
+            no_wrap=holds_numbers and values_fit and cell_len(heading) <= column_widths[column],
         )
-    for row in table.rows:
+    for row in rows:
         drawn.add_row(*map(literal, row))
     return drawn
 
@@ -60,7 +69,8 @@ def print_page(page: Page, out: Console) -> None:
     out.print()
     for line in page.method:
         out.print(literal(line, "dim"))
-    repeat = page.words("To repeat", "再現するコマンド")
+    with in_language(page.language):
+        repeat = tr("To repeat")
     out.print(literal(f"{repeat}: {page.command}", "dim"), soft_wrap=True)
 
 

@@ -1,55 +1,120 @@
-"""A game record, for people to read."""
+"""A game record as text for people to read, in the current language."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from daifugo.analysis.render.names import champion_title, options_text
+from daifugo.sim.engine.events import EVENTS
 from daifugo.sim.errors import printable
-from daifugo.sim.rules.spelling import value_text
+from daifugo.sim.language import current_language, tr, translatable
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.spelling import option_name, value_text
 
-_EVENTS = {
-    "out": "a hand is empty",
-    "foul": "goes out by a foul",
-    "miyako_ochi": "the champion falls",
+# These events are described in words. Every other event goes by the name of its rule.
+_DESCRIBED_EVENTS = {
+    "out": translatable("a hand is empty"),
+    "foul": translatable("goes out by a foul"),
+    "miyako_ochi": translatable("the {champion} falls"),
 }
-_CHOICES = {"passed_on": "passes on", "discarded": "discards", "named": "names"}
+_OPTION_OF_EVENT = {event.name: event.option for event in EVENTS if event.option}
+# These are the choices that a local rule asks for after a play, by their keys in a turn's record.
+_CHOICES = {
+    "passed_on": translatable("passes on {cards}"),
+    "discarded": translatable("discards {cards}"),
+    "named": translatable("names {cards}"),
+}
+# An arm's label may have these keys as well as rule options.
+_LABEL_KEYS = {
+    "challenger": translatable("challenger={value}"),
+    "field": translatable("field={value}"),
+    "player": translatable("player={value}"),
+    "leader": translatable("leader={value}"),
+    "replay": translatable("replay={value}"),
+}
 
 
 def transcript(record: dict[str, Any]) -> str:
     """One of `replay`'s records as text."""
-    return printable("\n".join([*_start(record), *_turns(record), *_result(record)]))
+    lines = [_heading(record), *_hands(record), *_turns(record), "", *_places(record)]
+    return printable("\n".join(lines))
 
 
-def _start(record: dict[str, Any]) -> Iterator[str]:
-    label = ", ".join(
-        f"{key}={value_text(value)}" for key, value in record.get("label", {}).items()
-    )
-    yield f"Set {record['set']}, game {record['game']}" + (f" ({label})" if label else "")
+def _heading(record: dict[str, Any]) -> str:
+    heading = tr("Set {set}, game {game}", set=record["set"], game=record["game"])
+    labels = []
+    for key, value in record.get("label", {}).items():
+        if key in Rules.model_fields:
+            labels.append(options_text({key: value}, players=len(record["hands"])))
+        elif key in _LABEL_KEYS:
+            labels.append(tr(_LABEL_KEYS[key], value=_label_value(value)))
+        else:
+            labels.append(f"{key}={value_text(value)}")
+    return f"{heading} ({', '.join(labels)})" if labels else heading
+
+
+def _label_value(value: object) -> str:
+    if isinstance(value, bool) and current_language() == "ja":
+        return "あり" if value else "なし"
+    return value_text(value)
+
+
+def _hands(record: dict[str, Any]) -> Iterator[str]:
     for seat, hand in enumerate(record["hands"]):
-        place = f", place {record['previous'][seat]} last game" if record["previous"] else ""
-        yield f"  Seat {seat}: {record['strategies'][seat]} (player {record['players'][seat]}{place})"
-        if "dealt" in record and (record["gave"][seat] or record["dealt"][seat] != hand):
-            yield f"    dealt  {record['dealt'][seat]}"
-            yield f"    gives  {record['gave'][seat] or 'nothing'}"
-        yield f"    holds  {hand}"
+        who = {
+            "seat": seat,
+            "strategy": record["strategies"][seat],
+            "player": record["players"][seat],
+        }
+        if record["previous"]:
+            place = record["previous"][seat]
+            yield "  " + tr(
+                "Seat {seat}: {strategy} (player {player}, place {place} last game)",
+                place=place,
+                **who,
+            )
+        else:
+            yield "  " + tr("Seat {seat}: {strategy} (player {player})", **who)
+        exchanged = "dealt" in record and (record["gave"][seat] or record["dealt"][seat] != hand)
+        if exchanged:
+            yield "    " + tr("dealt  {cards}", cards=record["dealt"][seat])
+            yield "    " + tr("gives  {cards}", cards=record["gave"][seat] or tr("nothing"))
+        yield "    " + tr("holds  {cards}", cards=hand)
+
+
+def _event_text(event: str, players: int) -> str:
+    if event in _DESCRIBED_EVENTS:
+        return tr(_DESCRIBED_EVENTS[event], champion=champion_title(players))
+    if current_language() == "ja" and event in _OPTION_OF_EVENT:
+        return option_name(_OPTION_OF_EVENT[event])
+    return event.replace("_", " ")
+
+
+def _play_text(play: str) -> str:
+    return tr("pass") if play == "pass" else play
 
 
 def _turns(record: dict[str, Any]) -> Iterator[str]:
+    players = len(record["hands"])
     for number, turn in enumerate(record["turns"], 1):
         events = turn.get("events", [])
         if "lead" in events:
-            yield ""
-        notes = [_EVENTS.get(name, name.replace("_", " ")) for name in events if name != "lead"]
-        notes += [f"{verb} {turn[key]}" for key, verb in _CHOICES.items() if key in turn]
+            yield ""  # A blank line starts each trick.
+        notes = [_event_text(event, players) for event in events if event != "lead"]
+        notes += [tr(choice, cards=turn[key]) for key, choice in _CHOICES.items() if key in turn]
         remarks = f"  ({'; '.join(notes)})" if notes else ""
-        yield f"  {number:>3}. Seat {turn['seat']}: {turn['play']}{remarks}"
+        play = tr("Seat {seat}: {play}", seat=turn["seat"], play=_play_text(turn["play"]))
+        yield f"  {number:>3}. {play}{remarks}"
         if "legal" in turn:
-            yield f"         legal: {', '.join(turn['legal'])}"
+            yield "         " + tr(
+                "legal: {plays}", plays=", ".join(map(_play_text, turn["legal"]))
+            )
 
 
-def _result(record: dict[str, Any]) -> Iterator[str]:
-    yield ""
+def _places(record: dict[str, Any]) -> Iterator[str]:
     for place, seat in enumerate(record["finish"], 1):
-        how = (
-            " (foul)" if seat in record["fouled"] else " (都落ち)" if seat == record["fell"] else ""
-        )
-        yield f"  Place {place}: seat {seat}{how}"
+        if seat in record["fouled"]:
+            yield "  " + tr("Place {place}: seat {seat} (foul)", place=place, seat=seat)
+        elif seat == record["fell"]:
+            yield "  " + tr("Place {place}: seat {seat} (都落ち)", place=place, seat=seat)
+        else:
+            yield "  " + tr("Place {place}: seat {seat}", place=place, seat=seat)

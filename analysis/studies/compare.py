@@ -9,17 +9,18 @@ from daifugo.analysis.base import SetsAnalysis, Tallies
 from daifugo.analysis.estimates import Departures, Features, Quantity, count_nonzero
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import (
+    Cell,
     HeatMap,
-    Intervals,
+    IntervalChart,
     Section,
     TextTable,
-    figure_table,
-    labelled,
     shown,
+    table_cell,
 )
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.sets import Array, Blocks, per_set
 from daifugo.analysis.studies.outcomes import points_range
+from daifugo.sim.language import tr
 
 Entry: TypeAlias = tuple[str, str | None]  # A strategy and its field; None at the mixed table.
 
@@ -110,72 +111,86 @@ class Comparison(SetsAnalysis):
         family = figures.select("points_per_game") + figures.select("points_difference")
         return max(((figure.high or 0) - (figure.low or 0)) / 2 for figure in family)
 
-    def title(self, say: Words) -> str:
-        return say("Strategy comparison", "戦略の比較")
+    def title(self) -> str:
+        return tr("Strategy comparison")
 
-    def players(self, say: Words) -> str:
+    def players(self) -> str:
         return ", ".join(strategy.spec for strategy in self.manifest.strategies)
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
+    def sections(self, figures: Figures) -> list[Section]:
         fields = list(dict.fromkeys(field for _, field in self._seats))
-        sections = [self._field_section(figures, field, say) for field in fields]
+        sections = [self._field_section(figures, field) for field in fields]
         if len(fields) > 1:
-            sections.insert(0, self._matrix_section(figures, say))
+            sections.insert(0, self._matrix_section(figures))
         if self.stops_early and figures.units > 1:
-            sections.append(self._precision_section(figures, say))
+            sections.append(self._precision_section(figures))
         if times := figures.select("cpu_per_decision"):
             rows = [[f.by["strategy"], f"{(f.estimate or 0) * 1e6:,.3f}"] for f in times]
-            about = say(
-                "From a short spell of self-play on the machine that began the run, the engine included.",
-                "実行を始めたマシンでの短い自己対戦による値で、エンジンの時間を含みます。",
+            about = tr(
+                "From a short spell of self-play on the machine that began the run, the engine "
+                "included."
             )
-            header = [say("Strategy", "戦略"), say("µs a decision", "1手あたりのµs")]
-            sections.append(Section(say("CPU time", "CPU時間"), about, [TextTable(header, rows)]))
+            header = [tr("Strategy"), tr("µs a decision")]
+            sections.append(Section(tr("CPU time"), about, [TextTable(header, rows)]))
         return sections
 
-    def _verdict(self, figure: Figure, say: Words) -> str:
-        if figure.low is not None and figure.low > self._par:
-            return say("clearly above", "を明確に上回ります")
-        if figure.high is not None and figure.high < self._par:
-            return say("clearly below", "を明確に下回ります")
-        return say("not told apart from", "との差は明確ではありません")
+    def _headline(self, best: Figure, has_rivals: bool) -> str:
+        """Say what the best strategy scored, and whether its interval excludes par."""
+        strategy, par, score = best.by["strategy"], self._par, shown(best, "number")
+        if has_rivals:
+            points = tr("{score} points a game, the most", score=score)
+        else:
+            points = tr("{score} points a game", score=score)
+        if best.low is not None and best.low > par:
+            return tr(
+                "{strategy} scores {points}, clearly above the par of {par:g}.",
+                strategy=strategy,
+                points=points,
+                par=par,
+            )
+        if best.high is not None and best.high < par:
+            return tr(
+                "{strategy} scores {points}, clearly below the par of {par:g}.",
+                strategy=strategy,
+                points=points,
+                par=par,
+            )
+        return tr(
+            "{strategy} scores {points}, not told apart from the par of {par:g}.",
+            strategy=strategy,
+            points=points,
+            par=par,
+        )
 
-    def _field_section(self, figures: Figures, field: str | None, say: Words) -> Section:
+    def _field_section(self, figures: Figures, field: str | None) -> Section:
         def of(metric: str) -> list[Figure]:
             return [figure for figure in figures.select(metric) if figure.by.get("field") == field]
 
         def name(figure: Figure) -> str:
             return " - ".join(figure.by[key] for key in ("strategy", "other") if key in figure.by)
 
-        points, axis = of("points_per_game"), say("Points a game", "1ゲームの得点")
+        points, axis = of("points_per_game"), tr("Points a game")
         best = max(points, key=lambda figure: figure.estimate or 0)
-        score, verdict = shown(best, "number"), self._verdict(best, say)
-        most = say(", the most,", "（最高）") if len(points) > 1 else ""
         columns: dict[str, Any] = {
             axis: (points, "number"),
-            say("Wins", "勝率"): (of("win_rate"), "percent"),
+            tr("Wins"): (of("win_rate"), "percent"),
         }
-        tables = [figure_table(say, say("Strategy", "戦略"), name, columns)]
+        tables = [figure_table(tr("Strategy"), name, columns)]
         if self.rules.miyako_ochi:
-            columns = {say("Falls as champion", "都落ち率"): (of("fall_rate"), "percent")}
-            tables.append(figure_table(say, say("Strategy", "戦略"), name, columns))
+            columns = {tr("Falls as champion"): (of("fall_rate"), "percent")}
+            tables.append(figure_table(tr("Strategy"), name, columns))
         if differences := of("points_difference"):
-            columns = {say("Difference in points", "得点の差"): (differences, "change")}
-            tables.append(figure_table(say, say("Pair", "組"), name, columns))
+            columns = {tr("Difference in points"): (differences, "change")}
+            tables.append(figure_table(tr("Pair"), name, columns))
         chart = f"points_per_game against {field}" if field else "points_per_game"
         return Section(
-            say(f"Against a field of {field}", f"相手が全員 {field} の場合")
-            if field
-            else say("At one table", "同じ卓の場合"),
-            say(
-                f"{name(best)} scores {score} points a game{most or ','} {verdict} the par of {self._par:g}.",
-                f"{name(best)} の得点は1ゲーム {score}{most}で、平均の {self._par:g} {verdict}。",
-            ),
+            tr("Against a field of {field}", field=field) if field else tr("At one table"),
+            self._headline(best, has_rivals=len(points) > 1),
             tables,
-            [Intervals(chart, axis, {"": labelled(points, name)}, "number", self._par)],
+            [IntervalChart(chart, axis, {"": by_label(points, name)}, "number", self._par)],
         )
 
-    def _matrix_section(self, figures: Figures, say: Words) -> Section:
+    def _matrix_section(self, figures: Figures) -> Section:
         cells: dict[str, dict[str, Figure]] = {}
         for figure in figures.select("points_per_game"):
             if "field" in figure.by:
@@ -183,53 +198,52 @@ class Comparison(SetsAnalysis):
         winners = [
             s for s, row in cells.items() if all((f.low or -1e9) > self._par for f in row.values())
         ]
-        names = say(" and ", "、").join(winners)
-        corner, across = say("Strategy", "戦略"), say("Field", "相手")
-        rows = [
-            [strategy, *(shown(row[field], "number") if field in row else "" for field in cells)]
+        names = tr(" and ").join(winners)
+        corner, across = tr("Strategy"), tr("Field")
+        rows: list[list[str | Cell]] = [
+            [
+                strategy,
+                *(table_cell(row[field], "number") if field in row else "" for field in cells),
+            ]
             for strategy, row in cells.items()
         ]
         return Section(
-            say("Points a game, one against a field", "1人対その他全員での得点"),
-            say(
-                f"{names}: clearly above par against every other.",
-                f"{names} は、どの相手にも平均を明確に上回ります。",
-            )
+            tr("Points a game, one against a field"),
+            tr("{names}: clearly above par against every other.", names=names)
             if winners
-            else say(
-                "None is clearly above par against every other.",
-                "どの相手にも平均を明確に上回る戦略はありません。",
-            ),
+            else tr("None is clearly above par against every other."),
             [TextTable([f"{corner} \\ {across}", *cells], rows)],
             [HeatMap("strategy_matrix", corner, across, cells, "number", self._par)],
         )
 
-    def _precision_section(self, figures: Figures, say: Words) -> Section:
+    def _precision_section(self, figures: Figures) -> Section:
         margin, wanted = self.margin(figures), self.design["precision"]
-        answer = say(
-            f"Every comparison is known to ±{margin:.3g} points; ±{wanted:g} was asked for.",
-            f"どの比較も ±{margin:.3g} 点の精度です（指定は ±{wanted:g}）。",
+        answer = tr(
+            "Every comparison is known to ±{margin:.3g} points; ±{wanted:g} was asked for.",
+            margin=margin,
+            wanted=wanted,
         )
         if margin > wanted:
-            answer += say(
-                " That was not reached: allow more --games.",
-                "未達です。--games を増やしてください。",
-            )
-        return Section(say("Precision", "精度"), answer)
+            answer += tr(" That was not reached: allow more --games.")
+        return Section(tr("Precision"), answer)
 
-    def method(self, level: str, say: Words) -> list[str]:
-        kind = (
-            say("confidence sequences", "信頼系列")
-            if self.stops_early
-            else say("intervals", "信頼区間")
-        )
+    def method(self, level: str) -> list[str]:
+        if self.stops_early:
+            intervals = tr(
+                "Brackets hold {level} confidence sequences. Those for points and their "
+                "differences all hold together (Bonferroni).",
+                level=level,
+            )
+        else:
+            intervals = tr(
+                "Brackets hold {level} intervals. Those for points and their differences all "
+                "hold together (Bonferroni).",
+                level=level,
+            )
         return [
-            say(
-                "Each set's deals are replayed with each strategy in every seat, and the whole block is the unit.",
-                "各セットの配札を、各戦略がすべての席に座るよう再プレイし、そのまとまりを単位とします。",
+            tr(
+                "Each set's deals are replayed with each strategy in every seat, and the whole "
+                "block is the unit."
             ),
-            say(
-                f"Brackets hold {level} {kind}. Those for points and their differences all hold together (Bonferroni).",
-                f"[ ] 内は{level}{kind}です。得点とその差については同時に成り立ちます（ボンフェローニ法）。",
-            ),
+            intervals,
         ]

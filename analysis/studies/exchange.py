@@ -7,10 +7,14 @@ from typing import Any
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.estimates import Departures, Features, count_nonzero, total
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.render.page import Intervals, Section, Style, figure_table, labelled, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.names import (
+    place_label,
+)
+from daifugo.analysis.render.page import IntervalChart, Section, Style, shown
+from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.sets import Blocks, per_set
 from daifugo.analysis.studies.outcomes import OnAndOff, later_games, points_range
+from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import value_text
 
 _WHOLE_SETS = OnAndOff("exchange", "exchange_set_effect", on=0, off=1)
@@ -73,12 +77,12 @@ class Exchange(SetsAnalysis):
             out.mean("points_by_previous_place", tally[0], games, previous_place=place)
         _WHOLE_SETS.figures(out, tallies, self.rules)
 
-    def title(self, say: Words) -> str:
-        return say("The effect of the card exchange", "カード交換の効果")
+    def title(self) -> str:
+        return tr("The effect of the card exchange")
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
+    def sections(self, figures: Figures) -> list[Section]:
         def place(figure: Figure) -> str:
-            return say.place(figure.by["place"], self.rules.players)
+            return place_label(figure.by["place"], self.rules.players)
 
         def section(
             title: str, answer: str, chart: str, columns: dict[str, list[Figure]]
@@ -86,11 +90,13 @@ class Exchange(SetsAnalysis):
             styled: dict[str, tuple[list[Figure], Style]] = {
                 k: (v, "change") for k, v in columns.items()
             }
-            series = {name: labelled(column, place) for name, column in columns.items()}
-            table = figure_table(say, say("Previous place", "前の順位"), place, styled)
-            return Section(title, answer, [table], [Intervals(chart, axis, series, "change", 0)])
+            series = {name: by_label(column, place) for name, column in columns.items()}
+            table = figure_table(tr("Previous place"), place, styled)
+            return Section(
+                title, answer, [table], [IntervalChart(chart, axis, series, "change", 0)]
+            )
 
-        axis = say("Points a game from the exchange", "交換による1ゲームの得点の増減")
+        axis = tr("Points a game from the exchange")
         effects = figures.select("exchange_effect")
         top, bottom = shown(effects[0], "change"), shown(effects[-1], "change")
         crossed = "exchange_effect_by_miyako_ochi"
@@ -104,52 +110,47 @@ class Exchange(SetsAnalysis):
         interaction = shown(interactions[0], "change")
         return [
             section(
-                say("In one game", "1ゲームへの効果"),
-                say(
-                    f"The exchange is worth {top} points a game to the champion, and {bottom} to the poorest.",
-                    f"カード交換で、最上位の得点は1ゲームあたり {top}、最下位は {bottom} 変わります。",
+                tr("In one game"),
+                tr(
+                    "The exchange is worth {top} points a game to the champion, and {bottom} to "
+                    "the poorest.",
+                    top=top,
+                    bottom=bottom,
                 ),
                 "exchange_effect",
-                {say("Effect", "効果"): effects},
+                {tr("Effect"): effects},
             ),
             section(
-                say("With and without 都落ち", "都落ちの有無との関係"),
-                say(
-                    f"都落ち changes what the champion gains from the exchange by {interaction} points.",
-                    f"都落ちがあると、最上位が交換から得る得点は {interaction} 変わります。",
+                tr("With and without 都落ち"),
+                tr(
+                    "都落ち changes what the champion gains from the exchange by {interaction} points.",
+                    interaction=interaction,
                 ),
                 crossed,
                 {
-                    say("With 都落ち", "都落ちあり"): figures.select(crossed, miyako_ochi=True),
-                    say("Without", "都落ちなし"): figures.select(crossed, miyako_ochi=False),
-                    say("Interaction", "交互作用"): interactions,
+                    tr("With 都落ち"): figures.select(crossed, miyako_ochi=True),
+                    tr("Without"): figures.select(crossed, miyako_ochi=False),
+                    tr("Interaction"): interactions,
                 },
             ),
             section(
-                say("By the cards exchanged", "交換する枚数ごとの効果"),
-                say(
-                    f"The champion's gain by dose is {gains}.",
-                    f"最上位の得点の増減は {gains} です。",
-                ),
+                tr("By the cards exchanged"),
+                tr("The champion's gain by dose is {gains}.", gains=gains),
                 "exchange_dose_effect",
                 doses,
             ),
             Section(
-                say("Over whole sets", "セット全体への効果"),
-                say(
-                    f"Having an exchange changes place mobility by {mobility}.",
-                    f"カード交換があると、順位の流動性は {mobility} 変わります。",
-                ),
-                [_WHOLE_SETS.table(figures, say)],
+                tr("Over whole sets"),
+                tr("Having an exchange changes place mobility by {mobility}.", mobility=mobility),
+                [_WHOLE_SETS.table(figures, self.rules.players)],
             ),
         ]
 
-    def method(self, level: str, say: Words) -> list[str]:
+    def method(self, level: str) -> list[str]:
         return [
-            say(
-                "Each game is replayed from the same deal and places without the exchange; only the "
-                "real game continues the set.",
-                "各ゲームを同じ配札・同じ順位から交換なしで再プレイし、得点の差をとります。セットは本来のゲームで続けます。",
+            tr(
+                "Each game is replayed from the same deal and places without the exchange; "
+                "only the real game continues the set."
             ),
-            interval_method(level, say),
+            interval_method(level),
         ]

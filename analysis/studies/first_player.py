@@ -9,11 +9,15 @@ import numpy as np
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.estimates import Departures, Features, count_nonzero
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.names import (
+    place_label,
+)
+from daifugo.analysis.render.page import IntervalChart, Section, shown
+from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.sets import Array, Blocks, per_set
 from daifugo.analysis.studies.outcomes import points_range
 from daifugo.analysis.topics import first_player
+from daifugo.sim.language import tr
 
 
 class FirstPlayer(SetsAnalysis):
@@ -45,57 +49,46 @@ class FirstPlayer(SetsAnalysis):
             effect = tally[place] / (tally["sets"] * later)
             out.paired("lead_effect", effect, out.units * later, departures(place), place=place)
 
-    def title(self, say: Words) -> str:
-        return say("First-player advantage", "先手の利")
+    def title(self) -> str:
+        return tr("First-player advantage")
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
+    def sections(self, figures: Figures) -> list[Section]:
         def place(figure: Figure) -> str:
-            return say.place(figure.by["place"], self.rules.players)
+            return place_label(figure.by["place"], self.rules.players)
 
         first, effects = figures.one("first_game_lead_effect"), figures.select("lead_effect")
-        title, worth = say("The lead itself", "親そのものの効果"), shown(first, "change")
-        answer = say(
-            f"With the same cards, leading is worth {worth} points in a set's first game.",
-            f"同じ手札なら、第1ゲームで親になると得点は {worth} 変わります。",
+        title, worth = tr("The lead itself"), shown(first, "change")
+        answer = tr(
+            "With the same cards, leading is worth {worth} points in a set's first game.",
+            worth=worth,
         )
         if effects[0].estimate is None:
-            note = say(
-                "With one game a set, there are no places to give its worth by.",
-                "1セット1ゲームでは、順位ごとの効果は求められません。",
-            )
+            note = tr("With one game a set, there are no places to give its worth by.")
             lead = Section(title, answer, notes=[note])
         else:
             poorest, axis = (
                 shown(effects[-1], "change"),
-                say("Points from leading", "親による得点の増減"),
+                tr("Points from leading"),
             )
-            answer += say(
-                f" Later it is worth {poorest} to the poorest.",
-                f"2ゲーム目以降、最下位の人にとっては {poorest} です。",
-            )
-            rows = {say("Game 1", "第1ゲーム"): first, **labelled(effects, place)}
+            answer += tr(" Later it is worth {poorest} to the poorest.", poorest=poorest)
+            rows = {tr("Game 1"): first, **by_label(effects, place)}
             lead = Section(
                 title,
                 answer,
-                [
-                    figure_table(
-                        say, say("Previous place", "前の順位"), place, {axis: (effects, "change")}
-                    )
-                ],
-                [Intervals("lead_effect", axis, {"": rows}, "change", 0)],
+                [figure_table(tr("Previous place"), place, {axis: (effects, "change")})],
+                [IntervalChart("lead_effect", axis, {"": rows}, "change", 0)],
             )
-        observed = first_player.section(figures, self.arms[0], say)
+        observed = first_player.section(figures, self.arms[0])
         return [
             lead,
-            replace(observed, title=say("As the rules give the lead", "ルールどおりの親の場合")),
+            replace(observed, title=tr("As the rules give the lead")),
         ]
 
-    def method(self, level: str, say: Words) -> list[str]:
+    def method(self, level: str) -> list[str]:
         return [
-            say(
-                "Each position after the exchange is replayed once for each leader: own points when "
-                "leading, less the mean when another leads.",
-                "交換後の局面を親だけ替えて再プレイし、自分が親のときの得点と、他の人が親のときの平均との差をとります。",
+            tr(
+                "Each position after the exchange is replayed once for each leader: own points "
+                "when leading, less the mean when another leads."
             ),
-            interval_method(level, say),
+            interval_method(level),
         ]

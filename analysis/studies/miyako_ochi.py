@@ -7,11 +7,14 @@ from typing import Any
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.estimates import Features
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.render.page import Intervals, Section, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.names import (
+    champion_title,
+)
+from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.sets import Blocks
 from daifugo.analysis.studies.outcomes import OnAndOff
 from daifugo.analysis.topics import miyako_ochi
+from daifugo.sim.language import tr
 
 
 class MiyakoOchi(SetsAnalysis):
@@ -28,35 +31,40 @@ class MiyakoOchi(SetsAnalysis):
         miyako_ochi.figures(out, tallies["falls"], self.arms[0])
         self._paired.figures(out, tallies, self.rules)
 
-    def title(self, say: Words) -> str:
-        return say("How often 都落ち happens, and what it does", "都落ちの頻度と効果")
+    def title(self) -> str:
+        return tr("How often 都落ち happens, and what it does")
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
+    def sections(self, figures: Figures) -> list[Section]:
         effects = {
             o: figures.one(self._paired.metric, outcome=o.name) for o in self._paired.outcomes
         }
         stays, _, mobility, _ = (shown(figure, o.change) for o, figure in effects.items())
-        rates = {o.label(say): figure for o, figure in effects.items() if o.style == "percent"}
-        axis = say("Effect of the rule", "ルールの効果")
+        rates = {
+            o.label(self.rules.players): figure
+            for o, figure in effects.items()
+            if o.style == "percent"
+        }
+        axis = tr("Effect of the rule")
         return [
-            miyako_ochi.section(figures, self.arms[0], say),
+            miyako_ochi.section(figures, self.arms[0]),
             Section(
-                say("The rule, on and off", "ルールの有無による違い"),
-                say(
-                    f"The rule changes how often the champion wins again by {stays}, and place "
-                    f"mobility by {mobility}.",
-                    f"都落ちがあると、大富豪の連覇率は {stays}、順位の流動性は {mobility} 変わります。",
+                tr("The rule, on and off"),
+                tr(
+                    "The rule changes how often the {champion} wins again by {stays}, and place "
+                    "mobility by {mobility}.",
+                    stays=stays,
+                    mobility=mobility,
+                    champion=champion_title(self.rules.players),
                 ),
-                [self._paired.table(figures, say)],
-                [Intervals("miyako_ochi_effect", axis, {"": rates}, "percent change", 0)],
+                [self._paired.table(figures, self.rules.players)],
+                [IntervalChart("miyako_ochi_effect", axis, {"": rates}, "percent change", 0)],
             ),
         ]
 
-    def method(self, level: str, say: Words) -> list[str]:
+    def method(self, level: str) -> list[str]:
         return [
-            say(
-                "Each set is played twice on the same seats and shuffles, with the rule on and off.",
-                "各セットを同じ席・同じシャッフルで、都落ちありとなしの2通りでプレイします。",
+            tr(
+                "Each set is played twice on the same seats and shuffles, with the rule on and off."
             ),
-            interval_method(level, say),
+            interval_method(level),
         ]

@@ -7,19 +7,21 @@ from typing import Any
 from daifugo.analysis.base import Tallies
 from daifugo.analysis.estimates import Departures, Features, Quantity, Tally, count_nonzero
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.render.page import Style, TextTable, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.names import (
+    champion_title,
+)
+from daifugo.analysis.render.page import Style, TextTable, table_cell
 from daifugo.analysis.sets import Array, Sets, per_set
 from daifugo.analysis.topics.first_player import first_leader_wins
 from daifugo.analysis.topics.places import mobility
+from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 
 
 @dataclass(frozen=True)
 class Outcome:
     name: str
-    english: str
-    japanese: str
+    heading: str  # In English. `label` translates it.
     style: Style
     total: Callable[[Sets], Array]  # For each set.
     over: Callable[[Rules], int]  # How many a set's total is over; 0 if there is no answer.
@@ -30,8 +32,8 @@ class Outcome:
     def change(self) -> Style:
         return "percent change" if "percent" in self.style else "change"
 
-    def label(self, say: Words) -> str:
-        return say(self.english, self.japanese)
+    def label(self, players: int) -> str:
+        return tr(self.heading, champion=champion_title(players).capitalize())
 
     def features(self, arms: Mapping[int, Sets]) -> dict[Any, Any]:
         means = {
@@ -81,16 +83,14 @@ def _mobility(sets: Sets) -> Array:
 
 MIYAKO_OCHI = Outcome(
     "miyako_ochi_rate",
-    "都落ち rate",
-    "都落ち率",
+    translatable("都落ち rate"),
     "percent",
     lambda sets: per_set(sets.column("toppled_by") >= 0),
     lambda rules: later_games(rules) * rules.miyako_ochi,
 )
 FIRST_PLAYER = Outcome(
     "first_player_advantage",
-    "First leader's win rate over par",
-    "先手の利（勝率と均等の差）",
+    translatable("First leader's win rate over par"),
     "percent change",
     lambda sets: first_leader_wins(sets) - 1 / sets.players,
     lambda rules: 1,
@@ -98,8 +98,7 @@ FIRST_PLAYER = Outcome(
 )
 SEAT_GAP = Outcome(
     "seat_gap",
-    "Sets won from the first seat, less the last",
-    "最初の席と最後の席のセット勝率の差",
+    translatable("Sets won from the first seat, less the last"),
     "percent change",
     _seat_gap,
     lambda rules: 1,
@@ -108,24 +107,21 @@ SEAT_GAP = Outcome(
 )
 CHAMPION_LAST = Outcome(
     "champion_last_rate",
-    "Champion comes last",
-    "大富豪が最下位になる率",
+    translatable("{champion} comes last"),
     "percent",
     lambda sets: per_set((sets.previous == 1) & (sets.place[:, 1:] == sets.players)),
     later_games,
 )
 CHAMPION_STAYS = Outcome(
     "champion_stay_rate",
-    "Champion wins again",
-    "大富豪の連覇率",
+    translatable("{champion} wins again"),
     "percent",
     lambda sets: _rises(sets, 1),
     later_games,
 )
 MOBILITY = Outcome(
     "place_mobility",
-    "Place mobility",
-    "順位の流動性",
+    translatable("Place mobility"),
     "number",
     _mobility,
     later_games,
@@ -133,16 +129,14 @@ MOBILITY = Outcome(
 )
 BOTTOM_TO_TOP = Outcome(
     "bottom_to_top_rate",
-    "Poorest wins next",
-    "最下位から1位になる率",
+    translatable("Poorest wins next"),
     "percent",
     lambda sets: _rises(sets, sets.players),
     later_games,
 )
 SPREAD = Outcome(
     "set_spread",
-    "Spread of set totals (SD)",
-    "セット合計点の標準偏差",
+    translatable("Spread of set totals (SD)"),
     "number",
     lambda sets: sets.totals.std(axis=0),
     lambda rules: 1,
@@ -151,8 +145,7 @@ SPREAD = Outcome(
 )
 LENGTH = Outcome(
     "turns_per_game",
-    "Turns a game",
-    "1ゲームの手数",
+    translatable("Turns a game"),
     "number",
     lambda sets: per_set(sets.column("turns")),
     lambda rules: rules.games_per_set,
@@ -189,14 +182,14 @@ class OnAndOff:
             over = out.units * outcome.over(rules)
             out.paired(self.metric, effect, over, departures, outcome=outcome.name)
 
-    def table(self, figures: Figures, say: Words) -> TextTable:
-        header = ["", say("With", "あり"), say("Without", "なし"), say("Effect", "効果")]
+    def table(self, figures: Figures, players: int) -> TextTable:
+        header = ["", tr("With"), tr("Without"), tr("Effect")]
         rows = [
             [
-                outcome.label(say),
-                shown(figures.one(outcome.name, **{self.option: True}), outcome.style),
-                shown(figures.one(outcome.name, **{self.option: False}), outcome.style),
-                shown(figures.one(self.metric, outcome=outcome.name), outcome.change),
+                outcome.label(players),
+                table_cell(figures.one(outcome.name, **{self.option: True}), outcome.style),
+                table_cell(figures.one(outcome.name, **{self.option: False}), outcome.style),
+                table_cell(figures.one(self.metric, outcome=outcome.name), outcome.change),
             ]
             for outcome in self.outcomes
         ]

@@ -17,13 +17,19 @@ from daifugo.analysis.estimates import (
     total,
 )
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.render.page import Intervals, Section, TextTable, labelled, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.names import (
+    champion_title,
+    options_text,
+    value_label,
+)
+from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
+from daifugo.analysis.render.tables import by_label
 from daifugo.analysis.sets import Array, Blocks, Sets, lineup_text, per_set
 from daifugo.analysis.studies import outcomes
 from daifugo.analysis.studies.outcomes import Outcome, points_range
-from daifugo.sim.rules.options import Rules, about
-from daifugo.sim.rules.spelling import value_text
+from daifugo.sim.language import tr, translatable
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.spelling import option_name
 from daifugo.sim.runner.manifest import ManifestArm
 
 MAX_CELLS_SHOWN = 16
@@ -37,8 +43,7 @@ def _edge(sets: Sets) -> Array:
 
 EDGE = Outcome(
     "challenger_edge",
-    "Challenger's edge (points a game)",
-    "挑戦者の優位（1ゲームの得点）",
+    translatable("Challenger's edge (points a game)"),
     "change",
     _edge,
     lambda rules: rules.games_per_set * rules.players,
@@ -46,8 +51,7 @@ EDGE = Outcome(
 )
 SET_WINS = Outcome(
     "challenger_set_win_rate",
-    "Sets won by the challenger",
-    "挑戦者のセット勝率",
+    translatable("Sets won by the challenger"),
     "percent",
     lambda sets: sets.won_set[sets.arm.label["player"]],
     lambda rules: rules.players,
@@ -216,103 +220,103 @@ class Sweep(SetsAnalysis):
         mean, over = tally[cell.number] / tally["sets"], out.units * outcome.over(cell.rules)
         add(outcome.name, mean, over, departures, **cell.label)
 
-    def title(self, say: Words) -> str:
-        return say("Rule sweep", "ルールの比較")
+    @property
+    def _most_players(self) -> int:
+        """The size of the largest table, whose titles the report uses for the places."""
+        return max(cell.rules.players for cell in self._cells)
 
-    def players(self, say: Words) -> str:
+    def title(self) -> str:
+        return tr("Rule sweep")
+
+    def players(self) -> str:
         lineup = self.arms[0].lineup
         field = lineup[0] if len(set(lineup)) == 1 else lineup_text(lineup)
         if not self._challenges:
             return field
         challenger = self._challenges[0].label["challenger"]
-        return say(f"{field}, challenged by {challenger}", f"{field}（挑戦者は {challenger}）")
+        return tr("{field}, challenged by {challenger}", field=field, challenger=challenger)
 
-    def sections(self, figures: Figures, say: Words) -> list[Section]:
-        return [self._section(figures, outcome, say) for outcome in self._outcomes]
+    def sections(self, figures: Figures) -> list[Section]:
+        return [self._section(figures, outcome) for outcome in self._outcomes]
 
-    def _notes_on_units(self, say: Words) -> list[str]:
+    def _notes_on_units(self) -> list[str]:
         notes = {
-            "points": say(
-                "Varying points is a change of units: halving them halves an edge in points, though "
-                "nobody plays differently. Compare the rates, which have no unit.",
-                "得点を変えると単位が変わります。得点を半分にすれば、プレイが同じでも得点の優位は半分です。"
-                "単位のない率で比べてください。",
+            "points": tr(
+                "Varying points is a change of units: halving them halves an edge in points, "
+                "though nobody plays differently. Compare the rates, which have no unit."
             ),
-            "players": say(
-                "Varying players is also a change of units: the scale of points changes, and so does "
-                "the par of 1/n for each rate.",
-                "人数を変えると単位も変わります。得点の尺度も、各率の基準（1/人数）も同じではありません。",
+            "players": tr(
+                "Varying players is also a change of units: the scale of points changes, and "
+                "so does the par of 1/n for each rate."
             ),
-            "last_game_bonus": say(
-                "last_game_bonus is outside points a game. It shows only in who wins the set.",
-                "最終ゲームのボーナスは1ゲームの得点に含まれず、セットの勝敗にだけ表れます。",
+            "last_game_bonus": tr(
+                "last_game_bonus is outside points a game. It shows only in who wins the set."
             ),
         }
         return [note for option, note in notes.items() if option in self.design["vary"]]
 
-    def _section(self, figures: Figures, outcome: Outcome, say: Words) -> Section:
-        def option(name: str) -> str:
-            return say(name, about(name).name)
-
-        def value(given: object) -> str:
-            return say(
-                value_text(given),
-                {"true": "あり", "false": "なし"}.get(value_text(given), value_text(given)),
-            )
+    def _section(self, figures: Figures, outcome: Outcome) -> Section:
+        players = self._most_players
 
         def change(figure: Figure) -> str:
-            by = figure.by
-            return " × ".join(
-                f"{option(by[f'{of}option'])} {value(by[f'{of}baseline'])} → {value(by[f'{of}value'])}"
-                for of in ("", "other_")
-                if f"{of}option" in by
-            )
+            """Name the one change of a main effect, or the two of an interaction."""
+            changes = []
+            for prefix in ("", "other_"):
+                if option := figure.by.get(f"{prefix}option"):
+                    before = value_label(option, figure.by[f"{prefix}baseline"], players)
+                    after = value_label(option, figure.by[f"{prefix}value"], players)
+                    changes.append(f"{option_name(option)} {before} → {after}")
+            return " × ".join(changes)
 
         def cell(figure: Figure) -> str:
-            listed = ", ".join(f"{option(key)}={value(each)}" for key, each in figure.by.items())
-            return listed or say("The base rules", "基準のルール")
+            return options_text(figure.by, players) or tr("The base rules")
 
         def size(figure: Figure) -> float:
             return abs(figure.estimate or 0)
 
-        title, heading = outcome.label(say), say("Effect", "効果")
-        main = labelled(figures.select("main_effect", outcome=outcome.name), change)
-        effects = main | labelled(figures.select("interaction", outcome=outcome.name), change)
-        rows = [[name, shown(figure, outcome.change)] for name, figure in effects.items()]
-        tables = [TextTable([say("Change", "変更"), heading], rows)]
+        title, heading = outcome.label(players), tr("Effect")
+        main = by_label(figures.select("main_effect", outcome=outcome.name), change)
+        effects = main | by_label(figures.select("interaction", outcome=outcome.name), change)
+        rows: list[list[str | Cell]] = [
+            [name, table_cell(figure, outcome.change)] for name, figure in effects.items()
+        ]
+        tables = [TextTable([tr("Change"), heading], rows)]
         notes = []
         if outcome is outcomes.MIYAKO_OCHI:
             last = outcomes.CHAMPION_LAST
             beside = {
-                change(f): shown(f, last.change)
+                change(f): table_cell(f, last.change)
                 for f in figures
                 if f.by.get("outcome") == last.name
             }
-            rows = [[name, effect, beside[name]] for name, effect in rows]
-            tables = [TextTable([say("Change", "変更"), title, last.label(say)], rows)]
+            rows = [
+                [name, table_cell(figure, outcome.change), beside[name]]
+                for name, figure in effects.items()
+            ]
+            tables = [TextTable([tr("Change"), title, last.label(players)], rows)]
             notes.append(
-                say(
+                tr(
                     "A rule can change how often a fall is counted without changing how often the "
-                    "champion comes last, so both effects are given.",
-                    "都落ち率が変わっても、大富豪が最下位になる率は変わらないことがあるため、両方の効果を示します。",
+                    "{champion} comes last, so both effects are given.",
+                    champion=champion_title(self._most_players),
                 )
             )
         if outcome is (EDGE if self._challenges else outcomes.SEAT_GAP):
-            notes += self._notes_on_units(say)
+            notes += self._notes_on_units()
         cells = figures.select(outcome.name)
         if len(cells) <= MAX_CELLS_SHOWN:
             tables.append(
                 TextTable(
-                    [say("Cell", "条件"), title],
-                    [[cell(f), shown(f, outcome.style)] for f in cells],
+                    [tr("Cell"), title],
+                    [[cell(f), table_cell(f, outcome.style)] for f in cells],
                 )
             )
         known = {name: figure for name, figure in main.items() if figure.estimate is not None}
         if any(figure.estimate is None for figure in effects.values()):
             notes.append(
-                say(
-                    "A dash marks an effect that needs a cell where this has no value: 都落ち is off, or a set is one game.",
-                    "「-」は、この指標が定まらない条件（都落ちなし、または1セット1ゲーム）を含む効果です。",
+                tr(
+                    "A dash marks an effect that needs a cell where this has no value: 都落ち is off, "
+                    "or a set is one game."
                 )
             )
         clear = [
@@ -321,35 +325,33 @@ class Sweep(SetsAnalysis):
             if f.low is not None and f.high is not None and f.low * f.high > 0
         ]
         if not known:
-            answer = say(
-                "No effect on this can be measured here.", "この指標への効果は求められません。"
-            )
+            answer = tr("No effect on this can be measured here.")
             return Section(title, answer, tables, notes=notes)
         if clear:
             largest = max(clear, key=size)
             name, amount = change(largest), shown(largest, outcome.change)
-            answer = say(
-                f"Of the main effects that are clear of zero, the largest in absolute size is {name}: {amount}.",
-                f"ゼロと明確に異なる主効果のうち、絶対値が最も大きいのは「{name}」の {amount} です。",
+            answer = tr(
+                "Of the main effects that are clear of zero, the largest in absolute size is "
+                "{name}: {amount}.",
+                name=name,
+                amount=amount,
             )
         else:
-            answer = say(
-                "No main effect is clear of zero.", "ゼロと明確に異なる主効果はありません。"
-            )
-        chart = Intervals(outcome.name, f"{heading}: {title}", {"": known}, outcome.change, 0)
+            answer = tr("No main effect is clear of zero.")
+        chart = IntervalChart(outcome.name, f"{heading}: {title}", {"": known}, outcome.change, 0)
         return Section(title, answer, tables, [chart], notes)
 
-    def method(self, level: str, say: Words) -> list[str]:
+    def method(self, level: str) -> list[str]:
         return [
-            say(
-                "Every cell plays the same shuffles wherever the deck allows. A rule that these players "
-                "ignore may still matter to others.",
-                "デッキが同じ条件では同じシャッフルを使います。このプレイヤーが活かさないルールも、他の人には重要かもしれません。",
+            tr(
+                "Every cell plays the same shuffles wherever the deck allows. A rule that "
+                "these players ignore may still matter to others."
             ),
-            say(
-                f"Brackets hold {level} intervals over sets. The effects hold together (Bonferroni) in two families: "
-                "those on the champion coming last and on sets won, and all the others.",
-                f"[ ] 内はセットを単位とする{level}信頼区間です。"
-                "効果は、大富豪の最下位率とセット勝率への効果、それ以外の効果の2群で、それぞれ同時に成り立ちます（ボンフェローニ法）。",
+            tr(
+                "Brackets hold {level} intervals over sets. The effects hold together "
+                "(Bonferroni) in two families: those on the {champion} coming last and on sets "
+                "won, and all the others.",
+                level=level,
+                champion=champion_title(self._most_players),
             ),
         ]

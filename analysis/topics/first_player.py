@@ -4,9 +4,10 @@ from collections.abc import Hashable
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.page import IntervalChart, Section, shown
+from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import ManifestArm
 
@@ -34,48 +35,38 @@ def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
         out.mean("set_points_by_seat", tally["total", n], sets, seat=n)
 
 
-def caveats(rules: Rules, say: Words) -> list[str]:
+def caveats(rules: Rules) -> list[str]:
     notes = []
     if rules.first_lead == "diamond_three":
-        notes.append(
-            say(
-                "The lead goes with a card, D3, so this is the worth of both together.",
-                "親はダイヤの3を持つ人なので、これは親の利とそのカードを合わせた効果です。",
-            )
-        )
+        notes.append(tr("The lead goes with a card, D3, so this is the worth of both together."))
     if rules._cards_dealt % rules.players:
-        notes.append(
-            say(
-                "The deal is uneven: some players hold one card more than others.",
-                "配られる枚数は均等ではなく、1枚多い人がいます。",
-            )
-        )
+        notes.append(tr("The deal is uneven: some players hold one card more than others."))
     return notes
 
 
-def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
+def section(figures: Figures, arm: ManifestArm) -> Section:
     rules = arm.rules
     wins, par = shown(figures.one("first_leader_win_rate"), "percent"), f"{1 / rules.players:.1%}"
 
     def position(figure: Figure) -> str:
         n = figure.by["distance"]
-        return say(f"{n} after the leader", f"親の{n}人あと") if n else say("The leader", "親")
+        return tr("{distance} after the leader", distance=n) if n else tr("The leader")
 
-    points, axis = figures.select("first_game_points"), say("Points in game 1", "第1ゲームの得点")
+    points, axis = figures.select("first_game_points"), tr("Points in game 1")
     return Section(
-        say("First-player advantage", "先手の利"),
-        say(
-            f"The leader of a set's first game wins it {wins} of the time, against a par of {par}.",
-            f"第1ゲームの親の勝率は {wins} です（均等なら {par}）。",
+        tr("First-player advantage"),
+        tr(
+            "The leader of a set's first game wins it {wins} of the time, against a par of {par}.",
+            wins=wins,
+            par=par,
         ),
         [
-            figure_table(say, say("Turn order", "手番"), position, {axis: (points, "number")}),
+            figure_table(tr("Turn order"), position, {axis: (points, "number")}),
             figure_table(
-                say,
-                say("Starting seat", "最初の席"),
+                tr("Starting seat"),
                 lambda figure: str(figure.by["seat"]),
                 {
-                    say("Points for the set", "セットの合計点"): (
+                    tr("Points for the set"): (
                         figures.select("set_points_by_seat"),
                         "number",
                     )
@@ -83,13 +74,13 @@ def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
             ),
         ],
         [
-            Intervals(
+            IntervalChart(
                 "first_game_points",
                 axis,
-                {"": labelled(points, position)},
+                {"": by_label(points, position)},
                 "number",
                 sum(rules.points) / rules.players,
             )
         ],
-        caveats(rules, say),
+        caveats(rules),
     )

@@ -6,9 +6,14 @@ import numpy as np
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.render.page import Intervals, Section, figure_table, labelled, listing, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.names import (
+    champion_title,
+    place_label,
+)
+from daifugo.analysis.render.page import IntervalChart, Section, shown
+from daifugo.analysis.render.tables import by_label, figure_table, mixed_table
 from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 
 LAST_GAME_SHOWN = 20
@@ -74,76 +79,69 @@ def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
         out.probability("reign_survival", survival, tally["at stake", 1].value, games=length + 1)
 
 
-def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
-    title, rate = say("都落ち (the champion's fall)", "都落ち"), figures.one("miyako_ochi_rate")
+def section(figures: Figures, arm: ManifestArm) -> Section:
+    title, rate = tr("都落ち (the champion's fall)"), figures.one("miyako_ochi_rate")
     if rate.estimate is None:
         if arm.rules.miyako_ochi:
-            why = say(
-                "With one game a set, no game has a champion.",
-                "1セット1ゲームでは、大富豪のいるゲームがありません。",
+            why = tr(
+                "With one game a set, no game has a {champion}.",
+                champion=champion_title(arm.rules.players),
             )
         else:
-            why = say("These rules have no 都落ち.", "このルールに都落ちはありません。")
+            why = tr("These rules have no 都落ち.")
         return Section(title, why)
 
     rows = {
-        say("Of games with a champion", "大富豪のいるゲームのうち"): rate,
-        **labelled(
+        tr("Of games with a {champion}", champion=champion_title(arm.rules.players)): rate,
+        **by_label(
             figures.select("miyako_ochi_rate_by_game"),
-            lambda f: say(f"  in game {f.by['game']}", f"  第{f.by['game']}ゲーム"),
+            lambda f: tr("  in game {game}", game=f.by["game"]),
         ),
-        say("Sets with at least one", "1回以上起きたセット"): figures.one("miyako_ochi_set_rate"),
+        tr("Sets with at least one"): figures.one("miyako_ochi_set_rate"),
     }
-    reigns = labelled(
+    reigns = by_label(
         figures.select("reign_survival"),
-        lambda f: say(
-            f"Defence rates chained to {f.by['games']} games",
-            f"{f.by['games']}連覇までの防衛率の積",
-        ),
+        lambda f: tr("Defence rates chained to {games} games", games=f.by["games"]),
     )
-    overview = listing(
-        say,
+    overview = mixed_table(
         {
             **{name: (figure, "percent") for name, figure in rows.items()},
-            say("Falls per set", "1セットあたりの回数"): (
+            tr("Falls per set"): (
                 figures.one("miyako_ochi_per_set"),
                 "number",
             ),
             **{name: (figure, "percent") for name, figure in reigns.items()},
-            say("Games per reign, cut off by the set", "平均在位ゲーム数（セット内）"): (
+            tr("Games per reign, cut off by the set"): (
                 figures.one("reign_length"),
                 "number",
             ),
         },
     )
-    causes, share = figures.select("miyako_ochi_cause"), say("Share of falls", "都落ちに占める割合")
+    causes, share = figures.select("miyako_ochi_cause"), tr("Share of falls")
     by_place = figure_table(
-        say,
-        say("Toppled by (previous place)", "都落ちさせた人（前の順位）"),
-        lambda f: say.place(f.by["previous_place"], arm.rules.players),
+        tr("Toppled by (previous place)"),
+        lambda f: place_label(f.by["previous_place"], arm.rules.players),
         {share: ([f for f in causes if "previous_place" in f.by], "percent")},
     )
     by_strategy = figure_table(
-        say,
-        say("Toppled by (strategy)", "都落ちさせた人（戦略）"),
+        tr("Toppled by (strategy)"),
         lambda f: f.by["strategy"],
         {share: ([f for f in causes if "strategy" in f.by], "percent")},
     )
-    chained = say(
-        "A defence rate is how often a reign of a given length wins its next game, where the set has "
-        "one. Their product can differ from the share of reigns that would last so long in an endless "
-        "set, above all among unequal players.",
-        "防衛率は、ある長さの連覇がセット内の次のゲームでも続く割合です。その積は、セットに終わりがない場合に"
-        "そこまで連覇する割合とは、特に実力差があるとき一致しません。",
+    chained = tr(
+        "A defence rate is how often a reign of a given length wins its next game, "
+        "where the set has one. Their product can differ from the share of reigns that "
+        "would last so long in an endless set, above all among unequal players."
     )
     by_game = {name.strip(): figure for name, figure in list(rows.items())[:-1]}
     return Section(
         title,
-        say(
-            f"The champion falls in {shown(rate, 'percent')} of the games that begin with one.",
-            f"大富豪のいるゲームの {shown(rate, 'percent')} で都落ちが起きます。",
+        tr(
+            "The {champion} falls in {rate} of the games that begin with one.",
+            rate=shown(rate, "percent"),
+            champion=champion_title(arm.rules.players),
         ),
         [overview, by_place, by_strategy] if len(arm.strategies) > 1 else [overview, by_place],
-        [Intervals("miyako_ochi_rate", say("Falls", "都落ち率"), {"": by_game}, "percent")],
+        [IntervalChart("miyako_ochi_rate", tr("Falls"), {"": by_game}, "percent")],
         [chained],
     )

@@ -7,9 +7,20 @@ import numpy as np
 
 from daifugo.analysis.estimates import Features, Quantity, Tally, total
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.render.page import HeatMap, Section, TextTable, figure_table, number, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.names import (
+    champion_title,
+    place_label,
+)
+from daifugo.analysis.render.page import (
+    HeatMap,
+    Section,
+    TextTable,
+    number_text,
+    shown,
+)
+from daifugo.analysis.render.tables import figure_table
 from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 
 
@@ -50,28 +61,25 @@ def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
     out.estimate("place_mobility", mobility(stays, games, len(places)), games.value)
 
 
-def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
-    title, players = say("Places from game to game", "順位の移り変わり"), arm.rules.players
+def section(figures: Figures, arm: ManifestArm) -> Section:
+    title, players = tr("Places from game to game"), arm.rules.players
     if arm.rules.games_per_set == 1:
         return Section(
             title,
-            say(
-                "With one game a set, no place carries on.",
-                "1セット1ゲームでは、順位は持ち越されません。",
-            ),
+            tr("With one game a set, no place carries on."),
         )
 
     def before(figure: Figure) -> str:
-        return say.place(figure.by["previous_place"], players)
+        return place_label(figure.by["previous_place"], players)
 
     cells: dict[str, dict[str, Figure]] = {}
     for figure in figures.select("place_transition"):
         cells.setdefault(before(figure), {})[str(figure.by["place"])] = figure
-    previous, following = say("Previous place", "前の順位"), say("Next place", "次の順位")
+    previous, following = tr("Previous place"), tr("Next place")
     matrix = TextTable(
         [f"{previous} → {following}", *map(str, range(1, players + 1))],
         [
-            [name, *(number(figure.estimate or 0, "percent", 1) for figure in row.values())]
+            [name, *(number_text(figure.estimate or 0, "percent", 1) for figure in row.values())]
             for name, row in cells.items()
         ],
     )
@@ -80,31 +88,31 @@ def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
         for f in figures.select("place_transition")
     )
     notes = [
-        say(
+        tr(
             "These tables are descriptive: they mix the exchange, the lead, 都落ち and skill. "
-            "`daifugo study exchange` measures the exchange alone.",
-            "これらは記述統計で、カード交換・親・都落ち・実力の影響が混ざっています。"
-            "交換だけの効果は `daifugo study exchange` で測れます。",
+            "`daifugo study exchange` measures the exchange alone."
         )
     ]
     if figures.units > 1:
         notes.append(
-            say(
-                f"Every transition's interval is within {margin * 100:.2f} percentage points of it.",
-                f"各推移確率の区間は、推定値から {margin * 100:.2f} ポイント以内です。",
+            tr(
+                "Every transition's interval is within {margin:.2f} percentage points of it.",
+                margin=margin * 100,
             )
         )
     stays = shown(figures.one("place_transition", previous_place=1, place=1), "percent")
     index = shown(figures.one("place_mobility"), "number")
-    points = {say("Points", "得点"): (figures.select("points_by_previous_place"), "number")}
+    points = {tr("Points"): (figures.select("points_by_previous_place"), "number")}
     return Section(
         title,
-        say(
-            f"The champion wins again {stays} of the time. Mobility is {index}, where 0 means "
-            "that places never change and 1 that they are drawn afresh.",
-            f"大富豪の連覇率は {stays}、流動性は {index} です（0なら順位は固定、1なら毎回無関係）。",
+        tr(
+            "The {champion} wins again {stays} of the time. Mobility is {index}, where 0 "
+            "means that places never change and 1 that they are drawn afresh.",
+            stays=stays,
+            index=index,
+            champion=champion_title(arm.rules.players),
         ),
-        [figure_table(say, previous, before, points), matrix],  # type: ignore[arg-type]
+        [figure_table(previous, before, points), matrix],  # type: ignore[arg-type]
         [HeatMap("place_transition", previous, following, cells, "percent")],
         notes,
     )

@@ -2,10 +2,11 @@
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.render.page import Section, Style, listing, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.page import Section, Style, shown
+from daifugo.analysis.render.tables import mixed_table
 from daifugo.analysis.sets import Sets, per_set
 from daifugo.sim.engine.events import EVENTS, counted_events
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import LOCAL_RULES, about
 from daifugo.sim.runner.manifest import ManifestArm
 
@@ -33,23 +34,23 @@ def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
             out.missing("events_per_game", event=event.name)
 
 
-def section(figures: Figures, arm: ManifestArm, say: Words) -> Section:
+def section(figures: Figures, arm: ManifestArm) -> Section:
     turns = shown(figures.one("turns_per_game"), "number")
     rows: dict[str, tuple[Figure, Style]] = {}
     if arm.rules._has_fouls:
-        rows[say("Games with a foul", "反則上がりのあるゲーム")] = (
+        rows[tr("Games with a foul")] = (
             figures.one("foul_rate"),
             "percent",
         )
     for event in counted_events(arm.rules):
-        english, japanese = event.name.replace("_", " ").capitalize(), about(event.option).name
-        name = say(f"{english} ({japanese}), a game", f"{japanese}（1ゲームあたり）")
+        game_name = about(event.option).name
+        english_name = event.name.replace("_", " ").capitalize()
+        name = tr(
+            "{english_name} ({game_name}), a game", english_name=english_name, game_name=game_name
+        )
         rows[name] = figures.one("events_per_game", event=event.name), "number"
     return Section(
-        say("Play", "ゲームの内容"),
-        say(
-            f"A game lasts {turns} turns, forced passes included.",
-            f"1ゲームの長さは {turns} 手です（出せないときのパスを含む）。",
-        ),
-        [listing(say, rows)] if rows else [],
+        tr("Play"),
+        tr("A game lasts {turns} turns, forced passes included.", turns=turns),
+        [mixed_table(rows)] if rows else [],
     )

@@ -4,9 +4,10 @@ from collections.abc import Hashable
 
 from daifugo.analysis.estimates import Features, Tally
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.render.page import Section, figure_table, shown
-from daifugo.analysis.render.words import Words
+from daifugo.analysis.render.page import Section, shown
+from daifugo.analysis.render.tables import figure_table
 from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 
 
@@ -39,36 +40,36 @@ def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
             out.missing("foul_finish_rate", strategy=strategy)
 
 
-def section(figures: Figures, arm: ManifestArm, say: Words) -> Section | None:
+def section(figures: Figures, arm: ManifestArm) -> Section | None:
     if len(arm.strategies) == 1:  # Identical players all earn the mean.
         return None
     points = figures.select("points_per_game")
     best = max(points, key=lambda figure: figure.estimate or 0)
     name, par = best.by["strategy"], sum(arm.rules.points) / arm.rules.players
-    corner = say("Strategy", "戦略")
+    corner = tr("Strategy")
     return Section(
-        say("Strategies", "戦略"),
-        say(
-            f"{name} scored most: {shown(best, 'number')} points a game, against a par of {par:g}.",
-            f"最高得点は {name} で、1ゲーム {shown(best, 'number')} 点です（平均は {par:g}）。",
+        tr("Strategies"),
+        tr(
+            "{name} scored most: {points} points a game, against a par of {par:g}.",
+            name=name,
+            points=shown(best, "number"),
+            par=par,
         ),
         [
             figure_table(
-                say,
                 corner,
                 lambda figure: figure.by["strategy"],
                 {
-                    say("Points a game", "1ゲームの得点"): (points, "number"),
-                    say("Games won", "勝率"): (figures.select("win_rate"), "percent"),
+                    tr("Points a game"): (points, "number"),
+                    tr("Games won"): (figures.select("win_rate"), "percent"),
                 },
             ),
             figure_table(
-                say,
                 corner,
                 lambda figure: figure.by["strategy"],
                 {
-                    say("Points a set", "セットの合計点"): (figures.select("set_points"), "number"),
-                    say("Sets won", "セットの勝率"): (figures.select("set_win_rate"), "percent"),
+                    tr("Points a set"): (figures.select("set_points"), "number"),
+                    tr("Sets won"): (figures.select("set_win_rate"), "percent"),
                 },
             ),
         ],

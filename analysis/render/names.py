@@ -1,0 +1,54 @@
+"""What reports call places, options and rule sets, in the current language."""
+
+from collections.abc import Mapping
+
+from daifugo.sim.language import current_language
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.spelling import option_name, value_name
+
+
+def _japanese_title(place: int, players: int) -> str:
+    """A table of three has no 大富豪 or 大貧民."""
+    if players == 3:
+        return ("富豪", "平民", "貧民")[place - 1]
+    titles = {1: "大富豪", 2: "富豪", players - 1: "貧民", players: "大貧民"}
+    return titles.get(place, "平民")
+
+
+def champion_title(players: int) -> str:
+    """What a sentence calls the player who came first in the previous game."""
+    return _japanese_title(1, players) if current_language() == "ja" else "champion"
+
+
+def place_label(place: int, players: int) -> str:
+    """A place, counted from 1, with its title: `1 (champion)`, or `1位 大富豪`."""
+    if current_language() == "ja":
+        return f"{place}位 {_japanese_title(place, players)}"
+    titles = {1: " (champion)", players: " (poorest)"}
+    return f"{place}{titles.get(place, '')}"
+
+
+def _retitled(text: str, players: int) -> str:
+    """Options' values call the first and last places 大富豪 and 大貧民. Use this table's titles."""
+    first, last = _japanese_title(1, players), _japanese_title(players, players)
+    return text.replace("大富豪", first).replace("大貧民", last)
+
+
+def value_label(option: str, value: object, players: int) -> str:
+    """An option's value by its game name, at a table of so many players."""
+    return _retitled(value_name(option, value), players)
+
+
+def options_text(options: Mapping[str, object], players: int) -> str:
+    """Some options with their values: `jokers=1, suit_lock=partial`."""
+    return ", ".join(
+        f"{option_name(option)}={value_label(option, value, players)}"
+        for option, value in options.items()
+    )
+
+
+def rules_text(rules: Rules) -> str:
+    """A rule set as its nearest preset, and the options that differ from that preset."""
+    preset, bracket, changes = DAIFUGO.describe(rules).partition(" (")
+    return preset + bracket + _retitled(changes, rules.players)
