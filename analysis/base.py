@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.estimates import Measurements, Tally
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.names import (
     rules_text,
@@ -23,51 +23,60 @@ Tallies = dict[Hashable, Tally]
 
 
 def merge(tallies: Tallies, more: Tallies) -> None:
+    """Add `more` into `tallies`, key by key."""
     for key, tally in more.items():
-        if tallies.setdefault(key, tally) is not tally:
+        if key in tallies:
             tallies[key].merge(tally)
+        else:
+            tallies[key] = tally
 
 
 class Analysis(ABC):
-    """From a run's parts to tallies, from tallies to figures, and from figures to words."""
+    """The three steps from a stored run to its report.
+
+    1. `tally` reduces each part of the run to sums, and `merge` adds the parts together.
+    2. `add_figures` turns the sums into estimates with confidence intervals.
+    3. `title`, `setting`, `sections` and `method` put those into words, in the current language.
+    """
 
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
 
     @property
     def stops_early(self) -> bool:
-        """Whether the sample size depends on the results, which ordinary intervals cannot bear."""
+        """Whether the sample size depends on the results, which calls for confidence sequences."""
         return False
 
     def all_figures(self, tallies: Tallies, level: float) -> Figures:
-        figures = Figures(next(iter(tallies.values())).units, level, self.stops_early)
-        self.figures(figures, tallies)
+        units = next(iter(tallies.values())).units  # Every tally covers the same blocks.
+        figures = Figures(units, level, self.stops_early)
+        self.add_figures(figures, tallies)
         return figures
 
     @property
     @abstractmethod
     def columns(self) -> list[str] | None:
-        """The stored columns that it may read; None for all."""
+        """The stored columns that `tally` may read, or None for all of them."""
 
     @abstractmethod
     def tally(self, table: pa.Table) -> Tallies: ...
 
     @abstractmethod
-    def figures(self, out: Figures, tallies: Tallies) -> None: ...
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None: ...
 
     @abstractmethod
     def title(self) -> str: ...
 
     @abstractmethod
     def setting(self, units: int) -> list[tuple[str, str]]:
-        """What the figures hold for."""
+        """The rules, players and sample that the figures hold for, as names with values."""
 
     @abstractmethod
     def sections(self, figures: Figures) -> list[Section]: ...
 
     @abstractmethod
     def method(self, level: str) -> list[str]:
-        """In two lines."""
+        """A few sentences on how the figures were made. `level` is text, such as "95%"."""
 
 
 class SetsAnalysis(Analysis):
@@ -81,16 +90,22 @@ class SetsAnalysis(Analysis):
 
     @cached_property
     def columns(self) -> list[str]:
-        own = [f"{name}_{n}" for name in ("seat", "place", "finish") for n in range(MAX_PLAYERS)]
-        return ["turns", "leader", "toppled_by", *own, *(f"{e.name}_count" for e in EVENTS)]
+        by_player = [
+            f"{name}_{n}" for name in ("seat", "place", "finish") for n in range(MAX_PLAYERS)
+        ]
+        event_counts = [f"{event.name}_count" for event in EVENTS]
+        return ["turns", "leader", "toppled_by", *by_player, *event_counts]
 
     @abstractmethod
-    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
-        """Groups of features. Only those of one group can meet in a figure."""
+    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
+        """Measure each block, and return the measurements in groups.
+
+        Each group becomes one tally, so a figure can combine only measurements of one group.
+        """
 
     def tally(self, table: pa.Table) -> Tallies:
         blocks = Blocks(table, self.arms)
-        return {key: Tally(group, len(blocks)) for key, group in self.features(blocks).items()}
+        return {key: Tally(group, len(blocks)) for key, group in self.measure(blocks).items()}
 
     def players(self) -> str:
         return lineup_text(self.arms[0].lineup)

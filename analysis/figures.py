@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from daifugo.analysis.estimates import (
-    FEW,
-    NEGLIGIBLE,
-    Departures,
-    Quantity,
+from daifugo.analysis.estimates import NEGLIGIBLE, Quantity
+from daifugo.analysis.intervals import (
+    FEW_EVENTS,
+    DifferingBlocks,
     bound_without_events,
-    bounded,
     critical_value,
+    rare_difference_interval,
     sequential_critical_value,
     skewed_margin,
-    wald,
-    wilson,
+    wald_interval,
+    wilson_interval,
 )
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
@@ -31,14 +30,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Figure:
+    """One reported number with its confidence interval, as in a row of `--json`. It is no chart."""
+
     metric: str
-    by: dict[str, Any]
-    estimate: float | None  # None where the question has no answer.
+    by: dict[str, Any]  # What the figure is for, such as {"place": 1}. It is empty if overall.
+    estimate: float | None  # This is None where the question has no answer.
     low: float | None
     high: float | None
     level: float
-    denominator: int  # How many games, or whatever else, it is a mean over.
-    units: int  # How many independent blocks they came from.
+    denominator: int  # The number of games, or other things, that the estimate is a mean over.
+    units: int  # The number of independent blocks that the estimate comes from.
 
 
 def check_level(level: object) -> float:
@@ -46,10 +47,18 @@ def check_level(level: object) -> float:
         raise InputError(
             tr("level must be between 0 and 1, such as 0.95, not {level}.", level=shortened(level))
         )
+    # Going through text turns numpy's float32(0.95) into 0.95, and not into 0.949999988.
     return float(str(level)) if isinstance(level, np.floating) else float(level)
 
 
 class Figures:
+    """A report's figures. Each method that adds one gives it the interval that suits its kind.
+
+    `units` is the number of independent blocks, and `sequential` asks for confidence sequences.
+    In the methods, the keyword arguments become the figure's `by`, and `family` is the number of
+    intervals, this one among them, that must hold together.
+    """
+
     def __init__(self, units: int, level: float, sequential: bool = False) -> None:
         self.units, self.level, self._sequential = units, check_level(level), sequential
         self._figures: list[Figure] = []
@@ -65,76 +74,92 @@ class Figures:
         denominator: float,
         by: dict[str, Any],
     ) -> None:
+        """Add a figure whose interval is already known, or which has none."""
         low, high = interval or (None, None)
         figure = Figure(metric, by, estimate, low, high, self.level, round(denominator), self.units)
         self._figures.append(figure)
 
     def missing(self, metric: str, /, **by: Any) -> None:
+        """Add a figure for a question that has no answer under these rules."""
         self.add(metric, None, None, 0, by)
 
     def estimate(
-        self, metric: str, quantity: Quantity | None, over: float, family: int = 1, /, **by: Any
+        self,
+        metric: str,
+        quantity: Quantity | None,
+        denominator: float,
+        family: int = 1,
+        /,
+        **by: Any,
     ) -> None:
-        """Any quantity. `family` is how many intervals, this among them, must hold together."""
+        """Add any quantity, with Wald's interval."""
         if quantity is None or math.isnan(quantity.value):
             self.missing(metric, **by)
         else:
-            interval = wald(quantity, self.critical(family)) if self.units > 1 else None
-            self.add(metric, quantity.value, interval, over, by)
+            interval = wald_interval(quantity, self.critical(family)) if self.units > 1 else None
+            self.add(metric, quantity.value, interval, denominator, by)
 
     def paired(
         self,
         metric: str,
         quantity: Quantity,
-        over: float,
-        departures: Departures | None,
+        denominator: float,
+        differing: DifferingBlocks | None,
         family: int = 1,
         /,
         **by: Any,
     ) -> None:
-        """A mean that is constant wherever some arms play alike. Identical arms give None."""
+        """Add a paired comparison of arms, which varies only in the blocks where they differ.
+
+        `differing` is None if the arms are identical by construction, so that the result is exact.
+        """
         if self.units < 2 or math.isnan(quantity.value):
-            self.estimate(metric, quantity, over, family, **by)
+            self.estimate(metric, quantity, denominator, family, **by)
             return
-        is_constant = quantity.error < NEGLIGIBLE
-        if departures is None and is_constant:
+        is_constant = quantity.standard_error < NEGLIGIBLE
+        if differing is None and is_constant:
             exact = 0.0 if abs(quantity.value) < NEGLIGIBLE else quantity.value
-            self.add(metric, exact, (exact, exact), over, by)
-        elif departures and (is_constant or departures.are_rare(self.units)):
-            interval = bounded(quantity, departures, self.critical(family))
-            self.add(metric, quantity.value, interval, over, by)
+            self.add(metric, exact, (exact, exact), denominator, by)
+        elif differing and (is_constant or differing.are_rare(self.units)):
+            interval = rare_difference_interval(quantity, differing, self.critical(family))
+            self.add(metric, quantity.value, interval, denominator, by)
         else:
-            self.estimate(metric, quantity, over, family, **by)
+            self.estimate(metric, quantity, denominator, family, **by)
 
     def paired_share(
         self,
         metric: str,
         share: Quantity,
         trials: float,
-        departures: Departures | None,
+        differing: DifferingBlocks | None,
         /,
         **by: Any,
     ) -> None:
-        """The same for a proportion."""
-        if departures is None or departures.are_rare(self.units):
-            self.paired(metric, share, trials, departures, **by)
+        """Add a proportion as `paired` does if few blocks differ, or else with Wilson's interval."""
+        if differing is None or differing.are_rare(self.units):
+            self.paired(metric, share, trials, differing, **by)
         else:
             self.probability(metric, share, trials, **by)
 
     def mean(self, metric: str, total: Quantity, count: Quantity, /, **by: Any) -> None:
+        """Add the ratio of two sums, such as points over games."""
         self.estimate(metric, total / count, count.value, **by)
 
     def share(self, metric: str, hits: Quantity, trials: Quantity, /, **by: Any) -> None:
+        """Add the proportion of the trials that were hits."""
         self.probability(metric, hits / trials, trials.value, **by)
 
     def probability(self, metric: str, share: Quantity, trials: float, /, **by: Any) -> None:
+        """Add a proportion that is already worked out, with Wilson's interval."""
         if math.isnan(share.value) or self.units < 2:
             self.estimate(metric, share, trials, **by)
         else:
-            self.add(metric, share.value, wilson(share, trials, self.critical()), trials, by)
+            self.add(
+                metric, share.value, wilson_interval(share, trials, self.critical()), trials, by
+            )
 
     def rate(self, metric: str, events: Quantity, count: Quantity, /, **by: Any) -> None:
-        """Events for each game, where a game can have several."""
+        """Add the events for each game or set, where one game or set can have several."""
         rate = events / count
         if self.units < 2:
             self.estimate(metric, rate, count.value, **by)
@@ -142,11 +167,13 @@ class Figures:
             self.share(metric, events, count, **by)
         else:
             critical = self.critical()
-            low, high = wald(rate, critical)
-            if events.value < FEW:
-                cluster = max(rate.error**2 / rate.value, 1 / count.value)
+            low, high = wald_interval(rate, critical)
+            if events.value < FEW_EVENTS:
+                # Events come in clusters. The variance over the mean estimates how far one cluster
+                # moves the rate, and that is at least as far as a single event does.
+                cluster_step = max(rate.standard_error**2 / rate.value, 1 / count.value)
                 high = max(
-                    rate.value + skewed_margin(rate.error, cluster, critical),
+                    rate.value + skewed_margin(rate.standard_error, cluster_step, critical),
                     bound_without_events(self.units, count.value, critical),
                 )
             self.add(metric, rate.value, (max(low, 0.0), high), count.value, by)
@@ -160,6 +187,7 @@ class Figures:
         return [f for f in self if f.metric == metric and by.items() <= f.by.items()]
 
     def one(self, metric: str, /, **by: Any) -> Figure:
+        """The figure of a metric whose `by` is exactly this."""
         return next(f for f in self if f.metric == metric and f.by == by)
 
     def json(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Features
+from daifugo.analysis.estimates import Measurements
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.sets import Blocks
@@ -14,13 +14,13 @@ _TOPICS = (results, miyako_ochi, first_player, places, play)
 
 
 class Overview(SetsAnalysis):
-    def features(self, blocks: Blocks) -> Mapping[Hashable, Features]:
+    def measure(self, blocks: Blocks) -> Mapping[Hashable, Measurements]:
         sets = blocks[0]
-        return {topic.__name__: topic.features(sets) for topic in _TOPICS}
+        return {topic.__name__: topic.measure(sets) for topic in _TOPICS}
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         for topic in _TOPICS:
-            topic.figures(out, tallies[topic.__name__], self.arms[0])
+            topic.add_figures(figures, tallies[topic.__name__], self.arms[0])
 
     def title(self) -> str:
         return tr("Daifugo simulation")

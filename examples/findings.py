@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as Canvas
 
 import daifugo
 
@@ -37,6 +37,7 @@ def gather(study: str, query: str, label: str) -> pd.DataFrame:
 
 
 def table(figures: pd.DataFrame, form: str, scale: int = 1) -> None:
+    """Print Markdown rows of `estimate ± margin`. `form` is a format, such as "+.3f"."""
     margin = (figures.high - figures.low) / 2 * scale
     cells = (figures.estimate * scale).map(f"{{:{form}}}".format)
     cells += " ± " + margin.map(f"{{:{form.lstrip('+')}}}".format)
@@ -51,8 +52,9 @@ def table(figures: pd.DataFrame, form: str, scale: int = 1) -> None:
 def chart(
     name: str, figures: pd.DataFrame, axis: str, par: float | None = 0, scale: int = 1
 ) -> None:
+    """Save a panel for each rule set as `name`.png. A dashed line marks `par`."""
     labels = list(figures.label.unique())
-    canvas = Figure(figsize=(8, 1.3 + 0.3 * len(labels)), layout="constrained")
+    canvas = Canvas(figsize=(8, 1.3 + 0.3 * len(labels)), layout="constrained")
     for axes, rules in zip(canvas.subplots(1, 2, sharex=True, sharey=True), RULES, strict=True):
         for n, (field, (colour, marker)) in enumerate(FIELDS.items()):
             rows = figures[(figures.rules == rules) & (figures.field == field)]
@@ -114,8 +116,8 @@ for outcome, axis in (
     if outcome == "challenger_edge":  # Among `learned` players the challenger is the weaker.
         for figures in (base, effects):
             among = figures.field == "learned"
-            turned = -figures.loc[among, ["estimate", "high", "low"]].to_numpy()
-            figures.loc[among, ["estimate", "low", "high"]] = turned
+            negated = -figures.loc[among, ["estimate", "high", "low"]].to_numpy()
+            figures.loc[among, ["estimate", "low", "high"]] = negated
     order = effects.estimate.abs().groupby(effects.label).transform("max")
     effects = effects.loc[order.sort_values(ascending=False, kind="stable").index]
     table(base, ".3f")

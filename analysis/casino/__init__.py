@@ -1,1 +1,1 @@
-"""Playing the casino games, and their reports."""
+"""The casino games' reports."""

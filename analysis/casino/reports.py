@@ -36,10 +36,10 @@ _BETS = {
 
 
 def _add_return(
-    out: Figures, mean: Quantity, payouts: Iterable[tuple[float, float]], **by: str
+    figures: Figures, mean: Quantity, payouts: Iterable[tuple[float, float]], **by: str
 ) -> None:
-    interval = return_interval(mean, payouts, out.critical()) if out.units > 1 else None
-    out.add("expected_return", mean.value, interval, out.units, by)
+    interval = return_interval(mean, payouts, figures.critical()) if figures.units > 1 else None
+    figures.add("expected_return", mean.value, interval, figures.units, by)
 
 
 class _Casino(Analysis):
@@ -130,32 +130,39 @@ class Baccarat(_Casino):
     game_name = translatable("Baccarat")
 
     def tally(self, table: pa.Table) -> Tallies:
-        lead = to_numpy(table["banker_total"]) - to_numpy(table["player_total"])
+        banker_lead = to_numpy(table["banker_total"]) - to_numpy(table["player_total"])
         return {
             "": Tally(
-                {"rounds": 1, "banker": lead > 0, "player": lead < 0, "tie": lead == 0}, len(table)
+                {
+                    "rounds": 1,
+                    "banker": banker_lead > 0,
+                    "player": banker_lead < 0,
+                    "tie": banker_lead == 0,
+                },
+                len(table),
             )
         }
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         tally, counts = tallies[""], baccarat.exact_counts(self.rules)
         chances = {bet: count / sum(counts.values()) for bet, count in counts.items()}
+        # For each winner, this is what each bet gains or loses.
         paid = {
             winner: baccarat.nets(self.rules, *(float(bet == winner) for bet in _BETS))
             for winner in _BETS
         }
         for bet, net in baccarat.nets(self.rules, *(tally[bet] for bet in _BETS)).items():
             payouts = [(paid[winner][bet], chance) for winner, chance in chances.items()]
-            _add_return(out, net / tally["rounds"], payouts, bet=bet)
-            out.add(
+            _add_return(figures, net / tally["rounds"], payouts, bet=bet)
+            figures.add(
                 "exact_expected_return",
                 baccarat.nets(self.rules, **chances)[bet],
                 None,
                 0,
                 {"bet": bet},
             )
-            out.share("win_rate", tally[bet], tally["rounds"], bet=bet)
-            out.add("exact_win_rate", chances[bet], None, sum(counts.values()), {"bet": bet})
+            figures.share("win_rate", tally[bet], tally["rounds"], bet=bet)
+            figures.add("exact_win_rate", chances[bet], None, sum(counts.values()), {"bet": bet})
 
     def sections(self, figures: Figures) -> list[Section]:
         def bet(figure: Figure) -> str:
@@ -171,24 +178,26 @@ class DoubleUp(_Casino):
     game_name = translatable("Double Up")
 
     def tally(self, table: pa.Table) -> Tallies:
-        features = {
+        measurements = {
             "rounds": 1,
             "net": to_numpy(table["net"]),
             "first": to_numpy(table["wins"]) > 0,
         }
-        return {"": Tally(features, len(table))}
+        return {"": Tally(measurements, len(table))}
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         tally, player = tallies[""], self.manifest.strategies[0]
         table, exact = double_up.strategy_table(self.rules, player.name, player.parameters)
         _add_return(
-            out, tally["net"] / tally["rounds"], double_up.payouts(self.rules, table).items()
+            figures, tally["net"] / tally["rounds"], double_up.payouts(self.rules, table).items()
         )
-        out.add("exact_expected_return", round(exact, 12) + 0.0, None, 0, {})
-        out.share("win_rate", tally["first"], tally["rounds"])
+        # Adding 0.0 turns a rounded -0.0 into 0.0.
+        figures.add("exact_expected_return", round(exact, 12) + 0.0, None, 0, {})
+        figures.share("win_rate", tally["first"], tally["rounds"])
         # Higher and lower are equally likely, once ties are set aside.
         cards = 52 * self.rules.decks
-        out.add("exact_win_rate", (cards - 4 * self.rules.decks) / (cards - 1) / 2, None, 0, {})
+        chance_of_no_tie = (cards - 4 * self.rules.decks) / (cards - 1)
+        figures.add("exact_win_rate", chance_of_no_tie / 2, None, 0, {})
 
     def sections(self, figures: Figures) -> list[Section]:
         title, wins = tr("The first pick"), shown(figures.one("win_rate"), "percent")
@@ -199,7 +208,7 @@ class DoubleUp(_Casino):
 
 class Blackjack(_Casino):
     game_name = translatable("Blackjack")
-    STIFF = range(12, 17)
+    STIFF_TOTALS = range(12, 17)  # One more card can bust these hard totals.
 
     def tally(self, table: pa.Table) -> Tallies:
         players, size = range(self.rules.players), len(table)
@@ -214,7 +223,7 @@ class Blackjack(_Casino):
         }
         for up in range(1, 11):
             tallies["up", up] = Tally({"rounds": ups == up, "busts": busts & (ups == up)}, size)
-        for total in self.STIFF:
+        for total in self.STIFF_TOTALS:
             dealt = starts == total
             tallies["start", total] = Tally(
                 {"hands": dealt.sum(axis=0), "net": (nets * dealt).sum(axis=0)}, size
@@ -226,33 +235,37 @@ class Blackjack(_Casino):
         shoe = full_shoe(self.rules)
         return {up: dealer_odds(self.rules, up, less(shoe, up))[BUST] for up in (*range(2, 11), 1)}
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         def add_return(metric: str, tally: Tally, **by: int) -> None:
             """A handful of hands may all end alike, which is no proof that the next will."""
             mean, hands = tally["net"] / tally["hands"], tally["hands"].value
-            if hands and out.units > 1 and not mean.error:
-                out.add(metric, mean.value, None, hands, by)
+            if hands and figures.units > 1 and not mean.standard_error:
+                figures.add(metric, mean.value, None, hands, by)
             else:
-                out.estimate(metric, mean, hands, **by)
+                figures.estimate(metric, mean, hands, **by)
 
         add_return("expected_return", tallies[""])
-        for total in self.STIFF:
+        for total in self.STIFF_TOTALS:
             add_return("return_by_start", tallies["start", total], total=total)
-        out.share("dealer_bust_rate", tallies[""]["busts"], tallies[""]["rounds"])
+        figures.share("dealer_bust_rate", tallies[""]["busts"], tallies[""]["rounds"])
+        # Four of the thirteen ranks count as ten.
         overall = sum(bust * (4 if up == 10 else 1) for up, bust in self._exact_busts.items()) / 13
-        out.add("exact_dealer_bust_rate", overall, None, 0, {})
+        figures.add("exact_dealer_bust_rate", overall, None, 0, {})
         for up, bust in self._exact_busts.items():
-            out.share(
+            figures.share(
                 "dealer_bust_rate",
                 tallies["up", up]["busts"],
                 tallies["up", up]["rounds"],
                 up_card=up,
             )
-            out.add("exact_dealer_bust_rate", bust, None, 0, {"up_card": up})
+            figures.add("exact_dealer_bust_rate", bust, None, 0, {"up_card": up})
 
     def sections(self, figures: Figures) -> list[Section]:
         def up_card(figure: Figure) -> str:
-            return {None: tr("Any"), 1: "A"}.get(up := figure.by.get("up_card"), str(up))
+            card = figure.by.get("up_card")
+            if card is None:
+                return tr("Any")
+            return "A" if card == 1 else str(card)
 
         busts = shown(figures.one("dealer_bust_rate"), "percent")
         twelve, sixteen = (

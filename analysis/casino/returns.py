@@ -3,28 +3,38 @@
 import math
 from collections.abc import Iterable
 
-from daifugo.analysis.estimates import FEW, Quantity, skewed_margin, wald
+from daifugo.analysis.estimates import Quantity
+from daifugo.analysis.intervals import (
+    FEW_EVENTS,
+    skewed_margin,
+    wald_interval,
+)
 
-# Limits on the skewness of the sample's mean. It is about 1 / sqrt(k) for a sample that expects k
-# of the payouts that matter most, so these stand for 100 of them and for 4.
+# These are limits on the skewness of the sample's mean. That skewness is about 1 / sqrt(k) if the
+# sample expects k of the payouts that matter most, so the limits stand for k = 100 and k = 4.
 _NEARLY_NORMAL, _TOO_SKEWED = 0.1, 0.5
 
 
 def return_interval(
     mean: Quantity, payouts: Iterable[tuple[float, float]], critical: float
 ) -> tuple[float, float] | None:
-    """`payouts` pairs each net gain with its chance. None if the rounds are too few to show them."""
+    """The interval of a mean return, or None if the rounds are too few to show the rare payouts.
+
+    `payouts` pairs each possible net gain with its exact probability.
+    """
     payouts, rounds = list(payouts), mean.tally.units
     if len(payouts) == 1:  # Every round ends alike, as when a streak is longer than any can be.
         return mean.value, mean.value
     exact = sum(net * chance for net, chance in payouts)
-    variance, third = (sum((net - exact) ** n * chance for net, chance in payouts) for n in (2, 3))
+    variance = sum((net - exact) ** 2 * chance for net, chance in payouts)
+    third_moment = sum((net - exact) ** 3 * chance for net, chance in payouts)
     error = math.sqrt(variance / rounds)
-    step = third / variance / rounds  # How far one of the rare payouts moves the mean.
-    low, high = wald(mean, critical)
+    # One of the rare payouts moves the mean by about `step`, and step / error is the skewness.
+    step = third_moment / variance / rounds
+    low, high = wald_interval(mean, critical)
     if abs(step) > _TOO_SKEWED * error:
         return None
-    if abs(step) <= _NEARLY_NORMAL * error and rounds >= FEW:
+    if abs(step) <= _NEARLY_NORMAL * error and rounds >= FEW_EVENTS:
         return low, high
     # A lucky sample is further above the truth than an unlucky one is below it.
     below = skewed_margin(error, max(step, 0), critical)

@@ -18,14 +18,14 @@ from matplotlib.figure import Figure as Canvas
 from daifugo.analysis.render.page import HeatMap, IntervalChart, number_text
 from daifugo.sim.errors import printable
 
-WIDTH = 5.4  # Inches: narrow enough to stay legible on a phone.
-# Okabe and Ito's, which colour-blind readers can tell apart.
+WIDTH = 5.4  # This is in inches, and narrow enough to stay legible on a phone.
+# These colours are from the Okabe-Ito palette, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00")
 _MARKERS = "osD^v"
 
 
 def font_file() -> Path:
-    """Importing matplotlib_fontja would change the user's default font."""
+    """Find the Japanese font without importing its package, which would change the default font."""
     spec = find_spec("matplotlib_fontja")
     assert spec and spec.origin
     return next(Path(spec.origin).parent.rglob("*.ttf"))
@@ -53,22 +53,23 @@ def _label(text: str, width: int) -> str:
 
 
 def draw(chart: IntervalChart | HeatMap) -> Canvas:
-    axes = _intervals(chart) if isinstance(chart, IntervalChart) else _heat_map(chart)
+    axes = _interval_chart(chart) if isinstance(chart, IntervalChart) else _heat_map(chart)
     assert isinstance(axes.figure, Canvas)
     return axes.figure
 
 
-def _intervals(chart: IntervalChart) -> Axes:
+def _interval_chart(chart: IntervalChart) -> Axes:
     rows = list(dict.fromkeys(label for figures in chart.series.values() for label in figures))
-    labels, count = [_label(row, 28) for row in rows], len(chart.series)
+    labels, series_count = [_label(row, 28) for row in rows], len(chart.series)
     lines = max(label.count("\n") + 1 for label in labels)
-    with _canvas(0.75 + 0.3 * (count > 1) + len(rows) * (0.14 + 0.17 * max(count, lines))) as axes:
+    legend_height = 0.3 if series_count > 1 else 0
+    row_height = 0.14 + 0.17 * max(series_count, lines)
+    with _canvas(0.75 + legend_height + len(rows) * row_height) as axes:
         handles = []
         for n, figures in enumerate(chart.series.values()):
-            y = (
-                np.array([rows.index(label) for label in figures])
-                + (n - (count - 1) / 2) * 0.7 / count
-            )
+            # The series are spread evenly over the middle 70% of each row.
+            offset = (n - (series_count - 1) / 2) * 0.7 / series_count
+            y = np.array([rows.index(label) for label in figures]) + offset
             low, middle, high = np.array(
                 [(f.low, f.estimate, f.high) for f in figures.values()], float
             ).T
@@ -79,22 +80,23 @@ def _intervals(chart: IntervalChart) -> Axes:
             axes.axvline(chart.par, color="0.3", linewidth=1, linestyle="--", zorder=1)
         if "percent" in chart.style:
             axes.xaxis.set_major_formatter(
-                ticker.PercentFormatter(1, symbol="%" * (chart.style == "percent"))
+                ticker.PercentFormatter(1, symbol="%" if chart.style == "percent" else "")
             )
         axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
         axes.set_yticks(range(len(rows)), labels)
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.set_xlabel(_label(chart.axis + " (pp)" * (chart.style == "percent change"), 36))
+        unit = " (pp)" if chart.style == "percent change" else ""
+        axes.set_xlabel(_label(chart.axis + unit, 36))
         axes.grid(axis="x", color="0.9")
         axes.set_axisbelow(True)
         axes.tick_params(length=0)
         axes.spines[["top", "right", "left"]].set_visible(False)
-        if count > 1:
+        if series_count > 1:
             for row in range(0, len(rows), 2):
                 axes.axhspan(row - 0.5, row + 0.5, color="0.96", zorder=0)
             names = [_label(name, 24) for name in chart.series]
             axes.figure.legend(
-                handles, names, loc="outside upper right", ncols=count, frameon=False
+                handles, names, loc="outside upper right", ncols=series_count, frameon=False
             )
     return axes
 
@@ -110,7 +112,8 @@ def _heat_map(chart: HeatMap) -> Axes:
     )
     scale = Normalize(0, np.nanmax(values)) if chart.par is None else CenteredNorm(chart.par)
     slanted = max(map(len, columns)) * len(columns) > 40
-    with _canvas(1.0 + 0.6 * slanted + 0.5 * len(rows)) as axes:
+    margin_height = 1.6 if slanted else 1.0
+    with _canvas(margin_height + 0.5 * len(rows)) as axes:
         image = axes.pcolormesh(values, norm=scale, cmap="Blues" if chart.par is None else "RdBu")
         for (y, x), value in np.ndenumerate(values):
             if not np.isnan(value):

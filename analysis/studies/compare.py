@@ -3,11 +3,14 @@
 from collections.abc import Hashable, Mapping
 from functools import cached_property
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.estimates import Departures, Features, Quantity, count_nonzero
+from daifugo.analysis.estimates import Measurements, Quantity, count_differing
 from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.render.page import (
     Cell,
     HeatMap,
@@ -22,11 +25,18 @@ from daifugo.analysis.sets import Array, Blocks, per_set
 from daifugo.analysis.studies.outcomes import points_range
 from daifugo.sim.language import tr
 
-Entry: TypeAlias = tuple[str, str | None]  # A strategy and its field; None at the mixed table.
 
+class Matchup(NamedTuple):
+    """A strategy and its field, which is the strategy that fills all the other seats."""
 
-def _by(entry: Entry) -> dict[str, str]:
-    return {"strategy": entry[0]} | ({} if entry[1] is None else {"field": entry[1]})
+    strategy: str
+    field: str | None  # This is None at the table that all the strategies share.
+
+    @property
+    def by(self) -> dict[str, str]:
+        if self.field is None:
+            return {"strategy": self.strategy}
+        return {"strategy": self.strategy, "field": self.field}
 
 
 class Comparison(SetsAnalysis):
@@ -35,76 +45,87 @@ class Comparison(SetsAnalysis):
         return "precision" in self.design
 
     @cached_property
-    def _seats(self) -> dict[Entry, dict[int, list[int]]]:
-        """For each entry, the players that it has in each arm."""
-        seats: dict[Entry, dict[int, list[int]]] = {}
+    def _players(self) -> dict[Matchup, dict[int, list[int]]]:
+        """For each matchup, the players that use its strategy, by arm."""
+        seats: dict[Matchup, dict[int, list[int]]] = {}
         for arm in self.arms:
             if "field" in arm.label:
-                entry = arm.label["challenger"], arm.label["field"]
-                seats.setdefault(entry, {})[arm.number] = [arm.label["player"]]
+                matchup = Matchup(arm.label["challenger"], arm.label["field"])
+                seats.setdefault(matchup, {})[arm.number] = [arm.label["player"]]
             else:
                 for strategy in arm.strategies:
-                    seats.setdefault((strategy, None), {})[arm.number] = arm.players_of(strategy)
+                    seats.setdefault(Matchup(strategy, None), {})[arm.number] = arm.players_of(
+                        strategy
+                    )
         return seats
 
     @cached_property
-    def _pairs(self) -> list[tuple[Entry, Entry]]:
-        return [(a, b) for a, b in combinations(self._seats, 2) if a[1] == b[1]]
+    def _pairs(self) -> list[tuple[Matchup, Matchup]]:
+        """Every two matchups that have the same field, and so can be compared."""
+        return [(a, b) for a, b in combinations(self._players, 2) if a.field == b.field]
 
     @property
     def _par(self) -> float:
+        """The points a game that equal players would each average."""
         return sum(self.rules.points) / self.rules.players
 
-    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
         groups: dict[Hashable, dict[Hashable, Array]] = {}
         means = {}
-        for entry, seats in self._seats.items():
+        for matchup, seats in self._players.items():
             own = [(blocks[arm], players) for arm, players in seats.items()]
             games = self.rules.games_per_set * sum(map(len, seats.values()))
-            field = groups.setdefault(("points", entry[1]), {})
-            field["points", entry] = sum(per_set(sets.points[players]) for sets, players in own)
-            field["games", entry] = games
-            means[entry] = field["points", entry] / games
-            field["off par", entry] = count_nonzero(means[entry] - self._par)
+            # Matchups with the same field share a tally, so that their differences are paired.
+            field = groups.setdefault(("points", matchup.field), {})
+            field["points", matchup] = sum(per_set(sets.points[players]) for sets, players in own)
+            field["games", matchup] = games
+            means[matchup] = field["points", matchup] / games
+            field["off par", matchup] = count_differing(means[matchup] - self._par)
             wins: Array = sum(per_set(sets.place[players] == 1) for sets, players in own)
-            groups[entry] = {
+            groups[matchup] = {
                 "games": games,
                 "wins": wins,
-                "off par": count_nonzero(wins / games - 1 / self.rules.players),
+                "off par": count_differing(wins / games - 1 / self.rules.players),
                 "reigning": sum(per_set(sets.previous[players] == 1) for sets, players in own),
                 "falls": sum(per_set(sets.finished("fell")[players]) for sets, players in own),
             }
         for a, b in self._pairs:
-            groups["points", a[1]]["differ", a, b] = count_nonzero(means[a] - means[b])
+            groups["points", a.field]["differ", a, b] = count_differing(means[a] - means[b])
         return groups
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
-        def points(entry: Entry) -> Quantity:
-            tally = tallies["points", entry[1]]
-            return tally["points", entry] / tally["games", entry]
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
+        def points(matchup: Matchup) -> Quantity:
+            tally = tallies["points", matchup.field]
+            return tally["points", matchup] / tally["games", matchup]
 
-        family = len(self._seats) + len(self._pairs)
+        family = len(self._players) + len(self._pairs)
         scale = min(self.rules.points), max(self.rules.points)
-        for entry in self._seats:
-            tally, by = tallies[entry], _by(entry)
+        for matchup in self._players:
+            tally, by = tallies[matchup], matchup.by
             games = tally["games"]
             scores = wins = None  # Against itself, a strategy is exactly at par.
-            if entry[0] != entry[1]:
-                scores = Departures(tallies["points", entry[1]].counts["off par", entry], *scale)
-                wins = Departures(tally.counts["off par"], 0, 1)
-            out.paired("points_per_game", points(entry), games.value, scores, family, **by)
-            out.paired_share("win_rate", tally["wins"] / games, games.value, wins, **by)
+            if matchup.strategy != matchup.field:
+                scores = DifferingBlocks(
+                    tallies["points", matchup.field].counts["off par", matchup], *scale
+                )
+                wins = DifferingBlocks(tally.counts["off par"], 0, 1)
+            figures.paired("points_per_game", points(matchup), games.value, scores, family, **by)
+            figures.paired_share("win_rate", tally["wins"] / games, games.value, wins, **by)
             if self.rules.miyako_ochi:
-                out.share("fall_rate", tally["falls"], tally["reigning"], **by)
+                figures.share("fall_rate", tally["falls"], tally["reigning"], **by)
             else:
-                out.missing("fall_rate", **by)
-        most = points_range(self.rules)
+                figures.missing("fall_rate", **by)
+        limit = points_range(self.rules)
         for a, b in self._pairs:
-            gap, over = points(a) - points(b), tallies[a]["games"].value
-            departures = Departures(tallies["points", a[1]].counts["differ", a, b], -most, most)
-            out.paired("points_difference", gap, over, departures, family, **_by(a), other=b[0])
+            gap, denominator = points(a) - points(b), tallies[a]["games"].value
+            differing = DifferingBlocks(
+                tallies["points", a.field].counts["differ", a, b], -limit, limit
+            )
+            figures.paired(
+                "points_difference", gap, denominator, differing, family, **a.by, other=b.strategy
+            )
         for spec, seconds in self.manifest.cpu_per_decision.items():
-            out.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
+            figures.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
 
     def margin(self, figures: Figures) -> float:
         """Half the width of the widest of the simultaneous intervals."""
@@ -118,7 +139,7 @@ class Comparison(SetsAnalysis):
         return ", ".join(strategy.spec for strategy in self.manifest.strategies)
 
     def sections(self, figures: Figures) -> list[Section]:
-        fields = list(dict.fromkeys(field for _, field in self._seats))
+        fields = list(dict.fromkeys(field for _, field in self._players))
         sections = [self._field_section(figures, field) for field in fields]
         if len(fields) > 1:
             sections.insert(0, self._matrix_section(figures))
@@ -163,23 +184,23 @@ class Comparison(SetsAnalysis):
         )
 
     def _field_section(self, figures: Figures, field: str | None) -> Section:
-        def of(metric: str) -> list[Figure]:
+        def in_field(metric: str) -> list[Figure]:
             return [figure for figure in figures.select(metric) if figure.by.get("field") == field]
 
         def name(figure: Figure) -> str:
             return " - ".join(figure.by[key] for key in ("strategy", "other") if key in figure.by)
 
-        points, axis = of("points_per_game"), tr("Points a game")
+        points, axis = in_field("points_per_game"), tr("Points a game")
         best = max(points, key=lambda figure: figure.estimate or 0)
         columns: dict[str, Any] = {
             axis: (points, "number"),
-            tr("Wins"): (of("win_rate"), "percent"),
+            tr("Wins"): (in_field("win_rate"), "percent"),
         }
         tables = [figure_table(tr("Strategy"), name, columns)]
         if self.rules.miyako_ochi:
-            columns = {tr("Falls as champion"): (of("fall_rate"), "percent")}
+            columns = {tr("Falls as champion"): (in_field("fall_rate"), "percent")}
             tables.append(figure_table(tr("Strategy"), name, columns))
-        if differences := of("points_difference"):
+        if differences := in_field("points_difference"):
             columns = {tr("Difference in points"): (differences, "change")}
             tables.append(figure_table(tr("Pair"), name, columns))
         chart = f"points_per_game against {field}" if field else "points_per_game"
@@ -196,7 +217,9 @@ class Comparison(SetsAnalysis):
             if "field" in figure.by:
                 cells.setdefault(figure.by["strategy"], {})[figure.by["field"]] = figure
         winners = [
-            s for s, row in cells.items() if all((f.low or -1e9) > self._par for f in row.values())
+            strategy
+            for strategy, row in cells.items()
+            if all(figure.low is not None and figure.low > self._par for figure in row.values())
         ]
         names = tr(" and ").join(winners)
         corner, across = tr("Strategy"), tr("Field")

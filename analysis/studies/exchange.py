@@ -1,12 +1,19 @@
-"""What the card exchange is worth: each game against the same deal and places without it."""
+"""What the card exchange is worth: each game against the same deal and places without it.
+
+A fork is an arm that replays each real game from its deal and places, under other rules. A dose is
+a value of the `exchange` option, such as (2, 1). The empty dose means no exchange.
+"""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Departures, Features, count_nonzero, total
+from daifugo.analysis.estimates import Measurements, count_differing, total
 from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.render.names import (
     place_label,
 )
@@ -23,7 +30,7 @@ _WHOLE_SETS = OnAndOff("exchange", "exchange_set_effect", on=0, off=1)
 class Exchange(SetsAnalysis):
     @cached_property
     def _forks(self) -> dict[tuple[tuple[int, ...], bool], int]:
-        """The arms that start each game from the real places."""
+        """The number of each arm that starts from the real places, by its dose and its 都落ち rule."""
         forks = [arm for arm in self.arms if arm.number != _WHOLE_SETS.off]
         return {(arm.rules.exchange, arm.rules.miyako_ochi): arm.number for arm in forks}
 
@@ -33,49 +40,55 @@ class Exchange(SetsAnalysis):
 
     def _contrasts(self) -> Iterator[tuple[str, dict[str, Any], list[tuple[int, int]]]]:
         """Each effect's metric, its `by`, and the arms that it adds (1) and subtracts (-1)."""
-        real, falls = self.rules.exchange, self.rules.miyako_ochi
+        real_dose, real_miyako_ochi = self.rules.exchange, self.rules.miyako_ochi
 
         def gain(dose: tuple[int, ...], miyako_ochi: bool, sign: int = 1) -> list[tuple[int, int]]:
+            """The arm with this dose, less the arm with no exchange."""
             return [(self._forks[dose, miyako_ochi], sign), (self._forks[(), miyako_ochi], -sign)]
 
-        yield "exchange_effect", {}, gain(real, falls)
+        yield "exchange_effect", {}, gain(real_dose, real_miyako_ochi)
         for on in (True, False):
-            yield "exchange_effect_by_miyako_ochi", {"miyako_ochi": on}, gain(real, on)
-        yield "exchange_miyako_ochi_interaction", {}, gain(real, True) + gain(real, False, -1)
+            yield "exchange_effect_by_miyako_ochi", {"miyako_ochi": on}, gain(real_dose, on)
+        yield (
+            "exchange_miyako_ochi_interaction",
+            {},
+            gain(real_dose, True) + gain(real_dose, False, -1),
+        )
         for dose in sorted({dose for dose, _ in self._forks}):
-            yield "exchange_dose_effect", {"dose": list(dose)}, gain(dose, falls)
+            yield "exchange_dose_effect", {"dose": list(dose)}, gain(dose, real_miyako_ochi)
 
-    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
         previous = blocks[0].previous
         points = {arm: blocks[arm].points[:, 1:] for arm in self._forks.values()}
-        groups: dict[Any, Features] = _WHOLE_SETS.features(blocks)
+        groups: dict[Any, Measurements] = _WHOLE_SETS.measure(blocks)
         for place in self._places:
             held = previous == place
             group: dict[Any, Any] = {arm: per_set(earned * held) for arm, earned in points.items()}
             for n, (_, _, terms) in enumerate(self._contrasts()):
-                group["differ", n] = count_nonzero(sum(group[arm] * sign for arm, sign in terms))
+                group["differ", n] = count_differing(sum(group[arm] * sign for arm, sign in terms))
             groups[place] = {"games": later_games(self.rules), **group}
         return groups
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         for place in self._places:
             tally = tallies[place]
             games = tally["games"]
             for n, (metric, by, terms) in enumerate(self._contrasts()):
                 effect = total(tally[arm] * sign for arm, sign in terms) / games
-                most = points_range(self.rules) * len(terms) / 2
-                departures = Departures(tally.counts["differ", n], -most, most)
+                differences = len(terms) / 2
+                limit = points_range(self.rules) * differences
+                differing = DifferingBlocks(tally.counts["differ", n], -limit, limit)
                 identical = len({arm for arm, _ in terms}) == 1
-                out.paired(
+                figures.paired(
                     metric,
                     effect,
                     games.value,
-                    None if identical else departures,
+                    None if identical else differing,
                     place=place,
                     **by,
                 )
-            out.mean("points_by_previous_place", tally[0], games, previous_place=place)
-        _WHOLE_SETS.figures(out, tallies, self.rules)
+            figures.mean("points_by_previous_place", tally[0], games, previous_place=place)
+        _WHOLE_SETS.add_figures(figures, tallies, self.rules)
 
     def title(self) -> str:
         return tr("The effect of the card exchange")
@@ -88,7 +101,7 @@ class Exchange(SetsAnalysis):
             title: str, answer: str, chart: str, columns: dict[str, list[Figure]]
         ) -> Section:
             styled: dict[str, tuple[list[Figure], Style]] = {
-                k: (v, "change") for k, v in columns.items()
+                name: (column, "change") for name, column in columns.items()
             }
             series = {name: by_label(column, place) for name, column in columns.items()}
             table = figure_table(tr("Previous place"), place, styled)

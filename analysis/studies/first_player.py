@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Departures, Features, count_nonzero
+from daifugo.analysis.estimates import Measurements, count_differing
 from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.render.names import (
     place_label,
 )
@@ -21,33 +24,40 @@ from daifugo.sim.language import tr
 
 
 class FirstPlayer(SetsAnalysis):
-    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
         real, *replays = blocks
         others = real.players - 1
-        # Points when leading, less the mean when another leads, times `others` to keep it whole.
-        gain: Array = sum(
-            sets.points * (sets.leads * np.int32(real.players) - 1) for sets in replays
-        )
+        # A player's gain is their points when leading, less their mean when another player leads.
+        # It is kept multiplied by `others`, so that it stays a whole number: the replay that they
+        # lead has the weight `others`, and every other replay has the weight -1.
+        gain: Array = 0
+        for sets in replays:
+            weight = np.where(sets.leads, np.int32(others), np.int32(-1))
+            gain += sets.points * weight
         lead: dict[Hashable, Array] = {"first game": per_set(gain[:, 0])}
         for place in range(1, real.players + 1):
             lead[place] = per_set(gain[:, 1:] * (real.previous == place))
-        lead |= {("differ", key): count_nonzero(gains) for key, gains in lead.items()}
-        return {"first games": first_player.features(real), "lead": {"sets": others, **lead}}
+        lead |= {("differ", key): count_differing(gains) for key, gains in lead.items()}
+        # Counting each set `others` times undoes the multiplication.
+        return {"first games": first_player.measure(real), "lead": {"sets": others, **lead}}
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
-        first_player.figures(out, tallies["first games"], self.arms[0])
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
+        first_player.add_figures(figures, tallies["first games"], self.arms[0])
         tally, players = tallies["lead"], self.rules.players
-        most = points_range(self.rules)
+        limit = points_range(self.rules)
 
-        def departures(key: Hashable) -> Departures:
-            return Departures(tally.counts["differ", key], -most, most)
+        def differing(key: Hashable) -> DifferingBlocks:
+            return DifferingBlocks(tally.counts["differ", key], -limit, limit)
 
+        # The first game's gain was summed over all the players.
         first = tally["first game"] / tally["sets"] / players
-        out.paired("first_game_lead_effect", first, out.units, departures("first game"))
+        figures.paired("first_game_lead_effect", first, figures.units, differing("first game"))
         later = self.rules.games_per_set - 1
         for place in range(1, players + 1):
             effect = tally[place] / (tally["sets"] * later)
-            out.paired("lead_effect", effect, out.units * later, departures(place), place=place)
+            figures.paired(
+                "lead_effect", effect, figures.units * later, differing(place), place=place
+            )
 
     def title(self) -> str:
         return tr("First-player advantage")

@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Features
+from daifugo.analysis.estimates import Measurements
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.names import (
     champion_title,
 )
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.sets import Blocks
-from daifugo.analysis.studies.outcomes import OnAndOff
+from daifugo.analysis.studies.outcomes import CHAMPION_STAYS, MOBILITY, OnAndOff
 from daifugo.analysis.topics import miyako_ochi
 from daifugo.sim.language import tr
 
@@ -20,29 +20,32 @@ from daifugo.sim.language import tr
 class MiyakoOchi(SetsAnalysis):
     @cached_property
     def _paired(self) -> OnAndOff:
+        """Arm 0 has the run's own rules, and arm 1 has 都落ち switched."""
         on = 0 if self.rules.miyako_ochi else 1
         return OnAndOff("miyako_ochi", "miyako_ochi_effect", on=on, off=1 - on)
 
-    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
-        groups: dict[Any, Features] = self._paired.features(blocks)
-        return groups | {"falls": miyako_ochi.features(blocks[0])}
+    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
+        groups: dict[Any, Measurements] = self._paired.measure(blocks)
+        return groups | {"falls": miyako_ochi.measure(blocks[0])}
 
-    def figures(self, out: Figures, tallies: Tallies) -> None:
-        miyako_ochi.figures(out, tallies["falls"], self.arms[0])
-        self._paired.figures(out, tallies, self.rules)
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
+        miyako_ochi.add_figures(figures, tallies["falls"], self.arms[0])
+        self._paired.add_figures(figures, tallies, self.rules)
 
     def title(self) -> str:
         return tr("How often 都落ち happens, and what it does")
 
     def sections(self, figures: Figures) -> list[Section]:
         effects = {
-            o: figures.one(self._paired.metric, outcome=o.name) for o in self._paired.outcomes
+            outcome: figures.one(self._paired.metric, outcome=outcome.name)
+            for outcome in self._paired.outcomes
         }
-        stays, _, mobility, _ = (shown(figure, o.change) for o, figure in effects.items())
+        stays = shown(effects[CHAMPION_STAYS], CHAMPION_STAYS.change_style)
+        mobility = shown(effects[MOBILITY], MOBILITY.change_style)
         rates = {
-            o.label(self.rules.players): figure
-            for o, figure in effects.items()
-            if o.style == "percent"
+            outcome.label(self.rules.players): figure
+            for outcome, figure in effects.items()
+            if outcome.style == "percent"
         }
         axis = tr("Effect of the rule")
         return [

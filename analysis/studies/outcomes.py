@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from daifugo.analysis.base import Tallies
-from daifugo.analysis.estimates import Departures, Features, Quantity, Tally, count_nonzero
+from daifugo.analysis.estimates import Measurements, Tally, count_differing
 from daifugo.analysis.figures import Figures
+from daifugo.analysis.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.render.names import (
     champion_title,
 )
@@ -19,46 +22,59 @@ from daifugo.sim.rules.options import Rules
 
 
 @dataclass(frozen=True)
-class Outcome:
-    name: str
-    heading: str  # In English. `label` translates it.
+class SetOutcome:
+    """A number that each set has, such as its 都落ち rate: `total` divided by `denominator`."""
+
+    name: str  # The outcome's name in `--json`.
+    heading: str  # This is in English, and `label` translates it.
     style: Style
-    total: Callable[[Sets], Array]  # For each set.
-    over: Callable[[Rules], int]  # How many a set's total is over; 0 if there is no answer.
-    limits: Callable[[Rules], tuple[float, float]] = lambda rules: (0, 1)  # Of one set's mean.
-    counts_bonus: bool = False
+    total: Callable[[Sets], Array]  # This gives a total for each set.
+    denominator: Callable[[Rules], int]  # This gives 0 if the rules leave the outcome undefined.
+    # This gives the lowest and the highest value that one set can have.
+    limits: Callable[[Rules], tuple[float, float]] = lambda rules: (0, 1)
+    counts_bonus: bool = False  # Whether the outcome includes `last_game_bonus`.
 
     @property
-    def change(self) -> Style:
+    def change_style(self) -> Style:
+        """The style of a difference in this outcome."""
         return "percent change" if "percent" in self.style else "change"
 
     def label(self, players: int) -> str:
         return tr(self.heading, champion=champion_title(players).capitalize())
 
-    def features(self, arms: Mapping[int, Sets]) -> dict[Any, Any]:
-        means = {
-            n: self.total(s) / self.over(s.rules) for n, s in arms.items() if self.over(s.rules)
-        }
-        return {"sets": 1, **means}
+    def measure(self, arms: Mapping[int, Sets]) -> dict[Any, Any]:
+        """Each set's value, keyed by arm. An arm where the outcome is undefined is left out."""
+        measured: dict[Any, Any] = {"sets": 1}
+        for number, sets in arms.items():
+            if denominator := self.denominator(sets.rules):
+                measured[number] = self.total(sets) / denominator
+        return measured
 
-    def departures(self, blocks: int, terms: Iterable[tuple[Rules, float]]) -> Departures:
-        """For a weighted sum of this outcome under several rules."""
-        ends = [sorted(weight * end for end in self.limits(rules)) for rules, weight in terms]
-        return Departures(blocks, sum(low for low, _ in ends), sum(high for _, high in ends))
+    def differing(self, blocks: int, terms: Iterable[tuple[Rules, float]]) -> DifferingBlocks:
+        """Pair a count of differing blocks with the range of a weighted sum of this outcome.
 
-    def add(self, out: Figures, tally: Tally, arm: int, rules: Rules, /, **by: object) -> None:
-        value, over = mean_of(tally, arm), out.units * self.over(rules)
-        if value and self.style == "percent":
-            out.probability(self.name, value, over, **by)
-        else:
-            out.estimate(self.name, value, over, **by)
+        `terms` has the rules and the weight of each arm in the sum.
+        """
+        lower_limit = upper_limit = 0.0
+        for rules, weight in terms:
+            weighted_limits = [weight * limit for limit in self.limits(rules)]
+            lower_limit += min(weighted_limits)
+            upper_limit += max(weighted_limits)
+        return DifferingBlocks(blocks, lower_limit, upper_limit)
 
-
-def mean_of(tally: Tally, arm: int) -> Quantity | None:
-    return tally[arm] / tally["sets"] if arm in tally else None
+    def add_figure(
+        self, figures: Figures, tally: Tally, arm: int, rules: Rules, /, **by: object
+    ) -> None:
+        """Add the outcome's mean in one arm, which played by `rules`."""
+        if arm not in tally:
+            figures.missing(self.name, **by)
+            return
+        add = figures.probability if self.style == "percent" else figures.estimate
+        add(self.name, tally[arm] / tally["sets"], figures.units * self.denominator(rules), **by)
 
 
 def later_games(rules: Rules) -> int:
+    """The number of games in a set that begin with places from a previous game."""
     return rules.games_per_set - 1
 
 
@@ -69,88 +85,97 @@ def points_range(rules: Rules) -> int:
 
 def _seat_gap(sets: Sets) -> Array:
     seat = sets.seat[:, 0]
-    return per_set(sets.won_set & (seat == 0)) - per_set(sets.won_set & (seat == sets.players - 1))
+    first_seat_won = per_set(sets.won_set & (seat == 0))
+    last_seat_won = per_set(sets.won_set & (seat == sets.players - 1))
+    return first_seat_won - last_seat_won
 
 
-def _rises(sets: Sets, start: int) -> Array:
-    return per_set((sets.previous == start) & (sets.place[:, 1:] == 1))
+def _wins_from(sets: Sets, previous_place: int) -> Array:
+    return per_set((sets.previous == previous_place) & (sets.place[:, 1:] == 1))
 
 
 def _mobility(sets: Sets) -> Array:
     games = later_games(sets.rules)
-    return games * mobility(per_set(sets.previous == sets.place[:, 1:]), games, sets.players)
+    stays = per_set(sets.previous == sets.place[:, 1:])
+    return games * mobility(stays, games, sets.players)
 
 
-MIYAKO_OCHI = Outcome(
-    "miyako_ochi_rate",
-    translatable("都落ち rate"),
-    "percent",
-    lambda sets: per_set(sets.column("toppled_by") >= 0),
-    lambda rules: later_games(rules) * rules.miyako_ochi,
+def _spread_limits(rules: Rules) -> tuple[float, float]:
+    """A standard deviation is at most half of the range (Popoviciu's inequality)."""
+    range_of_totals = rules.games_per_set * points_range(rules) + abs(rules.last_game_bonus)
+    return 0, range_of_totals / 2
+
+
+MIYAKO_OCHI = SetOutcome(
+    name="miyako_ochi_rate",
+    heading=translatable("都落ち rate"),
+    style="percent",
+    total=lambda sets: per_set(sets.column("toppled_by") >= 0),
+    denominator=lambda rules: later_games(rules) if rules.miyako_ochi else 0,
 )
-FIRST_PLAYER = Outcome(
-    "first_player_advantage",
-    translatable("First leader's win rate over par"),
-    "percent change",
-    lambda sets: first_leader_wins(sets) - 1 / sets.players,
-    lambda rules: 1,
-    lambda rules: (-1 / rules.players, 1 - 1 / rules.players),
+FIRST_PLAYER = SetOutcome(
+    name="first_player_advantage",
+    heading=translatable("First leader's win rate over par"),
+    style="percent change",
+    total=lambda sets: first_leader_wins(sets) - 1 / sets.players,
+    denominator=lambda rules: 1,
+    limits=lambda rules: (-1 / rules.players, 1 - 1 / rules.players),
 )
-SEAT_GAP = Outcome(
-    "seat_gap",
-    translatable("Sets won from the first seat, less the last"),
-    "percent change",
-    _seat_gap,
-    lambda rules: 1,
-    lambda rules: (-1, 1),
+SEAT_GAP = SetOutcome(
+    name="seat_gap",
+    heading=translatable("Sets won from the first seat, less the last"),
+    style="percent change",
+    total=_seat_gap,
+    denominator=lambda rules: 1,
+    limits=lambda rules: (-1, 1),
     counts_bonus=True,
 )
-CHAMPION_LAST = Outcome(
-    "champion_last_rate",
-    translatable("{champion} comes last"),
-    "percent",
-    lambda sets: per_set((sets.previous == 1) & (sets.place[:, 1:] == sets.players)),
-    later_games,
+CHAMPION_LAST = SetOutcome(
+    name="champion_last_rate",
+    heading=translatable("{champion} comes last"),
+    style="percent",
+    total=lambda sets: per_set((sets.previous == 1) & (sets.place[:, 1:] == sets.players)),
+    denominator=later_games,
 )
-CHAMPION_STAYS = Outcome(
-    "champion_stay_rate",
-    translatable("{champion} wins again"),
-    "percent",
-    lambda sets: _rises(sets, 1),
-    later_games,
+CHAMPION_STAYS = SetOutcome(
+    name="champion_stay_rate",
+    heading=translatable("{champion} wins again"),
+    style="percent",
+    total=lambda sets: _wins_from(sets, 1),
+    denominator=later_games,
 )
-MOBILITY = Outcome(
-    "place_mobility",
-    translatable("Place mobility"),
-    "number",
-    _mobility,
-    later_games,
-    lambda rules: (0, rules.players / (rules.players - 1)),
+MOBILITY = SetOutcome(
+    name="place_mobility",
+    heading=translatable("Place mobility"),
+    style="number",
+    total=_mobility,
+    denominator=later_games,
+    limits=lambda rules: (0, rules.players / (rules.players - 1)),
 )
-BOTTOM_TO_TOP = Outcome(
-    "bottom_to_top_rate",
-    translatable("Poorest wins next"),
-    "percent",
-    lambda sets: _rises(sets, sets.players),
-    later_games,
+BOTTOM_TO_TOP = SetOutcome(
+    name="bottom_to_top_rate",
+    heading=translatable("Poorest wins next"),
+    style="percent",
+    total=lambda sets: _wins_from(sets, sets.players),
+    denominator=later_games,
 )
-SPREAD = Outcome(
-    "set_spread",
-    translatable("Spread of set totals (SD)"),
-    "number",
-    lambda sets: sets.totals.std(axis=0),
-    lambda rules: 1,
-    lambda rules: (0, (rules.games_per_set * points_range(rules) + abs(rules.last_game_bonus)) / 2),
+SPREAD = SetOutcome(
+    name="set_spread",
+    heading=translatable("Spread of set totals (SD)"),
+    style="number",
+    total=lambda sets: sets.totals.std(axis=0),
+    denominator=lambda rules: 1,
+    limits=_spread_limits,
     counts_bonus=True,
 )
-LENGTH = Outcome(
-    "turns_per_game",
-    translatable("Turns a game"),
-    "number",
-    lambda sets: per_set(sets.column("turns")),
-    lambda rules: rules.games_per_set,
+LENGTH = SetOutcome(
+    name="turns_per_game",
+    heading=translatable("Turns a game"),
+    style="number",
+    total=lambda sets: per_set(sets.column("turns")),
+    denominator=lambda rules: rules.games_per_set,
     # At the longest, every card is played alone and everyone then passes.
-    lambda rules: (0, rules._cards_dealt * (rules.players + 1)),
+    limits=lambda rules: (0, rules._cards_dealt * (rules.players + 1)),
 )
 
 
@@ -160,27 +185,27 @@ class OnAndOff:
 
     option: str
     metric: str
-    on: int
-    off: int
+    on: int  # The number of the arm that has the rule.
+    off: int  # The number of the arm that lacks it.
     outcomes = (CHAMPION_STAYS, BOTTOM_TO_TOP, MOBILITY, SPREAD)
 
-    def features(self, arms: Iterable[Sets]) -> dict[Any, Features]:
+    def measure(self, arms: Iterable[Sets]) -> dict[Any, Measurements]:
         both = {sets.arm.number: sets for sets in arms if sets.arm.number in (self.on, self.off)}
-        groups: dict[Any, Features] = {}
+        groups: dict[Any, Measurements] = {}
         for outcome in self.outcomes:
-            means = outcome.features(both)
-            groups[outcome] = means | {"differ": count_nonzero(means[self.on] - means[self.off])}
+            means = outcome.measure(both)
+            groups[outcome] = means | {"differ": count_differing(means[self.on] - means[self.off])}
         return groups
 
-    def figures(self, out: Figures, tallies: Tallies, rules: Rules) -> None:
+    def add_figures(self, figures: Figures, tallies: Tallies, rules: Rules) -> None:
         for outcome in self.outcomes:
             tally = tallies[outcome]
-            outcome.add(out, tally, self.on, rules, **{self.option: True})
-            outcome.add(out, tally, self.off, rules, **{self.option: False})
+            outcome.add_figure(figures, tally, self.on, rules, **{self.option: True})
+            outcome.add_figure(figures, tally, self.off, rules, **{self.option: False})
             effect = (tally[self.on] - tally[self.off]) / tally["sets"]
-            departures = outcome.departures(tally.counts["differ"], [(rules, 1), (rules, -1)])
-            over = out.units * outcome.over(rules)
-            out.paired(self.metric, effect, over, departures, outcome=outcome.name)
+            differing = outcome.differing(tally.counts["differ"], [(rules, 1), (rules, -1)])
+            denominator = figures.units * outcome.denominator(rules)
+            figures.paired(self.metric, effect, denominator, differing, outcome=outcome.name)
 
     def table(self, figures: Figures, players: int) -> TextTable:
         header = ["", tr("With"), tr("Without"), tr("Effect")]
@@ -189,7 +214,7 @@ class OnAndOff:
                 outcome.label(players),
                 table_cell(figures.one(outcome.name, **{self.option: True}), outcome.style),
                 table_cell(figures.one(outcome.name, **{self.option: False}), outcome.style),
-                table_cell(figures.one(self.metric, outcome=outcome.name), outcome.change),
+                table_cell(figures.one(self.metric, outcome=outcome.name), outcome.change_style),
             ]
             for outcome in self.outcomes
         ]

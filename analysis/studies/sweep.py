@@ -1,22 +1,22 @@
 """The analysis of a sweep: main effects and two-way interactions, contrasted within blocks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
-from itertools import combinations, product
-from typing import Any, NamedTuple
+from itertools import product
+from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
 from daifugo.analysis.estimates import (
     NEGLIGIBLE,
-    Departures,
-    Features,
-    Quantity,
+    Measurements,
     Tally,
-    count_nonzero,
-    total,
+    count_differing,
 )
 from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.render.names import (
     champion_title,
     options_text,
@@ -26,7 +26,12 @@ from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable
 from daifugo.analysis.render.tables import by_label
 from daifugo.analysis.sets import Array, Blocks, Sets, lineup_text, per_set
 from daifugo.analysis.studies import outcomes
-from daifugo.analysis.studies.outcomes import Outcome, points_range
+from daifugo.analysis.studies.contrasts import (
+    Contrast,
+    factorial_contrasts,
+    one_at_a_time_contrasts,
+)
+from daifugo.analysis.studies.outcomes import SetOutcome, points_range
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import option_name
@@ -36,28 +41,31 @@ MAX_CELLS_SHOWN = 16
 
 
 def _edge(sets: Sets) -> Array:
-    """The challenger's points less the field's mean. Over its arms, that sums to a mean over seats."""
-    own, players = per_set(sets.points[sets.arm.label["player"]]), sets.players
-    return (players * own - sum(sets.rules.points) * sets.games) / (players - 1)
+    """The challenger's points in each set, less the mean of the other players' points."""
+    own_points = per_set(sets.points[sets.arm.label["player"]])
+    all_points = sum(sets.rules.points) * sets.games
+    # This is own - (all - own) / (players - 1), over a common denominator.
+    return (sets.players * own_points - all_points) / (sets.players - 1)
 
 
-EDGE = Outcome(
-    "challenger_edge",
-    translatable("Challenger's edge (points a game)"),
-    "change",
-    _edge,
-    lambda rules: rules.games_per_set * rules.players,
-    lambda rules: (-points_range(rules), points_range(rules)),
+# The challenger takes each seat in turn, so these denominators count all its seatings.
+EDGE = SetOutcome(
+    name="challenger_edge",
+    heading=translatable("Challenger's edge (points a game)"),
+    style="change",
+    total=_edge,
+    denominator=lambda rules: rules.games_per_set * rules.players,
+    limits=lambda rules: (-points_range(rules), points_range(rules)),
 )
-SET_WINS = Outcome(
-    "challenger_set_win_rate",
-    translatable("Sets won by the challenger"),
-    "percent",
-    lambda sets: sets.won_set[sets.arm.label["player"]],
-    lambda rules: rules.players,
+SET_WINS = SetOutcome(
+    name="challenger_set_win_rate",
+    heading=translatable("Sets won by the challenger"),
+    style="percent",
+    total=lambda sets: sets.won_set[sets.arm.label["player"]],
+    denominator=lambda rules: rules.players,
     counts_bonus=True,
 )
-_OF_THE_FIELD = (
+_FIELD_OUTCOMES = (
     outcomes.MIYAKO_OCHI,
     outcomes.CHAMPION_LAST,
     outcomes.FIRST_PLAYER,
@@ -66,66 +74,65 @@ _OF_THE_FIELD = (
     outcomes.BOTTOM_TO_TOP,
     outcomes.LENGTH,
 )
-_OF_THE_CHALLENGER = (EDGE, SET_WINS)
+_CHALLENGER_OUTCOMES = (EDGE, SET_WINS)
 # These are cross-checks on the other outcomes, and their effects are a family of their own.
 _CROSS_CHECKS = (outcomes.CHAMPION_LAST, outcomes.SEAT_GAP, SET_WINS)
 
 
-def _par(outcome: Outcome, rules: Rules) -> float:
+def _par(outcome: SetOutcome, rules: Rules) -> float:
     """What every set gives a challenger that plays as its field does. It is 0 for other outcomes."""
     return 1 / rules.players if outcome is SET_WINS else 0
 
 
-class Contrast(NamedTuple):
-    metric: str
-    by: dict[str, Any]
-    weights: dict[int, float]  # By cell.
-
-    def of(self, tally: Tally) -> Quantity:
-        return total(tally[cell] * weight for cell, weight in self.weights.items()) / tally["sets"]
+def _excludes_zero(figure: Figure) -> bool:
+    if figure.low is None or figure.high is None:
+        return False
+    return figure.low > 0 or figure.high < 0
 
 
 class Sweep(SetsAnalysis):
     @property
     def _cells(self) -> list[ManifestArm]:
+        """One arm for each combination of the options' values. The field has every seat."""
         return self.arms[: self.design["cells"]]
 
     @property
     def _challenges(self) -> list[ManifestArm]:
+        """The arms with a challenger: for each cell in order, one for each of its seats."""
         return self.arms[self.design["cells"] :]
 
     @property
-    def _outcomes(self) -> tuple[Outcome, ...]:
-        return (*_OF_THE_FIELD, *_OF_THE_CHALLENGER) if self._challenges else _OF_THE_FIELD
+    def _outcomes(self) -> tuple[SetOutcome, ...]:
+        return (*_FIELD_OUTCOMES, *_CHALLENGER_OUTCOMES) if self._challenges else _FIELD_OUTCOMES
 
-    def features(self, blocks: Blocks) -> Mapping[Any, Features]:
+    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
         cells = {cell.number: blocks[cell.number] for cell in self._cells}
-        groups = {outcome: outcome.features(cells) for outcome in _OF_THE_FIELD}
+        groups = {outcome: outcome.measure(cells) for outcome in _FIELD_OUTCOMES}
         if self._challenges:
-            groups |= self._challenger_features(blocks)
+            groups |= self._measure_challenger(blocks)
         for outcome, group in groups.items():
             for n, contrast in self._measurable(outcome):
                 terms = [
                     (group[cell] - _par(outcome, self.arms[cell].rules)) * weight
                     for cell, weight in contrast.weights.items()
                 ]
-                group["differ", n] = count_nonzero(sum(terms))
+                group["differ", n] = count_differing(sum(terms))
         return groups
 
-    def _challenger_features(self, blocks: Blocks) -> dict[Outcome, dict[Any, Any]]:
-        groups: dict[Outcome, dict[Any, Any]] = {o: {"sets": 1} for o in _OF_THE_CHALLENGER}
+    def _measure_challenger(self, blocks: Blocks) -> dict[SetOutcome, dict[Any, Any]]:
+        groups: dict[SetOutcome, dict[Any, Any]] = {o: {"sets": 1} for o in _CHALLENGER_OUTCOMES}
         arms = iter(self._challenges)
         for cell in self._cells:
             seatings = [blocks[next(arms).number] for _ in range(cell.rules.players)]
             for outcome, group in groups.items():
-                mean: Array = sum(map(outcome.total, seatings)) / outcome.over(cell.rules)
+                mean: Array = sum(map(outcome.total, seatings)) / outcome.denominator(cell.rules)
                 group[cell.number] = mean
-                group["off par", cell.number] = count_nonzero(mean - _par(outcome, cell.rules))
+                group["off par", cell.number] = count_differing(mean - _par(outcome, cell.rules))
         return groups
 
-    def _measurable(self, outcome: Outcome) -> list[tuple[int, Contrast]]:
+    def _measurable(self, outcome: SetOutcome) -> list[tuple[int, Contrast]]:
         """The contrasts, with their numbers, whose cells all have a value of the outcome."""
-        known = {cell.number for cell in self._cells if outcome.over(cell.rules)}
+        known = {cell.number for cell in self._cells if outcome.denominator(cell.rules)}
         return [(n, c) for n, c in enumerate(self._contrasts) if c.weights.keys() <= known]
 
     @property
@@ -134,18 +141,22 @@ class Sweep(SetsAnalysis):
 
     @cached_property
     def _same_but_for_bonus(self) -> list[int]:
-        """For each cell, the first that differs in the bonus alone."""
-        first: dict[str, int] = {}
-        labels = ({k: v for k, v in c.label.items() if k != "last_game_bonus"} for c in self._cells)
-        return [first.setdefault(repr(label), n) for n, label in enumerate(labels)]
+        """For each cell, the first cell that has the same options apart from the bonus."""
+        labels = [
+            {option: value for option, value in cell.label.items() if option != "last_game_bonus"}
+            for cell in self._cells
+        ]
+        return [labels.index(label) for label in labels]
 
-    def _is_exact(self, outcome: Outcome, contrast: Contrast) -> bool:
+    def _is_exact(self, outcome: SetOutcome, contrast: Contrast) -> bool:
         """Whether every possible set gives the contrast the same value."""
-        if outcome in _OF_THE_CHALLENGER and self._challenger_is_the_field:
+        if outcome in _CHALLENGER_OUTCOMES and self._challenger_is_the_field:
             return True
         # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
-        if outcome.counts_bonus or any(s.origin != "built-in" for s in self.manifest.strategies):
+        all_built_in = all(strategy.origin == "built-in" for strategy in self.manifest.strategies)
+        if outcome.counts_bonus or not all_built_in:
             return False
+        # The contrast is exactly 0 if its weights cancel among the cells that play the same games.
         net: defaultdict[int, float] = defaultdict(float)
         for cell, weight in contrast.weights.items():
             net[self._same_but_for_bonus[cell]] += weight
@@ -153,39 +164,15 @@ class Sweep(SetsAnalysis):
 
     @cached_property
     def _contrasts(self) -> list[Contrast]:
-        return list(self._against_base() if self.design["one_at_a_time"] else self._factorial())
+        if self.design["one_at_a_time"]:
+            return list(one_at_a_time_contrasts(self._cells, self.manifest.rules))
+        return list(factorial_contrasts(self._cells, self.design["vary"]))
 
-    def _against_base(self) -> Iterator[Contrast]:
-        for cell in self._cells[1:]:
-            ((option, value),) = cell.label.items()
-            by = {"option": option, "value": value, "baseline": self.manifest.rules[option]}
-            yield Contrast("main_effect", by, {cell.number: 1, 0: -1})
-
-    def _factorial(self) -> Iterator[Contrast]:
-        def signs(option: str, value: object, baseline: object) -> list[int]:
-            return [(c.label[option] == value) - (c.label[option] == baseline) for c in self._cells]
-
-        def weights(signs: list[int], corners: int) -> dict[int, float]:
-            """Each corner of the contrast is averaged over the options that are not in it."""
-            return {
-                n: sign * corners / sum(map(abs, signs)) for n, sign in enumerate(signs) if sign
-            }
-
-        changes = [
-            [{"option": option, "value": value, "baseline": values[0]} for value in values[1:]]
-            for option, values in self.design["vary"].items()
-        ]
-        for change in (change for some in changes for change in some):
-            yield Contrast("main_effect", change, weights(signs(**change), 2))
-        for a, b in (pair for two in combinations(changes, 2) for pair in product(*two)):
-            crossed = [x * y for x, y in zip(signs(**a), signs(**b), strict=True)]
-            by = a | {f"other_{key}": value for key, value in b.items()}
-            yield Contrast("interaction", by, weights(crossed, 4))
-
-    def figures(self, out: Figures, tallies: Tallies) -> None:
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         measurable = {outcome: dict(self._measurable(outcome)) for outcome in self._outcomes}
         for outcome, known in measurable.items():
             tally = tallies[outcome]
+            # The Bonferroni family is all the cross-checks' effects, or all the other effects.
             family = sum(
                 len(contrasts)
                 for other, contrasts in measurable.items()
@@ -194,31 +181,36 @@ class Sweep(SetsAnalysis):
             for n, contrast in enumerate(self._contrasts):
                 by = {"outcome": outcome.name, **contrast.by}
                 if n not in known:
-                    out.missing(contrast.metric, **by)
+                    figures.missing(contrast.metric, **by)
                     continue
                 terms = [(self.arms[c].rules, weight) for c, weight in contrast.weights.items()]
-                over = out.units * min(outcome.over(rules) for rules, _ in terms)
-                departures = None
+                denominator = figures.units * min(outcome.denominator(rules) for rules, _ in terms)
+                differing = None
                 if not self._is_exact(outcome, contrast):
-                    departures = outcome.departures(tally.counts["differ", n], terms)
-                out.paired(contrast.metric, contrast.of(tally), over, departures, family, **by)
+                    differing = outcome.differing(tally.counts["differ", n], terms)
+                figures.paired(
+                    contrast.metric, contrast.estimate(tally), denominator, differing, family, **by
+                )
         for outcome, cell in product(self._outcomes, self._cells):
-            if outcome in _OF_THE_CHALLENGER:
-                self._add_challenge(out, tallies[outcome], outcome, cell)
+            if outcome in _CHALLENGER_OUTCOMES:
+                self._add_challenge(figures, tallies[outcome], outcome, cell)
             else:
-                outcome.add(out, tallies[outcome], cell.number, cell.rules, **cell.label)
+                outcome.add_figure(figures, tallies[outcome], cell.number, cell.rules, **cell.label)
 
     def _add_challenge(
-        self, out: Figures, tally: Tally, outcome: Outcome, cell: ManifestArm
+        self, figures: Figures, tally: Tally, outcome: SetOutcome, cell: ManifestArm
     ) -> None:
-        departures = None
+        differing = None
         if not self._challenger_is_the_field:
-            departures = Departures(
+            differing = DifferingBlocks(
                 tally.counts["off par", cell.number], *outcome.limits(cell.rules)
             )
-        add = out.paired_share if outcome.style == "percent" else out.paired
-        mean, over = tally[cell.number] / tally["sets"], out.units * outcome.over(cell.rules)
-        add(outcome.name, mean, over, departures, **cell.label)
+        add = figures.paired_share if outcome.style == "percent" else figures.paired
+        mean, denominator = (
+            tally[cell.number] / tally["sets"],
+            figures.units * outcome.denominator(cell.rules),
+        )
+        add(outcome.name, mean, denominator, differing, **cell.label)
 
     @property
     def _most_players(self) -> int:
@@ -255,7 +247,7 @@ class Sweep(SetsAnalysis):
         }
         return [note for option, note in notes.items() if option in self.design["vary"]]
 
-    def _section(self, figures: Figures, outcome: Outcome) -> Section:
+    def _section(self, figures: Figures, outcome: SetOutcome) -> Section:
         players = self._most_players
 
         def change(figure: Figure) -> str:
@@ -278,19 +270,19 @@ class Sweep(SetsAnalysis):
         main = by_label(figures.select("main_effect", outcome=outcome.name), change)
         effects = main | by_label(figures.select("interaction", outcome=outcome.name), change)
         rows: list[list[str | Cell]] = [
-            [name, table_cell(figure, outcome.change)] for name, figure in effects.items()
+            [name, table_cell(figure, outcome.change_style)] for name, figure in effects.items()
         ]
         tables = [TextTable([tr("Change"), heading], rows)]
         notes = []
         if outcome is outcomes.MIYAKO_OCHI:
             last = outcomes.CHAMPION_LAST
             beside = {
-                change(f): table_cell(f, last.change)
+                change(f): table_cell(f, last.change_style)
                 for f in figures
                 if f.by.get("outcome") == last.name
             }
             rows = [
-                [name, table_cell(figure, outcome.change), beside[name]]
+                [name, table_cell(figure, outcome.change_style), beside[name]]
                 for name, figure in effects.items()
             ]
             tables = [TextTable([tr("Change"), title, last.label(players)], rows)]
@@ -319,17 +311,13 @@ class Sweep(SetsAnalysis):
                     "or a set is one game."
                 )
             )
-        clear = [
-            f
-            for f in known.values()
-            if f.low is not None and f.high is not None and f.low * f.high > 0
-        ]
+        clear = [figure for figure in known.values() if _excludes_zero(figure)]
         if not known:
             answer = tr("No effect on this can be measured here.")
             return Section(title, answer, tables, notes=notes)
         if clear:
             largest = max(clear, key=size)
-            name, amount = change(largest), shown(largest, outcome.change)
+            name, amount = change(largest), shown(largest, outcome.change_style)
             answer = tr(
                 "Of the main effects that are clear of zero, the largest in absolute size is "
                 "{name}: {amount}.",
@@ -338,7 +326,9 @@ class Sweep(SetsAnalysis):
             )
         else:
             answer = tr("No main effect is clear of zero.")
-        chart = IntervalChart(outcome.name, f"{heading}: {title}", {"": known}, outcome.change, 0)
+        chart = IntervalChart(
+            outcome.name, f"{heading}: {title}", {"": known}, outcome.change_style, 0
+        )
         return Section(title, answer, tables, [chart], notes)
 
     def method(self, level: str) -> list[str]:

@@ -1,1 +1,4 @@
-"""The topics of a report. Each has its features of a set, its figures, and its section."""
+"""The topics of a report.
+
+Each module has `measure` for some sets, `add_figures` for their tally, and `section` for the text.
+"""

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.estimates import Measurements, Tally
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.tables import by_label, figure_table
@@ -16,26 +16,28 @@ def first_leader_wins(sets: Sets) -> Array:
     return per_set(sets.leads[:, 0] & (sets.place[:, 0] == 1))
 
 
-def features(sets: Sets) -> Features:
+def measure(sets: Sets) -> Measurements:
     seat = sets.seat[:, 0]
-    distance = (seat - per_set(seat * sets.leads[:, 0]).astype(seat.dtype)) % sets.players
-    found: dict[Hashable, Array | int] = {"sets": 1, "leader wins": first_leader_wins(sets)}
+    leaders_seat = per_set(seat * sets.leads[:, 0]).astype(seat.dtype)
+    distance = (seat - leaders_seat) % sets.players  # This counts the seats after the leader.
+    measured: dict[Hashable, Array | int] = {"sets": 1, "leader wins": first_leader_wins(sets)}
     for n in range(sets.players):
-        found["points", n] = per_set(sets.points[:, 0] * (distance == n))
-        found["total", n] = per_set(sets.totals * (seat == n))
-    return found
+        measured["points", n] = per_set(sets.points[:, 0] * (distance == n))
+        measured["total", n] = per_set(sets.totals * (seat == n))
+    return measured
 
 
-def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
+def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
     sets = tally["sets"]
-    out.share("first_leader_win_rate", tally["leader wins"], sets)
+    figures.share("first_leader_win_rate", tally["leader wins"], sets)
     for n in range(arm.rules.players):
-        out.mean("first_game_points", tally["points", n], sets, distance=n)
+        figures.mean("first_game_points", tally["points", n], sets, distance=n)
     for n in range(arm.rules.players):
-        out.mean("set_points_by_seat", tally["total", n], sets, seat=n)
+        figures.mean("set_points_by_seat", tally["total", n], sets, seat=n)
 
 
 def caveats(rules: Rules) -> list[str]:
+    """Notes on what else, under these rules, is mixed in with the advantage of leading."""
     notes = []
     if rules.first_lead == "diamond_three":
         notes.append(tr("The lead goes with a card, D3, so this is the worth of both together."))

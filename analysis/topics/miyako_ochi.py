@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.estimates import Measurements, Tally
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.names import (
     champion_title,
@@ -20,63 +20,70 @@ LAST_GAME_SHOWN = 20
 LONGEST_REIGN_SHOWN = 8
 
 
-def features(sets: Sets) -> Features:
-    found: dict[Hashable, Array | int] = {"sets": 1, **_reigns(sets)}
+def measure(sets: Sets) -> Measurements:
+    measured: dict[Hashable, Array | int] = {"sets": 1, **_reigns(sets)}
     if not sets.rules.miyako_ochi:
-        return found
+        return measured
+    # The first game of a set has no champion, so these arrays begin with the second.
     falls = sets.finished("fell").any(axis=0)[1:]
-    found |= {"falls": per_set(falls), "sets with a fall": falls.any(axis=0)}
+    measured |= {"falls": per_set(falls), "sets with a fall": falls.any(axis=0)}
     for game, fell in enumerate(falls[: LAST_GAME_SHOWN - 1], 2):
-        found["falls in game", game] = fell
-    topples = sets.column("toppled_by")[1:] == np.arange(sets.players)[:, None, None]
-    from_place = (sets.previous * topples).sum(axis=0, dtype=np.int8)
+        measured["falls in game", game] = fell
+    each_player = np.arange(sets.players)[:, None, None]
+    topples = sets.column("toppled_by")[1:] == each_player
+    topplers_place = (sets.previous * topples).sum(axis=0, dtype=np.int8)
     for place in range(2, sets.players + 1):
-        found["toppled from", place] = per_set(from_place == place)
+        measured["toppled from", place] = per_set(topplers_place == place)
     for strategy in sets.arm.strategies:
-        found["toppled by", strategy] = per_set(topples[sets.arm.players_of(strategy)])
-    return found
+        measured["toppled by", strategy] = per_set(topples[sets.arm.players_of(strategy)])
+    return measured
 
 
-def _reigns(sets: Sets) -> Features:
+def _reigns(sets: Sets) -> Measurements:
     """A reign is a player's run of first places. One that the set cuts off is not an ending."""
     stays = ((sets.place[:, 1:] == 1) & (sets.previous == 1)).any(axis=0)
-    length = np.ones(stays.shape, np.int16)  # Of the reign at stake in each game from the second.
+    # For each game from the second, this is the length of the reign that the champion defends.
+    length = np.ones(stays.shape, np.int16)
     for game in range(1, len(stays)):
         length[game] += length[game - 1] * stays[game - 1]
-    found: dict[Hashable, Array] = {"reigns": sets.games - per_set(stays)}
+    measured: dict[Hashable, Array] = {"reigns": sets.games - per_set(stays)}
     for games in range(1, min(sets.games, LONGEST_REIGN_SHOWN)):
-        found["at stake", games] = per_set(length == games)
-        found["defended", games] = per_set((length == games) & stays)
-    return found
+        measured["at stake", games] = per_set(length == games)
+        measured["defended", games] = per_set((length == games) & stays)
+    return measured
 
 
-def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
+def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
     sets, games = tally["sets"], arm.rules.games_per_set
     if "falls" in tally and games > 1:
         falls = tally["falls"]
-        out.share("miyako_ochi_rate", falls, sets * (games - 1))
+        figures.share("miyako_ochi_rate", falls, sets * (games - 1))
         for game in range(2, min(games, LAST_GAME_SHOWN) + 1):
-            out.share("miyako_ochi_rate_by_game", tally["falls in game", game], sets, game=game)
-        out.rate("miyako_ochi_per_set", falls, sets)
-        out.share("miyako_ochi_set_rate", tally["sets with a fall"], sets)
+            figures.share("miyako_ochi_rate_by_game", tally["falls in game", game], sets, game=game)
+        figures.rate("miyako_ochi_per_set", falls, sets)
+        figures.share("miyako_ochi_set_rate", tally["sets with a fall"], sets)
         for place in range(2, arm.rules.players + 1):
-            out.share(
+            figures.share(
                 "miyako_ochi_cause", tally["toppled from", place], falls, previous_place=place
             )
         for strategy in arm.strategies:
-            out.share("miyako_ochi_cause", tally["toppled by", strategy], falls, strategy=strategy)
+            figures.share(
+                "miyako_ochi_cause", tally["toppled by", strategy], falls, strategy=strategy
+            )
     else:
         for metric in ("miyako_ochi_rate", "miyako_ochi_per_set", "miyako_ochi_set_rate"):
-            out.missing(metric)
+            figures.missing(metric)
 
-    out.mean("reign_length", sets * games, tally["reigns"])
-    # Kaplan and Meier's product. The set's end cuts off some players' reigns more than others', so
-    # this is a chain of the defence rates within sets, and not the survival of uncut reigns.
-    survival = sets / sets
+    figures.mean("reign_length", sets * games, tally["reigns"])
+    # This is the Kaplan-Meier product of the defence rates within sets. It is not the survival of
+    # reigns in an endless set, because a set's end cuts off some players' reigns more than others'.
+    survival = sets / sets  # This is the constant 1, as a quantity of the tally.
     for length in range(1, min(games, LONGEST_REIGN_SHOWN)):
         if survival.value:
             survival *= tally["defended", length] / tally["at stake", length]
-        out.probability("reign_survival", survival, tally["at stake", 1].value, games=length + 1)
+        figures.probability(
+            "reign_survival", survival, tally["at stake", 1].value, games=length + 1
+        )
 
 
 def section(figures: Figures, arm: ManifestArm) -> Section:
@@ -128,11 +135,12 @@ def section(figures: Figures, arm: ManifestArm) -> Section:
         lambda f: f.by["strategy"],
         {share: ([f for f in causes if "strategy" in f.by], "percent")},
     )
-    chained = tr(
+    defence_note = tr(
         "A defence rate is how often a reign of a given length wins its next game, "
         "where the set has one. Their product can differ from the share of reigns that "
         "would last so long in an endless set, above all among unequal players."
     )
+    # The chart has every row but the last, which is a share of sets and not of games.
     by_game = {name.strip(): figure for name, figure in list(rows.items())[:-1]}
     return Section(
         title,
@@ -143,5 +151,5 @@ def section(figures: Figures, arm: ManifestArm) -> Section:
         ),
         [overview, by_place, by_strategy] if len(arm.strategies) > 1 else [overview, by_place],
         [IntervalChart("miyako_ochi_rate", tr("Falls"), {"": by_game}, "percent")],
-        [chained],
+        [defence_note],
     )

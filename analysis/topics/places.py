@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from daifugo.analysis.estimates import Features, Quantity, Tally, total
+from daifugo.analysis.estimates import Measurements, Quantity, Tally, total
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.names import (
     champion_title,
@@ -24,8 +24,8 @@ from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 
 
-def moves(sets: Sets) -> Array:
-    """For each previous place, from the first: the place that its holder took, by game and set."""
+def next_places(sets: Sets) -> Array:
+    """The place that each previous place's holder took next, by previous place, game and set."""
     after = sets.place[:, 1:]
     return np.stack(
         [
@@ -36,29 +36,40 @@ def moves(sets: Sets) -> Array:
 
 
 def mobility(stays: Array, games: Quantity | int, players: int) -> Array:
-    """Shorrocks's index: 0 if no place ever changes, and 1 if the last game does not matter."""
-    return (players - stays / games) / (players - 1)
+    """Shorrocks's mobility index: 0 if places never change, and 1 if each game draws them afresh.
+
+    `stays` counts the times that any player kept their place in so many `games`.
+    """
+    transition_matrix_trace = stays / games
+    return (players - transition_matrix_trace) / (players - 1)
 
 
-def features(sets: Sets) -> Features:
-    found: dict[Hashable, Array | int] = {"games": sets.games - 1}
-    for before, after in enumerate(moves(sets), 1):
+def measure(sets: Sets) -> Measurements:
+    measured: dict[Hashable, Array | int] = {"games": sets.games - 1}
+    for before, after in enumerate(next_places(sets), 1):
         for place in range(1, sets.players + 1):
-            found[before, place] = per_set(after == place)
-    return found
+            measured[before, place] = per_set(after == place)
+    return measured
 
 
-def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
+def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
     games, places = tally["games"], range(1, arm.rules.players + 1)
     for before in places:
         points = total(tally[before, after] * arm.rules.points[after - 1] for after in places)
-        out.mean("points_by_previous_place", points, games, previous_place=before)
+        figures.mean("points_by_previous_place", points, games, previous_place=before)
     for before, after in product(places, places):
-        out.share(
+        figures.share(
             "place_transition", tally[before, after], games, previous_place=before, place=after
         )
     stays = total(tally[place, place] for place in places)
-    out.estimate("place_mobility", mobility(stays, games, len(places)), games.value)
+    figures.estimate("place_mobility", mobility(stays, games, len(places)), games.value)
+
+
+def _wider_margin(figure: Figure) -> float:
+    """The distance from an estimate to the further end of its interval."""
+    if figure.estimate is None or figure.low is None or figure.high is None:
+        return 0.0
+    return max(figure.high - figure.estimate, figure.estimate - figure.low)
 
 
 def section(figures: Figures, arm: ManifestArm) -> Section:
@@ -83,10 +94,7 @@ def section(figures: Figures, arm: ManifestArm) -> Section:
             for name, row in cells.items()
         ],
     )
-    margin = max(
-        max((f.high or 0) - (f.estimate or 0), (f.estimate or 0) - (f.low or 0))
-        for f in figures.select("place_transition")
-    )
+    margin = max(map(_wider_margin, figures.select("place_transition")))
     notes = [
         tr(
             "These tables are descriptive: they mix the exchange, the lead, 都落ち and skill. "

@@ -1,6 +1,6 @@
 """What happens in a game: its length, its fouls, and how often each rule fires."""
 
-from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.estimates import Measurements, Tally
 from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import Section, Style, shown
 from daifugo.analysis.render.tables import mixed_table
@@ -11,7 +11,7 @@ from daifugo.sim.rules.options import LOCAL_RULES, about
 from daifugo.sim.runner.manifest import ManifestArm
 
 
-def features(sets: Sets) -> Features:
+def measure(sets: Sets) -> Measurements:
     return {
         "games": sets.games,
         "turns": per_set(sets.column("turns")),
@@ -20,18 +20,18 @@ def features(sets: Sets) -> Features:
     }
 
 
-def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
+def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
     games = tally["games"]
-    out.mean("turns_per_game", tally["turns"], games)
+    figures.mean("turns_per_game", tally["turns"], games)
     if arm.rules._has_fouls:
-        out.share("foul_rate", tally["games with a foul"], games)
+        figures.share("foul_rate", tally["games with a foul"], games)
     else:
-        out.missing("foul_rate")
+        figures.missing("foul_rate")
     for event in EVENTS:
         if event in tally:
-            out.rate("events_per_game", tally[event], games, event=event.name)
+            figures.rate("events_per_game", tally[event], games, event=event.name)
         elif event.option and event.option not in LOCAL_RULES:
-            out.missing("events_per_game", event=event.name)
+            figures.missing("events_per_game", event=event.name)
 
 
 def section(figures: Figures, arm: ManifestArm) -> Section:

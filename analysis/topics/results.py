@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from daifugo.analysis.estimates import Features, Tally
+from daifugo.analysis.estimates import Measurements, Tally
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Section, shown
 from daifugo.analysis.render.tables import figure_table
@@ -11,33 +11,34 @@ from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 
 
-def features(sets: Sets) -> Features:
-    found: dict[Hashable, Array | int] = {"sets": 1}
+def measure(sets: Sets) -> Measurements:
+    measured: dict[Hashable, Array | int] = {"sets": 1}
     fouls = sets.finished("foul")
     for strategy in sets.arm.strategies:
         own = sets.arm.players_of(strategy)
-        found["points", strategy] = per_set(sets.points[own])
-        found["totals", strategy] = per_set(sets.totals[own])
-        found["wins", strategy] = per_set(sets.place[own] == 1)
-        found["set wins", strategy] = per_set(sets.won_set[own])
-        found["fouls", strategy] = per_set(fouls[own])
-    return found
+        measured["points", strategy] = per_set(sets.points[own])
+        measured["totals", strategy] = per_set(sets.totals[own])
+        measured["wins", strategy] = per_set(sets.place[own] == 1)
+        measured["set wins", strategy] = per_set(sets.won_set[own])
+        measured["fouls", strategy] = per_set(fouls[own])
+    return measured
 
 
-def figures(out: Figures, tally: Tally, arm: ManifestArm) -> None:
-    # A strategy that fills the table wins exactly its share.
-    wins = out.share if len(arm.strategies) > 1 else out.mean
+def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
+    # A strategy that fills the table wins exactly 1/n of the time. Adding that as a mean gives it
+    # an interval of no width, where adding it as a share would give it Wilson's.
+    add_wins = figures.share if len(arm.strategies) > 1 else figures.mean
     for strategy in arm.strategies:
         sets = tally["sets"] * len(arm.players_of(strategy))
         games = sets * arm.rules.games_per_set
-        out.mean("points_per_game", tally["points", strategy], games, strategy=strategy)
-        out.mean("set_points", tally["totals", strategy], sets, strategy=strategy)
-        wins("win_rate", tally["wins", strategy], games, strategy=strategy)
-        wins("set_win_rate", tally["set wins", strategy], sets, strategy=strategy)
+        figures.mean("points_per_game", tally["points", strategy], games, strategy=strategy)
+        figures.mean("set_points", tally["totals", strategy], sets, strategy=strategy)
+        add_wins("win_rate", tally["wins", strategy], games, strategy=strategy)
+        add_wins("set_win_rate", tally["set wins", strategy], sets, strategy=strategy)
         if arm.rules._has_fouls:
-            out.share("foul_finish_rate", tally["fouls", strategy], games, strategy=strategy)
+            figures.share("foul_finish_rate", tally["fouls", strategy], games, strategy=strategy)
         else:
-            out.missing("foul_finish_rate", strategy=strategy)
+            figures.missing("foul_finish_rate", strategy=strategy)
 
 
 def section(figures: Figures, arm: ManifestArm) -> Section | None:

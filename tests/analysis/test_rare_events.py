@@ -10,8 +10,12 @@ import pytest
 
 import daifugo
 from daifugo.analysis.casino.reports import DoubleUp
-from daifugo.analysis.estimates import Departures, Tally, wald
+from daifugo.analysis.estimates import Tally
 from daifugo.analysis.figures import Figures
+from daifugo.analysis.intervals import (
+    DifferingBlocks,
+    wald_interval,
+)
 from daifugo.sim.casino import double_up
 from daifugo.sim.casino.options import FAMILIES
 from daifugo.sim.runner.manifest import Manifest
@@ -130,7 +134,7 @@ def test_the_bound_covers_whatever_the_differences_are(expected, sizes):
         values = np.zeros(units)
         values[:differing] = rng.choice(sizes, differing)
         tally, out = Tally({"sets": 1, "sum": values}, units), Figures(units, 0.95)
-        out.paired("effect", tally["sum"] / tally["sets"], units, Departures(differing, -1, 1))
+        out.paired("effect", tally["sum"] / tally["sets"], units, DifferingBlocks(differing, -1, 1))
         effect = out.one("effect")
         covered.append(effect.low <= np.mean(sizes) * expected / units <= effect.high)
     assert np.mean(covered) >= (LOWEST if expected < 100 else 0.92)
@@ -139,8 +143,8 @@ def test_the_bound_covers_whatever_the_differences_are(expected, sizes):
 def test_many_differences_keep_the_usual_interval():
     tally, out = Tally({"sets": 1, "sum": np.arange(1000) < 100}, 1000), Figures(1000, 0.95)
     mean = tally["sum"] / tally["sets"]
-    out.paired("effect", mean, 1000, Departures(100, -1, 1))
-    assert (out.one("effect").low, out.one("effect").high) == wald(mean, out.critical())
+    out.paired("effect", mean, 1000, DifferingBlocks(100, -1, 1))
+    assert (out.one("effect").low, out.one("effect").high) == wald_interval(mean, out.critical())
 
 
 @pytest.mark.parametrize("games", [1, 9, 100])

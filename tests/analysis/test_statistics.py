@@ -9,7 +9,10 @@ import pytest
 from scipy import stats
 
 import daifugo
-from daifugo.analysis.estimates import critical_value, sequential_critical_value
+from daifugo.analysis.intervals import (
+    critical_value,
+    sequential_critical_value,
+)
 from daifugo.strategies import find, strategy
 from helpers import figure
 
