@@ -13,10 +13,11 @@ def cautious(view: View, limit: int = 11) -> Play:
     for play in view.legal_plays():
         if play == PASS:
             continue
-        if best == PASS or (view.strength(play), -count(play)) < (
-            view.strength(best),
-            -count(best),
-        ):
+        weaker = view.strength(play) < view.strength(best)
+        as_weak_but_larger = view.strength(play) == view.strength(best) and count(play) > count(
+            best
+        )
+        if best == PASS or weaker or as_weak_but_larger:
             best = play
-    saving = view.strength(best) > limit and count(view.hand) > 5
-    return PASS if saving and not view.leading else best
+    worth_saving = view.strength(best) > limit and count(view.hand) > 5
+    return PASS if worth_saving and not view.leading else best

@@ -1,4 +1,7 @@
-"""Reading a hand, and the hands that cannot be seen. For any strategy to call."""
+"""Helpers that any strategy may call, to read its own hand and reason about the others.
+
+Cards take four bits a rank, one for each suit, so a shift by four moves a card by one rank.
+"""
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import either, popcount
@@ -16,7 +19,10 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.plays import Play, suits_of
 from daifugo.strategies.api.view import View
 
-# Every subset of the three-card runs is tried. Only a hand of 13 cards or more can have more.
+_ONE_RANK, _TWO_RANKS = 4, 8  # These are shifts, in bits.
+_LOW_THREE_BITS, _TOP_BIT = 0b0111 * EVERY_RANK, 0b1000 * EVERY_RANK  # These mask every rank.
+# `in_sequences` tries every subset of a hand's runs of three cards, so it keeps only this many runs.
+# Only a hand of 13 cards or more can have more.
 _MAX_RUNS = 10
 
 
@@ -33,47 +39,65 @@ def lower(cards: Cards, rank: int) -> Cards:
 
 
 @jit
+def stronger_than(cards: Cards, rank: int, reverse: bool) -> Cards:
+    """The natural cards that beat that rank. With `reverse`, 3 is the strongest."""
+    return lower(cards, rank) if reverse else higher(cards, rank)
+
+
+@jit
 def in_suits_of(cards: Cards, play: Play) -> Cards:
     """The jokers, and the cards of the suits that a play shows: all that its lock would leave."""
-    return cards & (suits_of(play) * EVERY_RANK | JOKERS)
+    suits_at_every_rank = suits_of(play) * EVERY_RANK
+    return cards & (suits_at_every_rank | JOKERS)
 
 
 @jit
 def count_ranks(cards: Cards, size: int) -> int:
     """How many ranks have `size` or more of these natural cards."""
     held = naturals(cards)
-    if size <= 1:  # The usual question, and it needs no count of each rank.
-        return popcount(((held & 7 * EVERY_RANK) + 7 * EVERY_RANK | held) & 8 * EVERY_RANK)
+    if size <= 1:
+        # This usual case needs no count of each rank. Adding 0b111 to a rank's low three bits
+        # carries into its top bit if any of them is set, and the fourth suit is that bit itself.
+        carried = (held & _LOW_THREE_BITS) + _LOW_THREE_BITS
+        return popcount((carried | held) & _TOP_BIT)
     return popcount(ranks_with_at_least(held, min(size, 8)))
 
 
 @jit
-def _plays(held: Cards, runs: Cards) -> int:
-    return popcount(runs & ~(runs << 4)) + count_ranks(held & ~runs, 1)
+def _count_plays(held: Cards, sequence_cards: Cards) -> int:
+    """How many plays `held` takes, if `sequence_cards` go in sequences and the rest in groups."""
+    # A card starts a sequence if the card of its suit one rank below is not in one.
+    sequence_starts = sequence_cards & ~(sequence_cards << _ONE_RANK)
+    return popcount(sequence_starts) + count_ranks(held & ~sequence_cards, 1)
 
 
 @jit
 def in_sequences(view: View, cards: Cards) -> Cards:
     """Split the natural cards into the fewest plays: these go in sequences, the rest in groups."""
     held = naturals(cards)
-    starts = held & held >> 4 & held >> 8 if view.rules.sequences else 0
-    if starts == 0:
+    # A card starts a run of three if the next two ranks of its suit are held too.
+    run_starts = held & (held >> _ONE_RANK) & (held >> _TWO_RANKS) if view.rules.sequences else 0
+    if run_starts == 0:
         return 0
-    while popcount(starts) > _MAX_RUNS:
-        starts -= highest(starts)
-    best, fewest, some = 0, count_ranks(held, 1), starts
-    while some:
-        runs = some | some << 4 | some << 8
-        plays = _plays(held, runs)
-        best, fewest = either(plays < fewest, runs, best), min(plays, fewest)
-        some = some - 1 & starts
+    while popcount(run_starts) > _MAX_RUNS:
+        run_starts -= highest(run_starts)
+    best, fewest_plays = 0, count_ranks(held, 1)
+    subset = run_starts
+    while subset:
+        # Runs that overlap or touch merge into one longer sequence.
+        sequence_cards = subset | (subset << _ONE_RANK) | (subset << _TWO_RANKS)
+        plays = _count_plays(held, sequence_cards)
+        best = either(plays < fewest_plays, sequence_cards, best)
+        fewest_plays = min(plays, fewest_plays)
+        subset = (subset - 1) & run_starts  # This steps down through every subset of the starts.
     return best
 
 
 @jit
 def plays_needed(view: View, cards: Cards) -> int:
-    """How many plays that split has. Jokers join another play, if there is one."""
-    return max(_plays(naturals(cards), in_sequences(view, cards)), min(count(cards), 1))
+    """The fewest plays that shed these cards. Jokers join another play, if there is one."""
+    natural_plays = _count_plays(naturals(cards), in_sequences(view, cards))
+    return max(natural_plays, min(count(cards), 1))
 
 
 @jit
@@ -88,29 +112,36 @@ def exchange_partner(view: View, seat: int) -> int:
 
 @jit
 def may_hold_joker(view: View, seat: int) -> bool:
-    """Whether another seat may, if nobody gives one away: the poor pay their jokers as tribute."""
-    rules, unseen = view.rules, count_jokers(view.unseen)
-    if unseen == 0 or seat == view.seat or view.cards_left(seat) == 0:
+    """Whether another seat may hold a joker, given that the poor pay their jokers as tribute.
+
+    It assumes that no opponent gives a joker away by choice.
+    """
+    rules = view.rules
+    if count_jokers(view.unseen) == 0 or seat == view.seat or view.cards_left(seat) == 0:
         return False
     if view.previous_place(seat) == 0 or rules.seven_pass or rules.cataclysm:
+        return True  # There was no exchange, or cards may have changed hands in another way.
+    is_partner = seat == exchange_partner(view, view.seat)
+    jokers_given = count_jokers(view.gave)
+    if jokers_given and is_partner:
         return True
-    is_partner, given = seat == exchange_partner(view, view.seat), count_jokers(view.gave)
-    if given and is_partner:
-        return True
-    if given + count_jokers(view.hand) >= rules.jokers:  # The rest are with the partner.
-        return False
-    pair = rules.players - view.previous_place(seat)
-    paid = rules.exchange[pair] if pair < rules.players // 2 else 0
-    paid_less = is_partner and paid > 0 and naturals(view.got) != 0
-    return paid < rules.jokers and not paid_less
+    if jokers_given + count_jokers(view.hand) >= rules.jokers:
+        return False  # Every joker is in this hand or was given to the partner.
+    places_from_last = rules.players - view.previous_place(seat)
+    tribute_size = rules.exchange[places_from_last] if places_from_last < rules.players // 2 else 0
+    # A tribute is the best cards, so a partner who paid a natural card had no joker left.
+    paid_a_natural = is_partner and tribute_size > 0 and naturals(view.got) != 0
+    return tribute_size < rules.jokers and not paid_a_natural
 
 
 @jit
 def still_against(view: View) -> Cards:
     """The unseen cards, less those that are known to have left with a fallen champion."""
-    cards, jokers_about = view.unseen, False
+    cards = view.unseen
     if not (view.rules.seven_pass or view.is_playing(exchange_partner(view, view.seat))):
+        # The partner is out of the game, and so are the cards that this player gave them.
         cards = without(cards, naturals(view.gave))
+    joker_in_play = False
     for seat in range(view.rules.players):
-        jokers_about = jokers_about or (view.is_playing(seat) and may_hold_joker(view, seat))
-    return cards if jokers_about else naturals(cards)
+        joker_in_play = joker_in_play or (view.is_playing(seat) and may_hold_joker(view, seat))
+    return cards if joker_in_play else naturals(cards)

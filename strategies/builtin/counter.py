@@ -1,6 +1,7 @@
-"""The blog's tips on which cards to count."""
+"""A player who counts cards, as the house-rules blog advises."""
 
 from daifugo.sim.compiler.jit import jit
+from daifugo.sim.engine.cards import EIGHT, FOUR, THREE
 from daifugo.strategies import (
     ACE,
     SPADES,
@@ -14,25 +15,37 @@ from daifugo.strategies import (
     still_against,
     strategy,
 )
-from daifugo.strategies.builtin.choices import choose_by_judgement
-from daifugo.strategies.builtin.evaluation import TUNED, Rivals, best_play, rivals_of
+from daifugo.strategies.builtin.beliefs import (
+    Beliefs,
+    beliefs_of,
+)
+from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.strategies.builtin.evaluation import (
+    best_play,
+)
+from daifugo.strategies.builtin.weights import TUNED
 
 
 @strategy(version=1, cost=14)
 def counter(view: View, everything: bool = False, exchange: bool = True) -> Play:
-    """Plays as `heuristic`, but counts the cards that matter, and knows who can hold a joker."""
-    return best_play(view, TUNED, counted_rivals(view, everything, exchange))
+    """Plays as `heuristic`, but counts the cards that matter, and knows who can hold a joker.
+
+    With `everything` it counts every rank. With `exchange` it uses what the exchange reveals.
+    """
+    return best_play(view, TUNED, beliefs_by_counting(view, everything, exchange))
 
 
 @jit
-def counted_rivals(view: View, everything: bool, exchange: bool) -> Rivals:
+def beliefs_by_counting(view: View, everything: bool, exchange: bool) -> Beliefs:
+    """Count the jokers, the card that beats one, the two strongest ranks and the 8s."""
     deck = tracked = view.rules.deck
     if not everything:
         # Seeded results rest on its counting the 3 of spades even where no card beats a joker.
-        tracked = join(jokers(2), view.counter_card or card(3, SPADES))
-        for rank in (3, 4, 8) if view.revolution else (TWO, ACE, 8):
+        tracked = join(jokers(2), view.counter_card or card(THREE, SPADES))
+        for rank in (THREE, FOUR, EIGHT) if view.revolution else (TWO, ACE, EIGHT):
             tracked = join(tracked, of_rank(deck, rank))
-    return rivals_of(view, tracked, still_against(view) if exchange else view.unseen)
+    still_out = still_against(view) if exchange else view.unseen
+    return beliefs_of(view, tracked, still_out)
 
 
-choose_by_judgement(counter)
+choose_by_evaluation(counter)

@@ -30,69 +30,87 @@ def greedy(view: View) -> Play:
     fouls = view.foul_cards(hand)
     safe = without(naturals(hand), fouls)
     # Its last safe rank is kept back until the cards that would foul are gone.
-    if (fouls != 0) & _is_one_rank(safe):
+    if (fouls != 0) & _at_most_one_rank(safe):
         return _shed(view, fouls, True)
     return _shed(view, hand, False)
 
 
 @jit
-def _is_one_rank(cards: Cards) -> bool:
+def _at_most_one_rank(cards: Cards) -> bool:
     return naturals(cards) == of_rank(cards, lowest_rank(cards))
 
 
 @jit
-def _shed(view: View, spare: Cards, hurried: bool) -> Play:
+def _shed(view: View, spare: Cards, dumping_fouls: bool) -> Play:
+    """Play the weakest of the `spare` cards, which are those that it is willing to part with.
+
+    With `dumping_fouls` they are the cards that would foul, and it will split a group to lose them.
+    """
     if view.leading:
         return view.group(view.weakest(spare) if naturals(spare) else spare)
     if is_sequence(view.top):
         return _follow_sequence(view, spare)
-    play = _follow_group(view, spare, hurried)
-    return PASS if cards_of(play) == view.hand and view.would_foul(play) else play
+    play = _follow_group(view, spare, dumping_fouls)
+    goes_out_by_foul = cards_of(play) == view.hand and view.would_foul(play)
+    return PASS if goes_out_by_foul else play
 
 
 @jit
-def _follow_group(view: View, spare: Cards, hurried: bool) -> Play:
-    size, usable = count(view.top), common(view.beaters, spare)
-    whole = common(usable, in_groups_of(view.hand, size))
-    if size > 1 and (hurried or view.locked):  # Only some of a rank's cards may be usable.
-        whole = in_groups_of(whole, size)
-    if whole:
-        play = view.group(view.weakest(whole))
-        # It may lack a suit of a 片縛り.
+def _follow_group(view: View, spare: Cards, dumping_fouls: bool) -> Play:
+    """The weakest whole group that beats the top play. With none, it usually passes."""
+    size = count(view.top)
+    beaters = common(view.beaters, spare)
+    whole_groups = common(beaters, in_groups_of(view.hand, size))
+    if size > 1 and (dumping_fouls or view.locked):
+        # Some of a rank's cards may have been ruled out, and then the rest are too few.
+        whole_groups = in_groups_of(whole_groups, size)
+    if whole_groups:
+        play = view.group(view.weakest(whole_groups))
+        # Under a partial lock (片縛り), the group may lack a suit that it must show.
         return play if size == 1 or not view.locked or view.is_legal(play) else PASS
     # Jokers are saved for the end, and only cards that would foul are worth splitting.
-    return _break_up(view, spare, usable, hurried) if hurried or _is_one_rank(spare) else PASS
+    if dumping_fouls or _at_most_one_rank(spare):
+        return _improvise_group(view, spare, beaters, dumping_fouls)
+    return PASS
 
 
 @subroutine
-def _break_up(view: View, spare: Cards, usable: Cards, hurried: bool) -> Play:
+def _improvise_group(view: View, spare: Cards, beaters: Cards, may_split: bool) -> Play:
+    """Bring the weakest rank of `beaters` to the top play's size, by splitting it or with jokers."""
     size = count(view.top)
-    cards = lowest_cards(view.weakest(usable), size) if hurried else view.weakest(usable)
-    missing = size - count(cards)
-    if not 0 <= missing <= count_jokers(spare):
+    weakest = view.weakest(beaters)
+    cards = lowest_cards(weakest, size) if may_split else weakest
+    jokers_needed = size - count(cards)
+    if not 0 <= jokers_needed <= count_jokers(spare):
         return PASS
-    play = view.group(cards + jokers(missing))
+    play = view.group(cards + jokers(jokers_needed))
     return play if view.is_legal(play) else PASS
 
 
 @subroutine
 def _follow_sequence(view: View, spare: Cards) -> Play:
     """The weakest sequence of lone cards that leaves something safe to finish on, or finishes."""
-    loners, best = in_groups_of(spare, 1), PASS
+    lone_cards = in_groups_of(spare, 1)
+    best = PASS  # A pass has a higher `strength` than any sequence.
     for play in view.legal_plays():
-        left = without(view.hand, play)
-        safe = view.foul_cards(left) != left if left else not view.would_foul(play)
-        if safe and without(play, loners) == 0 and view.strength(play) < view.strength(best):
+        hand_after = without(view.hand, play)
+        if hand_after:
+            is_safe = view.foul_cards(hand_after) != hand_after
+        else:
+            is_safe = not view.would_foul(play)
+        breaks_no_group = without(play, lone_cards) == 0
+        if is_safe and breaks_no_group and view.strength(play) < view.strength(best):
             best = play
     return best
 
 
 @greedy.give
 def _give(view: View, offered: Cards, number: int) -> Cards:
-    """Low lone cards first, then the lowest of the rest."""
-    cards = 0
+    """Give lone cards below a jack first, and then the lowest of the rest."""
+    chosen = 0
     for _ in range(number):
-        left = without(offered, cards)
-        loners = common(left, in_groups_of(offered, 1))
-        cards += lowest_cards(loners if loners and lowest_rank(loners) < JACK else left, 1)
-    return cards
+        remaining = without(offered, chosen)
+        lone_cards = common(remaining, in_groups_of(offered, 1))
+        has_low_lone_card = lone_cards != 0 and lowest_rank(lone_cards) < JACK
+        chosen += lowest_cards(lone_cards if has_low_lone_card else remaining, 1)
+    return chosen

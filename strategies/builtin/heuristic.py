@@ -1,8 +1,14 @@
 """A sensible player with no memory for cards."""
 
 from daifugo.strategies import Play, View, strategy
-from daifugo.strategies.builtin.choices import choose_by_judgement
-from daifugo.strategies.builtin.evaluation import TUNED, Weights, best_play, rivals_of
+from daifugo.strategies.builtin.beliefs import (
+    beliefs_without_counting,
+)
+from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.strategies.builtin.evaluation import (
+    best_play,
+)
+from daifugo.strategies.builtin.weights import TUNED, Weights
 
 
 @strategy(version=1, cost=12)
@@ -14,10 +20,13 @@ def heuristic(
     revolution: float = TUNED.revolution,
     patience: float = TUNED.patience,
 ) -> Play:
-    """Plans its hand into the fewest plays, keeps a safe last one, and spends strength with purpose."""
-    return best_play(
-        view, Weights(lead, joker, lock, revolution, patience, *TUNED[5:]), rivals_of(view, 0, 0)
-    )
+    """Plans its hand into the fewest plays, keeps a safe last one, and spends strength with purpose.
+
+    evaluation.py explains how it scores a play, and weights.py what each parameter means.
+    """
+    # The weights after the first five are not parameters, and keep their tuned values.
+    weights = Weights(lead, joker, lock, revolution, patience, *TUNED[5:])
+    return best_play(view, weights, beliefs_without_counting(view))
 
 
-choose_by_judgement(heuristic)
+choose_by_evaluation(heuristic)

@@ -5,37 +5,50 @@ from typing import Any
 
 from daifugo.sim.compiler.jit import compiled
 from daifugo.strategies import PASS, Play, View, still_against, strategy
-from daifugo.strategies.builtin.choices import choose_by_judgement
-from daifugo.strategies.learning.features import MAX_FEATURES, of_table
+from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.strategies.learning.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.files import WeightsFile
-from daifugo.strategies.learning.network import obvious, score_of, summed
+from daifugo.strategies.learning.network import (
+    NO_PLAY,
+    obvious_play,
+    play_logit,
+    sum_rows,
+)
 
 _AUTO: Any = WeightsFile()
+_LOG_GUARD = 1e-300  # This keeps a logarithm finite.
 
 
 @strategy(version=1, cost=40, memory=MAX_FEATURES)
 def learned(view: View, weights: int = _AUTO, temperature: float = 0.0) -> Play:
-    """Makes the play that a network, trained by self-play, scores highest."""
+    """Makes the play that a network, trained by self-play, scores highest.
+
+    `weights` is written as `auto`, a preset or a file, and arrives here as the weights' address.
+    With a `temperature` above 0 it draws its play from the softmax of the scores instead.
+    """
     return _choose(view, weights, temperature)
 
 
 @compiled
 def _choose(view: View, weights: int, temperature: float) -> Play:
     plays = view.legal_plays()
-    best = obvious(view, plays)
-    if best:
-        return best
-    rivals, features = still_against(view), view.memory
-    shared = summed(weights, features, of_table(view, rivals, features))
-    best, most = PASS, -math.inf
+    obvious = obvious_play(view, plays)
+    if obvious != NO_PLAY:
+        return obvious
+    still_out, features = still_against(view), view.memory
+    table_sum = sum_rows(weights, features, table_features(view, still_out, features))
+    best, best_score = PASS, -math.inf
     for play in plays:
-        score = score_of(view, weights, shared, rivals, play, features)
-        if temperature > 0:  # Gumbel noise makes the best of them a draw from the softmax.
-            score -= temperature * math.log(1e-300 - math.log(1 - view.random_fraction()))
-        if score > most or play == plays[0]:
-            best, most = play, score
+        score = play_logit(view, weights, table_sum, still_out, play, features)
+        if temperature > 0:
+            # Adding Gumbel noise and taking the highest score is a draw from the softmax.
+            exponential = _LOG_GUARD - math.log(1 - view.random_fraction())
+            score -= temperature * math.log(exponential)
+        # The first play is always taken, so the answer is legal even if no score is finite.
+        if score > best_score or play == plays[0]:
+            best, best_score = play, score
     return best
 
 
 learned._at_least(temperature=0)
-choose_by_judgement(learned)
+choose_by_evaluation(learned)

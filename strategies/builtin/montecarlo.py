@@ -1,4 +1,9 @@
-"""Search: imagine the hidden hands, and play the game out."""
+"""A player who searches, by determinized Monte Carlo rollouts.
+
+A determinization is a guess at the hidden hands that fits all that the player has seen. A rollout,
+or play-out, plays such a game on with a fast strategy, the policy, in every seat. The rollouts are
+shared among the candidate plays by successive halving (Karnin, Koren and Somekh, 2013).
+"""
 
 from typing import Any
 
@@ -11,15 +16,25 @@ from daifugo.sim.engine.streams import draw_below, start
 from daifugo.sim.engine.turn import take_turn
 from daifugo.strategies import Play, View, count, find, still_against, strategy
 from daifugo.strategies.api.view import player_of
-from daifugo.strategies.builtin.choices import choose_by_judgement
-from daifugo.strategies.learning.features import MAX_FEATURES, of_table
+from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.strategies.learning.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.files import WeightsFile
-from daifugo.strategies.learning.network import obvious, score_of, summed
-from daifugo.strategies.search.exact import UNKNOWN, WON, solve
-from daifugo.strategies.search.workshop import MAX_CANDIDATES, Policy, Workshop, workshop_at
+from daifugo.strategies.learning.network import (
+    NO_PLAY,
+    obvious_play,
+    play_logit,
+    sum_rows,
+)
+from daifugo.strategies.search.exact import OPEN_HANDS, UNKNOWN, WON, solve
+from daifugo.strategies.search.scratch import MAX_CANDIDATES, Policy, Scratch, scratch_at
 from daifugo.strategies.search.worlds import sample_hidden_hands
 
-PROOF_POSITIONS, ENDING_POSITIONS = 400, 150
+# Exact search may take this many steps to prove a win, and this many to solve a rollout's ending.
+PROOF_BUDGET = 400
+ENDING_BUDGET = 150
+# A seat's stream in a rollout starts from the rollout's seed and the seat, times this odd number.
+_SEAT_BITS = 3
+_SEED_MULTIPLIER = 0x2545F491
 _LEARNED: Any = Policy(find("learned"))
 _AUTO: Any = WeightsFile()
 
@@ -34,114 +49,134 @@ def montecarlo(
     doubt: float = 12.0,
     ending: int = 10,
 ) -> Play:
-    """Imagines the hidden hands, and plays each choice out. Proves forced wins, and solves endings."""
-    return _search(view, workshop_at(policy), playouts, weights, trust, doubt, ending)
+    """Imagines the hidden hands, and plays each choice out. Proves forced wins, and solves endings.
+
+    `playouts` is the budget of rollouts for a decision, and `policy` is the strategy that plays them.
+    The network with these `weights` shortlists the plays within `doubt` of its best score. Each unit
+    of that score is a head start of `trust` times the gap in points between first and last place.
+    A rollout with two players and at most `ending` cards left is solved exactly.
+    """
+    return _search(view, scratch_at(policy), playouts, weights, trust, doubt, ending)
 
 
 @compiled
 def _search(
-    view: View, shop: Workshop, playouts: int, weights: int, trust: float, doubt: float, ending: int
+    view: View,
+    scratch: Scratch,
+    playouts: int,
+    weights: int,
+    trust: float,
+    doubt: float,
+    ending: int,
 ) -> Play:
-    me, candidates, totals = player_of(view), shop.candidates, shop.totals
-    only = obvious(view, view.legal_plays())
-    if only:
-        return only
+    me, candidates, scores = player_of(view), scratch.candidates, scratch.scores
+    obvious = obvious_play(view, view.legal_plays())
+    if obvious != NO_PLAY:
+        return obvious
 
-    shop.world.table = table_at(me.table)
-    sample_hidden_hands(shop.world, me)
-    rules = shop.world.table.rules
-    # Exact search does not branch on what these rules leave to the players' choice.
+    # 1. Look for a win that is forced however the unseen cards are dealt.
+    world = scratch.world
+    world.state.table = table_at(me.table)
+    sample_hidden_hands(world, me)
+    rules = world.state.table.rules
     if rules.seven_pass or rules.ten_discard or rules.queen_bomber:
-        ending = 0
+        ending = 0  # Exact search does not branch on the choices that these rules give.
     else:
-        root = shop.frames[0]
-        root.state = shop.world
-        if solve(shop.frames, me, view.unseen, PROOF_POSITIONS) == WON:
+        root = scratch.frames[0]
+        root.state = world.state
+        if solve(scratch.frames, me, view.unseen, PROOF_BUDGET) == WON:
             return root.plays[root.tried - 1]
 
-    size = _shortlist(view, shop, weights, doubt)
-    # The network's scores are a prior: a head start that counts for less as play-outs add up.
-    for n in range(size):
-        totals[n] *= trust * abs(rules.points[0] - rules.points[rules.players - 1])
-    # Successive halving: each round shares its imagined deals, and drops the worse half.
-    while size > 1:
-        for _ in range(playouts // (2 if size > 2 else 1) // size):
-            if me.stop and peek(me.stop):  # The game will be thrown away.
+    # 2. The network's scores are a prior: a head start that counts for less as rollouts add up.
+    remaining = _shortlist(view, scratch, weights, doubt)
+    points_range = abs(rules.points[0] - rules.points[rules.players - 1])
+    for n in range(remaining):
+        scores[n] *= trust * points_range
+
+    # 3. Each round spends half the budget, or all of it if it is the last, and drops the worse half
+    # of the candidates. All candidates meet the same deals and seeds, so that luck cancels out.
+    while remaining > 1:
+        round_budget = playouts // 2 if remaining > 2 else playouts
+        for _ in range(round_budget // remaining):
+            if me.stop and peek(me.stop):  # The run is stopping, and will throw this game away.
                 return candidates[0]
-            sample_hidden_hands(shop.world, me)
+            sample_hidden_hands(world, me)
             rollout_seed = draw_below(me.stream, 1 << 31)
-            for n in range(size):
-                totals[n] += rules.points[
-                    _place_after(shop, me, candidates[n], rollout_seed, ending) - 1
-                ]
-            playouts -= size
-        _sort(shop, size)
-        size = (size + 1) // 2
+            for n in range(remaining):
+                place = _rollout(scratch, me, candidates[n], rollout_seed, ending)
+                scores[n] += rules.points[place - 1]
+            playouts -= remaining
+        _sort_candidates(scratch, remaining)
+        remaining = (remaining + 1) // 2
     return candidates[0]
 
 
 @compiled
-def _shortlist(view: View, shop: Workshop, weights: int, doubt: float) -> int:
-    """Rank the plays by the network, and say how many are near enough to the best to be tried."""
-    rivals, features, size = still_against(view), view.memory, 0
-    shared = summed(weights, features, of_table(view, rivals, features))
+def _shortlist(view: View, scratch: Scratch, weights: int, doubt: float) -> int:
+    """Put the network's best plays in `scratch`, and return how many are within `doubt` of the best."""
+    still_out, features = still_against(view), view.memory
+    table_sum = sum_rows(weights, features, table_features(view, still_out, features))
+    kept = 0
     for play in view.legal_plays():
-        shop.candidates[size], shop.totals[size] = (
-            play,
-            score_of(view, weights, shared, rivals, play, features),
-        )
-        _sort(shop, size + 1)
-        size = min(size + 1, MAX_CANDIDATES)
-    while size > 1 and shop.totals[size - 1] < shop.totals[0] - doubt:
-        size -= 1
-    return size
+        scratch.candidates[kept] = play
+        scratch.scores[kept] = play_logit(view, weights, table_sum, still_out, play, features)
+        _sort_candidates(scratch, kept + 1)
+        kept = min(kept + 1, MAX_CANDIDATES)
+    while kept > 1 and scratch.scores[kept - 1] < scratch.scores[0] - doubt:
+        kept -= 1
+    return kept
 
 
 @jit
-def _set_up(shop: Workshop, me: Player, rollout_seed: int) -> None:
-    shop.game = shop.world
-    for seat in range(shop.game.table.rules.players):
-        player = player_at(shop.players[seat])
-        sit_down(shop.game, seat, player)
-        start(player.stream, (rollout_seed << 3 | seat) * 0x2545F491)
+def _start_rollout(scratch: Scratch, me: Player, rollout_seed: int) -> None:
+    """Copy the determinization, and seat the policy's players at it."""
+    scratch.rollout = scratch.world.state
+    for seat in range(scratch.rollout.table.rules.players):
+        player = player_at(scratch.player_addresses[seat])
+        sit_down(scratch.rollout, seat, player)
+        start(player.stream, ((rollout_seed << _SEAT_BITS) | seat) * _SEED_MULTIPLIER)
         if seat == me.seat:
             player.gave, player.got = me.gave, me.got
 
 
 @subroutine
-def _place_after(shop: Workshop, me: Player, play: Play, rollout_seed: int, ending: int) -> int:
-    _set_up(shop, me, rollout_seed)
-    game, table = shop.game, shop.game.table
+def _rollout(scratch: Scratch, me: Player, play: Play, rollout_seed: int, ending: int) -> int:
+    """Make `play` in the current determinization, play on, and return the place that `me` takes."""
+    _start_rollout(scratch, me, rollout_seed)
+    game, table = scratch.rollout, scratch.rollout.table
     take_turn(game, play, True)
-    while table.playing >> me.seat & 1:
+    while (table.playing >> me.seat) & 1:
         if ending and popcount(table.playing) == 2 and _cards_in_play(game) <= ending:
-            shop.frames[0].state, ending = game, 0
-            result = solve(shop.frames, me, 0, ENDING_POSITIONS)
+            ending = 0  # A rollout tries exact search only once.
+            scratch.frames[0].state = game
+            result = solve(scratch.frames, me, OPEN_HANDS, ENDING_BUDGET)
             if result != UNKNOWN:
                 return table.best_free_place + (result != WON)
         take_turn(game, ask_for_play(game), True)
-    # A fallen champion's place is not settled until the end, but it is the lowest bar later fouls.
+    # A fallen champion has no place until the game ends. It is the worst free one, if nobody fouls.
     return table.places[me.seat] or table.worst_free_place
 
 
 @jit
 def _cards_in_play(game: State) -> int:
+    """How many cards the players who are still in the game hold."""
     cards = 0
     for seat in range(game.table.rules.players):
-        cards += count(game.hands[seat]) * (game.table.playing >> seat & 1)
+        is_playing = (game.table.playing >> seat) & 1
+        cards += count(game.hands[seat]) * is_playing
     return cards
 
 
 @jit
-def _sort(shop: Workshop, size: int) -> None:
-    """Best first. There are few, so by insertion."""
-    plays, totals = shop.candidates, shop.totals
+def _sort_candidates(scratch: Scratch, size: int) -> None:
+    """Put the first `size` candidates in order, best first, by insertion sort."""
+    plays, scores = scratch.candidates, scratch.scores
     for n in range(1, size):
-        while n and totals[n] > totals[n - 1]:
+        while n and scores[n] > scores[n - 1]:
             plays[n], plays[n - 1] = plays[n - 1], plays[n]
-            totals[n], totals[n - 1] = totals[n - 1], totals[n]
+            scores[n], scores[n - 1] = scores[n - 1], scores[n]
             n -= 1
 
 
 montecarlo._at_least(playouts=0, trust=0, doubt=0, ending=0)
-choose_by_judgement(montecarlo)
+choose_by_evaluation(montecarlo)

@@ -13,10 +13,10 @@ def random(view: View) -> Play:
 @random.tribute
 @random.pass_on
 @random.discard
-def _choose(view: View, offered: Cards, number: int) -> Cards:
+def _choose_cards(view: View, offered: Cards, number: int) -> Cards:
     return view.random_cards(offered, number)
 
 
 @random.name_rank
-def _name(view: View, offered: Cards, number: int) -> int:
+def _name_rank(view: View, offered: Cards, number: int) -> int:
     return lowest_rank(view.random_cards(offered, 1))

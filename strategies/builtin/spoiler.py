@@ -1,51 +1,65 @@
-"""The blog's other tip: bring the champion down."""
+"""A player who tries to bring the champion down, as the house-rules blog advises."""
 
 from daifugo.strategies import NOBODY, PASS, Play, View, count, strategy
-from daifugo.strategies.builtin.choices import choose_by_judgement
-from daifugo.strategies.builtin.counter import counted_rivals
-from daifugo.strategies.builtin.evaluation import (
-    DECISIVE,
-    TUNED,
-    best_play,
-    chance_to_hold,
-    foul_risk,
-    merit,
-    saved_by_sequences,
-    sensible_plays,
+from daifugo.strategies.builtin.beliefs import (
+    chance_play_holds,
 )
+from daifugo.strategies.builtin.candidates import candidate_plays
+from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.strategies.builtin.counter import beliefs_by_counting
+from daifugo.strategies.builtin.evaluation import (
+    BELOW_ANY_SCORE,
+    DECISIVE,
+    best_play,
+    foul_cost,
+    plays_saved_by_sequences,
+    score_play,
+)
+from daifugo.strategies.builtin.weights import TUNED
 
-NEARLY_OUT = 4  # Cards.
+# A champion with this many cards or fewer is nearly out.
+NEARLY_OUT = 4
+# Until the champion is nearly out, obstructing them is worth this fraction of `spite`.
+EARLY_SPITE = 0.4
 
 
 @strategy(version=1, cost=14)
 def spoiler(view: View, spite: float = 1.0, foul: bool = True) -> Play:
-    """Plays as `counter`, but keeps the lead from the champion; as the poorest, even by a foul."""
-    weights, rivals, champion = TUNED, counted_rivals(view, False, True), view.champion
-    if champion == NOBODY or champion == view.seat or not view.is_playing(champion):
-        return best_play(view, weights, rivals)
+    """Plays as `counter`, but keeps the lead from the champion; as the poorest, even by a foul.
 
-    on_top = not view.leading and view.owner == champion
+    `spite` is what obstructing the champion is worth, and `foul` is whether it may foul to do so.
+    """
+    weights, champion = TUNED, view.champion
+    # It counts as `counter` does by default: not every rank, but with the exchange.
+    beliefs = beliefs_by_counting(view, False, True)
+    if champion == NOBODY or champion == view.seat or not view.is_playing(champion):
+        return best_play(view, weights, beliefs)
+
+    champion_on_top = not view.leading and view.owner == champion
     nearly_out = view.cards_left(champion) <= NEARLY_OUT
-    pressure = spite * (1 if nearly_out else 0.4)
-    reckless = foul and view.previous_place(view.seat) == view.rules.players
+    bonus = spite * (1 if nearly_out else EARLY_SPITE)
+    will_foul = foul and view.previous_place(view.seat) == view.rules.players
     a_foul_topples = view.rules.miyako_ochi and view.rules.miyako_ochi_on_foul
 
-    best, most, saved = PASS, -1e9, saved_by_sequences(view, view.hand)
-    for play in sensible_plays(view):
-        worth = -foul_risk(view, weights, play)
+    plays_saved = plays_saved_by_sequences(view, view.hand)
+    best, best_score = PASS, BELOW_ANY_SCORE
+    for play in candidate_plays(view):
+        score = -foul_cost(view, weights, play)
         if play != PASS:
-            if reckless and a_foul_topples and count(play) == count(view.hand):
-                worth = DECISIVE
-            elif reckless and on_top and nearly_out:
-                worth = 0.0
-            worth += merit(view, weights, rivals, saved, play) + pressure * on_top
+            if will_foul and a_foul_topples and count(play) == count(view.hand):
+                score = DECISIVE  # Going out topples the champion, even by a foul.
+            elif will_foul and champion_on_top and nearly_out:
+                score = 0.0  # The champion must be stopped now, whatever a foul would cost.
+            # It earns the bonus for beating the champion's play, for winning the lead while the
+            # champion could still take it, and for playing more cards than the champion holds.
+            score += score_play(view, weights, beliefs, plays_saved, play) + bonus * champion_on_top
             if not view.has_passed(champion):
-                held = chance_to_hold(view, weights, rivals, play, view.would_lock(play))
-                worth += pressure * held * (not view.leading)
-                worth += pressure * (count(play) > view.cards_left(champion))
-        if worth > most:
-            best, most = play, worth
+                hold_chance = chance_play_holds(view, weights, beliefs, play, view.would_lock(play))
+                score += bonus * hold_chance * (not view.leading)
+                score += bonus * (count(play) > view.cards_left(champion))
+        if score > best_score:
+            best, best_score = play, score
     return best
 
 
-choose_by_judgement(spoiler)
+choose_by_evaluation(spoiler)

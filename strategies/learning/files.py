@@ -16,18 +16,20 @@ from numpy.typing import NDArray
 from daifugo.sim.compiler.vectors import WIDTH
 from daifugo.sim.errors import DaifugoWarning, InputError
 from daifugo.sim.files import user_path
+from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api.parameters import Resource, SeatContext
 from daifugo.strategies.learning.features import ROWS
 
 FORMAT_VERSION = 1
-MAX_BYTES = 1_000_000
+MAX_BYTES = 1_000_000  # This limits a file's size once it is unpacked.
 SHIPPED = ("federation", "house", "uecda")
 _FOLDER = Path(__file__).parent.parent / "weights"
 
 
 def encode(weights: NDArray[np.float32], rules: Rules, command: str) -> bytes:
+    """A weights file's bytes. It also records the rules and the command of the training."""
     about = {
         "format_version": FORMAT_VERSION,
         "rules": rules.model_dump(mode="json"),
@@ -43,15 +45,19 @@ def encode(weights: NDArray[np.float32], rules: Rules, command: str) -> bytes:
 
 
 def read(path: Path) -> tuple[NDArray[np.float32], Rules]:
+    """A file's weights, and the rules that they were trained under."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError("it is too large")
+                raise ValueError(tr("it is too large"))
         with np.load(path, allow_pickle=False) as file:
-            about, weights = json.loads(file["about"].tobytes()), file["weights"].astype(np.float32)
+            about = json.loads(file["about"].tobytes())
+            weights = file["weights"].astype(np.float32)
         version, options = about["format_version"], about["rules"]
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+        raise InputError(
+            tr("Cannot read {path}: {reason}.", path=path, reason=error.strerror or error)
+        ) from None
     except (
         ValueError,
         KeyError,
@@ -61,30 +67,51 @@ def read(path: Path) -> tuple[NDArray[np.float32], Rules]:
         zipfile.BadZipFile,
         zlib.error,
     ) as error:
-        raise InputError(f"{path} is not a weights file from `daifugo train`: {error}.") from None
+        raise InputError(
+            tr(
+                "{path} is not a weights file from `daifugo train`: {reason}.",
+                path=path,
+                reason=error,
+            )
+        ) from None
     if version != FORMAT_VERSION:
-        raise InputError(f"{path} has weights of format {version}. Upgrade daifugo to use them.")
+        raise InputError(
+            tr(
+                "{path} has weights of format {version}. Upgrade daifugo to use them.",
+                path=path,
+                version=version,
+            )
+        )
     if weights.shape != (ROWS, WIDTH) or not np.isfinite(weights).all():
-        raise InputError(f"{path} is damaged: its weights are not {ROWS} rows of {WIDTH} numbers.")
+        raise InputError(
+            tr(
+                "{path} is damaged: its weights are not {rows} rows of {width} numbers.",
+                path=path,
+                rows=ROWS,
+                width=WIDTH,
+            )
+        )
     return np.ascontiguousarray(weights), DAIFUGO.change(Rules(), options)
 
 
 class WeightsFile(Resource):
-    """`auto`, the name of shipped weights, or a file."""
+    """A parameter that names weights: `auto`, one of `SHIPPED`, or a file.
+
+    `auto` takes the shipped weights whose rules differ from the game's in the fewest options.
+    """
 
     def __init__(self, name: str = "auto") -> None:
         self.spec = name
 
     @staticmethod
     def spec_of(path: Path) -> str:
-        """A file's name, with ./ before it if it would be read as shipped weights or as a home."""
+        """A file's name, with ./ before it if it would be read as shipped weights or a home folder."""
         name = str(path)
         return f"./{name}" if name in ("auto", *SHIPPED) or name.startswith("~") else name
 
     def parsed(self, value: object) -> Self:
-        other = type(self)(
-            self.spec_of(user_path(value)) if isinstance(value, Path) else str(value)
-        )
+        name = self.spec_of(user_path(value)) if isinstance(value, Path) else str(value)
+        other = type(self)(name)
         if other.spec != "auto":
             _ = other._contents  # A bad file is refused before anything runs.
         return other
@@ -99,19 +126,24 @@ class WeightsFile(Resource):
             return None
         return hashlib.sha256(self._contents[0].tobytes()).hexdigest()[:32]
 
-    def address(self, place: SeatContext) -> int:
-        def distance(name: str) -> int:
-            return len(set(DAIFUGO.preset(name)) - set(place.base_rules))
+    def address(self, context: SeatContext) -> int:
+        def options_that_differ(name: str) -> int:
+            return len(set(DAIFUGO.preset(name)) - set(context.base_rules))
 
-        chosen = WeightsFile(min(SHIPPED, key=distance)) if self.spec == "auto" else self
+        chosen = WeightsFile(min(SHIPPED, key=options_that_differ)) if self.spec == "auto" else self
         weights, trained_for = chosen._contents
-        if trained_for != place.base_rules:
+        if trained_for != context.base_rules:
             warnings.warn(
-                f"The network uses the weights {chosen.spec}. They were trained under the rules "
-                f"{DAIFUGO.describe(trained_for)}, but the rules here are "
-                f"{DAIFUGO.describe(place.base_rules)}. `daifugo train` makes weights for any rules.",
+                tr(
+                    "The network uses the weights {name}. They were trained under the rules "
+                    "{trained_for}, but the rules here are {rules}. "
+                    "`daifugo train` makes weights for any rules.",
+                    name=chosen.spec,
+                    trained_for=DAIFUGO.describe(trained_for),
+                    rules=DAIFUGO.describe(context.base_rules),
+                ),
                 DaifugoWarning,
                 stacklevel=1,
             )
-        place.kept.append(weights)
+        context.kept.append(weights)
         return weights.ctypes.data

@@ -1,14 +1,25 @@
-"""The network: the rows of a position's features are summed, cut off at 0, and weighed by row 0."""
+"""The network that scores a play. It has one hidden layer, with the ReLU activation.
+
+    hidden = the sum of the rows of weights that the features name (see features.py)
+    output = max(hidden, 0) . row 0
+
+The inputs are one-hot, so summing rows is the first layer's matrix product. The table's rows are
+summed once for all the plays of a decision. Throughout, `weights` is the address of row 0.
+"""
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.compiler.vectors import Vector, add, dot, gate, row
 from daifugo.strategies import Cards, Play, View, count
-from daifugo.strategies.learning.features import of_play
+from daifugo.strategies.learning.features import play_features
+
+OUTPUT_ROW = 0
+NO_PLAY = 0
 
 
 @jit
-def summed(weights: int, features: Array[int], size: int) -> Vector:
+def sum_rows(weights: int, features: Array[int], size: int) -> Vector:
+    """The sum of the rows that the first `size` features name."""
     total = row(weights, features[0])
     for n in range(1, size):
         total = add(total, row(weights, features[n]))
@@ -16,24 +27,32 @@ def summed(weights: int, features: Array[int], size: int) -> Vector:
 
 
 @jit
-def output(weights: int, hidden: Vector) -> float:
-    return dot(gate(hidden, hidden), row(weights, 0))
+def relu(hidden: Vector) -> Vector:
+    return gate(hidden, hidden)
 
 
 @jit
-def obvious(view: View, plays: Array[Play]) -> Play:
-    """The only play, or one that goes out validly; else 0. The network is not asked about these."""
+def output(weights: int, hidden: Vector) -> float:
+    """The network's output, given the hidden layer before its activation."""
+    return dot(relu(hidden), row(weights, OUTPUT_ROW))
+
+
+@jit
+def play_logit(
+    view: View, weights: int, table_sum: Vector, still_out: Cards, play: Play, scratch: Array[int]
+) -> float:
+    """A play's score. The softmax of a decision's scores gives the chance of each play.
+
+    `table_sum` is the sum of the table's rows. The play's features overwrite `scratch`.
+    """
+    size = play_features(view, still_out, play, scratch)
+    return output(weights, add(table_sum, sum_rows(weights, scratch, size)))
+
+
+@jit
+def obvious_play(view: View, plays: Array[Play]) -> Play:
+    """A play that needs no network: one that goes out validly, or the only one. Else NO_PLAY."""
     for play in plays:
         if count(play) == count(view.hand) and not view.would_foul(play):
             return play
-    return plays[0] if len(plays) == 1 else 0
-
-
-@jit
-def score_of(
-    view: View, weights: int, shared: Vector, rivals: Cards, play: Play, features: Array[int]
-) -> float:
-    """A play's log-odds. `shared` is the sum for the table, and `features` is scratch."""
-    return output(
-        weights, add(shared, summed(weights, features, of_play(view, rivals, play, features)))
-    )
+    return plays[0] if len(plays) == 1 else NO_PLAY

@@ -1,1 +1,1 @@
-"""The parts of `montecarlo`: imagined deals, and exact search."""
+"""The parts of `montecarlo`: determinization, exact search, and the scratch space for rollouts."""

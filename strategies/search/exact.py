@@ -1,4 +1,8 @@
-"""Exact search for a way to take the best place that is still free."""
+"""Exact search for a way to force the best place that is still free.
+
+It is a depth-first AND/OR search, with a stack of frames in place of recursion. On its own turn the
+searching player needs one play that wins. On an opponent's turn, every play must leave it winning.
+"""
 
 from typing import Annotated
 
@@ -10,56 +14,70 @@ from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import Player, State
 from daifugo.sim.engine.turn import could_be_followed, take_turn
 
-MAX_DEPTH, MAX_PLAYS = 48, 64
+# The search gives up on a line this long, or on a position with more plays than this.
+MAX_DEPTH = 48
+MAX_BRANCHES = 64
 LOST, WON, UNKNOWN = range(3)
+# Given as `unseen`, this has the search take the hands in the state as known.
+OPEN_HANDS = 0
 
 
 class Frame:
+    """One position on the search's stack. The first `tried` of its plays have been searched."""
+
     state: State
-    size: int
+    play_count: int
     tried: int
-    plays: Annotated[Array[Play], MAX_PLAYS]
+    plays: Annotated[Array[Play], MAX_BRANCHES]
 
 
 @jit
-def _open(frame: Frame, me: Player, unseen: Cards) -> bool:
-    """List the plays to try. Against `unseen`, only those that nobody could follow are safe."""
-    table, hand = frame.state.table, frame.state.hands[frame.state.table.turn]
-    frame.size = frame.tried = 0
-    if unseen and table.turn != me.seat:
-        frame.plays[0], frame.size = PASS, table.top != 0
+def _expand(frame: Frame, me: Player, unseen: Cards) -> bool:
+    """List the plays to try from a frame, and return whether they all fitted.
+
+    Against `unseen` cards, `me` tries only plays that nobody could follow, so opponents only pass.
+    """
+    table = frame.state.table
+    hand = frame.state.hands[table.turn]
+    frame.play_count = frame.tried = 0
+    if unseen != OPEN_HANDS and table.turn != me.seat:
+        can_pass = table.top != 0
+        frame.plays[0], frame.play_count = PASS, can_pass
         return True
     for n in range(list_plays(table, hand, me.plays)):
         play = me.plays[n]
-        if unseen == 0 or count(play) == count(hand):
-            safe = True
+        if unseen == OPEN_HANDS or count(play) == count(hand):
+            worth_trying = True
         elif play == PASS:
-            safe = table.owner == me.seat
+            worth_trying = table.owner == me.seat  # Passing on its own play keeps the lead.
         else:
-            safe = not could_be_followed(table, play, unseen, me.spare_bar)
-        if safe and frame.size == MAX_PLAYS:
-            return False
-        if safe:
-            frame.plays[frame.size] = play
-            frame.size += 1
+            worth_trying = not could_be_followed(table, play, unseen, me.spare_bar)
+        if worth_trying:
+            if frame.play_count == MAX_BRANCHES:
+                return False
+            frame.plays[frame.play_count] = play
+            frame.play_count += 1
     return True
 
 
 @subroutine
 def solve(frames: Array[Frame], me: Player, unseen: Cards, budget: int) -> int:
-    """Whether `me` can force the best free place from `frames[0].state`, in `budget` positions.
+    """Whether `me` can force the best free place from `frames[0].state`: WON, LOST or UNKNOWN.
 
-    With `unseen`, that is a proof for every way in which those cards could lie, and the play that
-    starts it is the last that `frames[0]` tried. With 0, the hands in the state are taken as known.
+    It gives up after `budget` steps. If `unseen` is OPEN_HANDS, the state's hands are taken as
+    known. Otherwise WON is a proof for every way in which the `unseen` cards could be dealt, and
+    the play that starts it is the last that `frames[0]` tried.
     """
-    goal, depth = frames[0].state.table.best_free_place, 0
-    if not _open(frames[0], me, unseen):
+    goal = frames[0].state.table.best_free_place
+    depth = 0
+    if not _expand(frames[0], me, unseen):
         return UNKNOWN
     for _ in range(budget):
         frame = frames[depth]
-        if frame.tried == frame.size:
-            # A rival with no play to try has the lead, which no proof allows.
-            won = frame.state.table.turn != me.seat and frame.size > 0
+        if frame.tried == frame.play_count:
+            # The mover found no play that suits them, so the other side wins this position.
+            # But an opponent with no play to try has the lead, which no proof allows.
+            won = frame.state.table.turn != me.seat and frame.play_count > 0
             depth -= 1
         else:
             child = frames[depth + 1]
@@ -67,13 +85,14 @@ def solve(frames: Array[Frame], me: Player, unseen: Cards, budget: int) -> int:
             take_turn(child.state, frame.plays[frame.tried], False)
             frame.tried += 1
             table = child.state.table
-            if table.playing >> me.seat & 1 and table.best_free_place == goal:
+            still_playing = (table.playing >> me.seat) & 1
+            if still_playing and table.best_free_place == goal:
                 depth += 1
-                if depth + 1 == MAX_DEPTH or not _open(child, me, unseen):
+                if depth + 1 == MAX_DEPTH or not _expand(child, me, unseen):
                     return UNKNOWN
                 continue
             won = table.places[me.seat] == goal
-        # A player who has found what they want tries nothing more.
+        # The result goes up the stack past every mover whom it suits, as they need try no more.
         while depth >= 0 and won == (frames[depth].state.table.turn == me.seat):
             depth -= 1
         if depth < 0:

@@ -1,9 +1,10 @@
-"""Imagined deals: the hidden cards, shared out to fit all that one player has seen."""
+"""Determinization: dealing the hidden cards at random, to fit all that one player has seen."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.engine.cards import (
     DIAMOND_THREE,
     NO_RANK,
+    THREE,
     TWO,
     Cards,
     above,
@@ -17,102 +18,130 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import cards_of
 from daifugo.sim.engine.rulebook import LEAD_DIAMOND_THREE
-from daifugo.sim.engine.state import NOBODY, Player, State, Table, seat_with_place
+from daifugo.sim.engine.state import NOBODY, BySeat, Player, State, Table, seat_with_place
 from daifugo.sim.engine.streams import draw_cards
 
-TRIES = 24
+# After this many deals that do not fit the usual exchange, the last is used anyway.
+MAX_DEALS = 24
 
 
-@jit
-def _shown_by(table: Table, seat: int) -> Cards:
-    cards = 0
-    for n in range(table.history_size):
-        entry = table.history[n]
-        cards += cards_of(entry.play) + entry.discarded if entry.seat == seat else 0
-    return cards
+class World:
+    """A determinization: one way that the game could stand, as far as one player can tell."""
 
-
-@jit
-def _nth_rank(cards: Cards, n: int) -> int:
-    """The rank of the n-th strongest card, from 1."""
-    n -= count_jokers(cards)
-    rank = NO_RANK
-    while n > 0 and rank > 2:
-        rank = min(rank - 1, TWO)
-        n -= count(of_rank(cards, rank))
-    return rank
-
-
-@jit
-def _fits_the_exchange(world: State, seat: int) -> bool:
-    """Whether each richer player could have had the poorer one's best, and kept them."""
-    table, players = world.table, world.table.rules.players
-    for pair in range(players // 2):
-        richer, poorer = seat_with_place(table, 1 + pair), seat_with_place(table, players - pair)
-        if table.rules.exchange[pair] and poorer != seat:
-            rich, poor = (
-                world.hands[richer] + world.gave[richer],
-                world.hands[poorer] + world.gave[poorer],
-            )
-            if _nth_rank(rich, table.rules.exchange[pair]) < _nth_rank(poor, 1):
-                return False
-    return True
+    state: State
+    known: BySeat  # The cards that each opponent must hold.
+    shown: BySeat  # The cards that each seat has played or discarded.
 
 
 @subroutine
-def sample_hidden_hands(world: State, me: Player) -> None:
-    """Fill in `world.hands`, for the table that is in `world`. A fallen champion gets a hand too.
+def sample_hidden_hands(world: World, me: Player) -> None:
+    """Fill in `world.state.hands`, to fit `world.state.table`. A fallen champion gets a hand too.
 
-    What was given, the tribute's bound and the holder of D3 are certain. That the other exchanges
-    went the usual way is only likely, so it is given up after some tries.
+    Three things are certain: the partner in the exchange has what `me` gave, a poorer partner kept
+    nothing better than their tribute, and a player who led for holding the 3 of diamonds has it.
+    It is only likely that the richer players kept their best cards, so that is met by dealing again.
     """
-    table, rules = world.table, world.table.rules
+    table = world.state.table
+    rules, known = table.rules, world.known
     unseen = without(rules.deck - table.played, me.hand)
-    cards_stay = not rules.seven_pass
-    exchanged = table.champion != NOBODY and cards_stay
-    usual = exchanged and not table.opening_events
-
-    # An imagined game needs neither field, so they hold the known cards, and those already shown.
-    known = world.exchanged
+    cards_stay_put = not rules.seven_pass
+    exchange_is_evidence = table.champion != NOBODY and cards_stay_put
+    exchange_was_usual = exchange_is_evidence and not table.opening_events
     for seat in range(rules.players):
-        known[seat], world.gave[seat] = 0, _shown_by(table, seat)
-    partner, allowed = me.seat, 0
-    if exchanged and me.gave:
+        known[seat] = 0
+        world.shown[seat] = _shown_by(table, seat)
+
+    # 1. The exchange tells of the partner's hand.
+    partner, partner_may_hold = me.seat, 0
+    if exchange_is_evidence and me.gave:
         partner = seat_with_place(table, rules.players + 1 - table.previous[me.seat])
-        known[partner] = common(without(me.gave, world.gave[partner]), unseen)
-        if usual and naturals(me.got) and table.previous[me.seat] < table.previous[partner]:
-            allowed = naturals(unseen) & ~above(lowest_rank(naturals(me.got)))
-    rule = rules.first_lead if table.champion == NOBODY else rules.later_lead
-    # A study's replay may have moved the lead, and then this is only a guess.
-    if rule == LEAD_DIAMOND_THREE and cards_stay and (table.leader or not rules.blind_cards):
+        known[partner] = common(without(me.gave, world.shown[partner]), unseen)
+        partner_is_poorer = table.previous[me.seat] < table.previous[partner]
+        if exchange_was_usual and naturals(me.got) and partner_is_poorer:
+            partner_may_hold = naturals(unseen) & ~above(lowest_rank(naturals(me.got)))
+
+    # 2. The first lead tells who has the 3 of diamonds, unless seat 0 led because it is a blind
+    # card. A study's replay may have moved the lead, and then this is only a guess.
+    lead_rule = rules.first_lead if table.champion == NOBODY else rules.later_lead
+    may_be_blind = table.leader == 0 and rules.blind_cards != 0
+    if lead_rule == LEAD_DIAMOND_THREE and cards_stay_put and not may_be_blind:
         known[table.leader] |= unseen & DIAMOND_THREE & ~known[partner]
+
+    # 3. The known cards are set aside, if they fit in their hands, and the rest are dealt.
     for seat in range(rules.players):
         if count(known[seat]) > table.counts[seat] or seat == me.seat:
             known[seat] = 0
         unseen -= known[seat]
-
-    for _ in range(TRIES):
-        _deal_unknown(world, me, unseen, partner, allowed)
-        if not usual or _fits_the_exchange(world, me.seat):
+    for _ in range(MAX_DEALS):
+        _deal_unknown(world, me, unseen, partner, partner_may_hold)
+        if not exchange_was_usual or _fits_the_exchange(world, me.seat):
             return
 
 
 @jit
-def _deal_unknown(world: State, me: Player, left: Cards, partner: int, allowed: Cards) -> None:
-    table, rules = world.table, world.table.rules
+def _shown_by(table: Table, seat: int) -> Cards:
+    """The cards that a seat has played or discarded in this game."""
+    cards = 0
+    for n in range(table.history_size):
+        entry = table.history[n]
+        cards += (cards_of(entry.play) + entry.discarded) if entry.seat == seat else 0
+    return cards
+
+
+@jit
+def _deal_unknown(
+    world: World, me: Player, undealt: Cards, partner: int, partner_may_hold: Cards
+) -> None:
+    """Start each hand from its known cards, and fill it from `undealt`.
+
+    `partner_may_hold` limits the cards that the partner is dealt, or is 0 if nothing does.
+    """
+    table, hands = world.state.table, world.state.hands
+    rules = table.rules
     for seat in range(rules.players):
-        world.hands[seat] = me.hand if seat == me.seat else world.exchanged[seat]
-    if allowed:
+        hands[seat] = me.hand if seat == me.seat else world.known[seat]
+    if partner_may_hold:
         # The partner goes first, having least choice, but must leave naturals for the blind cards.
-        number = table.counts[partner] - count(world.hands[partner])
-        number = min(number, count(left & allowed), count(naturals(left)) - rules.blind_cards)
-        drawn = draw_cards(me.stream, left & allowed, number)
-        world.hands[partner] += drawn
-        left -= drawn
-    left -= draw_cards(me.stream, naturals(left), min(rules.blind_cards, count(naturals(left))))
+        eligible = undealt & partner_may_hold
+        missing = table.counts[partner] - count(hands[partner])
+        spare_naturals = count(naturals(undealt)) - rules.blind_cards
+        drawn = draw_cards(me.stream, eligible, min(missing, count(eligible), spare_naturals))
+        hands[partner] += drawn
+        undealt -= drawn
+    blind_count = min(rules.blind_cards, count(naturals(undealt)))
+    undealt -= draw_cards(me.stream, naturals(undealt), blind_count)
     for seat in range(rules.players):
-        drawn = draw_cards(
-            me.stream, left, min(table.counts[seat] - count(world.hands[seat]), count(left))
-        )
-        world.hands[seat] += drawn
-        left -= drawn
+        missing = table.counts[seat] - count(hands[seat])
+        drawn = draw_cards(me.stream, undealt, min(missing, count(undealt)))
+        hands[seat] += drawn
+        undealt -= drawn
+
+
+@jit
+def _fits_the_exchange(world: World, own_seat: int) -> bool:
+    """Whether each richer player could have been paid the poorer one's best cards, and kept them."""
+    table, hands = world.state.table, world.state.hands
+    players = table.rules.players
+    for pair in range(players // 2):
+        richer = seat_with_place(table, 1 + pair)
+        poorer = seat_with_place(table, players - pair)
+        tribute_size = table.rules.exchange[pair]
+        if tribute_size and poorer != own_seat:
+            richer_began_with = hands[richer] + world.shown[richer]
+            poorer_began_with = hands[poorer] + world.shown[poorer]
+            if _nth_best_rank(richer_began_with, tribute_size) < _nth_best_rank(
+                poorer_began_with, 1
+            ):
+                return False
+    return True
+
+
+@jit
+def _nth_best_rank(cards: Cards, n: int) -> int:
+    """The rank of the n-th strongest card, from 1. A joker has NO_RANK, which is above all ranks."""
+    n -= count_jokers(cards)
+    rank = NO_RANK
+    while n > 0 and rank >= THREE:
+        rank = min(rank - 1, TWO)
+        n -= count(of_rank(cards, rank))
+    return rank

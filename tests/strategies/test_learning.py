@@ -113,7 +113,9 @@ def test_a_studys_arms_all_get_the_same_weights():
     assert len({str(note.message) for note in notes}) == 1
 
 
-class Bomb:
+class RunsCodeWhenLoaded:
+    """Unpickling this creates the file `executed`."""
+
     def __reduce__(self):
         return open, ("executed", "w")
 
@@ -125,9 +127,11 @@ def test_a_bad_weights_file_is_refused_and_runs_no_code(cli, tmp_path, kind):
     good = (ROOT / "strategies" / "weights" / "federation.npz").read_bytes()
     path = tmp_path / "w.npz"
     if kind == "pickle":
-        path.write_bytes(pickle.dumps(Bomb()))
+        path.write_bytes(pickle.dumps(RunsCodeWhenLoaded()))
     elif kind == "objects":
-        np.savez(path, about=np.array([Bomb()]), weights=np.array([Bomb()]))
+        np.savez(
+            path, about=np.array([RunsCodeWhenLoaded()]), weights=np.array([RunsCodeWhenLoaded()])
+        )
     elif kind == "truncated":
         path.write_bytes(good[:-100])
     elif kind == "shape":

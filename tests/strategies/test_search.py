@@ -1,4 +1,4 @@
-"""`montecarlo`: its imagined deals, its exact search and its policies."""
+"""`montecarlo`: its determinizations, its exact search and its policies."""
 
 import copy
 import random
@@ -12,7 +12,6 @@ import reference
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import stepping
-from daifugo.sim.engine.state import State
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import cards_text, parse_cards, parse_play
 from daifugo.sim.rules.sampling import random_rules
@@ -24,28 +23,25 @@ pytestmark = pytest.mark.filterwarnings("ignore:The network uses the weights")
 
 
 @subroutine
-def sample_hidden_hands(imagined, sessions, players, seat):
-    imagined[0].table = sessions[0].state.table
+def sample_hidden_hands(sampled, sessions, players, seat):
+    sampled[0].state.table = sessions[0].state.table
     players[seat].hand = sessions[0].state.hands[seat]
-    worlds.sample_hidden_hands(imagined[0], players[seat])
+    worlds.sample_hidden_hands(sampled[0], players[seat])
 
 
 @subroutine
 def solve(frames, sessions, players):
     frames[0].state = sessions[0].state
-    return exact.solve(frames, players[frames[0].state.table.turn], 0, 100_000)
+    return exact.solve(frames, players[frames[0].state.table.turn], exact.OPEN_HANDS, 100_000)
 
 
 @settings(max_examples=150)
 @given(seeds)
-def test_an_imagined_deal_fits_all_that_was_seen(seed):
+def test_a_determinization_fits_all_that_was_seen(seed):
     rng = random.Random(seed)
     rules = random_rules(rng).model_copy(update={"reseat_every": 0})
-    seating, imagined, seats = (
-        Seating(rules, [find("random")] * rules.players),
-        allocate(State),
-        range(rules.players),
-    )
+    seating = Seating(rules, [find("random")] * rules.players)
+    sampled, seats = allocate(worlds.World), range(rules.players)
     seating.session.seated[: rules.players] = seats
     seating.session.places[: rules.players] = places = rng.sample(
         range(1, rules.players + 1), rules.players
@@ -54,8 +50,8 @@ def test_an_imagined_deal_fits_all_that_was_seen(seed):
     state = seating.session.state
     while state.table.playing:
         seat = state.table.turn
-        sample_hidden_hands(imagined, seating.sessions, seating.players, seat)
-        me, hands = seating.players[seat], imagined[0].hands[: rules.players].tolist()
+        sample_hidden_hands(sampled, seating.sessions, seating.players, seat)
+        me, hands = seating.players[seat], sampled[0].state.hands[: rules.players].tolist()
         assert hands[seat] == state.hands[seat]
         assert list(map(count, hands)) == [count(state.hands[s]) for s in seats]
         cards = Counter(
@@ -79,15 +75,16 @@ def test_an_imagined_deal_fits_all_that_was_seen(seed):
         stepping.try_turn(seating.sessions, seating.ask(), True)
 
 
-def wins(judge, seat, goal):
-    if judge.finish:
-        return judge.finish[goal] == seat
+def can_force(referee, seat, goal):
+    """Whether `seat` can force its way to `finish[goal]`, by minimax on the reference."""
+    if referee.finish:
+        return referee.finish[goal] == seat
     results = []
-    for play in judge.legal():
-        after = copy.deepcopy(judge, {id(judge.rules): judge.rules})
+    for play in referee.legal():
+        after = copy.deepcopy(referee, {id(referee.rules): referee.rules})
         after.take({"play": play})
-        results.append(wins(after, seat, goal))
-        if results[-1] == (judge.turn == seat):
+        results.append(can_force(after, seat, goal))
+        if results[-1] == (referee.turn == seat):
             break
     return results[-1]
 
@@ -99,13 +96,16 @@ def test_an_ending_is_solved_as_the_reference_solves_it(seed):
     rules = daifugo.rules(rng.choice(["federation", "house", "uecda"]), players=3)
     cards = rng.sample([card for card in reference.deck(rules) if card != "C4"], 7)
     hands = [["C4"], cards[:4], cards[4:]]
-    judge, seating = reference.Referee(rules, hands, None, 0), Seating(rules, [find("random")] * 3)
+    referee, seating = (
+        reference.Referee(rules, hands, None, 0),
+        Seating(rules, [find("random")] * 3),
+    )
     seating.session.state.hands[:3] = [parse_cards(" ".join(hand)) for hand in hands]
     stepping.begin(seating.sessions, seating.players, False, 0)
     stepping.try_turn(seating.sessions, parse_play("C4"), False)
-    judge.take({"play": "C4"})
+    referee.take({"play": "C4"})
     result = solve(allocate(exact.Frame, exact.MAX_DEPTH), seating.sessions, seating.players)
-    assert result == (exact.WON if wins(judge, 1, 1) else exact.LOST)
+    assert result == (exact.WON if can_force(referee, 1, 1) else exact.LOST)
 
 
 def test_a_forced_win_is_found_with_no_play_outs_and_a_foolish_policy():

@@ -36,14 +36,14 @@ def test_the_contract_catches_each_kind_of_breach():
         known = view.plays_made > view.rules.players and sum(hands.values())
         return plays[hash(known) % len(plays)]
 
-    def dice(view):
+    def unseeded(view):
         return random.choice(view.legal_plays().tolist())
 
     def careless(view):
         return view.group(view.weakest(view.beaters)) if view.leading else PASS
 
     with pytest.raises(daifugo.StrategyError, match="not reproducible"):
-        check(dice)
+        check(unseeded)
     with pytest.raises(daifugo.StrategyError, match=r"played illegally.*The rules were"):
         check(careless)
     with pytest.raises(
@@ -66,26 +66,25 @@ def test_the_contract_catches_each_kind_of_breach():
 def test_each_beats_a_field_of_the_one_before(rules, better, field, games):
     report = daifugo.compare(better, field, rules=rules, games=games, seed=2)
     points = daifugo.rules(rules).points
-    assert figure(report, "points_per_game", strategy=better, field=field).low > sum(points) / len(
-        points
-    )
+    even_share = sum(points) / len(points)
+    assert figure(report, "points_per_game", strategy=better, field=field).low > even_share
 
 
 def test_sensible_players_seldom_foul():
     assert figure(daifugo.simulate(games=8000, seed=2).report(), "foul_rate").high < 0.02
 
 
-OTHERS = "|H3 H4 HQ|D3 D4 DQ|C3 C4 CQ"
+OTHER_HANDS = "|H3 H4 HQ|D3 D4 DQ|C3 C4 CQ"
 
 
 @pytest.mark.parametrize("player", ["greedy", "heuristic", "counter", "spoiler"])
 @pytest.mark.parametrize(
     ("hands", "turns", "play"),
     [
-        ("S5 S2" + OTHERS, [], "S2"),
-        ("S5 S8" + OTHERS, [], "S8"),
-        ("S5 JK" + OTHERS, [], "JK"),
-        ("S5 H5 D9 C9 SJ HJ SK" + OTHERS, [], "S5 H5"),
+        ("S5 S2" + OTHER_HANDS, [], "S2"),
+        ("S5 S8" + OTHER_HANDS, [], "S8"),
+        ("S5 JK" + OTHER_HANDS, [], "JK"),
+        ("S5 H5 D9 C9 SJ HJ SK" + OTHER_HANDS, [], "S5 H5"),
         ("S5 S6|H2|D4|C4", ["S5"], "pass"),
         ("S5 S6|H9|D4|C4", ["S5"], "H9"),
     ],
@@ -95,10 +94,10 @@ def test_plain_sense(player, hands, turns, play):
 
 
 def test_heuristic_plans():
-    assert decision("heuristic", "S4 S5 S6 H9 DJ CK" + OTHERS) == "S4 S5 S6"
+    assert decision("heuristic", "S4 S5 S6 H9 DJ CK" + OTHER_HANDS) == "S4 S5 S6"
     fours = "S9 H9 D9 C9"
-    assert decision("heuristic", f"{fours} S4 D5 H5 C6 S6" + OTHERS.replace("4", "K")) == fours
-    assert decision("heuristic", f"{fours} SA HA SK" + OTHERS) != fours
+    assert decision("heuristic", f"{fours} S4 D5 H5 C6 S6" + OTHER_HANDS.replace("4", "K")) == fours
+    assert decision("heuristic", f"{fours} SA HA SK" + OTHER_HANDS) != fours
 
 
 def test_the_poorest_spoiler_fouls_where_that_topples_the_champion():
@@ -111,6 +110,7 @@ def test_the_poorest_spoiler_fouls_where_that_topples_the_champion():
 
 @cache
 def fewest_plays(cards):
+    """The fewest plays that shed the cards, by trying every split with the reference."""
     if not cards:
         return 0
     rules = daifugo.rules()
@@ -121,14 +121,14 @@ def fewest_plays(cards):
 
 def test_a_hand_is_split_into_the_fewest_plays():
     rng, splits = random.Random(1), []
-    near = [
+    close_cards = [
         card
         for card in reference.deck(daifugo.rules(jokers=0))
         if card[1] in "456789" and card[0] != "C"
     ]
 
     def prober(view):
-        cards = tuple(sorted(rng.sample(near, rng.randint(1, 9))))
+        cards = tuple(sorted(rng.sample(close_cards, rng.randint(1, 9))))
         splits.append((kit.plays_needed(view, parse_cards(" ".join(cards))), fewest_plays(cards)))
         return view.random_play()
 
@@ -140,8 +140,11 @@ def test_a_hand_is_split_into_the_fewest_plays():
 @given(seeds)
 def test_could_beat_agrees_with_the_reference_and_leaves_no_trace(seed):
     rng = random.Random(seed)
-    moving = dict.fromkeys(("seven_pass", "ten_discard", "queen_bomber"), False)
-    rules, seen = random_rules(rng).model_copy(update={**moving, "games_per_set": 1}), []
+    no_card_moving_rules = dict.fromkeys(("seven_pass", "ten_discard", "queen_bomber"), False)
+    rules, seen = (
+        random_rules(rng).model_copy(update={**no_card_moving_rules, "games_per_set": 1}),
+        [],
+    )
 
     @strategy(jit=False)
     def prober(view):
@@ -151,16 +154,16 @@ def test_could_beat_agrees_with_the_reference_and_leaves_no_trace(seed):
         return play
 
     (record,) = daifugo.replay(daifugo.simulate(rules, prober, games=1, seed=seed, record=True))
-    judge = reference.Referee(
+    referee = reference.Referee(
         rules, [hand.split() for hand in record["hands"]], None, record["first"]
     )
     for turn in record["turns"]:
-        play, asked = judge.legal()[turn["play"]], list(judge.legal()) != ["pass"]
-        judge.take(turn)
+        play, asked = referee.legal()[turn["play"]], list(referee.legal()) != ["pass"]
+        referee.take(turn)
         cards, could = seen.pop(0) if asked else ([], False)
-        if play and judge.top and not judge.finish:
-            leads = reference.leads(tuple(cards), rules, judge.reverse)
-            assert could == any(map(judge.beats, leads))
+        if play and referee.top and not referee.finish:
+            leads = reference.leads(tuple(cards), rules, referee.reverse)
+            assert could == any(map(referee.beats, leads))
 
 
 @pytest.mark.parametrize("preset", ["federation", "house", "uecda"])
@@ -176,6 +179,6 @@ def test_what_the_exchange_reveals_is_true(preset):
 
     options = {"games_per_set": 10, "later_lead": "diamond_three"}
     run = daifugo.simulate(preset, prober, games=80, options=options, seed=1, record=True)
-    for record, without in zip(daifugo.replay(run, slice(None)), claims, strict=True):
-        assert all("JK" not in record["hands"][seat] for seat in without)
+    for record, jokerless_seats in zip(daifugo.replay(run, slice(None)), claims, strict=True):
+        assert all("JK" not in record["hands"][seat] for seat in jokerless_seats)
     assert sum(map(len, claims)) > 20
