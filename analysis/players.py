@@ -6,26 +6,31 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from daifugo.analysis.sets import Blocks, Sets, stored_arms
+from daifugo.analysis.sets import Blocks, Sets
 from daifugo.sim.engine.state import FINISHES
+from daifugo.sim.runner.manifest import Manifest
 
 
-def players_frame(table: pa.Table, manifest: dict[str, Any]) -> pd.DataFrame:
-    specs = [strategy["spec"] for strategy in manifest["strategies"]]
-    frames = [_arm_frame(sets, specs) for sets in Blocks(table, stored_arms(manifest))]
+def players_frame(table: pa.Table, manifest: Manifest) -> pd.DataFrame:
+    specs = [strategy.spec for strategy in manifest.strategies]
+    frames = [_arm_frame(sets, specs) for sets in Blocks(table, manifest.arms)]
     frame = pd.concat(frames).sort_values("set", kind="stable", ignore_index=True)
     return frame if "arm" in table.column_names else frame.drop(columns="arm")
 
 
 def _arm_frame(sets: Sets, specs: list[str]) -> pd.DataFrame:
+    """One arm's rows. `specs` are all the run's strategies, which become the categories."""
+
     def flat(values: Any) -> Any:
+        """Spread values over (player, game, set), and list them by set, then game, then player."""
         return np.broadcast_to(values, sets.place.shape).T.ravel()
 
     player = np.arange(sets.players, dtype=np.int8)[:, None, None]
     strategy = np.array([specs.index(spec) for spec in sets.arm.lineup])[player]
-    previous = flat(np.concatenate([np.zeros_like(sets.place[:, :1]), sets.previous], axis=1))
+    no_previous_place = np.zeros_like(sets.place[:, :1])  # In game 1, 0 stands for missing.
+    previous = flat(np.concatenate([no_previous_place, sets.previous], axis=1))
     finish = sum(code * sets.finished(how) for code, how in enumerate(FINISHES))
-    last_game = sets.column("game") == sets.games
+    won_last_game = (sets.column("game") == sets.games) & (sets.place == 1)
     return pd.DataFrame(
         {
             "set": flat(sets.column("set")),
@@ -39,7 +44,7 @@ def _arm_frame(sets: Sets, specs: list[str]) -> pd.DataFrame:
             "place": flat(sets.place),
             "finish": pd.Categorical.from_codes(flat(finish), pd.Index(FINISHES)),
             "points": flat(sets.points.astype(np.int32)),
-            "bonus": flat(np.int32(sets.rules.last_game_bonus) * (last_game & (sets.place == 1))),
+            "bonus": flat(np.int32(sets.rules.last_game_bonus) * won_last_game),
             "dealt": flat(sets.by_player("dealt")),
         }
     )

@@ -1,4 +1,4 @@
-"""Stored games as arrays by set, which is how the statistics want them."""
+"""Stored games as arrays by set, which is the form that the statistics use."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ StoredArm = ManifestArm  # SHIM
 
 
 def lineup_text(specs: Sequence[str]) -> str:
+    """Such as "greedy ×3, random"."""
     return ", ".join(f"{spec} ×{n}" if n > 1 else spec for spec, n in Counter(specs).items())
 
 
@@ -34,12 +35,12 @@ class Blocks:
     """Some whole blocks of a run. Indexing by an arm's number gives that arm's sets."""
 
     def __init__(self, table: pa.Table, arms: Sequence[ManifestArm]) -> None:
-        self._table, self._width = table, arms[-1].rows.stop
+        self._table, self._rows_per_block = table, arms[-1].rows.stop
         self._columns: dict[str, Array] = {}
         self._arms = arms
 
     def __len__(self) -> int:
-        return len(self._table) // self._width
+        return len(self._table) // self._rows_per_block
 
     def __getitem__(self, arm: int) -> "Sets":
         return Sets(self, self._arms[arm])
@@ -48,18 +49,21 @@ class Blocks:
         return (Sets(self, arm) for arm in self._arms)
 
     def column(self, name: str) -> Array:
-        """By block, and then by row within it. A null may hold anything."""
+        """A stored column, indexed by block and then by row. A null's value is arbitrary."""
         if name not in self._columns:
-            self._columns[name] = arrow.to_numpy(self._table[name]).reshape(-1, self._width)
+            self._columns[name] = arrow.to_numpy(self._table[name]).reshape(
+                -1, self._rows_per_block
+            )
         return self._columns[name]
 
     def code(self, name: str, category: str) -> int:
+        """The number that stands for `category` in the column `name`, or -1 if none does."""
         names = self._table[name].chunk(0).dictionary.to_pylist()
         return int(names.index(category)) if category in names else -1
 
 
 class Sets:
-    """One arm's sets. Arrays go by player, then by game, then by set, which numpy sums fastest."""
+    """One arm's sets. Arrays are indexed [player, game, set], the order that numpy sums fastest."""
 
     def __init__(self, blocks: Blocks, arm: ManifestArm) -> None:
         self._blocks, self.arm, self.rules = blocks, arm, arm.rules
@@ -69,12 +73,15 @@ class Sets:
         return len(self._blocks)
 
     def column(self, name: str) -> Array:
+        """A stored column, indexed [game, set]."""
         return np.ascontiguousarray(self._blocks.column(name)[:, self.arm.rows].T)
 
     def by_player(self, name: str) -> Array:
+        """The columns `name_0`, `name_1` and so on, indexed [player, game, set]."""
         return np.stack([self.column(f"{name}_{player}") for player in range(self.players)])
 
     def finished(self, how: str) -> Array:
+        """Whether each player's game ended as `how`, such as "out", "fell" or "foul"."""
         names = [f"finish_{player}" for player in range(self.players)]
         return np.stack([self.column(name) == self._blocks.code(name, how) for name in names])
 
@@ -89,12 +96,12 @@ class Sets:
     @cached_property
     def previous(self) -> Array:
         """The places that games 2 onwards start from."""
-        real = self if self.arm.replay_of is None else self._blocks[self.arm.replay_of]
-        return real.place[:, :-1]
+        source = self if self.arm.replay_of is None else self._blocks[self.arm.replay_of]
+        return source.place[:, :-1]
 
     @cached_property
     def points(self) -> Array:
-        """Without the bonus."""
+        """Each player's points in each game, without the last game's bonus."""
         return np.array((0, *self.rules.points), np.int16).take(self.place)
 
     @cached_property
@@ -106,11 +113,13 @@ class Sets:
     @cached_property
     def won_set(self) -> Array:
         """The highest total wins, and a tie goes to the better place in the last game."""
+        # One point outweighs any difference of place, so the place only breaks ties.
         standing = self.totals * self.players - self.place[:, -1]
         return np.asarray(standing == standing.max(axis=0))
 
     @cached_property
     def leads(self) -> Array:
+        """Whether each player made the first play of each game."""
         return np.asarray(self.column("leader") == np.arange(self.players)[:, None, None])
 
 

@@ -6,6 +6,7 @@ import click
 
 from daifugo.cli.options import report_options, run_options, set_option
 from daifugo.cli.studying import play_and_report
+from daifugo.sim.language import tr
 
 
 @click.command()
@@ -27,10 +28,9 @@ def casino(chart: bool, **arguments: Any) -> None:
     from daifugo.experiments import casino as playing
 
     if chart:
-        click.echo(
-            playing.chart(*(arguments[name] for name in ("game", "rules", "strategy", "options")))
-        )
+        game, rules, strategy = arguments["game"], arguments["rules"], arguments["strategy"]
+        click.echo(playing.chart(game, rules, strategy, arguments["options"]))
     elif arguments["games"] is None:
-        raise click.UsageError("Missing option '--games'.")
+        raise click.UsageError(tr("Missing option '--games'."))
     else:
         play_and_report(playing.play_casino, arguments)

@@ -1,32 +1,42 @@
-"""The commands that play runs."""
+"""`daifugo simulate`, and the summary that every command prints after it has played a run."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-import daifugo
 from daifugo.cli.options import record_option, rule_options, run_options, strategy_option
 from daifugo.sim.errors import printable
+from daifugo.sim.language import tr
 from daifugo.sim.runner.commands import command_line
 
+if TYPE_CHECKING:  # It is slow to import, and `--help` does not need it.
+    from daifugo.sim.runner.run import RunResult
 
-def given(**arguments: Any) -> dict[str, Any]:
+
+def without_unused(arguments: dict[str, Any]) -> dict[str, Any]:
     """Leave out a repeatable option that was never given, so that the function's default holds."""
     return {name: value for name, value in arguments.items() if value != ()}
 
 
-def summary(run: "daifugo.Run", kept: bool = True) -> str:
-    outcome, manifest = run._outcome, run.manifest
-    assert outcome
-    rate, cores = outcome.rows / outcome.seconds, outcome.workers
-    stored = f"Stored {outcome.folder.size() / 1e6:,.2f} MB in {run.path}."
-    if not run.finished:
-        stored += " The run is unfinished until its other shards are there too."
-    return printable(
-        f"Played {outcome.rows:,} games in {outcome.seconds:.1f} s ({rate:,.0f} a second on "
-        f"{cores} core{'s' * (cores > 1)}), with seed {manifest['seed']}.\n"
-        + (stored if kept else "The games are not kept: --out DIR would keep them.")
+def summary(result: "RunResult", kept: bool = True) -> str:
+    """Two lines: what was played, and where it is. `kept` is False for a temporary folder."""
+    folder = result.folder
+    played = tr(
+        "Played {games:,} games in {seconds:.1f} s ({rate:,.0f} a second on {cores}), with seed "
+        "{seed}.",
+        games=result.rows_played,
+        seconds=result.seconds,
+        rate=result.rows_played / result.seconds,
+        cores=tr("1 core") if result.workers == 1 else tr("{count} cores", count=result.workers),
+        seed=folder.manifest.seed,
     )
+    if kept:
+        stored = tr("Stored {size:,.2f} MB in {path}.", size=folder.size() / 1e6, path=folder.path)
+        if not folder.finished:
+            stored += " " + tr("The run is unfinished until its other shards are there too.")
+    else:
+        stored = tr("The games are not kept: --out DIR would keep them.")
+    return printable(f"{played}\n{stored}")
 
 
 @click.command()
@@ -36,14 +46,14 @@ def summary(run: "daifugo.Run", kept: bool = True) -> str:
 @record_option
 def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""
-    from daifugo.analysis.sets import lineup_text, stored_arms
+    from daifugo.analysis.sets import lineup_text
+    from daifugo.experiments.simulate import play_simulation
     from daifugo.sim.rules.loading import DAIFUGO
 
-    run = daifugo.simulate(**given(**arguments), progress=True)
-    (arm,) = stored_arms(run._folder.manifest)
-    click.echo(
-        printable(f"Rules: {DAIFUGO.describe(arm.rules)}\nPlayers: {lineup_text(arm.lineup)}")
-    )
-    click.echo(summary(run))
-    report = command_line(["daifugo", "report", run._folder.argument])
-    click.echo(printable(f"For the statistics: {report}"))
+    result = play_simulation(**without_unused(arguments), progress=True)
+    (arm,) = result.folder.manifest.arms
+    click.echo(printable(tr("Rules: {rules}", rules=DAIFUGO.describe(arm.rules))))
+    click.echo(printable(tr("Players: {players}", players=lineup_text(arm.lineup))))
+    click.echo(summary(result))
+    command = command_line(["daifugo", "report", result.folder.argument])
+    click.echo(printable(tr("For the statistics: {command}", command=command)))

@@ -3,53 +3,68 @@
 import json
 import re
 import warnings
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import click
 
 import daifugo
 from daifugo.cli.options import report_options
 from daifugo.sim.errors import DaifugoWarning, InputError, printable
+from daifugo.sim.language import current_language, tr
 
-FAILURES_SHOWN = 50
+if TYPE_CHECKING:  # These are slow to import, and `--help` does not need them.
+    from daifugo.analysis.reader import RunReader
+    from daifugo.sim.runner.run import RunResult
+
+MAX_FAILURES_SHOWN = 50
 
 
 @dataclass(frozen=True)
-class Report:
-    """How a report was asked for."""
+class ReportRequest:
+    """The options that say how a report is to be given."""
 
     as_json: bool
     html: str | None
     level: float
-    lang: str
 
     @classmethod
     def taken_from(cls, arguments: dict[str, Any]) -> Self:
-        """Remove its options from a command's, and check them before any game is played."""
+        """Remove these options from a command's, and check them before any game is played."""
         from daifugo.analysis.figures import check_level
-        from daifugo.analysis.render.words import Words
         from daifugo.sim.runner.outputs import output_path
 
-        report = cls(*(arguments.pop(field.name) for field in fields(cls)))
-        check_level(report.level)
-        Words(report.lang)
-        if report.html is not None:
-            page = output_path(report.html, "--html")
+        request = cls(arguments.pop("as_json"), arguments.pop("html"), arguments.pop("level"))
+        arguments.pop("lang", None)  # SHIM
+        check_level(request.level)
+        if request.html is not None:
+            page = output_path(request.html, "--html")
             if page.suffix.lower() not in (".html", ".htm") and _holds_something_else(page):
-                raise InputError(f"{report.html} exists, and is not a page. Name an .html file.")
-        return report
+                raise InputError(
+                    tr("{path} exists, and is not a page. Name an .html file.", path=request.html)
+                )
+        return request
 
-    def show(self, run: "daifugo.Run") -> None:
+    def show(self, reader: "RunReader") -> None:
+        language = current_language()
         if self.as_json:
-            click.echo(run._figures(self.level).json())
+            click.echo(reader.figures(self.level).json())
         else:
             from daifugo.analysis.render.terminal import console, print_page
 
-            print_page(run._page(self.level, self.lang), console())
+            print_page(reader.page(self.level, language), console())
         if self.html is not None:
-            _write_page(self.html, run.html(self.level, self.lang))
+            from daifugo.analysis.render.webpage import page_html
+
+            _write_page(self.html, page_html(reader.page(self.level, language)))
+
+    def show_if_finished(self, result: "RunResult") -> None:
+        """Report on a run that was just played, unless other shards of it are still to come."""
+        from daifugo.analysis.reader import RunReader
+
+        if result.folder.finished:
+            self.show(RunReader(result.folder, result.workers))
 
 
 def _holds_something_else(path: Path) -> bool:
@@ -71,26 +86,31 @@ def _write_page(name: str, text: str) -> None:
     replaces_another = _holds_something_else(page)
     save(page, text.encode(), replace=True)
     if replaces_another:
-        message = f"{page} was not one of daifugo's pages, and has been replaced."
+        message = tr("{path} was not one of daifugo's pages, and has been replaced.", path=page)
         warnings.warn(message, DaifugoWarning, stacklevel=1)
-    click.echo(printable(f"Wrote {page}."), err=True)
+    click.echo(printable(tr("Wrote {path}.", path=page)), err=True)
 
 
 @click.command()
 @click.argument("folder", metavar="DIR")
 @report_options
-def report(folder: str, **how: Any) -> None:
+def report(folder: str, **arguments: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
-    Report.taken_from(how).show(daifugo.load(folder))
+    from daifugo.analysis.reader import RunReader
+
+    ReportRequest.taken_from(arguments).show(RunReader.open(folder))
 
 
-def _sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:
+def _parse_sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:
     match = re.fullmatch(r"(\d{1,18})|(\d{0,18})[:：](\d{0,18})", text.strip())
     if not match:
-        raise InputError(f"--sets takes a set or a range, such as 7, 0:10 or 5:, not {text!r}.")
-    if match[1]:
-        return int(match[1])
-    return slice(*(int(end) if end else None for end in match.group(2, 3)))
+        raise InputError(
+            tr("--sets takes a set or a range, such as 7, 0:10 or 5:, not {given!r}.", given=text)
+        )
+    single, start, stop = match.groups()
+    if single:
+        return int(single)
+    return slice(int(start) if start else None, int(stop) if stop else None)
 
 
 @click.command()
@@ -100,10 +120,10 @@ def _sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:
     default="0",
     show_default=True,
     metavar="A:B",
-    callback=_sets,
+    callback=_parse_sets,
     help="Sets A to B-1, counted from 0; one set; or : for all.",
 )
-@click.option("--format", "form", type=click.Choice(["text", "jsonl"]), default="text")
+@click.option("--format", "output_format", type=click.Choice(["text", "jsonl"]), default="text")
 @click.option("--legal", is_flag=True, help="List the legal plays at each turn.")
 @click.option(
     "--strategy",
@@ -111,10 +131,13 @@ def _sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:
     metavar="SPEC",
     help="Name again a strategy file that the run used.",
 )
-def replay(folder: str, form: str, **arguments: Any) -> None:
+def replay(folder: str, output_format: str, **arguments: Any) -> None:
     """Show sets of a run turn by turn, as a transcript or as records."""
     for record in daifugo.replay(folder, **arguments):
-        click.echo(json.dumps(record) if form == "jsonl" else daifugo.transcript(record) + "\n")
+        if output_format == "jsonl":
+            click.echo(json.dumps(record))
+        else:
+            click.echo(daifugo.transcript(record) + "\n")
 
 
 @click.command()
@@ -122,9 +145,18 @@ def replay(folder: str, form: str, **arguments: Any) -> None:
 def verify(file: str) -> None:
     """Check a file of game records against the rules. Exits 1 if any fails."""
     verdict = daifugo.verify(file)
-    for failure in verdict.failures[:FAILURES_SHOWN]:
+    for failure in verdict.failures[:MAX_FAILURES_SHOWN]:
         click.echo(printable(f"{file}, {failure}"))
     if not verdict:
-        click.echo(f"{len(verdict.failures):,} of {verdict.games:,} records fail.")
+        click.echo(
+            tr(
+                "{failed:,} of {total:,} records fail.",
+                failed=len(verdict.failures),
+                total=verdict.games,
+            )
+        )
         raise SystemExit(1)
-    click.echo(f"All {verdict.games:,} records hold." if verdict.games > 1 else "The record holds.")
+    if verdict.games > 1:
+        click.echo(tr("All {total:,} records hold.", total=verdict.games))
+    else:
+        click.echo(tr("The record holds."))

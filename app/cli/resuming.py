@@ -6,7 +6,7 @@ import click
 
 from daifugo.cli.options import COUNT, report_options
 from daifugo.cli.playing import summary
-from daifugo.cli.reading import Report
+from daifugo.cli.reading import ReportRequest
 
 
 @click.command()
@@ -26,10 +26,11 @@ def resume(**arguments: Any) -> None:
     """Finish a stored run of any kind, or extend it."""
     from daifugo.experiments import resume as resuming
 
-    report = Report.taken_from(arguments)
-    run = resuming.resume(**arguments, progress=True)
-    # As with the command that began the run, only a plain one goes without its report.
-    reports = run.manifest["kind"] != "simulate" or report.as_json or report.html is not None
-    click.echo(summary(run), err=reports)
-    if reports and run.finished:
-        report.show(run)
+    request = ReportRequest.taken_from(arguments)
+    result = resuming.resume(**arguments, progress=True)
+    # `simulate` prints no report, so resuming its run prints one only if an option asks for it.
+    is_experiment = result.folder.manifest.kind != "simulate"
+    wants_report = is_experiment or request.as_json or request.html is not None
+    click.echo(summary(result), err=wants_report)
+    if wants_report:
+        request.show_if_finished(result)

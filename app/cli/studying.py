@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-import daifugo
 from daifugo.cli.options import (
     record_option,
     report_options,
@@ -15,16 +14,19 @@ from daifugo.cli.options import (
     settings,
     strategy_option,
 )
-from daifugo.cli.playing import given, summary
-from daifugo.cli.reading import Report
+from daifugo.cli.playing import summary, without_unused
+from daifugo.cli.reading import ReportRequest
+
+if TYPE_CHECKING:  # It is slow to import, and `--help` does not need it.
+    from daifugo.sim.runner.run import RunResult
 
 
-def play_and_report(play: Callable[..., "daifugo.Run"], arguments: dict[str, Any]) -> None:
-    report = Report.taken_from(arguments)
-    run = play(**given(**arguments), progress=True)
-    click.echo(summary(run, kept=arguments["out"] is not None), err=True)
-    if run.finished:  # Else it is a shard, and the others are still to come.
-        report.show(run)
+def play_and_report(play: Callable[..., "RunResult"], arguments: dict[str, Any]) -> None:
+    """Call `play` with a command's arguments, less the report's, and then show the report."""
+    request = ReportRequest.taken_from(arguments)
+    result = play(**without_unused(arguments), progress=True)
+    click.echo(summary(result, kept=arguments["out"] is not None), err=True)
+    request.show_if_finished(result)
 
 
 @click.command()

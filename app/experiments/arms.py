@@ -2,43 +2,59 @@
 
 from contextlib import suppress
 
-from daifugo.experiments.launch import need_later_games
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.batch import Arm
 from daifugo.sim.jobs.seating import Contestant
+from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 
-DOSES = ((), (1,), (2, 1), (3, 2))
+# The exchange study also replays each game with these exchanges, from none to a large one.
+EXCHANGE_SIZES = ((), (1,), (2, 1), (3, 2))
 
 
 def exchange_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    """Sets with and without the exchange, and replays of the real games with other exchanges."""
     if not any(rules.exchange):
         raise InputError(
-            "These rules have no exchange to study. Add one with --set exchange=[2,1]."
+            tr("These rules have no exchange to study. Add one with --set exchange=[2,1].")
         )
-    need_later_games(rules, "has an exchange")
+    if rules.games_per_set == 1:
+        raise InputError(
+            tr("With one game a set, no game has an exchange. Set games_per_set to 2 or more.")
+        )
 
     def arm(exchange: tuple[int, ...], miyako_ochi: bool, replay_of: int | None) -> Arm:
         options = {"exchange": list(exchange), "miyako_ochi": miyako_ochi}
         label = {**options, "replay": replay_of is not None}
         return Arm(DAIFUGO.change(rules, options), lineup, label, replay_of)
 
-    made = [arm(exchange, rules.miyako_ochi, None) for exchange in (rules.exchange, ())]
-    made += [arm(exchange, not rules.miyako_ochi, 0) for exchange in (rules.exchange, ())]
-    for dose in (dose[: rules.players // 2] for dose in DOSES):
-        if dose != rules.exchange:
-            with suppress(InputError):  # The hands are too small for it.
-                made.append(arm(dose, rules.miyako_ochi, 0))
-    return made
+    with_and_without = (rules.exchange, ())
+    arms = [arm(exchange, rules.miyako_ochi, replay_of=None) for exchange in with_and_without]
+    arms += [arm(exchange, not rules.miyako_ochi, replay_of=0) for exchange in with_and_without]
+    exchanging_pairs = rules.players // 2
+    for sizes in EXCHANGE_SIZES:
+        exchange = sizes[:exchanging_pairs]
+        if exchange != rules.exchange:
+            with suppress(InputError):  # The hands may be too small for this exchange.
+                arms.append(arm(exchange, rules.miyako_ochi, replay_of=0))
+    return arms
 
 
 def first_player_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
-    replays = [Arm(rules, lineup, {"leading_seat": seat}, 0, seat) for seat in range(rules.players)]
+    """The real games, and a replay of them with each seat leading."""
+    replays = [
+        Arm(rules, lineup, {"leading_seat": seat}, replay_of=0, leader=seat)
+        for seat in range(rules.players)
+    ]
     return [Arm(rules, lineup), *replays]
 
 
 def miyako_ochi_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
-    need_later_games(rules, "has a champion")
+    """The real rules, and then the same rules with 都落ち switched the other way."""
+    if rules.games_per_set == 1:
+        raise InputError(
+            tr("With one game a set, no game has a champion. Set games_per_set to 2 or more.")
+        )
     both = ({"miyako_ochi": on} for on in (rules.miyako_ochi, not rules.miyako_ochi))
     return [Arm(DAIFUGO.change(rules, options), lineup, options) for options in both]

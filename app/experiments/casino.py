@@ -4,21 +4,23 @@ import os
 from typing import TYPE_CHECKING, Any, Unpack
 
 from daifugo.analysis.figures import check_level
-from daifugo.analysis.run import Run
-from daifugo.experiments.launch import start
+from daifugo.experiments.launch import as_run, start
 from daifugo.sim.casino import charts, double_up
 from daifugo.sim.casino.job import Rounds
 from daifugo.sim.casino.options import FAMILIES
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import Options
 from daifugo.sim.rules.spelling import find_name
 from daifugo.sim.runner.commands import command_words
-from daifugo.sim.runner.run import RunOptions
+from daifugo.sim.runner.manifest import ManifestStrategy
+from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api import parameters
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# Each game's name, with the other spellings that are accepted for it.
 _NAMES = {"baccarat": "バカラ", "double-up": "ダブルアップ", "blackjack": "ブラックジャック bj"}
 _STRATEGIES: dict[str, Any] = {"double-up": double_up.STRATEGIES, "blackjack": charts.STRATEGIES}
 
@@ -31,11 +33,12 @@ def casino(
     games: int,
     options: Options = None,
     level: float = 0.95,
-    **how: Unpack[RunOptions],
+    **run_options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
     """Play rounds of `"baccarat"`, `"double-up"` or `"blackjack"`, and give the figures."""
     level = check_level(level)
-    return play_casino(game, rules, strategy, games=games, options=options, **how).report(level)
+    result = play_casino(game, rules, strategy, games=games, options=options, **run_options)
+    return as_run(result).report(level)
 
 
 def play_casino(
@@ -45,36 +48,47 @@ def play_casino(
     *,
     games: int,
     options: Options,
-    **how: Unpack[RunOptions],
-) -> Run:
-    game = find_name("casino game", game, _NAMES)
-    chosen, player = FAMILIES[game].load(rules, options), _strategy(game, strategy)
-    words = command_words(
-        "casino", [game], rules=FAMILIES[game].arguments(chosen), strategy=player and player["spec"]
+    **run_options: Unpack[RunOptions],
+) -> RunResult:
+    game = find_name(tr("casino game"), game, _NAMES)
+    chosen, player = FAMILIES[game].load(rules, options), find_casino_strategy(game, strategy)
+    arguments = command_words(
+        "casino",
+        [game],
+        rules=FAMILIES[game].arguments(chosen),
+        strategy=player.spec if player else None,
     )
-    return start(Rounds(game, chosen, player), words, games, how)
+    return start(Rounds(game, chosen, player), arguments, games, run_options)
 
 
 def chart(game: str, rules: str, strategy: str | None, options: Options) -> str:
-    if find_name("casino game", game, _NAMES) != "blackjack":
-        raise InputError("Only blackjack has a chart.")
-    player = _strategy("blackjack", strategy) or {}
+    """A Blackjack strategy's decision for each hand and up card, as text."""
+    if find_name(tr("casino game"), game, _NAMES) != "blackjack":
+        raise InputError(tr("Only blackjack has a chart."))
+    player = find_casino_strategy("blackjack", strategy)
+    assert player  # Only Baccarat has no strategy.
     chosen = FAMILIES["blackjack"].load(rules, options)
-    return charts.chart_text(charts.chart_for(chosen, player["name"], player["parameters"]))
+    return charts.chart_text(charts.chart_for(chosen, player.name, player.parameters))
 
 
-def _strategy(game: str, spec: str | None) -> dict[str, Any] | None:
+def find_casino_strategy(game: str, spec: str | None) -> ManifestStrategy | None:
+    """The strategy that `spec` names, or else the game's default. Baccarat has none."""
     if game not in _STRATEGIES:
         if spec is not None:
             raise InputError(
-                "Baccarat leaves nothing to choose, and all three bets are reported. Drop --strategy."
+                tr(
+                    "Baccarat leaves nothing to choose, and all three bets are reported. Drop --strategy."
+                )
             )
         return None
     if not isinstance(spec, str | None):
-        raise InputError(f"A casino strategy is given by its name, not as {shortened(spec)}.")
+        raise InputError(
+            tr("A casino strategy is given by its name, not as {given}.", given=shortened(spec))
+        )
     known = _STRATEGIES[game]
-    given, _, listed = (spec or next(iter(known))).partition(":")
-    name = find_name("strategy", given, dict.fromkeys(known, ""))
+    default = next(iter(known))
+    given, _, listed = (spec or default).partition(":")
+    name = find_name(tr("strategy"), given, dict.fromkeys(known, ""))
     changed = parameters.parse(name, known[name], parameters.split(listed, spec, known[name]))
     spec = f"{name}:{parameters.listed(known[name], changed)}".rstrip(":")
-    return {"spec": spec, "name": name, "parameters": known[name] | changed}
+    return ManifestStrategy(spec=spec, name=name, parameters=known[name] | changed)

@@ -1,39 +1,34 @@
 """Strategies on duplicate deals: each set is played with each of them in every seat."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
-import pyarrow as pa
-
-from daifugo.analysis.base import merge
 from daifugo.analysis.figures import check_level
-from daifugo.analysis.run import Run
-from daifugo.analysis.studies.compare import Comparison
-from daifugo.experiments.launch import challenges, need_one_strategy, need_two_blocks, start
+from daifugo.experiments.launch import (
+    as_run,
+    challenges,
+    require_one_strategy,
+    require_two_blocks,
+    start,
+)
+from daifugo.experiments.precision import PrecisionTarget, check_precision
 from daifugo.experiments.timing import decision_times
-from daifugo.sim.errors import InputError, shortened, true_or_false
+from daifugo.sim.errors import InputError, true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_words
-from daifugo.sim.runner.manifest import Manifest
-from daifugo.sim.runner.run import RunOptions
+from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import Lineup, StrategyLike, find_all, listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from daifugo.analysis.base import Tallies
-
 MAX_STRATEGIES = 16
 MAX_SEATINGS = 120
-# A confidence sequence needs a fair estimate of the variance before it can be believed.
-LEAST_BLOCKS_TO_STOP = 100
 
 
 def compare(
@@ -46,7 +41,7 @@ def compare(
     precision: float | None = None,
     record: bool = False,
     level: float = 0.95,
-    **how: Unpack[RunOptions],
+    **run_options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
     """Compare strategies on the same deals, and give the figures.
 
@@ -55,7 +50,7 @@ def compare(
     the most to play: the run stops once every comparison is known to that many points a game.
     """
     level = check_level(level)
-    return play_comparison(
+    result = play_comparison(
         strategies,
         field,
         rules=rules,
@@ -64,8 +59,9 @@ def compare(
         precision=precision,
         record=record,
         level=level,
-        **how,
-    ).report(level)
+        **run_options,
+    )
+    return as_run(result).report(level)
 
 
 def play_comparison(
@@ -78,24 +74,25 @@ def play_comparison(
     precision: float | None,
     record: bool,
     level: float,
-    **how: Unpack[RunOptions],
-) -> Run:
+    **run_options: Unpack[RunOptions],
+) -> RunResult:
     level, record = check_level(level), true_or_false("record", record)
-    need_one_strategy("field", field)
+    require_one_strategy("field", field)
     chosen, given = DAIFUGO.load(rules, options), listed(strategies)
     everyone = find_all(given if field is None else [*given, field])
-    entrants, opponent = everyone[: len(given)], None if field is None else everyone[-1]
+    entrants = everyone[: len(given)]
+    opponent = None if field is None else everyone[-1]
     _check_entrants(entrants, opponent)
-    precision = None if precision is None else _check_precision(precision)
+    precision = None if precision is None else check_precision(precision)
     design: dict[str, Any] = {} if precision is None else {"precision": precision, "level": level}
     specs = [entrant.spec for entrant in entrants]
-    # A bare word that starts with "-" would be read as an option.
-    bare = not any(spec.startswith("-") for spec in specs)
-    words = command_words(
+    # A spec that starts with "-" would be read as an option, so it must follow --strategy.
+    positional = not any(spec.startswith("-") for spec in specs)
+    arguments = command_words(
         "compare",
-        specs if bare else [],
+        specs if positional else [],
         rules=DAIFUGO.arguments(chosen),
-        strategy=None if bare else specs,
+        strategy=None if positional else specs,
         field=opponent.spec if opponent else None,
         **design,
     )
@@ -107,37 +104,38 @@ def play_comparison(
         games_per_block=chosen.players * chosen.games_per_set,
         design=design,
     )
-    need_two_blocks(games, batch)
+    require_two_blocks(games, batch)
     return start(
         batch,
-        words,
+        arguments,
         games,
-        how,
-        stopping=None if precision is None else _Precision(batch, chosen, precision, level),
+        run_options,
+        stopping=None if precision is None else PrecisionTarget(chosen, precision, level),
         measure=lambda: {"cpu_per_decision": decision_times(chosen, everyone)},
     )
 
 
-def _check_precision(precision: object) -> float:
-    if not isinstance(precision, Real) or not 0 < float(precision) < math.inf:
-        raise InputError(f"precision must be above 0, such as 0.02, not {shortened(precision)}.")
-    # A float32 is taken as it is written, so that 0.05 does not become 0.05000000074505806.
-    return float(str(precision) if isinstance(precision, np.floating) else precision)
-
-
 def _check_entrants(entrants: Sequence[Strategy], field: Strategy | None) -> None:
     if len(entrants) < (1 if field else 2):
-        raise InputError("There is nothing to compare. Give two strategies, or one and a --field.")
+        raise InputError(
+            tr("There is nothing to compare. Give two strategies, or one and a --field.")
+        )
     if len(entrants) > MAX_STRATEGIES:
-        raise InputError(f"At most {MAX_STRATEGIES} strategies can be compared at once.")
+        raise InputError(
+            tr("At most {limit} strategies can be compared at once.", limit=MAX_STRATEGIES)
+        )
     for first, second in combinations(entrants, 2):
         if first is second:
             raise InputError(
-                f"{first.spec} is given twice. To meet itself, give it as the --field."
+                tr(
+                    "{spec} is given twice. To meet itself, give it as the --field.",
+                    spec=first.spec,
+                )
             )
 
 
 def _arms(rules: Rules, entrants: Sequence[Strategy], field: Strategy | None) -> Iterator[Arm]:
+    """Each entrant alone against each field, and then mixed tables if there is no given field."""
     matchups = [(entrant, field) for entrant in entrants] if field else permutations(entrants, 2)
     for entrant, opponent in matchups:
         yield from challenges(rules, entrant, opponent, {"field": opponent.spec})
@@ -149,36 +147,13 @@ def _arms(rules: Rules, entrants: Sequence[Strategy], field: Strategy | None) ->
 def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
     """Every distinct seating in which the entrants have as nearly equal shares as can be.
 
-    Where those are too many, only rotations. Players are seated at random, so that is still fair.
+    A seating gives an entrant's index for each player. If there are too many, only rotations are
+    used, which is still fair because players are seated at random.
     """
     copies, spare = divmod(players, entrants)
-    tables = [
-        (*range(entrants),) * copies + extra for extra in combinations(range(entrants), spare)
-    ]
+    equal_shares = tuple(range(entrants)) * copies
+    tables = [equal_shares + extra for extra in combinations(range(entrants), spare)]
     seatings = {seating for table in tables for seating in permutations(table)}
     if len(seatings) > MAX_SEATINGS:
         seatings = {table[n:] + table[:n] for table in tables for n in range(players)}
     return sorted(seatings)
-
-
-class _Precision:
-    """Stops a comparison once its confidence sequences are narrow enough."""
-
-    def __init__(self, batch: Batch, rules: Rules, precision: float, level: float) -> None:
-        self._precision, self._level = precision, level
-        self._tallies: Tallies = {}
-        # It looks after each part, so a part is a small share of what the run is likely to need.
-        likely = (0.3 * (max(rules.points) - min(rules.points)) / max(precision, 1e-9)) ** 2
-        self.blocks_per_look = max(int(likely / 16), LEAST_BLOCKS_TO_STOP // 2)
-
-    def begin(self, manifest: Manifest) -> None:
-        self._analysis = Comparison(manifest)
-
-    def is_enough(self, table: pa.Table) -> bool:
-        merge(self._tallies, self._analysis.tally(table))
-        if next(iter(self._tallies.values())).units < LEAST_BLOCKS_TO_STOP:
-            return False
-        return (
-            self._analysis.margin(self._analysis.all_figures(self._tallies, self._level))
-            <= self._precision
-        )

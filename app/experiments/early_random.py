@@ -1,6 +1,9 @@
-"""Early builds of 0.1.0 had `random` draw the same plays in another order, under the same version.
+"""Replaying and extending runs whose `random` strategy numbered its legal plays differently.
 
-No manifest shows which order a run had, so some stored sets are played again to find out.
+Runs marked daifugo 0.1.0 exist in two kinds. In both, `random` picks uniformly among the legal
+plays, but the same random number picks a different play, so the games differ. Their manifests are
+alike. To continue such a run with its own games, a few stored sets are played again with each
+kind of `random`, and the kind that reproduces them is used.
 """
 
 from contextlib import suppress
@@ -13,7 +16,8 @@ from daifugo.strategies import Play, View, strategy
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import named
 
-MICROSECONDS_OF_TRIAL = 10_000  # One set is too few: both orders may give the same result.
+# The trial plays several sets, because both kinds may give the same result for a single one.
+MICROSECONDS_OF_TRIAL = 10_000
 
 
 def _draw_from_list(view: View) -> Play:
@@ -22,22 +26,22 @@ def _draw_from_list(view: View) -> Play:
 
 
 def _early_random() -> Strategy:
-    today = named("random")
-    early = strategy(version=today.version, cost=today.cost)(_draw_from_list)
-    early._code.functions = today._code.functions | early._code.functions
+    """The other kind of `random`. It answers all questions but the play as the built-in one does."""
+    built_in = named("random")
+    early = strategy(version=built_in.version, cost=built_in.cost)(_draw_from_list)
+    early._code.functions = built_in._code.functions | early._code.functions
     return early._found("random", "built-in", _early_random)
 
 
-def as_played(batch: Batch, folder: RunFolder) -> Batch:
-    """The batch, with the early `random` if only that gives the stored games."""
+def with_matching_random(batch: Batch, folder: RunFolder) -> Batch:
+    """`batch`, with the other kind of `random` swapped in if only that gives the stored games."""
     manifest = folder.manifest
     has_random = any(
-        (entry["spec"], entry.get("origin")) == ("random", "built-in")
-        for entry in manifest["strategies"]
+        entry.spec == "random" and entry.origin == "built-in" for entry in manifest.strategies
     )
-    if manifest["daifugo_version"] == "0.1.0" and has_random:
+    if manifest.daifugo_version == "0.1.0" and has_random:
         blocks = max(int(MICROSECONDS_OF_TRIAL / batch.microseconds_per_block), 1)
-        with suppress(InputError):  # Whatever is wrong is said when the run itself is taken up.
+        with suppress(InputError):  # Resuming or replaying the run reports any such error.
             if not plays_as_stored(batch, folder, blocks):
                 early = batch.with_player("random", _early_random())
                 if plays_as_stored(early, folder, blocks):

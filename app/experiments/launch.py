@@ -1,26 +1,32 @@
-"""What starting any run of Daifugo takes: players for the seats, and a question with an answer."""
+"""The steps that experiments share: filling the seats, checking the request, and starting the run."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from daifugo.analysis.reader import RunReader
 from daifugo.analysis.run import Run
-from daifugo.experiments.early_random import as_played
+from daifugo.experiments.early_random import with_matching_random
 from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.files import user_path
 from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job
-from daifugo.sim.runner.run import MAX_GAMES, RunOptions, run_job
+from daifugo.sim.runner.run import MAX_GAMES, RunOptions, RunResult, run_job
 from daifugo.strategies.api.definition import Strategy
 
 
-def seat(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
+def fill_seats(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
+    """A strategy for each player, from either one for all or one for each."""
     if len(strategies) not in (1, players):
         raise InputError(
-            f"{len(strategies)} strategies are given for {players} players. Give one for all, or "
-            "one for each."
+            tr(
+                "{given} strategies are given for {players} players. Give one for all, or one for each.",
+                given=len(strategies),
+                players=players,
+            )
         )
     return tuple(strategies) * (players // len(strategies))
 
@@ -28,7 +34,7 @@ def seat(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
 def challenges(
     rules: Rules, challenger: Strategy, field: Strategy, label: dict[str, Any]
 ) -> list[Arm]:
-    """The challenger as each player in turn. The arms share their seating, so that is every seat."""
+    """An arm with the challenger as each player. Arms share their seating, so it gets every seat."""
     players = range(rules.players)
     return [
         Arm(
@@ -40,16 +46,16 @@ def challenges(
     ]
 
 
-def need_later_games(rules: Rules, what: str) -> None:
-    if rules.games_per_set == 1:
-        raise InputError(f"With one game a set, no game {what}. Set games_per_set to 2 or more.")
-
-
-def need_two_blocks(games: int, job: Job) -> None:
+def require_two_blocks(games: int, job: Job) -> None:
+    """Refuse a run that is too short to have a confidence interval."""
     if whole_number("games", games, 1, MAX_GAMES) <= job.games_per_block:
         raise InputError(
-            f"{games:,.0f} games make a single set of deals, which gives no interval. Ask for at least "
-            f"{2 * job.games_per_block:,} games, and for many more to get a useful answer."
+            tr(
+                "{games:,.0f} games make a single set of deals, which gives no interval. Ask for at "
+                "least {least:,} games, and for many more to get a useful answer.",
+                games=games,
+                least=2 * job.games_per_block,
+            )
         )
 
 
@@ -59,17 +65,29 @@ def lineup_specs(lineup: Iterable[Strategy]) -> list[str]:
     return specs[:1] if len(set(specs)) == 1 else specs
 
 
-def need_one_strategy(name: str, given: object) -> None:
+def require_one_strategy(name: str, given: object) -> None:
     if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):
         raise InputError(
-            f"{name} takes one strategy, not {shortened(given)}. Make a run for each of them."
+            tr(
+                "{name} takes one strategy, not {given}. Make a run for each of them.",
+                name=name,
+                given=shortened(given),
+            )
         )
 
 
-def start(job: Job, arguments: Sequence[str], games: int, how: RunOptions, **more: Any) -> Run:
-    out = how.get("out")
-    if out is not None and (how.get("resume") or how.get("shard")) and isinstance(job, Batch):
+def start(
+    job: Job, arguments: Sequence[str], games: int, run_options: RunOptions, **hooks: Any
+) -> RunResult:
+    """Play a job. `arguments` are its command line, and `hooks` are further keywords of `run_job`."""
+    out = run_options.get("out")
+    continues_a_run = run_options.get("resume") or run_options.get("shard")
+    if out is not None and continues_a_run and isinstance(job, Batch):
         with suppress(InputError):  # There may be no run there yet.
-            job = as_played(job, RunFolder.open(user_path(out)))
-    outcome = run_job(job, arguments, games, **how, **more)
-    return Run(outcome.folder, outcome)
+            job = with_matching_random(job, RunFolder.open(user_path(out)))
+    return run_job(job, arguments, games, **run_options, **hooks)
+
+
+def as_run(result: RunResult) -> Run:
+    """The public `Run` for what was just played."""
+    return Run(RunReader(result.folder, result.workers))

@@ -1,86 +1,107 @@
 """The job that played a stored run, made again from its manifest."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from daifugo.analysis.sets import stored_arms, stored_rules
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.batch import Arm, Batch
-from daifugo.sim.runner.manifest import identifying_keys
+from daifugo.sim.language import tr
+from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestStrategy
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import named
 
-_IDENTITY = ("version", "code", "parameter_versions")
+# These keys of a strategy's description change when its play may have changed.
+_VERSION_KEYS = ("version", "code", "parameter_versions")
 
 
 class StoredBatch(Batch):
-    """`given` are the strategies that the user has named again."""
+    """The batch of a stored run. `given` are the strategies that the user has named again."""
 
-    def __init__(
-        self, manifest: dict[str, Any], given: Sequence[Strategy], *, record: bool
-    ) -> None:
-        self._stored = identifying_keys(manifest.as_json())
-        self._players = {entry["spec"]: _player(entry, given) for entry in manifest["strategies"]}
+    def __init__(self, manifest: Manifest, given: Sequence[Strategy], *, record: bool) -> None:
+        self._manifest = manifest
+        self._players = {stored.spec: _rebuild(stored, given) for stored in manifest.strategies}
         arms = [
-            Arm(a.rules, tuple(self._players[s] for s in a.lineup), a.label, a.replay_of, a.leader)
-            for a in stored_arms(manifest)
+            Arm(
+                arm.rules,
+                tuple(self._players[spec] for spec in arm.lineup),
+                arm.label,
+                arm.replay_of,
+                arm.leader,
+            )
+            for arm in manifest.arms
         ]
         super().__init__(
-            manifest["kind"],
-            stored_rules(manifest),
+            manifest.kind,
+            manifest.base_rules,
             arms,
             record=record,
-            games_per_block=manifest["games_per_block"],
+            games_per_block=manifest.games_per_block,
         )
 
-    def describe(self) -> dict[str, Any]:
-        """Strategies keep their stored names, though a file may have moved. Versions are today's."""
-        strategies = []
-        for entry in self._stored["strategies"]:
-            now = self._players[entry["spec"]]._describe()
-            strategies.append(entry | {key: now[key] for key in _IDENTITY})
-        return self._stored | {
-            "engine_version": BEHAVIOUR_VERSION,
-            "rules": self._rules.model_dump(mode="json"),
-            "strategies": strategies,
-        }
-
-
-def stand_ins(entry: dict[str, Any], given: Sequence[Strategy]) -> list[Strategy]:
-    """The given strategies that may be a stored one, the likeliest first. Its file may have moved."""
-
-    def likeness(strategy: Strategy) -> tuple[bool, ...]:
-        now = strategy._describe()
-        return (
-            strategy.spec == entry["spec"],
-            strategy.name == entry["name"],
-            bool(entry["code"]) and now["code"] == entry["code"],
-            strategy.name.rpartition(":")[2] == entry["name"].rpartition(":")[2],
-        )
-
-    def rank(strategy: Strategy) -> tuple[bool, ...]:
-        same_files = strategy._describe()["parameter_versions"] == entry["parameter_versions"]
-        return (*likeness(strategy), same_files)
-
-    is_built_in = entry["origin"] == "built-in"
-    alike = [s for s in given if any(likeness(s)) and (s._origin == "built-in") == is_built_in]
-    return sorted(alike, key=rank, reverse=True)
-
-
-def _player(entry: dict[str, Any], given: Sequence[Strategy]) -> Strategy:
-    values, candidates = entry["parameters"], stand_ins(entry, given)
-    # A parameter can name a file too, and then it is the given strategy's that counts.
-    numbers = {key: value for key, value in values.items() if not isinstance(value, str)}
-    names_code = any(isinstance(value, str) and ".py" in value.lower() for value in values.values())
-    if entry["needs_code"] or names_code:
-        if not candidates:
-            raise InputError(
-                f"This run used the strategy {entry['spec']}. A run never loads code by itself: "
-                "if you trust it, name it again with --strategy."
+    def describe(self) -> JobDescription:
+        """The stored description with current versions. A moved file keeps its stored name."""
+        manifest, strategies = self._manifest, []
+        for stored in manifest.strategies:
+            current = self._players[stored.spec]._describe()
+            strategies.append(
+                stored.model_copy(update={key: current[key] for key in _VERSION_KEYS})
             )
-        return candidates[0].using(**numbers)
-    files = entry["parameter_versions"]
-    if files and candidates and candidates[0]._describe()["parameter_versions"] == files:
-        return candidates[0].using(**numbers)
-    return named(entry["name"]).using(**values)
+        return JobDescription(
+            kind=manifest.kind,
+            engine_version=BEHAVIOUR_VERSION,
+            record=manifest.record,
+            rules=self._rules.model_dump(mode="json"),
+            strategies=strategies,
+            design=manifest.design,
+            arms=manifest.arms,
+        )
+
+
+def possible_matches(stored: ManifestStrategy, given: Sequence[Strategy]) -> list[Strategy]:
+    """The given strategies that may be `stored`, the likeliest first. Its file may have moved."""
+
+    def resemblances(strategy: Strategy) -> tuple[bool, ...]:
+        """The signs that it is the stored strategy, from the strongest to the weakest."""
+        same_code = bool(stored.code) and strategy._describe()["code"] == stored.code
+        same_function_name = strategy.name.rpartition(":")[2] == stored.name.rpartition(":")[2]
+        return (
+            strategy.spec == stored.spec,
+            strategy.name == stored.name,
+            same_code,
+            same_function_name,
+        )
+
+    is_built_in = stored.origin == "built-in"
+    matches = [
+        strategy
+        for strategy in given
+        if any(resemblances(strategy)) and (strategy._origin == "built-in") == is_built_in
+    ]
+    matches.sort(key=lambda match: (*resemblances(match), _same_files(match, stored)), reverse=True)
+    return matches
+
+
+def _same_files(strategy: Strategy, stored: ManifestStrategy) -> bool:
+    """Whether their parameters name the same weights and rollout policies."""
+    return bool(strategy._describe()["parameter_versions"] == stored.parameter_versions)
+
+
+def _rebuild(stored: ManifestStrategy, given: Sequence[Strategy]) -> Strategy:
+    """The live strategy for a stored one. A user's code comes only from `given`."""
+    parameters, matches = stored.parameters, possible_matches(stored, given)
+    # A text parameter can name a file that has moved, so a given strategy keeps its own texts.
+    numbers = {key: value for key, value in parameters.items() if not isinstance(value, str)}
+    texts = [value for value in parameters.values() if isinstance(value, str)]
+    if stored.needs_code or any(".py" in text.lower() for text in texts):
+        if not matches:
+            raise InputError(
+                tr(
+                    "This run used the strategy {spec}. A run never loads code by itself: if you "
+                    "trust it, name it again with --strategy.",
+                    spec=stored.spec,
+                )
+            )
+        return matches[0].using(**numbers)
+    if stored.parameter_versions and matches and _same_files(matches[0], stored):
+        return matches[0].using(**numbers)
+    return named(stored.name).using(**parameters)

@@ -4,15 +4,16 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from daifugo.analysis.run import Run
-from daifugo.analysis.sets import stored_rules
+from daifugo.analysis.reader import RunReader
 from daifugo.experiments.launch import start
-from daifugo.experiments.rebuilding import StoredBatch, stand_ins
+from daifugo.experiments.rebuilding import StoredBatch, possible_matches
 from daifugo.sim.errors import InputError
 from daifugo.sim.files import user_path
+from daifugo.sim.language import tr
 from daifugo.sim.runner.folder import RunFolder
-from daifugo.sim.runner.job import Job, Stopping
-from daifugo.sim.runner.run import RunOptions
+from daifugo.sim.runner.job import Job, StoppingRule
+from daifugo.sim.runner.manifest import Manifest
+from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.finding import StrategyLike, find_all
 
 
@@ -25,47 +26,52 @@ def resume(
     shard: str | tuple[int, int] | None = None,
     scheduler: Any = None,
     progress: bool = False,
-) -> Run:
+) -> RunResult:
     """`games` is the new total. `strategy` names again those that came from a user's code."""
-    manifest = Run(RunFolder.open(user_path(folder)))._folder.manifest
-    rebuild = _batch if "arms" in manifest else _rounds
+    reader = RunReader(RunFolder.open(user_path(folder)))  # This refuses an unknown kind of run.
+    manifest = reader.folder.manifest
+    rebuild = _daifugo_job if manifest.arms else _casino_job
     job, stopping = rebuild(manifest, strategy)
-    how = RunOptions(
+    run_options = RunOptions(
         out=folder,
         resume=True,
-        seed=manifest["seed"],
+        seed=manifest.seed,
         workers=workers,
         shard=shard,
         scheduler=scheduler,
         progress=progress,
     )
-    total = manifest["games_asked"] if games is None else games
-    return start(job, manifest["arguments"], total, how, stopping=stopping)
+    total = manifest.games_asked if games is None else games
+    return start(job, manifest.arguments, total, run_options, stopping=stopping)
 
 
-def _batch(manifest: dict[str, Any], named: Sequence[StrategyLike]) -> tuple[Job, Stopping | None]:
+def _daifugo_job(
+    manifest: Manifest, named: Sequence[StrategyLike]
+) -> tuple[Job, StoppingRule | None]:
     given = find_all(named)
-    batch = StoredBatch(manifest, given, record=manifest["record"])
+    batch = StoredBatch(manifest, given, record=manifest.record)
     for strategy in given:
-        if not any(stand_ins(entry, [strategy]) for entry in manifest["strategies"]):
-            raise InputError(f"This run did not use {strategy.spec}. Drop that --strategy.")
-    design = manifest["design"]
+        if not any(possible_matches(entry, [strategy]) for entry in manifest.strategies):
+            raise InputError(
+                tr("This run did not use {spec}. Drop that --strategy.", spec=strategy.spec)
+            )
+    design = manifest.design
     if "precision" not in design:
         return batch, None
-    from daifugo.experiments.compare import _Precision
+    from daifugo.experiments.precision import PrecisionTarget
 
-    return batch, _Precision(batch, stored_rules(manifest), design["precision"], design["level"])
+    return batch, PrecisionTarget(manifest.base_rules, design["precision"], design["level"])
 
 
-def _rounds(manifest: dict[str, Any], named: Sequence[StrategyLike]) -> tuple[Job, None]:
-    from daifugo.experiments.casino import _strategy
+def _casino_job(manifest: Manifest, named: Sequence[StrategyLike]) -> tuple[Job, None]:
+    from daifugo.experiments.casino import find_casino_strategy
     from daifugo.sim.casino.job import Rounds
     from daifugo.sim.casino.options import FAMILIES
 
     if named:
-        raise InputError("A casino run's strategy is in its manifest. Drop --strategy.")
-    game = manifest["kind"].removeprefix("casino ")
+        raise InputError(tr("A casino run's strategy is in its manifest. Drop --strategy."))
+    game = manifest.kind.removeprefix("casino ")
     family = FAMILIES[game]
-    spec = next((entry["spec"] for entry in manifest["strategies"]), None)
-    rules = family.change(family.model(), manifest["rules"])
-    return Rounds(game, rules, _strategy(game, spec)), None
+    spec = next((entry.spec for entry in manifest.strategies), None)
+    rules = family.change(family.model(), manifest.rules)
+    return Rounds(game, rules, find_casino_strategy(game, spec)), None

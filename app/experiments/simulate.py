@@ -1,14 +1,14 @@
-"""A plain run."""
+"""`daifugo simulate`: a run with one set of rules and one lineup."""
 
 from typing import Unpack
 
 from daifugo.analysis.run import Run
-from daifugo.experiments.launch import lineup_specs, seat, start
+from daifugo.experiments.launch import as_run, fill_seats, lineup_specs, start
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.runner.commands import command_words
-from daifugo.sim.runner.run import RunOptions
+from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.finding import DEFAULT, Lineup, find_all
 
 
@@ -19,7 +19,7 @@ def simulate(
     games: int,
     options: Options = None,
     record: bool = False,
-    **how: Unpack[RunOptions],
+    **run_options: Unpack[RunOptions],
 ) -> Run:
     """Play `games` games, rounded up to whole sets, and store them.
 
@@ -35,10 +35,24 @@ def simulate(
     scheduler: a Dask scheduler's address, or a `distributed.Client`, to play on.
     progress: show progress on standard error.
     """
+    return as_run(
+        play_simulation(rules, strategy, games=games, options=options, record=record, **run_options)
+    )
+
+
+def play_simulation(
+    rules: RulesLike,
+    strategy: Lineup = DEFAULT,
+    *,
+    games: int,
+    options: Options,
+    record: bool,
+    **run_options: Unpack[RunOptions],
+) -> RunResult:
     chosen = DAIFUGO.load(rules, options)
-    lineup = seat(find_all(strategy), chosen.players)
+    lineup = fill_seats(find_all(strategy), chosen.players)
     batch = Batch("simulate", chosen, [Arm(chosen, lineup)], record=true_or_false("record", record))
-    words = command_words(
+    arguments = command_words(
         "simulate", rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup)
     )
-    return start(batch, words, games, how)
+    return start(batch, arguments, games, run_options)

@@ -1,4 +1,8 @@
-"""Rule variants on shared deals: a full factorial, or each value against the base rules."""
+"""Rule variants on shared deals: a full factorial, or each value against the base rules.
+
+A factor is an option with the values to try. A cell is one variant of the rules, and its label
+is the values that it gives to the factors.
+"""
 
 import math
 import warnings
@@ -7,22 +11,23 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from daifugo.analysis.figures import check_level
-from daifugo.analysis.run import Run
 from daifugo.experiments.launch import (
+    as_run,
     challenges,
+    fill_seats,
     lineup_specs,
-    need_one_strategy,
-    need_two_blocks,
-    seat,
+    require_one_strategy,
+    require_two_blocks,
     start,
 )
 from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike, settings_of
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import Setting, split_at_commas, value_text
 from daifugo.sim.runner.commands import command_words
-from daifugo.sim.runner.run import RunOptions
+from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.finding import DEFAULT, Lineup, StrategyLike, find_all, listed
 
 if TYPE_CHECKING:
@@ -43,7 +48,7 @@ def sweep(
     challenger: StrategyLike | None = None,
     record: bool = False,
     level: float = 0.95,
-    **how: Unpack[RunOptions],
+    **run_options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
     """Play every combination of some options' values, and give their effects.
 
@@ -52,7 +57,7 @@ def sweep(
     over the field as an outcome. `games` is for each cell.
     """
     level = check_level(level)
-    return play_sweep(
+    result = play_sweep(
         vary,
         rules,
         strategy,
@@ -61,8 +66,9 @@ def sweep(
         one_at_a_time=one_at_a_time,
         challenger=challenger,
         record=record,
-        **how,
-    ).report(level)
+        **run_options,
+    )
+    return as_run(result).report(level)
 
 
 def play_sweep(
@@ -76,47 +82,42 @@ def play_sweep(
     challenger: StrategyLike | None,
     record: bool,
     base_options: Options = None,
-    **how: Unpack[RunOptions],
-) -> Run:
+    **run_options: Unpack[RunOptions],
+) -> RunResult:
     """`base_options` are changes like a rule file's: unlike `options`, they may also be varied."""
     record = true_or_false("record", record)
     one_at_a_time = true_or_false("one_at_a_time", one_at_a_time)
-    need_one_strategy("challenger", challenger)
+    require_one_strategy("challenger", challenger)
     fixed = settings_of(options)
-    base, factors = DAIFUGO.load(rules, settings_of(base_options) + fixed), _factors(vary)
+    base, factors = DAIFUGO.load(rules, settings_of(base_options) + fixed), _parse_factors(vary)
     if one_at_a_time:
-        labels = _alone(base, factors)
+        labels = _one_at_a_time_labels(base, factors)
     else:
-        labels = _crossed(factors, DAIFUGO.parse(fixed))
-    cells = [_cell(base, label) for label in labels]
+        labels = _factorial_labels(factors, DAIFUGO.parse(fixed))
+    cells = [_cell_rules(base, label) for label in labels]
     for option in factors:
-        needs = [
-            DAIFUGO.missing_need(c, option)
-            for c, at in zip(cells, labels, strict=True)
-            if option in at
-        ]
-        if all(needs):
-            warnings.warn(
-                f"{option} changes nothing while {needs[0]}.", DaifugoWarning, stacklevel=3
-            )
+        _warn_if_ineffective(option, cells, labels)
 
     given = listed(strategy)
     everyone = find_all(given if challenger is None else [*given, challenger])
     field = everyone[: len(given)]
     arms = [
-        Arm(cell, seat(field, cell.players), at) for cell, at in zip(cells, labels, strict=True)
+        Arm(cell, fill_seats(field, cell.players), label)
+        for cell, label in zip(cells, labels, strict=True)
     ]
     if challenger is not None:
         if len(set(field)) > 1:
-            raise InputError("A challenger needs a field of one strategy. Give --strategy once.")
+            raise InputError(
+                tr("A challenger needs a field of one strategy. Give --strategy once.")
+            )
         for cell, label in zip(cells, labels, strict=True):
             arms += challenges(cell, everyone[-1], field[0], label)
 
     design = {"vary": factors, "one_at_a_time": one_at_a_time, "cells": len(cells)}
     shortest = min(cell.games_per_set for cell in cells)
     batch = Batch("sweep", base, arms, record=record, games_per_block=shortest, design=design)
-    need_two_blocks(games, batch)
-    words = command_words(
+    require_two_blocks(games, batch)
+    arguments = command_words(
         "sweep",
         rules=DAIFUGO.arguments(base),
         strategy=lineup_specs(field),
@@ -126,53 +127,79 @@ def play_sweep(
         one_at_a_time=one_at_a_time,
         challenger=None if challenger is None else everyone[-1].spec,
     )
-    return start(batch, words, games, how)
+    return start(batch, arguments, games, run_options)
 
 
-def _factors(vary: Vary) -> dict[str, list[Any]]:
+def _warn_if_ineffective(option: str, cells: list[Rules], labels: list[dict[str, Any]]) -> None:
+    """Warn if, in every cell that varies `option`, a rule that it depends on is off."""
+    unmet_needs = [
+        DAIFUGO.missing_need(cell, option)
+        for cell, label in zip(cells, labels, strict=True)
+        if option in label
+    ]
+    if all(unmet_needs):
+        message = tr("{option} changes nothing while {need}.", option=option, need=unmet_needs[0])
+        warnings.warn(message, DaifugoWarning, stacklevel=4)
+
+
+def _parse_factors(vary: Vary) -> dict[str, list[Any]]:
     factors: dict[str, list[Any]] = {}
     for setting in settings_of(vary):
         given = split_at_commas(setting.value) if isinstance(setting.value, str) else setting.value
         if not isinstance(given, Iterable) or not (given := list(given)):
-            raise setting.error(f"{setting.key} needs a list of values to take.")
+            raise setting.error(tr("{option} needs a list of values to take.", option=setting.key))
         parsed = [
             one
             for value in given
             for one in DAIFUGO.parse([setting._replace(value=value)]).values()
         ]
         if len(parsed) > len(given):
-            raise setting.error(f"{setting.key} is more than one option. Vary each by itself.")
+            raise setting.error(
+                tr("{option} is more than one option. Vary each by itself.", option=setting.key)
+            )
         option, values = parsed[0].key, [each.value for each in parsed]
         if option in factors:
-            raise setting.error(f"{option} is varied twice. List all its values in one place.")
+            raise setting.error(
+                tr("{option} is varied twice. List all its values in one place.", option=option)
+            )
         if len(set(values)) < len(values):
-            raise setting.error(f"{option} has the same value twice. Keep one.")
-        factors[option] = [_stored(value) for value in values]
+            raise setting.error(tr("{option} has the same value twice. Keep one.", option=option))
+        factors[option] = [_as_json(value) for value in values]
     if not factors:
-        raise InputError("There is nothing to vary. Give an option, as in --vary jokers=0,1,2.")
+        raise InputError(tr("There is nothing to vary. Give an option, as in --vary jokers=0,1,2."))
     return factors
 
 
-def _stored(value: object) -> object:
+def _as_json(value: object) -> object:
     return list(value) if isinstance(value, tuple) else value
 
 
-def _crossed(factors: dict[str, list[Any]], fixed: Iterable[str]) -> list[dict[str, Any]]:
+def _factorial_labels(factors: dict[str, list[Any]], fixed: Iterable[str]) -> list[dict[str, Any]]:
     for option, values in factors.items():
         if len(values) < 2:
-            raise InputError(f"{option} needs two values or more, or else --one-at-a-time.")
+            raise InputError(
+                tr("{option} needs two values or more, or else --one-at-a-time.", option=option)
+            )
         if option in fixed:
-            raise InputError(f"{option} is both set and varied. Drop one of the two.")
+            raise InputError(
+                tr("{option} is both set and varied. Drop one of the two.", option=option)
+            )
     _check_size(math.prod(map(len, factors.values())))
     return [dict(zip(factors, values, strict=True)) for values in product(*factors.values())]
 
 
-def _alone(base: Rules, factors: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    labels: list[dict[str, Any]] = [{}]
+def _one_at_a_time_labels(base: Rules, factors: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    labels: list[dict[str, Any]] = [{}]  # The first cell is the base rules.
     for option, values in factors.items():
-        others = [value for value in values if value != _stored(getattr(base, option))]
+        others = [value for value in values if value != _as_json(getattr(base, option))]
         if not others:
-            raise InputError(f"{option} is {value_text(values[0])} already. Give another value.")
+            raise InputError(
+                tr(
+                    "{option} is {value} already. Give another value.",
+                    option=option,
+                    value=value_text(values[0]),
+                )
+            )
         labels += [{option: value} for value in others]
     _check_size(len(labels))
     return labels
@@ -181,11 +208,16 @@ def _alone(base: Rules, factors: dict[str, list[Any]]) -> list[dict[str, Any]]:
 def _check_size(cells: int) -> None:
     if cells > MAX_CELLS:
         raise InputError(
-            f"That makes {cells:,} cells, and the limit is {MAX_CELLS}. Vary less, or screen the "
-            "options with --one-at-a-time."
+            tr(
+                "That makes {cells:,} cells, and the limit is {limit}. Vary less, or screen the "
+                "options with --one-at-a-time.",
+                cells=cells,
+                limit=MAX_CELLS,
+            )
         )
 
 
-def _cell(base: Rules, label: dict[str, Any]) -> Rules:
-    where = ", ".join(f"{option}={value_text(value)}" for option, value in label.items())
-    return DAIFUGO.change(base, [Setting(*change, f"The cell {where}") for change in label.items()])
+def _cell_rules(base: Rules, label: dict[str, Any]) -> Rules:
+    values = ", ".join(f"{option}={value_text(value)}" for option, value in label.items())
+    source = tr("The cell {values}", values=values)  # An error in these rules starts with this.
+    return DAIFUGO.change(base, [Setting(option, value, source) for option, value in label.items()])

@@ -19,28 +19,44 @@ from daifugo.sim.engine.sets import BY_RULE, Results, Session
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.seating import Contestant, Seating
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.manifest import JobDescription, ManifestArm, ManifestStrategy
 from daifugo.sim.runner.threads import StopFlag
 
+# A game with its turns recorded takes this many times the memory, and this many more bytes on disk.
 RECORDED_ROW_WEIGHT = 48
 RECORDED_BYTES = 250
-MAX_RECORDED_ROWS = 100_000  # In a block, all of which is in memory at once.
-# Each player at a table has a buffer of 128 KiB, so a thread keeps only so many tables' players.
+# A whole block is in memory at once, so a recorded block may have at most this many games.
+MAX_RECORDED_ROWS = 100_000
+# Each seated player has a buffer of 128 KiB, so a thread keeps at most this many lineups seated.
 MAX_LINEUPS_KEPT = 192
 
 
 @dataclass(frozen=True)
 class Arm:
+    """One way to play each set, with live strategies. A `ManifestArm` is its stored form."""
+
     rules: Rules
-    lineup: tuple[Contestant, ...]  # By player.
+    lineup: tuple[Contestant, ...]  # Each player's strategy.
     label: Mapping[str, Any] = field(default_factory=dict)
     # A replay starts each game from the places of this earlier arm, not from its own.
     replay_of: int | None = None
     leader: int | None = None  # A seat that leads every game, whatever the rules say.
 
+    def describe(self, base_options: dict[str, Any]) -> ManifestArm:
+        options = self.rules.model_dump(mode="json")
+        return ManifestArm(
+            label=dict(self.label),
+            options={name: value for name, value in options.items() if value != base_options[name]},
+            lineup=tuple(player.spec for player in self.lineup),
+            replay_of=self.replay_of,
+            leader=self.leader,
+        )
 
-class _Tables(threading.local):
-    """Each thread has tables of its own."""
+
+class _SeatingCache(threading.local):
+    """The seatings that one thread has set up. Each thread sees its own."""
 
     def __init__(self) -> None:
         self.by_arm: dict[int, Seating] = {}
@@ -49,11 +65,12 @@ class _Tables(threading.local):
 
 
 def _suits_any_rules(player: Contestant) -> bool:
-    """Plain Python, and a player with a play-out policy, are set up for one table's rules."""
+    """False for plain Python and for a player with a rollout policy, which are tied to their rules."""
     return player._threads_help and not player._describe()["parameter_versions"]
 
 
 def _under_other_rules(seating: Seating, rules: Rules) -> Seating:
+    """A seating that shares the players of `seating`, and has a game state of its own."""
     other = copy.copy(seating)
     other.sessions = allocate(Session)
     other.session = other.sessions[0]
@@ -62,6 +79,15 @@ def _under_other_rules(seating: Seating, rules: Rules) -> Seating:
 
 
 class Batch:
+    """The `Job` that plays Daifugo.
+
+    kind: the command, such as "simulate" or "study exchange".
+    rules: the base rules. The manifest stores how each arm's rules differ from them.
+    record: whether to store every turn.
+    games_per_block: how much a block counts towards `--games`; one set's games by default.
+    design: whatever else the run's analysis needs, for the manifest.
+    """
+
     def __init__(
         self,
         kind: str,
@@ -75,35 +101,42 @@ class Batch:
         self._kind, self._rules, self._arms, self._design = kind, rules, arms, design or {}
         self._record = record
         self._columns = Columns([arm.rules for arm in arms], record, has_arms=kind != "simulate")
-        self._offsets = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
-        self._tables = _Tables()
+        self._first_rows = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
+        self._seatings = _SeatingCache()
 
         self.games_per_block = games_per_block or rules.games_per_set
-        self.rows_per_block = self._offsets[-1]
+        self.rows_per_block = self._first_rows[-1]
         if record and self.rows_per_block > MAX_RECORDED_ROWS:
             raise InputError(
-                f"One set, played in all its {len(arms):,} ways, is {self.rows_per_block:,} games, "
-                f"and the turns of at most {MAX_RECORDED_ROWS:,} can be recorded or replayed at "
-                "once. Lower games_per_set, or play fewer strategies or cells."
+                tr(
+                    "One set, played in all its {arms:,} ways, is {games:,} games, and the turns of "
+                    "at most {limit:,} can be recorded or replayed at once. Lower games_per_set, or "
+                    "play fewer strategies or cells.",
+                    arms=len(arms),
+                    games=self.rows_per_block,
+                    limit=MAX_RECORDED_ROWS,
+                )
             )
         self.row_weight = RECORDED_ROW_WEIGHT if record else 1
         self.microseconds_per_block = sum(
             arm.rules.games_per_set * sum(player.cost for player in arm.lineup) / len(arm.lineup)
             for arm in arms
         )
-        # Arms share their deals, which then take room only once.
-        most = max(len(arm.lineup) for arm in arms)
-        per_row = 1 + 1.1 * most + RECORDED_BYTES * record
-        self.bytes_per_block = self.rows_per_block * per_row + rules.games_per_set * (
-            6 + 3.9 * most
+        # These sizes on disk are rough. Arms share their deals, which compress to a single copy.
+        players = max(len(arm.lineup) for arm in arms)
+        bytes_per_row = 1 + 1.1 * players + (RECORDED_BYTES if record else 0)
+        bytes_per_deal = 6 + 3.9 * players
+        self.bytes_per_block = (
+            self.rows_per_block * bytes_per_row + rules.games_per_set * bytes_per_deal
         )
         self.threads_help = all(player._threads_help for arm in arms for player in arm.lineup)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_tables": None}
+        """Seatings hold memory addresses, so they are not sent to another process."""
+        return {**vars(self), "_seatings": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _tables=_Tables())
+        vars(self).update(state, _seatings=_SeatingCache())
 
     def with_player(self, spec: str, player: Contestant) -> Self:
         """The same batch, with `player` in the place of the strategy of that spec."""
@@ -114,31 +147,18 @@ class Batch:
         ]
         return other
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JobDescription:
         strategies = {player.spec: player for arm in self._arms for player in arm.lineup}
-        base = self._rules.model_dump(mode="json")
-        return {
-            "kind": self._kind,
-            "engine_version": BEHAVIOUR_VERSION,
-            "record": self._record,
-            "rules": base,
-            "strategies": [player._describe() for player in strategies.values()],
-            "design": dict(self._design),
-            "arms": [
-                {
-                    "label": dict(arm.label),
-                    "options": {
-                        option: value
-                        for option, value in arm.rules.model_dump(mode="json").items()
-                        if value != base[option]
-                    },
-                    "lineup": [player.spec for player in arm.lineup],
-                    "replay_of": arm.replay_of,
-                    "leader": arm.leader,
-                }
-                for arm in self._arms
-            ],
-        }
+        base_options = self._rules.model_dump(mode="json")
+        return JobDescription(
+            kind=self._kind,
+            engine_version=BEHAVIOUR_VERSION,
+            record=self._record,
+            rules=base_options,
+            strategies=[ManifestStrategy(**player._describe()) for player in strategies.values()],
+            design=dict(self._design),
+            arms=[arm.describe(base_options) for arm in self._arms],
+        )
 
     def default_rules(self) -> dict[str, Any]:
         return Rules().model_dump(mode="json")
@@ -149,37 +169,38 @@ class Batch:
     @property
     def decisions(self) -> int:
         """How many questions strategies have been asked on this thread."""
-        seatings = self._tables.by_arm.values()
+        seatings = self._seatings.by_arm.values()
         return sum(int(seating.session.state.question.count) for seating in seatings)
 
     def _seating(self, number: int) -> Seating:
-        """An arm's table. Arms are played one after another, so those of a lineup share players."""
-        tables, arm = self._tables, self._arms[number]
-        if number in tables.by_arm:
-            return tables.by_arm[number]
-        if arm.lineup in tables.by_lineup:
-            seating = _under_other_rules(tables.by_lineup[arm.lineup], arm.rules)
+        """The seating of arm `number`. Arms are played in turn, so they can share a lineup's players."""
+        cache, arm = self._seatings, self._arms[number]
+        if number in cache.by_arm:
+            return cache.by_arm[number]
+        if arm.lineup in cache.by_lineup:
+            seating = _under_other_rules(cache.by_lineup[arm.lineup], arm.rules)
         else:
             seating = Seating(arm.rules, arm.lineup, self._rules)
-            if tables.lineups_kept == MAX_LINEUPS_KEPT:
-                return self._aim(seating, number)
-            tables.lineups_kept += 1
+            if cache.lineups_kept == MAX_LINEUPS_KEPT:
+                return self._assign_to_arm(seating, number)
+            cache.lineups_kept += 1
             if all(map(_suits_any_rules, arm.lineup)):
-                tables.by_lineup[arm.lineup] = seating
-        tables.by_arm[number] = self._aim(seating, number)
+                cache.by_lineup[arm.lineup] = seating
+        cache.by_arm[number] = self._assign_to_arm(seating, number)
         return seating
 
-    def _aim(self, seating: Seating, number: int) -> Seating:
-        """Tell the table which rows are its arm's."""
+    def _assign_to_arm(self, seating: Seating, number: int) -> Seating:
+        """Tell a seating which rows arm `number` fills, who leads, and which events to count."""
         arm = self._arms[number]
         session = seating.session
-        session.row, session.stride = self._offsets[number], self.rows_per_block
-        session.real_row = self._offsets[number if arm.replay_of is None else arm.replay_of]
+        session.row, session.stride = self._first_rows[number], self.rows_per_block
+        session.real_row = self._first_rows[number if arm.replay_of is None else arm.replay_of]
         session.leader = BY_RULE if arm.leader is None else arm.leader
         session.counted = self._columns.counted
         return seating
 
     def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:
+        """Play `blocks` in every arm, and return the engine's arrays."""
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
         for number in range(len(self._arms)):
             self._seating(number).play(results, seed, blocks, stop)

@@ -18,14 +18,22 @@ from daifugo.sim.runner import arrow
 
 
 class Columns:
-    """One schema for all the arms of a run. What an arm lacks is null."""
+    """Turns the engine's results into a table, with one schema for all the arms of a run.
+
+    `arms` are each arm's rules. An event or a player that an arm lacks is null in its rows.
+    `has_arms` says whether the table has an `arm` column.
+    """
 
     def __init__(self, arms: Sequence[Rules], record: bool, has_arms: bool) -> None:
         self._arms, self._record, self._has_arms = arms, record, has_arms
         self._players = max(rules.players for rules in arms)
         self._counted_by_arm = [counted_events(rules) for rules in arms]
-        self._events = [e for e in EVENTS if any(e in some for some in self._counted_by_arm)]
+        self._events = [
+            event for event in EVENTS if any(event in events for events in self._counted_by_arm)
+        ]
+        # The engine counts an event if the bit at its index in `EVENTS` is set.
         self.counted = sum(1 << EVENTS.index(event) for event in self._events)
+        # Every block has the same values in the columns `arm` and `game`.
         sizes = [rules.games_per_set for rules in arms]
         self._arm = np.repeat(np.arange(len(arms), dtype=np.int16), sizes)
         self._game = np.concatenate([np.arange(1, size + 1, dtype=np.int16) for size in sizes])
@@ -46,6 +54,7 @@ class Columns:
 
     def table(self, results: Results, sets: range) -> pa.Table:
         def column(values: NDArray[Any], in_arm: Sequence[bool] = (True,)) -> pa.Array:
+            """`in_arm` says for each arm whether it has this column. If not, its rows are null."""
             present = None if all(in_arm) else np.tile(np.array(in_arm)[self._arm], len(sets))
             return arrow.numbers(values, present)
 
@@ -60,19 +69,19 @@ class Columns:
             is_on = [event in counted for counted in self._counted_by_arm]
             columns[f"{event.name}_count"] = column(counts, is_on)
         for player in range(self._players):
-            plays = [player < rules.players for rules in self._arms]
-            finish = column(results.finish[player], plays)
-            columns[f"seat_{player}"] = column(results.seat[player], plays)
-            columns[f"place_{player}"] = column(results.place[player], plays)
+            is_seated = [player < rules.players for rules in self._arms]
+            finish = column(results.finish[player], is_seated)
+            columns[f"seat_{player}"] = column(results.seat[player], is_seated)
+            columns[f"place_{player}"] = column(results.place[player], is_seated)
             columns[f"finish_{player}"] = arrow.categories(finish, FINISHES)
-            # Not null for an absent player: pandas would make floats of the column, and lose cards.
+            # An absent player's hand is 0, since pandas turns nulls into floats, which lose cards.
             columns[f"dealt_{player}"] = column(stored_hands(results.dealt[player]))
         if self._record:
             rows = np.arange(len(results.states))
             for player in range(self._players):
                 for name, field in (("gave", "gave"), ("hand", "exchanged")):
                     cards = results.states[field][rows, results.seat[player]]
-                    cards *= results.place[player] > 0
+                    cards[results.place[player] == 0] = 0  # This arm has no such player.
                     columns[f"{name}_{player}"] = column(stored_hands(cards))
             columns["record"] = recorded_turns(results.states, results.turns)
         return arrow.table(columns)

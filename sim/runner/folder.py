@@ -1,6 +1,7 @@
 """A run on disk: `manifest.json`, and Parquet parts in `games/`.
 
-A run is a row of independent blocks, numbered from 0. A part is `blocks_per_part` of them.
+A run is a sequence of independent blocks, numbered from 0. A part is one Parquet file, which
+holds `blocks_per_part` consecutive blocks.
 """
 
 import json
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 
 from daifugo.sim.errors import DaifugoError
 from daifugo.sim.files import write_whole
+from daifugo.sim.language import tr
 from daifugo.sim.runner.commands import command_line, without_clashes
 from daifugo.sim.runner.manifest import MANIFEST, Manifest, damaged_manifest
 from daifugo.sim.runner.parts import (
@@ -25,10 +27,16 @@ from daifugo.sim.runner.parts import (
     read_columns,
 )
 
-SURPLUS = "surplus"
+SURPLUS = "surplus"  # The subfolder for parts that are numbered past the run's end.
+
+
+def cannot_write(path: Path, error: OSError) -> str:
+    return tr("Cannot write to {path}: {reason}.", path=path, reason=error.strerror)
 
 
 class RunFolder:
+    """The files of one run. Parts are named by their number, from 0."""
+
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path = path
         self.manifest = manifest
@@ -43,48 +51,58 @@ class RunFolder:
 
     @property
     def parts(self) -> range:
-        return range(-(-self.manifest["blocks"] // self.manifest["blocks_per_part"]))
+        """The parts that the finished run has, whether or not they are stored yet."""
+        last_block = self.manifest.blocks - 1
+        return range(last_block // self.manifest.blocks_per_part + 1)
+
+    @property
+    def finished(self) -> bool:
+        return len(self.stored_parts()) == len(self.parts)
 
     def blocks_of(self, part: int) -> range:
-        size = self.manifest["blocks_per_part"]
-        return range(part * size, min((part + 1) * size, self.manifest["blocks"]))
+        size = self.manifest.blocks_per_part
+        return range(part * size, min((part + 1) * size, self.manifest.blocks))
 
     def identity(self, part: int) -> dict[str, Any]:
+        """What a part's footer says about where it belongs."""
         blocks = self.blocks_of(part)
-        return {"run": self.manifest["id"], "blocks": [blocks.start, blocks.stop]}
+        return {"run": self.manifest.id, "blocks": [blocks.start, blocks.stop]}
 
     def stored_parts(self) -> list[int]:
         parts = self.parts
-        return [part for part in self._numbered() if part in parts]
+        return [part for part in self._parts_on_disk() if part in parts]
 
     def surplus_parts(self) -> list[int]:
-        """Those that are numbered past the run's end."""
+        """The parts on disk that are numbered past the run's end."""
         parts = self.parts
-        return [part for part in self._numbered() if part not in parts]
+        return [part for part in self._parts_on_disk() if part not in parts]
 
     def set_surplus_aside(self) -> None:
-        """They may be a longer run's, so they are kept, but where no reader of `games` meets them."""
+        """Move surplus parts out of `games`. They are kept because they may be a longer run's."""
         for name in map(part_name, self.surplus_parts()):
             (self.path / SURPLUS).mkdir(exist_ok=True)
             (self.games / name).replace(self.path / SURPLUS / name)
 
-    def _numbered(self) -> list[int]:
+    def _parts_on_disk(self) -> list[int]:
         names = [path.name for path in self.games.iterdir()] if self.games.is_dir() else []
         return sorted(number for name in names if (number := part_number(name)) is not None)
 
     def _open(self, part: int) -> tuple[pq.ParquetFile, bool]:
-        """Also says if it has all its blocks. A run's last part lacks some once the run is extended."""
+        """The part's file, and whether it has all its blocks. Extending a run can leave it short."""
         path = self.games / part_name(part)
         file, identity = open_part(path)
-        blocks, (first, stop) = self.blocks_of(part), identity["blocks"]
-        if identity["run"] != self.manifest["id"] or first != blocks.start or stop > blocks.stop:
-            raise DamagedPartError(f"{path} belongs to another run, or to another place in this.")
-        if file.metadata.num_rows != (stop - first) * self.manifest["rows_per_block"]:
-            raise damaged_manifest(self.path, "rows_per_block is wrong")
+        blocks = self.blocks_of(part)
+        first, stop = identity["blocks"]
+        if identity["run"] != self.manifest.id or first != blocks.start or stop > blocks.stop:
+            raise DamagedPartError(
+                tr("{path} belongs to another run, or to another place in this.", path=path)
+            )
+        if file.metadata.num_rows != (stop - first) * self.manifest.rows_per_block:
+            raise damaged_manifest(self.path, tr("rows_per_block is wrong"))
         return file, stop == blocks.stop
 
     def keep_if_whole(self, part: int) -> bool:
-        """Whether a stored part is whole. If so, it is left in encodings that every reader knows."""
+        """Whether a stored part is whole. If it is but has rare encodings, it is rewritten."""
         try:
             file, whole = self._open(part)
         except DamagedPartError:
@@ -111,54 +129,59 @@ class RunFolder:
         try:
             write_whole(self.games / part_name(part), data, drafts=self.path)
         except OSError as error:
-            raise DaifugoError(f"Cannot write to {self.games}: {error.strerror}.") from None
+            raise DaifugoError(cannot_write(self.games, error)) from None
 
     def remove_parts(self, first: int = 0) -> None:
-        for part in self._numbered():
+        for part in self._parts_on_disk():
             if part >= first:
                 (self.games / part_name(part)).unlink()
 
     @property
     def needs_python(self) -> bool:
-        """Whether a strategy was a Python object. Its name in a command would mean something else."""
+        """Whether a strategy was a Python object, which no command line can name."""
         return any(
-            entry.get("origin") == "python"
-            or (entry.get("needs_code") and ".py" not in entry["spec"].lower())
-            for entry in self.manifest["strategies"]
+            strategy.origin == "python"
+            or (strategy.needs_code and ".py" not in strategy.spec.lower())
+            for strategy in self.manifest.strategies
         )
 
-    def command(self, out: str, *more: str) -> str:
-        """The command that makes this run, or a sentence if there can be none."""
+    def command(self, out: str, *extra_arguments: str) -> str:
+        """The command that repeats this run in the folder `out`, or a sentence if none can."""
         manifest = self.manifest
         if self.needs_python:
-            return (
+            return tr(
                 "This run used a Python object as a strategy, so no command repeats it. Make the "
-                f"same call in Python, with games={manifest['games_asked']}, seed={manifest['seed']}."
+                "same call in Python, with games={games}, seed={seed}.",
+                games=manifest.games_asked,
+                seed=manifest.seed,
             )
-        words = ["daifugo", *without_clashes(manifest["arguments"])]
-        words += ["--record"] * manifest.get("record", False)
-        words += ["--games", str(manifest["games_asked"]), "--seed", str(manifest["seed"])]
-        return command_line([*words, "--out", out, *more])
+        arguments = ["daifugo", *without_clashes(manifest.arguments)]
+        if manifest.record:
+            arguments.append("--record")
+        arguments += ["--games", str(manifest.games_asked), "--seed", str(manifest.seed)]
+        return command_line([*arguments, "--out", out, *extra_arguments])
 
     @property
     def argument(self) -> str:
         """The path, written so that no command takes it for an option."""
         return f"./{self.path}" if str(self.path).startswith("-") else str(self.path)
 
-    def resume_command(self, *more: str) -> str:
-        """The command that finishes this run, or a sentence if there can be none."""
+    def resume_command(self, *extra_arguments: str) -> str:
+        """The command that finishes this run, or a sentence if none can."""
         if self.needs_python:
-            return (
+            return tr(
                 "This run used a Python object as a strategy, so make the same call again in "
-                f"Python, with out={str(self.path)!r}, resume=True."
+                "Python, with out={out!r}, resume=True.",
+                out=str(self.path),
             )
-        words = ["daifugo", "resume", self.argument]
-        for entry in self.manifest["strategies"]:
-            if entry.get("needs_code"):
-                words += ["--strategy", entry["spec"]]
-        return command_line([*words, *more])
+        arguments = ["daifugo", "resume", self.argument]
+        for strategy in self.manifest.strategies:
+            if strategy.needs_code:
+                arguments += ["--strategy", strategy.spec]
+        return command_line([*arguments, *extra_arguments])
 
     def end_after(self, part: int) -> None:
+        """Shorten the run so that `part` is its last."""
         self.remove_parts(part + 1)
         blocks = self.blocks_of(part).stop
         self.manifest.blocks = blocks
@@ -170,4 +193,5 @@ class RunFolder:
         write_whole(self.path / MANIFEST, text.encode(errors="backslashreplace"))
 
     def size(self) -> int:
+        """The bytes that the stored parts take."""
         return sum((self.games / part_name(part)).stat().st_size for part in self.stored_parts())

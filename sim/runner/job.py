@@ -1,11 +1,11 @@
-"""What the runner needs of a job, and one part's worth of it."""
+"""What the runner needs of a job, and the playing of one part."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import pyarrow as pa
 
-from daifugo.sim.runner.manifest import Manifest
+from daifugo.sim.runner.manifest import JobDescription, Manifest
 from daifugo.sim.runner.parts import encode_part
 from daifugo.sim.runner.threads import StopFlag
 
@@ -13,42 +13,48 @@ from daifugo.sim.runner.threads import StopFlag
 class Job(Protocol):
     """Independent blocks of games. A block's rows depend on the seed and its number alone."""
 
-    games_per_block: int  # As `--games` counts them.
+    games_per_block: int  # How much one block counts towards `--games`.
     rows_per_block: int
-    row_weight: int  # How many plain rows' worth of memory one row takes.
-    microseconds_per_block: float
-    bytes_per_block: float  # As stored, roughly.
-    threads_help: bool
+    row_weight: int  # The memory that a row takes, as a multiple of a row without recorded turns.
+    microseconds_per_block: float  # This is an estimate, which sets the size of a part.
+    bytes_per_block: float  # This is an estimate of the size on disk.
+    threads_help: bool  # This is False if playing holds Python's global interpreter lock.
 
-    def describe(self) -> dict[str, Any]:
-        """All that decides the rows, besides the seed, for the manifest. It has a `kind`."""
+    def describe(self) -> JobDescription:
+        """All that decides the rows except the seed, for the manifest."""
 
     def default_rules(self) -> dict[str, Any]:
-        """A run that is older than an option was played with its default."""
+        """Each option's default, which is how a run that is older than the option was played."""
 
-    def compile(self) -> None: ...
+    def compile(self) -> None:
+        """Compile all that `play` needs, so that a broken strategy is found before the run."""
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         """The rows of these blocks, or None if `stop` was set."""
 
 
-class Stopping(Protocol):
-    """Ends a run early. It is shown the parts in order."""
+class StoppingRule(Protocol):
+    """Decides when a run has enough games to end early."""
 
-    blocks_per_look: int
+    blocks_per_look: int  # The rule looks after each part, so a part has at most this many blocks.
 
-    def begin(self, manifest: Manifest) -> None: ...
+    def begin(self, manifest: Manifest) -> None:
+        """Learn which run the parts will come from."""
 
-    def is_enough(self, table: pa.Table) -> bool: ...
+    def is_enough(self, table: pa.Table) -> bool:
+        """Take in the run's next part, and say whether the run may end with it."""
 
 
 @dataclass(frozen=True)
 class Order:
+    """A request for one part. `identity` goes in the part's footer."""
+
     seed: int
     blocks: range
     identity: dict[str, Any]
 
 
 def make_part(job: Job, order: Order, stop: StopFlag) -> bytes | None:
+    """The part as a Parquet file, or None if `stop` was set."""
     table = job.play(order.seed, order.blocks, stop)
     return None if table is None else encode_part(table, order.identity)

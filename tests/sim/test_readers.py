@@ -62,4 +62,4 @@ def test_released_and_new_parts_make_one_run(cli):
 
 def test_a_federation_game_takes_at_most_30_bytes():
     run = daifugo.simulate(strategy="greedy", games=120_000, seed=1)
-    assert run._folder.size() <= 30 * 120_000
+    assert sum(part.stat().st_size for part in (run.path / "games").iterdir()) <= 30 * 120_000
