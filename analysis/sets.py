@@ -8,27 +8,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner import arrow
-from daifugo.sim.runner.manifest import Manifest, ManifestArm
+from daifugo.sim.runner.manifest import ManifestArm
 
 Array: TypeAlias = Any  # A numpy array. Its stubs cannot tell a reduced array from a scalar.
-
-
-StoredArm = ManifestArm  # SHIM
 
 
 def lineup_text(specs: Sequence[str]) -> str:
     """Such as "greedy ×3, random"."""
     return ", ".join(f"{spec} ×{n}" if n > 1 else spec for spec, n in Counter(specs).items())
-
-
-def stored_rules(manifest: Manifest) -> Rules:  # SHIM
-    return manifest.base_rules  # SHIM
-
-
-def stored_arms(manifest: Manifest) -> list[ManifestArm]:  # SHIM
-    return manifest.arms  # SHIM
 
 
 class Blocks:

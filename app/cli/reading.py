@@ -22,7 +22,7 @@ MAX_FAILURES_SHOWN = 50
 
 
 @dataclass(frozen=True)
-class ReportRequest:
+class Report:
     """The options that say how a report is to be given."""
 
     as_json: bool
@@ -36,7 +36,6 @@ class ReportRequest:
         from daifugo.sim.runner.outputs import output_path
 
         request = cls(arguments.pop("as_json"), arguments.pop("html"), arguments.pop("level"))
-        arguments.pop("lang", None)  # SHIM
         check_level(request.level)
         if request.html is not None:
             page = output_path(request.html, "--html")
@@ -98,7 +97,7 @@ def report(folder: str, **arguments: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
     from daifugo.analysis.reader import RunReader
 
-    ReportRequest.taken_from(arguments).show(RunReader.open(folder))
+    Report.taken_from(arguments).show(RunReader.open(folder))
 
 
 def _parse_sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:

@@ -6,7 +6,7 @@ import click
 
 from daifugo.cli.options import COUNT, report_options
 from daifugo.cli.playing import summary
-from daifugo.cli.reading import ReportRequest
+from daifugo.cli.reading import Report
 
 
 @click.command()
@@ -26,7 +26,7 @@ def resume(**arguments: Any) -> None:
     """Finish a stored run of any kind, or extend it."""
     from daifugo.experiments import resume as resuming
 
-    request = ReportRequest.taken_from(arguments)
+    request = Report.taken_from(arguments)
     result = resuming.resume(**arguments, progress=True)
     # `simulate` prints no report, so resuming its run prints one only if an option asks for it.
     is_experiment = result.folder.manifest.kind != "simulate"

@@ -15,7 +15,7 @@ from daifugo.cli.options import (
     strategy_option,
 )
 from daifugo.cli.playing import summary, without_unused
-from daifugo.cli.reading import ReportRequest
+from daifugo.cli.reading import Report
 
 if TYPE_CHECKING:  # It is slow to import, and `--help` does not need it.
     from daifugo.sim.runner.run import RunResult
@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # It is slow to import, and `--help` does not need it.
 
 def play_and_report(play: Callable[..., "RunResult"], arguments: dict[str, Any]) -> None:
     """Call `play` with a command's arguments, less the report's, and then show the report."""
-    request = ReportRequest.taken_from(arguments)
+    request = Report.taken_from(arguments)
     result = play(**without_unused(arguments), progress=True)
     click.echo(summary(result, kept=arguments["out"] is not None), err=True)
     request.show_if_finished(result)

@@ -33,15 +33,6 @@ class _JsonModel(BaseModel):
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True)
 
-    def __getitem__(self, key: str) -> Any:  # SHIM
-        return getattr(self, key)  # SHIM
-
-    def get(self, key: str, default: Any = None) -> Any:  # SHIM
-        return getattr(self, key, default)  # SHIM
-
-    def __contains__(self, key: str) -> bool:  # SHIM
-        return key in self.model_fields_set  # SHIM
-
 
 class ManifestStrategy(_JsonModel):
     """A strategy that a run uses. A casino strategy has only a spec, a name and parameters."""

@@ -7,7 +7,7 @@ from typing import Any
 from daifugo.sim.runner import cluster
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, Order, StoppingRule, make_part
-from daifugo.sim.runner.progress import progress_bar
+from daifugo.sim.runner.progress import GAMES, progress_bar
 from daifugo.sim.runner.threads import StopFlag, in_order
 
 
@@ -44,7 +44,7 @@ def play_parts(
 
     early_stop = _EarlyStop(folder, stopping)
     rows_played, total = 0, sum(map(rows_in, parts))
-    with progress_bar(total, "games", progress) as advance, closing(encoded_parts):
+    with progress_bar(total, GAMES, progress) as advance, closing(encoded_parts):
         for part in parts:
             if early_stop.ends_run_before(part):
                 return rows_played

@@ -182,7 +182,7 @@ def _new_manifest(
         )
         # The warning points at the user's call of `simulate` or the like.
         warnings.warn(message, DaifugoWarning, stacklevel=6)
-    identifying = job.describe().as_json() | {"seed": seed}
+    identifying: dict[str, Any] = job.describe().as_json() | {"seed": seed}
     return Manifest(
         format=FORMAT,
         format_version=FORMAT_VERSION,

@@ -7,12 +7,13 @@ import pytest
 
 import daifugo
 from daifugo.analysis.figures import check_level
+from daifugo.analysis.reader import RunReader
 from daifugo.analysis.render.page import shown
 from helpers import figure
 
 
 def sections(folder):
-    return {section.title: section for section in daifugo.load(folder)._page(0.95, "en").sections}
+    return {section.title: section for section in RunReader.open(folder).page(0.95, "en").sections}
 
 
 def test_the_outcomes_without_a_unit_by_hand(tmp_path):
@@ -75,7 +76,7 @@ def test_a_change_of_units_is_noted(tmp_path, vary, note, challenger):
 def test_the_largest_effect_says_what_it_is_the_largest_of(tmp_path):
     vary = {"jokers": [0, 2], "eight_cut": [True, False]}
     daifugo.sweep(vary, strategy="greedy", games=2000, seed=1, out=tmp_path)
-    effects = daifugo.load(tmp_path)._figures(0.95).select("main_effect", outcome="turns_per_game")
+    effects = RunReader.open(tmp_path).figures(0.95).select("main_effect", outcome="turns_per_game")
     largest = max((f for f in effects if not f.low <= 0 <= f.high), key=lambda f: abs(f.estimate))
     answer = sections(tmp_path)["Turns a game"].answer
     assert "main effects that are clear of zero, the largest in absolute size" in answer
@@ -95,4 +96,4 @@ def test_a_mixed_tables_falls_have_two_tables_and_reigns_a_caveat(tmp_path):
 def test_a_level_may_be_a_numpy_float(level):
     assert type(check_level(level)) is float and check_level(level) == 0.9
     run = daifugo.simulate(strategy="greedy", games=40, seed=1)
-    assert json.loads(run._figures(level).json())[0]["level"] == 0.9
+    assert json.loads(RunReader.open(run.path).figures(level).json())[0]["level"] == 0.9

@@ -16,6 +16,7 @@ from daifugo.analysis.intervals import (
     DifferingBlocks,
     wald_interval,
 )
+from daifugo.analysis.reader import RunReader
 from daifugo.sim.casino import double_up
 from daifugo.sim.casino.options import FAMILIES
 from daifugo.sim.runner.manifest import Manifest
@@ -50,8 +51,8 @@ def test_a_rare_rules_effect_is_covered(tmp_path, replications, sets):
     truths = whole[whole.metric == "main_effect"].set_index("outcome").estimate
     assert truths.any()
     run = daifugo.load(tmp_path)
-    analysis, rows = run._analysis, sets * run.manifest["rows_per_block"]
-    table = pa.concat_tables(run._tables(None))
+    analysis, rows = RunReader.open(run.path).analysis(), sets * run.manifest["rows_per_block"]
+    table = pa.concat_tables(RunReader.open(run.path).tables())
     together, alone = [], []
     for start in range(0, len(table), rows):
         tallies = analysis.tally(table.slice(start, rows))

@@ -162,3 +162,10 @@ def test_help_loads_nothing_heavy_and_a_run_needs_no_pandas(tmp_path):
     result = python("-c", script, "simulate", "--games", 4, "--out", tmp_path)
     assert result.stdout.endswith("['numpy']\n")
     assert "Compiling" not in result.stderr
+
+
+def test_the_summary_and_a_refusal_are_given_in_japanese(cli):
+    command = ("simulate", "--strategy", "greedy", "--games", 8, "--out", "run", "--lang", "ja")
+    printed = cli(*command).stdout
+    assert "8ゲームをプレイしました" in printed and "統計を見るには: daifugo report run" in printed
+    assert "すでに実行結果があります" in cli(*command, code=2).stderr

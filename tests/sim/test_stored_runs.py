@@ -278,3 +278,23 @@ def test_a_file_that_has_appeared_is_not_replaced(tmp_path):
     with pytest.raises(FileExistsError):
         write_whole(tmp_path / "a", b"second", replace=False)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"first"]
+
+
+@each_stored
+def test_the_typed_manifest_gives_back_the_stored_json_in_its_order(folder):
+    stored = json.loads(Path(folder, "manifest.json").read_bytes())
+    assert json.dumps(daifugo.load(folder).manifest) == json.dumps(stored)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_unknown_keys_survive_extending_a_run_whose_manifest_an_editor_saved(cli, encoding):
+    cli(*PLAIN, "--games", 8)
+    file = Path("run/manifest.json")
+    annotated = json.loads(file.read_bytes()) | {"note": "予備実験"}
+    file.write_text(json.dumps(annotated, ensure_ascii=False), encoding=encoding)
+    cli("resume", "run", "--games", 16)
+    assert json.loads(file.read_bytes()) == annotated | {
+        "games": 16,
+        "games_asked": 16,
+        "blocks": 4,
+    }
