@@ -15,7 +15,7 @@ import click
 from daifugo.cli import casino, learning, playing, reading, reference, resuming, studying
 from daifugo.cli.translation import click_in_language, lang_option, language_asked_for, translated
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
-from daifugo.sim.language import current_language, in_language_everywhere, tr
+from daifugo.sim.language import in_language_everywhere, tr
 
 # The exit codes.
 WRONG_INPUT, FAILED, INTERRUPTED, TERMINATED = 2, 1, 130, 143
@@ -132,7 +132,3 @@ for _command in (
     casino.casino,
 ):
     main.add_command(lang_option(_command))
-    # A report that still has a field for the language is handed the current one.
-    if "lang" in reading.Report.__annotations__ and "as_json" in [p.name for p in _command.params]:
-        _command.params[-1].expose_value = True
-        _command.params[-1].callback = lambda *_: current_language()
