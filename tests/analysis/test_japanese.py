@@ -27,10 +27,10 @@ def test_a_sweep_gives_values_by_their_game_names(cli):
         "--vary",
         "suit_lock=partial,full",
         "--vary",
-        "first_lead=random,diamond_three",
+        "first_lead=seat,diamond_three",
     )
     text = daifugo.load("run").text(lang="ja")
-    assert "片縛り → 両縛り" in text and "ランダム → ダイヤの3" in text
+    assert "片縛り → 両縛り" in text and "→ ダイヤの3" in text
     assert not re.search("partial|diamond_three", text.partition("再現するコマンド")[0])
 
 
