@@ -15,7 +15,7 @@ from daifugo.analysis.render.names import (
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.sets import Blocks, lineup_text
 from daifugo.sim.engine.events import EVENTS
-from daifugo.sim.language import in_language, tr
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner.manifest import Manifest
 
@@ -41,20 +41,6 @@ class Analysis(ABC):
 
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
-
-    def __getattribute__(self, name: str) -> Any:
-        """SHIM: accept a trailing `Words`, until Run uses `build_page`."""
-        found = super().__getattribute__(name)
-        if name not in ("title", "setting", "sections", "method"):
-            return found
-
-        def call(*arguments: Any) -> Any:
-            if arguments and type(arguments[-1]).__name__ == "Words":
-                with in_language(arguments[-1]):
-                    return found(*arguments[:-1])
-            return found(*arguments)
-
-        return call
 
     @property
     def stops_early(self) -> bool:
