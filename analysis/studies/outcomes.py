@@ -13,7 +13,7 @@ from daifugo.analysis.intervals import (
 from daifugo.analysis.render.names import (
     champion_title,
 )
-from daifugo.analysis.render.page import Style, TextTable, table_cell
+from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
 from daifugo.analysis.sets import Array, Sets, per_set
 from daifugo.analysis.topics.first_player import first_leader_wins
 from daifugo.analysis.topics.places import mobility
@@ -209,7 +209,7 @@ class OnAndOff:
 
     def table(self, figures: Figures, players: int) -> TextTable:
         header = ["", tr("With"), tr("Without"), tr("Effect")]
-        rows = [
+        rows: list[list[str | Cell]] = [
             [
                 outcome.label(players),
                 table_cell(figures.one(outcome.name, **{self.option: True}), outcome.style),
