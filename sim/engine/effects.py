@@ -58,6 +58,8 @@ def own_events(table: Table, play: Play) -> int:
 def suits_to_lock(table: Table, play: Play) -> int:
     """The suits that the play would lock (縛り): those that it shares with the top play, or none."""
     rules, top = table.rules, table.top
+    # Each of the rules' three masks is 0 when its rule is off. When it is on, the first and the
+    # last hold a play's four suit bits, and the second its two joker bits.
     suits_differ = (play ^ top) & rules.lock_needs_alike
     has_a_joker = (play | top) & rules.lock_spoilers
     shared_suits = suits_of(play & top & rules.lockable_suits)

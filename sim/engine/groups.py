@@ -51,6 +51,7 @@ def _shapes(declarable: int, jokers_held: int, suits_held: int) -> Iterator[tupl
 def _tabulate() -> tuple[NDArray[np.integer], ...]:
     """All shapes in one array, and for each case where its shapes start and how many they are."""
     shapes: list[int] = []
+    # The axes are declarable suits, jokers held, size and suits held, each padded to a power of 2.
     first, ways = np.zeros((2, 4, 4, 8, 16), np.int32)
     # A joker may take no suit, any of three or any of four. The top two bits tell those apart.
     for declarable, jokers_held, suits_held in product((0, 0b0111, 0b1111), range(3), range(16)):
@@ -70,6 +71,7 @@ _SHAPES, _FIRST, _WAYS = _tabulate()
 @jit
 def _table_row(table: Table, hand: Cards) -> int:
     """The row of `_FIRST` and `_WAYS` for these rules, this hand's jokers and the size needed."""
+    # This flattens the first three axes: row = ((declarable >> 2) * 4 + jokers) * 8 + size.
     rules_and_jokers = (table.rules.declarable_suits & 0b1100) | count_jokers(hand)
     return unsigned(rules_and_jokers * 8 + table.bar.size)
 

@@ -1,4 +1,4 @@
-"""Leaving the game: going out, fouls, 都落ち, and the places that follow."""
+"""Leaving the game: going out, fouls, the champion's fall (都落ち), and the places that follow."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount, trailing_zeros
@@ -32,7 +32,7 @@ def _take_best_place(table: Table, seat: int) -> None:
 
 @jit
 def _topple_champion(table: Table, seat: int) -> None:
-    """都落ち: `seat` has finished, so a champion who is still playing leaves the game."""
+    """miyako_ochi (都落ち): `seat` has finished, so a champion who is still playing leaves the game."""
     champion = table.champion
     if table.rules.miyako_ochi and champion != NOBODY and (table.playing >> champion) & 1:
         _leave(table, table.champion, FELL)
@@ -42,7 +42,7 @@ def _topple_champion(table: Table, seat: int) -> None:
 
 @jit
 def _invert_places(table: Table) -> None:
-    """下剋上: all but the foulers take their previous places, upside down."""
+    """gekokujo (下剋上): all but the foulers take their previous places, upside down."""
     latest_entry(table).events |= GEKOKUJO
     table.best_free_place = 1
     for place in range(table.rules.players, 0, -1):

@@ -10,7 +10,8 @@ one only in a sequence or when its player declares one. Jokers alone have NO_RAN
 For example, the sequence S5 JK=S6 S7 has bit 62, one joker, the suit S, the cards S5 and S7 (bits
 12 and 20) and the rank 5 - 2: 0x5100_0000_0010_1003. The pair S5 H5 is 0x0300_0000_0000_3003.
 
-A pass has no cards and NO_RANK. No play is 0, so a strategy that returns nothing is caught.
+A pass has no cards and NO_RANK. So every play, even a pass, is nonzero. That leaves 0 to mean
+that the table is clear, and catches a strategy that returns nothing.
 """
 
 from typing import TypeAlias

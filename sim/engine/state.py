@@ -36,14 +36,14 @@ class HistoryEntry:
     events: int  # One bit for each thing that the play set off. events.py lists them.
     passes: Seats  # These seats passed on the play. Whether they had to is not public.
     discarded: Cards  # The player threw these away with the play (10捨て).
-    named: int  # The ranks that the player named (Qボンバー) take four bits each, lowest first.
+    named: int  # The ranks that the player named for a bomb (Qボンバー) take four bits each, lowest first.
 
 
 class Bar:
     """The bar that a play must clear to follow the top play. bar.py works it out."""
 
     size: int  # A play must have this many cards. It is 0 on a clear table, where any will do.
-    beaters: Cards  # A group's natural cards, or a sequence's lowest card, must be among these.
+    beaters: Cards  # Of the whole deck, the cards that a group may use or a sequence start on.
     singles: Cards  # Each of these natural cards may be played alone.
     allowed_suits: int  # A play may show only these suits, which a full lock narrows.
     required_suits: int  # A play must show all of these suits, which a partial lock sets.

@@ -65,7 +65,7 @@ def _make_play(state: State, play: Play, auto_pass: bool, local_rules: bool) -> 
     # 2. The lock, revolution and jack-back apply, and the player owns the table.
     _put_on_top(table, play, events, local_rules)
     _lay_down(state, seat, play, events, local_rules)
-    table.passed &= table.rules.passes_that_stand
+    table.passed &= table.rules.passes_that_stand  # The mask holds every seat, or none.
 
     # Local rules may now skip players or move cards, which can empty any hand.
     if local_rules and events & ACT:
@@ -79,6 +79,7 @@ def _make_play(state: State, play: Play, auto_pass: bool, local_rules: bool) -> 
         events |= latest_entry(table).events
 
     # 6 and 7. Nobody waits after a cut or a counter. Otherwise all do who are still in the trick.
+    # CUT_WAITS is an eight-cut that two 4s may still stop, and only others may answer it.
     owner_sits_out = 1 if local_rules and events & CUT_WAITS else table.rules.owner_sits_out
     out_of_trick = table.passed | skipped | (owner_sits_out << seat)
     waiting = either(events & CLEAR, 0, table.playing & ~out_of_trick)
