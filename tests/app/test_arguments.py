@@ -90,8 +90,8 @@ def test_a_decisions_time_leaves_out_compilation_and_outlasts_a_coarse_clock(mon
 
 def test_a_built_in_strategy_is_timed_once_for_its_rules(monkeypatch):
     figures = iter([1.0, 2.0])
-    monkeypatch.setattr(timing, "_remembered", {})
-    monkeypatch.setattr(timing, "_seconds_a_decision", lambda *arguments: next(figures))
+    monkeypatch.setattr(timing, "_measured", {})
+    monkeypatch.setattr(timing, "_measure_decision_time", lambda *arguments: next(figures))
     times = [
         timing.decision_times(daifugo.rules(name), [find("greedy")])["greedy"]
         for name in ("house", "uecda", "house")
