@@ -305,7 +305,7 @@ class View(Handle):
         """Those of `cards` that could not be led, a rank at a time, as a valid last play."""
         return effects.foul_cards(_table(self), cards)
 
-    # This player's own_events random stream.
+    # This player's own random stream.
 
     def random_below(self, limit: int) -> int:
         """A uniform integer from 0 to `limit` - 1."""

@@ -53,10 +53,10 @@ class Beliefs(NamedTuple):
 
 
 @jit
-def beliefs_of(view: View, tracked: Cards, still_out: Cards) -> Beliefs:
+def beliefs_of(view: View, tracked: Cards, possibly_held: Cards) -> Beliefs:
     """The beliefs of a player who counts only the `tracked` cards.
 
-    `still_out` is the cards that the opponents may really hold. The player knows it only for the
+    `possibly_held` is the cards that the opponents may really hold. The player knows it only for the
     tracked cards, and otherwise notices just the sizes of the hands.
     """
     not_in_hand = without(view.rules.deck, view.hand)
@@ -70,7 +70,7 @@ def beliefs_of(view: View, tracked: Cards, still_out: Cards) -> Beliefs:
         locked_out = view.has_passed(seat) & view.rules.pass_locks_out
         answering_count += hand_size * (not locked_out)
     return Beliefs(
-        counted=common(still_out, tracked),
+        counted=common(possibly_held, tracked),
         untracked=without(not_in_hand, tracked),
         unseen_chance=unseen_count / max(count(not_in_hand), 1),
         playing_share=playing_count / unseen_count,
@@ -137,7 +137,7 @@ def chance_play_holds(
         counted=counted,
         untracked=untracked,
         unseen_chance=beliefs.unseen_chance,
-        playing_share=beliefs.answering_share,
+        playing_share=beliefs.answering_share,  # Only those who may still answer count here.
         answering_share=beliefs.answering_share,
         shortest_hand=beliefs.shortest_hand,
     )

@@ -24,7 +24,8 @@ from daifugo.strategies import (
     without,
 )
 
-# With about this many ranks left or fewer, a player looks at more plays, and plans how to go out.
+# A hand of fewer ranks than this is in the endgame: every play is a candidate, and the evaluation
+# plans how to go out. The shortlist already widens at this many ranks, and admits jokers at one more.
 ENDGAME_RANKS = 4
 
 
@@ -63,7 +64,7 @@ def _candidate_cards(view: View) -> Cards:
         revolutions = in_groups_of(hand, view.rules.revolution_min)
         return join(first_choices, join(naturals(second_choices), revolutions))
 
-    beaters, size = view.beaters, count(view.top)
+    beaters, size = view.beaters, count(view.top)  # These are the beaters that are in the hand.
     if beaters == 0:  # Jokers may still answer, as may the local rules 砂嵐 and 4止め.
         return hand
     # It may follow with its weakest whole group, its strongest cards, or near the end a joker.

@@ -44,8 +44,8 @@ def beliefs_by_counting(view: View, everything: bool, exchange: bool) -> Beliefs
         tracked = join(jokers(2), view.counter_card or card(THREE, SPADES))
         for rank in (THREE, FOUR, EIGHT) if view.revolution else (TWO, ACE, EIGHT):
             tracked = join(tracked, of_rank(deck, rank))
-    still_out = still_against(view) if exchange else view.unseen
-    return beliefs_of(view, tracked, still_out)
+    possibly_held = still_against(view) if exchange else view.unseen
+    return beliefs_of(view, tracked, possibly_held)
 
 
 choose_by_evaluation(counter)

@@ -3,7 +3,7 @@
 A hand is seen as the plays still to make. Each group (all its cards of one rank) is a burden,
 since it takes a turn to shed. A weak group is more of a burden. A group that would hold, meaning
 that nobody would beat it, is less of one, and may be an asset: a negative burden. A pass scores
-0, and a play scores
+only its foul cost, and a play scores
 
       the burden that it takes off the hand                         gain_from_shedding
     + the worth of the next lead x the chance that the play holds   score_play
@@ -15,8 +15,8 @@ that the king would hold with chance 0.1 and the 2 with chance 0.8, and that the
 hand has 5 cards. With the tuned weights, the lead is worth 1.19 + 0.45 / 5 = 1.28, and
 
             burden shed                               lead         patience   score
-    king    1.28 + 0.63 x 2/12 - 1.85 x 0.1 =  1.20   1.28 x 0.1   0.05       1.38
-    2       1.28 + 0.63 x 0    - 1.85 x 0.8 = -0.20   1.28 x 0.8   0.05       0.87
+    king    1.28 + 0.63 x 2/12 - 1.85 x 0.1 =  1.20   1.28 x 0.1   +0.05      1.38
+    2       1.28 + 0.63 x 0    - 1.85 x 0.8 = -0.20   1.28 x 0.8   +0.05      0.87
 
 So it plays the king, and keeps the 2 as an asset.
 
@@ -89,7 +89,7 @@ def score_play(
     hand = view.hand
     hand_after = without(hand, play)
     if hand_after == 0:
-        return 0.0 if view.would_foul(play) else DECISIVE
+        return 0.0 if view.would_foul(play) else DECISIVE  # `foul_cost` charges for a foul.
 
     # 1. The play changes the hand, and a revolution changes the strength of what is left.
     score = gain_from_shedding(view, weights, beliefs, hand, plays_saved, cards_of(play))
@@ -101,7 +101,8 @@ def score_play(
     lead_worth += weights.danger / beliefs.shortest_hand
     starts_lock = not view.leading and view.would_lock(play)
     hold_chance = chance_play_holds(view, weights, beliefs, play, starts_lock)
-    if count_ranks(hand_after, 1) < ENDGAME_RANKS:
+    plans_to_go_out = count_ranks(hand_after, 1) < ENDGAME_RANKS
+    if plans_to_go_out:
         lead_worth += weights.endgame * _chance_to_go_out(view, weights, beliefs, hand_after)
         if is_sequence(play):
             possible_cards = join(beliefs.counted, beliefs.untracked)
@@ -115,7 +116,8 @@ def score_play(
         can_top_it = in_suits_of(stronger, play) != 0
         score += weights.lock if can_top_it else -weights.lock
 
-    # 4. A follower could pass instead, so its play must be worth more than `patience`.
+    # 4. A follower could pass instead, so its play must be worth more than `patience`. The tuned
+    # value is negative, which favours playing.
     return score if view.leading else score - weights.patience
 
 
@@ -131,7 +133,8 @@ def gain_from_shedding(
     gain = 0.0
     if plays_saved:  # Playing a sequence, or breaking one, uses up the saving that it stood for.
         gain = weights.sequence * (plays_saved_by_sequences(view, hand_after) - plays_saved)
-    # Only the ranks that lose cards change their burden.
+    # Only the ranks that lose cards change their burden. A jack-back ends with the trick, so the
+    # order that matters to the rest of the hand is the revolution's alone.
     unvisited = naturals(cards)
     while unvisited:
         rank = lowest_rank(unvisited)
@@ -204,7 +207,8 @@ def foul_cost(view: View, weights: Weights, play: Play) -> float:
     hand_after = without(view.hand, play)
     if hand_after == 0:
         return DECISIVE if view.would_foul(play) else 0.0
-    if count_ranks(hand_after, 1) > ENDGAME_RANKS:
+    too_early_to_worry = count_ranks(hand_after, 1) > ENDGAME_RANKS
+    if too_early_to_worry:
         return 0.0
     fouls = view.foul_cards(hand_after)
     if view.would_revolt(play):

@@ -35,11 +35,11 @@ def _choose(view: View, weights: int, temperature: float) -> Play:
     obvious = obvious_play(view, plays)
     if obvious != NO_PLAY:
         return obvious
-    still_out, features = still_against(view), view.memory
-    table_sum = sum_rows(weights, features, table_features(view, still_out, features))
+    possibly_held, features = still_against(view), view.memory
+    table_sum = sum_rows(weights, features, table_features(view, possibly_held, features))
     best, best_score = PASS, -math.inf
     for play in plays:
-        score = play_logit(view, weights, table_sum, still_out, play, features)
+        score = play_logit(view, weights, table_sum, possibly_held, play, features)
         if temperature > 0:
             # Adding Gumbel noise and taking the highest score is a draw from the softmax.
             exponential = _LOG_GUARD - math.log(1 - view.random_fraction())

@@ -114,12 +114,12 @@ def _search(
 @compiled
 def _shortlist(view: View, scratch: Scratch, weights: int, doubt: float) -> int:
     """Put the network's best plays in `scratch`, and return how many are within `doubt` of the best."""
-    still_out, features = still_against(view), view.memory
-    table_sum = sum_rows(weights, features, table_features(view, still_out, features))
+    possibly_held, features = still_against(view), view.memory
+    table_sum = sum_rows(weights, features, table_features(view, possibly_held, features))
     kept = 0
     for play in view.legal_plays():
         scratch.candidates[kept] = play
-        scratch.scores[kept] = play_logit(view, weights, table_sum, still_out, play, features)
+        scratch.scores[kept] = play_logit(view, weights, table_sum, possibly_held, play, features)
         _sort_candidates(scratch, kept + 1)
         kept = min(kept + 1, MAX_CANDIDATES)
     while kept > 1 and scratch.scores[kept - 1] < scratch.scores[0] - doubt:

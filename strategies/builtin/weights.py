@@ -40,7 +40,7 @@ class Weights(NamedTuple):
     keeping_lead: float = 0.23
     # A lead is worth this much more, divided by the size of the shortest opposing hand.
     danger: float = 0.45
-    # With at most one safe rank left, each rank that would foul adds this (negative) cost.
+    # With one safe rank left, each rank that would foul costs this. Tuning made it a small bonus.
     last_safe: float = -0.13
 
 

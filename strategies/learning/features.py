@@ -3,7 +3,7 @@
 Each fact about a position has a block of rows, one for each of its values. With two opponents
 still playing, for example, the row `OPPONENTS + 2` is listed. A fact with two parts takes
 `values of the first * second + first`. A number too large for its block takes the last row.
-Throughout, `still_out` is the cards that opponents may hold, and with `reverse` 3 is the strongest.
+Throughout, `possibly_held` is the cards that opponents may hold, and with `reverse` 3 is the strongest.
 
 Stored weights depend on these numbers: add features at the end, and change none. That is why
 they mark the 3 of spades under all rules, and not `view.counter_card`.
@@ -101,9 +101,9 @@ def _has_spade_three(cards: Cards) -> bool:
 
 
 @jit
-def _threat_level(still_out: Cards, rank: int, size: int, reverse: bool) -> int:
+def _threat_level(possibly_held: Cards, rank: int, size: int, reverse: bool) -> int:
     """How easily a group is beaten: from 0, if that takes a joker, to 5."""
-    stronger = stronger_than(still_out, rank, reverse)
+    stronger = stronger_than(possibly_held, rank, reverse)
     if size > 1:
         return min(count_ranks(stronger, size), 5)
     # For a single, the levels are 0, 1, 2-3, 4-6, 7-11 and 12 or more stronger cards.
@@ -112,7 +112,7 @@ def _threat_level(still_out: Cards, rank: int, size: int, reverse: bool) -> int:
 
 
 @jit
-def table_features(view: View, still_out: Cards, out: Array[int]) -> int:
+def table_features(view: View, possibly_held: Cards, out: Array[int]) -> int:
     """Write into `out` the features that all of a decision's plays share, and return how many."""
     players, seat = view.rules.players, view.seat
     opponents, waiting, opponent_cards = 0, 0, 0
@@ -145,17 +145,17 @@ def table_features(view: View, still_out: Cards, out: Array[int]) -> int:
     out[7] = TOP_STRENGTH + max(view.strength(view.top), 0)
     out[8] = TABLE_STATE + view.revolution + 2 * jack_back + 4 * view.locked
     out[9] = OPPONENT_CARDS + min(opponent_cards // 3, 15)
-    out[10] = JOKERS_OUT + count_jokers(still_out) + 3 * _has_spade_three(still_out)
+    out[10] = JOKERS_OUT + count_jokers(possibly_held) + 3 * _has_spade_three(possibly_held)
     written = 11
     for rank in range(THREE, TWO + 1):
-        cards_out = count(of_rank(still_out, rank))
+        cards_out = count(of_rank(possibly_held, rank))
         out[written + rank - THREE] = RANK_OUT + 5 * _strength(rank, view.revolution) + cards_out
     return written + _RANKS
 
 
 @jit
 def hand_features(
-    view: View, still_out: Cards, hand: Cards, reverse: bool, out: Array[int], written: int
+    view: View, possibly_held: Cards, hand: Cards, reverse: bool, out: Array[int], written: int
 ) -> int:
     """Add a hand's features to the `written` that are already in `out`, and return the new total."""
     sequence_cards = in_sequences(view, hand)
@@ -168,7 +168,7 @@ def hand_features(
         out[written] = GROUP + 8 * _strength(rank, reverse) + 4 * in_a_sequence + count(cards) - 1
 
         size = count(without(cards, sequence_cards))
-        threat = _threat_level(still_out, rank, size, reverse)
+        threat = _threat_level(possibly_held, rank, size, reverse)
         is_eight_cut = (rank == EIGHT) & (view.rules.eight_cut != 0)
         can_be_answered = (size > 0) & (not is_eight_cut)
         # To save a branch, this feature is always written, and is overwritten if it does not apply.
@@ -188,24 +188,24 @@ def hand_features(
 
 
 @jit
-def play_features(view: View, still_out: Cards, play: Play, out: Array[int]) -> int:
+def play_features(view: View, possibly_held: Cards, play: Play, out: Array[int]) -> int:
     """Write into `out` the features of a play and of the hand that it leaves, and return how many."""
     if play == PASS:
         out[0] = PLAY_KIND + _PASS_KIND
-        return hand_features(view, still_out, view.hand, view.revolution, out, 1)
+        return hand_features(view, possibly_held, view.hand, view.revolution, out, 1)
 
     hand_after = without(view.hand, play)
     rank, size = rank_of(play), count(play)
     revolts, locks = view.would_revolt(play), view.would_lock(play)
     reverse = view.reversed_after(play)
-    answering = in_suits_of(still_out, play) if locks or view.locked else still_out
+    answering = in_suits_of(possibly_held, play) if locks or view.locked else possibly_held
     can_top_it = False
     if rank == NO_RANK:
         kind = _JOKERS_ALONE
-        threat = int(size == 1 and _has_spade_three(still_out))
+        threat = int(size == 1 and _has_spade_three(possibly_held))
     elif is_sequence(play):
         kind = _LONG_SEQUENCE if size > 3 else _SHORT_SEQUENCE
-        threat = 2 * view.could_beat(still_out, play)
+        threat = 2 * view.could_beat(possibly_held, play)
     else:
         kind = min(size, 4)
         threat = _threat_level(answering, rank, size, reverse)
@@ -215,7 +215,7 @@ def play_features(view: View, still_out: Cards, play: Play, out: Array[int]) -> 
 
     out[0] = PLAY_KIND + kind + 8 * view.leading
     out[1] = PLAY_STRENGTH + max(view.strength(play), 0) + 16 * (size > 1) + 32 * view.leading
-    out[2] = PLAY_THREAT + threat + 6 * (count_jokers(still_out) > 0)
+    out[2] = PLAY_THREAT + threat + 6 * (count_jokers(possibly_held) > 0)
     out[3] = EFFECTS + clears_or_locks + 3 * can_top_it + 6 * revolts
     out[4] = SPLIT + count_jokers(play) + 3 * (of_rank(hand_after, rank) != 0)
-    return hand_features(view, still_out, hand_after, view.revolution ^ revolts, out, 5)
+    return hand_features(view, possibly_held, hand_after, view.revolution ^ revolts, out, 5)

@@ -39,13 +39,18 @@ def output(weights: int, hidden: Vector) -> float:
 
 @jit
 def play_logit(
-    view: View, weights: int, table_sum: Vector, still_out: Cards, play: Play, scratch: Array[int]
+    view: View,
+    weights: int,
+    table_sum: Vector,
+    possibly_held: Cards,
+    play: Play,
+    scratch: Array[int],
 ) -> float:
     """A play's score. The softmax of a decision's scores gives the chance of each play.
 
     `table_sum` is the sum of the table's rows. The play's features overwrite `scratch`.
     """
-    size = play_features(view, still_out, play, scratch)
+    size = play_features(view, possibly_held, play, scratch)
     return output(weights, add(table_sum, sum_rows(weights, scratch, size)))
 
 

@@ -112,9 +112,9 @@ def _decide(
     view: View, plays: Array[Play], networks: Networks, decision: Decision, actions: Array[Action]
 ) -> Play:
     """Draw one of `plays` from the actor's softmax, and record the decision and its actions."""
-    still_out, table, hand = still_against(view), decision.table, decision.hand
-    table.size = table_features(view, still_out, table.rows)
-    hand.size = hand_features(view, still_out, view.hand, view.revolution, hand.rows, 0)
+    possibly_held, table, hand = still_against(view), decision.table, decision.hand
+    table.size = table_features(view, possibly_held, table.rows)
+    hand.size = hand_features(view, possibly_held, view.hand, view.revolution, hand.rows, 0)
     decision.seat = view.seat
     decision.value = output(networks.critic, _critic_hidden(networks.critic, decision))
 
@@ -123,7 +123,7 @@ def _decide(
     for n in range(len(plays)):
         action = actions[decision.start + n]
         features = action.features
-        features.size = play_features(view, still_out, plays[n], features.rows)
+        features.size = play_features(view, possibly_held, plays[n], features.rows)
         hidden = add(table_sum, sum_rows(networks.actor, features.rows, features.size))
         action.logit = output(networks.actor, hidden)
         highest_logit = max(highest_logit, action.logit)

@@ -87,7 +87,10 @@ def test_a_mixed_tables_falls_have_two_tables_and_reigns_a_caveat(tmp_path):
     lineup = ["greedy", "random", "random", "random"]
     daifugo.simulate(strategy=lineup, games=2000, seed=1, out=tmp_path)
     section = sections(tmp_path)["都落ち (the champion's fall)"]
-    sums = [sum(float(row[1].estimate.split("%")[0]) for row in table.rows) for table in section.tables[1:]]
+    sums = [
+        sum(float(row[1].estimate.split("%")[0]) for row in table.rows)
+        for table in section.tables[1:]
+    ]
     assert sums == pytest.approx([100, 100], abs=0.2)
     assert "can differ from the share of reigns" in section.notes[0]
 
