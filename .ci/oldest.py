@@ -5,5 +5,5 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))
 for requirement in project["project"]["dependencies"]:
-    name, bounds = requirement.split(">=")
+    name, bounds = requirement.partition(";")[0].split(">=")
     print(f"{name}=={bounds.partition(',')[0]}")

@@ -16,7 +16,7 @@ from daifugo.analysis.render.plots import draw, font_file
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
 
-_POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
+SECURITY_POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 
 
 def page_html(page: Page) -> str:
@@ -24,7 +24,7 @@ def page_html(page: Page) -> str:
     with in_language(page.language):
         values = {
             "page": page,
-            "policy": _POLICY,
+            "policy": SECURITY_POLICY,
             "method_heading": tr("Method"),
             "command_heading": tr("To repeat"),
             "svg": {chart.name: _svg_base64(chart) for chart in charts},

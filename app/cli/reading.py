@@ -68,14 +68,14 @@ class Report:
 
 def _holds_something_else(path: Path) -> bool:
     """Whether a file is there that is neither empty nor one of our pages, known by their head."""
-    from daifugo.analysis.render.webpage import _POLICY
+    from daifugo.analysis.render.webpage import SECURITY_POLICY
 
     try:
         with path.open("rb") as file:
             head = file.read(1024)
     except OSError as error:
         return not isinstance(error, FileNotFoundError)
-    return bool(head) and _POLICY.encode() not in head
+    return bool(head) and SECURITY_POLICY.encode() not in head
 
 
 def _write_page(name: str, text: str) -> None:

@@ -13,11 +13,12 @@ from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.textfile import read_text
 
 FORMAT = "daifugo-run"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-MAX_MANIFEST_BYTES = 80_000_000
+MAX_MANIFEST_CHARACTERS = 20_000_000
 # These keys decide a run's rows, and its `id` is their digest.
 _ID_KEYS = ("kind", "engine_version", "record", "rules", "strategies", "design", "arms", "seed")
 
@@ -190,21 +191,9 @@ def read_manifest_json(folder: Path) -> dict[str, Any]:
     file = folder / MANIFEST
     if not file.is_file():
         raise _no_manifest(folder)
+    text = read_text(file, MAX_MANIFEST_CHARACTERS)  # A user's editor may have saved it again.
     try:
-        if file.stat().st_size > MAX_MANIFEST_BYTES:
-            message = tr(
-                "{file} is too large for a manifest: the limit is {limit:,} bytes.",
-                file=file,
-                limit=MAX_MANIFEST_BYTES,
-            )
-            raise InputError(message)
-        data = file.read_bytes()
-    except OSError as error:
-        raise InputError(
-            tr("Cannot read {path}: {reason}.", path=file, reason=error.strerror)
-        ) from None
-    try:
-        stored = json.loads(data)
+        stored = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise damaged_manifest(folder, error) from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
