@@ -14,7 +14,7 @@ from daifugo.analysis.render.names import (
 )
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.sets import Blocks, lineup_text
-from daifugo.sim.engine.events import EVENTS
+from daifugo.sim.engine.events import all_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner.manifest import Manifest
@@ -93,7 +93,7 @@ class SetsAnalysis(Analysis):
         by_player = [
             f"{name}_{n}" for name in ("seat", "place", "finish") for n in range(MAX_PLAYERS)
         ]
-        event_counts = [f"{event.name}_count" for event in EVENTS]
+        event_counts = [f"{event.name}_count" for event in all_events(self.rules)]
         return ["turns", "leader", "toppled_by", *by_player, *event_counts]
 
     @abstractmethod

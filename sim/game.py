@@ -10,7 +10,6 @@ from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.cards import Cards, common, count, count_jokers, holds, naturals
-from daifugo.sim.engine.events import MAX_GROUP
 from daifugo.sim.engine.plays import PASS, cards_of
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import Session
@@ -37,7 +36,7 @@ from daifugo.sim.records.notation import (
     play_text,
 )
 from daifugo.sim.rules.loading import DAIFUGO, RulesLike
-from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.options import RANKS_IN_SUIT, Rules
 from daifugo.sim.runner.run import MAX_SEED
 
 # The keyword of `Game.play` that answers each of the engine's questions.
@@ -274,8 +273,8 @@ class Game:
 
         A missing or wrong choice is an error, and the turn is undone.
         """
-        # Each rank takes four bits. One more than a group can name is enough to show a surplus.
-        named = sum(rank << (4 * index) for index, rank in enumerate(ranks[: MAX_GROUP + 1]))
+        # Each rank takes four bits. One more than a play can name is enough to show a surplus.
+        named = sum(rank << (4 * index) for index, rank in enumerate(ranks[: RANKS_IN_SUIT + 1]))
         answers = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: named}
         for question, answer in answers.items():
             self._players[seat].parameters[question] = answer

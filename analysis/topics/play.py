@@ -5,7 +5,7 @@ from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import Section, Style, shown
 from daifugo.analysis.render.tables import mixed_table
 from daifugo.analysis.sets import Sets, per_set
-from daifugo.sim.engine.events import EVENTS, counted_events
+from daifugo.sim.engine.events import EVENTS, all_events, counted_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import LOCAL_RULES, about
 from daifugo.sim.runner.manifest import ManifestArm
@@ -27,10 +27,10 @@ def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
         figures.share("foul_rate", tally["games with a foul"], games)
     else:
         figures.missing("foul_rate")
-    for event in EVENTS:
+    for event in all_events(arm.rules):
         if event in tally:
             figures.rate("events_per_game", tally[event], games, event=event.name)
-        elif event.option and event.option not in LOCAL_RULES:
+        elif event in EVENTS and event.option and event.option not in LOCAL_RULES:
             figures.missing("events_per_game", event=event.name)
 
 

@@ -1,25 +1,73 @@
-"""The local rules that move cards or turns. They act once the play is on the table."""
+"""The actions of effects that move cards or turns. They act once the play is on the table."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.native import popcount, unsigned
 from daifugo.sim.engine.asking import ask_for_cards, ask_for_rank
-from daifugo.sim.engine.cards import NATURALS, Cards, count, join, of_rank
-from daifugo.sim.engine.events import (
-    FIVE_SKIP,
-    NINE_REVERSE,
-    OMEN,
-    QUEEN_BOMBER,
-    REVOLTS,
-    SEVEN_PASS,
-    TEN_DISCARD,
+from daifugo.sim.engine.cards import (
+    NATURALS,
+    NO_RANK,
+    Cards,
+    count,
+    join,
+    naturals,
+    of_rank,
 )
+from daifugo.sim.engine.events import REVOLUTION
 from daifugo.sim.engine.exchange import hand_over
 from daifugo.sim.engine.order import seat_after
-from daifugo.sim.engine.plays import Play, is_sequence
+from daifugo.sim.engine.plays import Play, is_sequence, rank_of
 from daifugo.sim.engine.state import DISCARD, PASS_ON, Seats, State, Table, latest_entry, player_at
+from daifugo.sim.engine.triggers import Triggers
+from daifugo.sim.rules.options import RANKS_IN_SUIT
+
+
+@subroutine
+def act(state: State, play: Play, events: int) -> tuple[Seats, Seats]:
+    """Carry out the actions in order. Gives the seats skipped, and those whose hands are now empty."""
+    table, seat, triggers = state.table, state.table.owner, state.table.rules.triggers
+    skipped = 0
+    if events & triggers.last_revolution:
+        table.blocked_events |= REVOLUTION | triggers.only_revolution
+    if events & triggers.reverse:
+        table.backwards ^= 1
+    if events & triggers.skip:
+        skipped = _skip(table, times_of(triggers, play, events & triggers.skip))
+    if events & triggers.give:
+        _give(state, seat, _ask_to_shed(state, PASS_ON, play, events & triggers.give))
+    if events & triggers.discard:
+        cards = _ask_to_shed(state, DISCARD, play, events & triggers.discard)
+        _discard(state, seat, cards)
+        latest_entry(table).discarded = cards
+    if events & triggers.bomb:
+        _bomb(state, seat, min(times_of(triggers, play, events & triggers.bomb), RANKS_IN_SUIT))
+    if events & triggers.go_out:
+        _discard(state, seat, state.hands[seat])
+
+    emptied = 0
+    for each in range(table.rules.players):
+        emptied |= (state.hands[each] == 0) << each
+    return skipped, emptied & table.playing
 
 
 @jit
-def _five_skip(table: Table, times: int) -> Seats:
+def times_of(triggers: Triggers, play: Play, effects: int) -> int:
+    """How many players, cards or ranks an action takes. The numbers of several effects add up."""
+    by_card, by_natural = effects & triggers.for_each_card, effects & triggers.for_each_natural
+    times = popcount(effects & ~(by_card | by_natural))
+    if not is_sequence(play):
+        return (
+            times + popcount(by_card) * count(play) + popcount(by_natural) * count(naturals(play))
+        )
+    # In a sequence, only the cards of an effect's own ranks count.
+    for rank in range(rank_of(play), min(rank_of(play) + count(play), NO_RANK)):
+        counting = by_card | (by_natural if of_rank(play, rank) else 0)
+        times += popcount(counting & triggers.of_rank[unsigned(rank)])
+    return times
+
+
+@jit
+def _skip(table: Table, times: int) -> Seats:
+    """The next seats that have not passed, never the player's own."""
     skipped, others = 0, table.playing & ~table.passed & ~(1 << table.owner)
     for _ in range(times):
         if others & ~skipped:
@@ -27,16 +75,21 @@ def _five_skip(table: Table, times: int) -> Seats:
     return skipped
 
 
+@subroutine
+def _ask_to_shed(state: State, question: int, play: Play, effects: int) -> Cards:
+    seat, triggers = state.table.owner, state.table.rules.triggers
+    most = times_of(triggers, play, effects)
+    fewest = times_of(triggers, play, effects & ~triggers.optional)
+    return ask_for_cards(state, seat, question, state.hands[seat], fewest, most)
+
+
 @jit
-def _seven_pass(state: State, seat: int, times: int) -> None:
+def _give(state: State, seat: int, cards: Cards) -> None:
     receiver = seat_after(state.table, state.table.playing, seat)
-    cards = ask_for_cards(state, seat, PASS_ON, state.hands[seat], times)
     hand_over(state, seat, receiver, cards)
     state.passed_on[state.table.history_size - 1] = cards
-    giver, taker = (
-        player_at(state.player_addresses[seat]),
-        player_at(state.player_addresses[receiver]),
-    )
+    giver = player_at(state.player_addresses[seat])
+    taker = player_at(state.player_addresses[receiver])
     giver.passed_on, taker.received = join(giver.passed_on, cards), join(taker.received, cards)
 
 
@@ -48,42 +101,13 @@ def _discard(state: State, seat: int, cards: Cards) -> None:
 
 
 @jit
-def _ten_discard(state: State, seat: int, times: int) -> None:
-    cards = ask_for_cards(state, seat, DISCARD, state.hands[seat], times)
-    _discard(state, seat, cards)
-    latest_entry(state.table).discarded = cards
-
-
-@jit
-def _queen_bomber(state: State, seat: int, times: int) -> None:
-    table, doomed = state.table, 0
+def _bomb(state: State, seat: int, times: int) -> None:
+    """The player names some ranks, and all who are playing discard them."""
+    table, named_cards = state.table, 0
     for n in range(times):
-        rank = ask_for_rank(state, seat, table.rules.deck & NATURALS & ~doomed, times - n)
-        doomed |= of_rank(NATURALS, rank)
-        latest_entry(table).named |= rank << 4 * n
+        rank = ask_for_rank(state, seat, table.rules.deck & NATURALS & ~named_cards, times - n)
+        named_cards |= of_rank(NATURALS, rank)
+        latest_entry(table).named |= rank << (4 * n)
     for each in range(table.rules.players):
-        if table.playing >> each & 1:
-            _discard(state, each, state.hands[each] & doomed)
-
-
-@subroutine
-def act(state: State, play: Play, events: int) -> tuple[Seats, Seats]:
-    """Gives the seats that are skipped, and those whose hands are now empty."""
-    table, seat = state.table, state.table.owner
-    times = 1 if is_sequence(play) else count(play)
-    if events & OMEN:
-        table.blocked_events |= REVOLTS
-    if events & NINE_REVERSE:
-        table.backwards ^= 1
-    skipped = _five_skip(table, times) if events & FIVE_SKIP else 0
-    if events & SEVEN_PASS:
-        _seven_pass(state, seat, times)
-    if events & TEN_DISCARD:
-        _ten_discard(state, seat, times)
-    if events & QUEEN_BOMBER:
-        _queen_bomber(state, seat, times)
-
-    emptied = 0
-    for each in range(table.rules.players):
-        emptied |= (state.hands[each] == 0) << each
-    return skipped, emptied & table.playing
+        if (table.playing >> each) & 1:
+            _discard(state, each, state.hands[each] & named_cards)

@@ -55,12 +55,6 @@ def ask_for_play(state: State) -> Play:
 
 
 @jit
-def is_choice_of(cards: Cards, offered: Cards, number: int) -> bool:
-    """Whether an answer is `number` of the cards that were offered, and nothing else."""
-    return (cards == cards_of(cards)) & holds(offered, cards) & (count(cards) == number)
-
-
-@jit
 def weakest_rank(table: Table, cards: Cards) -> int:
     return either(is_reversed(table), highest_rank(cards), lowest_rank(cards))
 
@@ -76,13 +70,21 @@ def weakest_cards(table: Table, cards: Cards, number: int) -> Cards:
 
 
 @subroutine
-def ask_for_cards(state: State, seat: int, kind: int, offered: Cards, number: int) -> Cards:
-    """Have the seat choose `number` of the cards `offered`. The default is the weakest."""
-    if number >= count(offered) or player_at(state.player_addresses[seat]).answers[kind] == 0:
-        return weakest_cards(state.table, offered, number)
-    state.question.offered, state.question.number = offered, number
-    cards = _ask(state, seat, kind, offered, number)
-    return _require(is_choice_of(cards, offered, number), state, cards)
+def ask_for_cards(
+    state: State, seat: int, kind: int, offered: Cards, fewest: int, most: int
+) -> Cards:
+    """Have the seat choose from `fewest` to `most` of the cards `offered`.
+
+    It is not asked if there is no choice. The default is as many of the weakest as may go.
+    """
+    player = player_at(state.player_addresses[seat])
+    if fewest >= count(offered) or most == 0 or player.answers[kind] == 0:
+        return weakest_cards(state.table, offered, most)
+    most = min(most, count(offered))
+    state.question.offered, state.question.number, player.fewest = offered, most, fewest
+    cards = _ask(state, seat, kind, offered, most)
+    is_among_offered = (cards == cards_of(cards)) & holds(offered, cards)
+    return _require(is_among_offered and fewest <= count(cards) <= most, state, cards)
 
 
 @jit

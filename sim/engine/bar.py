@@ -24,7 +24,7 @@ from daifugo.sim.engine.cards import (
     of_rank,
     rank_shift,
 )
-from daifugo.sim.engine.events import CLEAR, COUNTER, CUT_WAITS, FOUR_STOP, JACK_BACK, LEAD
+from daifugo.sim.engine.events import CLEAR, COUNTER, CUT_WAITS, FOUR_STOP, LEAD
 from daifugo.sim.engine.plays import Play, is_sequence, rank_of
 from daifugo.sim.engine.rulebook import COUNTER_OFF, COUNTER_THREE_OR_TWO
 from daifugo.sim.engine.state import Bar, Table, is_reversed
@@ -41,11 +41,17 @@ _STRONGER = np.array(
 def clear_table(table: Table) -> None:
     """End the trick. Passes, locks and a jack-back are forgotten, and any play may lead."""
     table.top = table.lock = table.rank_lock = table.jack_back = table.passed = table.waiting = 0
-    table.blocked_events &= ~JACK_BACK
+    table.blocked_events &= ~table.rules.triggers.only_back
+    set_bar_for_lead(table)
+
+
+@jit
+def set_bar_for_lead(table: Table) -> None:
     bar = table.bar
     bar.size, bar.beaters, bar.singles = 0, _ANY_CARD, NATURALS
     bar.allowed_suits, bar.required_suits = table.rules.all_suits, 0
-    bar.jokers_alone, bar.sandstorm, bar.events = 1, 0, LEAD
+    bar.jokers_alone, bar.events = 1, LEAD
+    bar.has_exceptions = table.rules.group_max
 
 
 @jit
@@ -92,20 +98,27 @@ def raise_bar(table: Table, play: Play) -> None:
 def apply_local_rules(table: Table, play: Play, events: int) -> None:
     """Adjust the bar that `raise_bar` has just set for `play`, which set off `events`."""
     bar, rules = table.bar, table.rules
-    bar.required_suits, bar.sandstorm = 0, rules.sandstorm
+    bar.required_suits = bar.equal_beaters = 0
+    bar.has_exceptions = rules.beat_any_cards
     if events & CUT_WAITS:  # Only two 4s may answer this 8 (4止め).
-        table.lock = bar.jokers_alone = bar.sandstorm = 0
+        table.lock = bar.jokers_alone = bar.has_exceptions = 0
         bar.size, bar.allowed_suits, bar.events = 2, rules.all_suits, FOUR_STOP | CLEAR
-        bar.beaters = of_rank(NATURALS, FOUR)
+        bar.beaters = 0 if rules.group_max == 1 else of_rank(NATURALS, FOUR)
     elif rank_of(play) != NO_RANK:
         # A partial lock (片縛り) on fewer suits than the play has leaves its other cards free.
         if not is_sequence(play) and popcount(table.lock) < min(bar.size, rules.suits):
             bar.allowed_suits, bar.required_suits = rules.all_suits, table.lock
         ranks, same_rank = _stronger_than(table, play), 0b1111 << rank_shift(rank_of(play))
+        in_allowed_suits = bar.allowed_suits * EVERY_RANK
         if table.rank_lock:
             neighbouring_ranks = (same_rank << 4) | (same_rank >> 4)
             ranks &= neighbouring_ranks
-        elif rules.equal_rank:
-            ranks |= same_rank
-        bar.beaters = ranks & (bar.allowed_suits * EVERY_RANK)
+        else:
+            if rules.equal_rank:
+                ranks |= same_rank
+            elif rules.triggers.equal_only:
+                bar.equal_beaters, bar.has_exceptions = same_rank & in_allowed_suits, 1
+            if rules.down_number and bar.size == 1:
+                ranks |= naturals(play) << 4 if is_reversed(table) else naturals(play) >> 4
+        bar.beaters = ranks & in_allowed_suits
     _set_singles(bar)

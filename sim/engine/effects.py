@@ -1,7 +1,7 @@
 """What a play would do, judged by the table before it. Nothing here changes the game."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import either
+from daifugo.sim.compiler.native import either, unsigned
 from daifugo.sim.engine.cards import (
     JOKER,
     NO_RANK,
@@ -11,17 +11,22 @@ from daifugo.sim.engine.cards import (
     Cards,
     count,
     count_jokers,
+    lowest_rank,
+    naturals,
     of_rank,
 )
 from daifugo.sim.engine.events import (
+    CLEAR,
     COUNTER,
+    DOWN_NUMBER,
     EIGHT_CUT,
     EQUAL_RANK,
     LEAD,
     LOCK,
     RANK_LOCK,
     REVOLUTION,
-    SANDSTORM,
+    STRICT_LOCK,
+    UNBEATABLE,
 )
 from daifugo.sim.engine.plays import (
     Play,
@@ -38,6 +43,21 @@ from daifugo.sim.engine.rulebook import (
     group_index,
 )
 from daifugo.sim.engine.state import Table, is_reversed
+from daifugo.sim.engine.triggers import Triggers, effects_of_shape, with_consequences
+from daifugo.sim.rules.effects import MAX_GROUP
+
+
+@jit
+def effects_fired(triggers: Triggers, play: Play) -> int:
+    """The effects whose ranks, sizes and jokers fit the play, whatever it follows."""
+    rank, natural = rank_of(play), count_jokers(play) == 0
+    if not is_sequence(play):
+        size = min(count(play), MAX_GROUP)
+        return effects_of_shape(triggers, triggers.of_rank[unsigned(rank)], size, natural)
+    of_its_ranks = 0
+    for covered in range(rank, min(rank + count(play), NO_RANK)):
+        of_its_ranks |= triggers.of_rank[unsigned(covered)]
+    return effects_of_shape(triggers, of_its_ranks, 0, natural)
 
 
 @jit
@@ -47,11 +67,22 @@ def own_events(table: Table, play: Play) -> int:
     if not is_sequence(play):
         index = group_index(rank_of(play), size, count_jokers(play) == 0)
         return rules.group_events[index] & ~table.blocked_events
-    is_revolution = rules.revolution and 0 < rules.sequence_revolution_min <= size
-    events = REVOLUTION if is_revolution else 0
-    for rank in range(rank_of(play), min(rank_of(play) + size, NO_RANK)):
-        events |= rules.sequence_events[rank]
-    return events & ~table.blocked_events
+    return _sequence_events(table, play) & ~table.blocked_events
+
+
+@subroutine
+def _sequence_events(table: Table, play: Play) -> int:
+    rules, triggers = table.rules, table.rules.triggers
+    effects = effects_fired(triggers, play) & ~triggers.equal_only
+    is_revolution = rules.revolution and 0 < rules.sequence_revolution_min <= count(play)
+    return with_consequences(triggers, effects, False) | (REVOLUTION if is_revolution else 0)
+
+
+@jit
+def reversed_after(table: Table, events: int) -> bool:
+    """Whether 3 is the strongest rank once a play that sets off `events` has been made."""
+    backs = (table.jack_back == 0) & ((events & table.rules.triggers.back) != 0)
+    return is_reversed(table) ^ ((events & REVOLUTION) != 0) ^ backs
 
 
 @jit
@@ -75,14 +106,49 @@ def core_events(table: Table, play: Play) -> int:
 
 @subroutine
 def _local_events(table: Table, play: Play) -> int:
-    own, of_any_answer = own_events(table, play), table.bar.events
-    if own & SANDSTORM:  # It overrides the table, so it neither counters nor locks.
-        return own | (of_any_answer & LEAD)
-    if of_any_answer:  # A lead, a counter and 4止め are not compared with the top play.
-        return own | of_any_answer
-    step = abs(rank_of(play) - rank_of(table.top)) if rank_of(play) != NO_RANK else -1
-    rank_locks = step == 1 and table.rules.rank_lock and not table.rank_lock
-    return core_events(table, play) | (RANK_LOCK * rank_locks) | (EQUAL_RANK * (step == 0))
+    rules, events, of_any_answer = table.rules, own_events(table, play), table.bar.events
+    if (
+        events & rules.triggers.beat_any
+    ):  # It overrides the table, so it neither counters nor locks.
+        events |= of_any_answer & LEAD
+    elif of_any_answer:  # A lead, a counter and 4止め are not compared with the top play.
+        events |= of_any_answer
+    elif rank_of(play) != NO_RANK:
+        events = core_events(table, play) | _events_of_step(table, play)
+    if rules.unbeatable_clears and _is_unbeatable(table, play, events):
+        events |= UNBEATABLE | CLEAR
+    return events
+
+
+@jit
+def _events_of_step(table: Table, play: Play) -> int:
+    """What a play sets off by how many ranks stronger than the top play it is."""
+    rules, top = table.rules, table.top
+    step = rank_of(top) - rank_of(play) if is_reversed(table) else rank_of(play) - rank_of(top)
+    if step < 0:
+        return DOWN_NUMBER
+    if step == 0:
+        effects = effects_fired(rules.triggers, play) & rules.triggers.equal_only
+        events = with_consequences(rules.triggers, effects, False)
+        return EQUAL_RANK | (events & ~table.blocked_events)
+    if step > 1:
+        return 0
+    starts_rank_lock = 0 if table.rank_lock else RANK_LOCK
+    if rules.strict_lock and suits_of(play) == suits_of(top):
+        has_a_joker = (play | top) & rules.lock_spoilers
+        starts_lock = LOCK if suits_of(play) & ~table.lock else 0
+        if (starts_lock | starts_rank_lock) and not has_a_joker:
+            return STRICT_LOCK | starts_lock | starts_rank_lock
+    return starts_rank_lock if rules.rank_lock else 0
+
+
+@jit
+def _is_unbeatable(table: Table, play: Play, events: int) -> bool:
+    """Whether it is the joker pair, six of a kind, or a sequence that reaches past the top rank."""
+    if is_sequence(play):
+        past_the_top = THREE - 1 if reversed_after(table, events) else TWO + 1
+        return (ranks_covered(play) >> past_the_top) & 1 == 1
+    return play == jokers_alone(2) or count(play) == MAX_GROUP
 
 
 @jit
@@ -94,15 +160,32 @@ def events_of(table: Table, play: Play) -> int:
 
 
 @jit
+def events_but_locks(table: Table, play: Play) -> int:
+    """`events_of`, for a caller that asks nothing about locks. It is usually quicker."""
+    if table.rules.triggers.equal_only | table.rules.unbeatable_clears:
+        return _local_events(table, play)
+    return own_events(table, play) | table.bar.events
+
+
+@jit
 def strongest_rank(table: Table) -> int:
     return THREE if is_reversed(table) else TWO
+
+
+@jit
+def is_declared_foul(table: Table, events: int) -> bool:
+    """Whether an effect makes it a foul to empty one's hand by any means, in this turn."""
+    triggers = table.rules.triggers
+    return (events & triggers.foul) != 0 and (events & triggers.go_out) == 0
 
 
 @jit
 def is_foul(table: Table, play: Play, events: int) -> bool:
     """Whether going out with this play, which sets off `events`, is a foul (反則上がり)."""
     rules = table.rules
-    if rules.foul_spade_three and cards_of(play) == SPADE_THREE:
+    if events & rules.triggers.go_out:
+        return False
+    if events & rules.triggers.foul or (rules.foul_spade_three and cards_of(play) == SPADE_THREE):
         return True
     if events & COUNTER:
         return False
@@ -123,4 +206,23 @@ def foul_cards(table: Table, cards: Cards) -> Cards:
     is_lone_spade_three = of_rank(cards, THREE) == SPADE_THREE
     fouls |= either(is_lone_spade_three, rules.foul_spade_three * SPADE_THREE, 0)
     lone_joker_fouls = (rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1)
-    return fouls | (JOKER * lone_joker_fouls)
+    fouls |= JOKER * lone_joker_fouls
+    if rules.triggers.foul | rules.triggers.go_out:
+        return _with_declared_fouls(table, cards, fouls)
+    return fouls
+
+
+@subroutine
+def _with_declared_fouls(table: Table, cards: Cards, fouls: Cards) -> Cards:
+    """Add the groups that an effect makes fouls, and take away those that always go out validly."""
+    triggers = table.rules.triggers
+    while cards:
+        rank = lowest_rank(cards) if naturals(cards) else NO_RANK
+        whole_rank = of_rank(cards, rank) if naturals(cards) else cards
+        cards -= whole_rank
+        events = table.rules.group_events[group_index(rank, count(whole_rank), rank != NO_RANK)]
+        if events & triggers.go_out:
+            fouls &= ~whole_rank
+        elif events & triggers.foul:
+            fouls |= whole_rank
+    return fouls

@@ -1,95 +1,83 @@
-"""Everything that a play can set off: one line each. A set of events is one bit for each.
+"""Everything that a play can set off. A set of events is an integer, with one bit for each.
 
-An effect that only clears the table or makes a revolution needs no other engine code.
+The events with a fixed bit come first: those of the engine's own rules, and the effects in the
+catalogue. The effects that a user declares take the bits after them, in the order of declaring.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from daifugo.sim.engine.cards import EIGHT, FIVE, JACK, NINE, QUEEN, SEVEN, SIX, TEN, THREE, TWO
+from daifugo.sim.rules.effects import CATALOGUE, MAX_EFFECTS
 from daifugo.sim.rules.options import Rules, is_on
 
 
 @dataclass(frozen=True)
 class Event:
-    name: str  # As stored turns give it. A nameless one is the engine's own signal.
+    name: str  # Stored turns give it by this name. One with no name is the engine's own signal.
     option: str  # While this is on, each game counts the event, in the column `<name>_count`.
-    rank: int = 0  # A group of this rank fires it, and under `sequence_effects` a sequence too.
-    size: int = 0  # Only a group of exactly this size does.
-    natural: bool = False  # Only a group without jokers does.
-    also: int = 0  # The events that come with it.
+    bit: int
 
 
 EVENTS: list[Event] = []
 
 
 def _event(name: str = "", option: str = "") -> int:
-    EVENTS.append(Event(name, option))
-    return 1 << len(EVENTS) - 1
+    EVENTS.append(Event(name, option, 1 << len(EVENTS)))
+    return EVENTS[-1].bit
 
 
-def _effect(option: str, rank: int, size: int = 0, natural: bool = False, also: int = 0) -> int:
-    EVENTS.append(Event(option, option, rank, size, natural, also))
-    return 1 << len(EVENTS) - 1
+def _effects(*names: str) -> None:
+    for name in names:
+        _event(name, name)
 
 
+# This is also the order of a run's columns, which must stay as it is.
 CLEAR = _event()  # The table clears at once.
-ACT = _event()  # There is work for actions.py.
-CUT_WAITS = _event()  # An eight-cut that 4止め may still answer.
-
+CUT_WAITS = _event()  # An eight-cut waits, because two 4s may still stop it (4止め).
 LEAD = _event("lead")
 LOCK = _event("lock", "suit_lock")
 REVOLUTION = _event("revolution", "revolution")
-JACK_BACK = _effect("jack_back", JACK)
-EIGHT_CUT = _effect("eight_cut", EIGHT, also=CLEAR)
+_effects("jack_back")
+EIGHT_CUT = _event("eight_cut", "eight_cut")
 COUNTER = _event("counter", "joker_counter")
-
 RANK_LOCK = _event("rank_lock", "rank_lock")
-FIVE_SKIP = _effect("five_skip", FIVE, also=ACT)
-SEVEN_PASS = _effect("seven_pass", SEVEN, also=ACT)
-TEN_DISCARD = _effect("ten_discard", TEN, also=ACT)
-NINE_REVERSE = _effect("nine_reverse", NINE, also=ACT)
-QUEEN_BOMBER = _effect("queen_bomber", QUEEN, also=ACT)
-AMBULANCE = _effect("ambulance", NINE, size=2, also=CLEAR)
-ROKUROKUBI = _effect("rokurokubi", SIX, size=2, also=CLEAR)
-SANDSTORM = _effect("sandstorm", THREE, size=3, natural=True, also=CLEAR)
+_effects("five_skip", "seven_pass", "ten_discard", "nine_reverse", "queen_bomber")
+_effects("ambulance", "rokurokubi", "sandstorm")
 FOUR_STOP = _event("four_stop", "four_stop")
-COUP = _effect("coup", NINE, size=3, also=REVOLUTION)
-OMEN = _effect("omen", SIX, size=3, also=REVOLUTION | ACT)
-TWO_CLEARS = _effect("two_clears", TWO, also=CLEAR)
+_effects("coup", "omen", "two_clears")
 EQUAL_RANK = _event("equal_rank", "equal_rank")
 CATACLYSM = _event("cataclysm", "cataclysm")
-
+_effects(*[name for name in CATALOGUE if all(name != event.name for event in EVENTS)])
+STRICT_LOCK = _event("strict_lock", "strict_lock")
+DOWN_NUMBER = _event("down_number", "down_number")
+UNBEATABLE = _event("unbeatable_clears", "unbeatable_clears")
 OUT = _event("out")
 FOUL = _event("foul")
 MIYAKO_OCHI = _event("miyako_ochi")
 GEKOKUJO = _event("gekokujo", "gekokujo")
 CLEAR_ON_FINISH = _event("clear_on_finish", "clear_on_finish")
+FOUL_CLEARS = _event("foul_clears", "foul_clears")
 
-REVOLTS = REVOLUTION | sum(1 << n for n, event in enumerate(EVENTS) if event.also & REVOLUTION)
-MAX_GROUP = 6
+assert len(EVENTS) + MAX_EFFECTS <= 63
 
 
-def rank_events(rules: Rules, rank: int, size: int, natural: bool) -> int:
-    """What a group sets off by its rank. Size 0 stands for that rank in a sequence."""
-    events = 0
-    for n, event in enumerate(EVENTS):
-        fits = event.rank == rank and event.size in (0, size) and (natural or not event.natural)
-        if fits and getattr(rules, event.option):
-            events |= 1 << n | event.also
-    if events & EIGHT_CUT and size == 1 and rules.four_stop:
-        events ^= CLEAR | CUT_WAITS
-    return events
+def all_events(rules: Rules) -> list[Event]:
+    """The events with a fixed bit, and those of the effects that these rules declare."""
+    declared = enumerate(rules.effects, len(EVENTS))
+    return EVENTS + [Event(effect.name, effect.name, 1 << bit) for bit, effect in declared]
 
 
 def counted_events(rules: Rules) -> list[Event]:
-    """Those whose option is on, and those that come with them, as a revolution does with a coup."""
-    on = [event for event in EVENTS if event.option and is_on(getattr(rules, event.option))]
+    """The events whose option is on, and revolutions if an effect can make one."""
+    actions = {action for effect in rules._effects_in_force for action in effect.action}
+    has_revolutions = bool(actions & {"revolution", "last_revolution"})
     return [
         event
-        for n, event in enumerate(EVENTS)
-        if event in on or (event.option and any(other.also >> n & 1 for other in on))
+        for event in all_events(rules)
+        if (event.option and is_on(getattr(rules, event.option)))
+        or (event.bit == REVOLUTION and has_revolutions)
     ]
 
 
-def event_names(events: int) -> list[str]:
-    return [event.name for n, event in enumerate(EVENTS) if events >> n & 1 and event.name]
+def event_names(events: int, known: Sequence[Event] = EVENTS) -> list[str]:
+    return [event.name for event in known if events & event.bit and event.name]

@@ -11,20 +11,29 @@ from daifugo.sim.engine.cards import (
     highest_rank,
     jokers,
     lowest_cards,
+    naturals,
     of_rank,
 )
 from daifugo.sim.engine.events import CATACLYSM
-from daifugo.sim.engine.rulebook import TRIBUTE_FIRST
+from daifugo.sim.engine.rulebook import (
+    RETURN_WEAKEST,
+    TRIBUTE_ANY,
+    TRIBUTE_FIRST,
+    TRIBUTE_STRONGEST,
+)
 from daifugo.sim.engine.state import GIVE, TRIBUTE, State, Table, player_at, seat_with_place
 
 
 @jit
-def tribute_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]:
-    """The poorer player's strongest `number` cards, as two sets.
-
-    The first must go. The second is cards of one rank from which the player chooses the rest.
-    """
-    owed = jokers(min(count_jokers(hand), number))
+def _tribute_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]:
+    """The poorer player's `number` cards: those that must go, and those to choose the rest from."""
+    if table.rules.tribute == TRIBUTE_ANY:
+        return 0, hand
+    # Under no_jokers, a joker goes only if the hand has too few other cards.
+    jokers_owed = (
+        number if table.rules.tribute == TRIBUTE_STRONGEST else number - count(naturals(hand))
+    )
+    owed = jokers(max(min(count_jokers(hand), jokers_owed), 0))
     while count(owed) < number:
         equals = of_rank(hand, highest_rank(hand - owed))
         if count(owed + equals) > number:
@@ -33,6 +42,27 @@ def tribute_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]:
             return owed, equals
         owed += equals
     return owed, 0
+
+
+@jit
+def _gift_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]:
+    """The same for the richer player. Under `weakest`, the only choice is among equal ranks."""
+    if table.rules.return_cards != RETURN_WEAKEST:
+        return 0, hand
+    weakest = lowest_cards(hand, number)
+    if count_jokers(weakest):
+        return weakest, 0
+    equals = of_rank(hand, highest_rank(weakest))
+    return weakest & ~equals, equals
+
+
+@jit
+def _with_the_rest_chosen(
+    state: State, seat: int, question: int, owed: tuple[Cards, Cards], number: int
+) -> Cards:
+    must_go, offered = owed
+    to_choose = number - count(must_go)
+    return must_go + ask_for_cards(state, seat, question, offered, to_choose, to_choose)
 
 
 @jit
@@ -77,11 +107,12 @@ def exchange_cards(state: State) -> None:
         if number == 0:
             continue
         richer, poorer = seat_with_place(table, 1 + pair), seat_with_place(table, players - pair)
-        tribute, equals = tribute_owed(table, state.hands[poorer], number)
-        tribute += ask_for_cards(state, poorer, TRIBUTE, equals, number - count(tribute))
+        owed = _tribute_owed(table, state.hands[poorer], number)
+        tribute = _with_the_rest_chosen(state, poorer, TRIBUTE, owed, number)
         if tribute_first:
             _give(state, poorer, richer, tribute)
-        gift = ask_for_cards(state, richer, GIVE, state.hands[richer], number)
+        owed = _gift_owed(table, state.hands[richer], number)
+        gift = _with_the_rest_chosen(state, richer, GIVE, owed, number)
         if not tribute_first:
             _give(state, poorer, richer, tribute)
         _give(state, richer, poorer, gift)

@@ -9,13 +9,22 @@ from daifugo.sim.compiler.native import popcount, unsigned
 from daifugo.sim.compiler.records import Array, address_of, array_at, on_stack
 from daifugo.sim.engine.asking import ask_for_play
 from daifugo.sim.engine.bar import clear_table
-from daifugo.sim.engine.bits import lowest
-from daifugo.sim.engine.cards import DIAMOND_THREE, JOKER, Cards, count, count_jokers, naturals
+from daifugo.sim.engine.bits import highest, lowest
+from daifugo.sim.engine.cards import (
+    JOKER,
+    Cards,
+    count,
+    count_jokers,
+    lowest_rank,
+    naturals,
+    of_rank,
+)
 from daifugo.sim.engine.rulebook import (
     DEAL_FROM_RICHEST,
-    LEAD_DIAMOND_THREE,
+    LEAD_LOWEST,
     LEAD_POOREST,
     LEAD_RICHEST,
+    LEAD_ROTATE,
 )
 from daifugo.sim.engine.state import (
     NOBODY,
@@ -111,25 +120,45 @@ def begin_game(state: State) -> None:
 
 
 @jit
+def card_that_leads(state: State) -> Cards:
+    """The card whose holder leads this game, or 0 if the lead goes by another rule."""
+    rules, is_later_game = state.table.rules, int(state.table.champion != NOBODY)
+    if rules.lead_rule[is_later_game] != LEAD_LOWEST:
+        return rules.lead_card[is_later_game]
+    held = 0
+    for seat in range(rules.players):
+        held |= naturals(state.hands[seat])
+    # Ties go C, D, H, S, which is from a rank's highest bit down.
+    return highest(of_rank(held, lowest_rank(held))) if held else 0
+
+
+@jit
 def rightful_leader(state: State) -> int:
-    """The seat that the rules have lead this game."""
+    """The seat that the rules have lead this game. It is seat 0 if nobody holds the card that leads."""
     table = state.table
-    rule = table.rules.first_lead if table.champion == NOBODY else table.rules.later_lead
+    rule = table.rules.lead_rule[int(table.champion != NOBODY)]
     if rule == LEAD_POOREST:
         return seat_with_place(table, table.rules.players)
     if rule == LEAD_RICHEST:
         return table.champion
-    leader = 0
-    if rule == LEAD_DIAMOND_THREE:
-        for seat in range(table.rules.players):
-            leader = seat if state.hands[seat] & DIAMOND_THREE else leader
+    if rule == LEAD_ROTATE:
+        return table.next_in_rotation
+    leader, leading_card = 0, card_that_leads(state)
+    for seat in range(table.rules.players):
+        leader = seat if state.hands[seat] & leading_card else leader
     return leader
 
 
 @jit
 def give_lead(state: State, seat: int) -> None:
     """End the exchange, and give `seat` the first turn."""
-    state.table.turn = state.table.leader = seat
+    table = state.table
+    table.turn = table.leader = seat
+    table.next_in_rotation = seat + 1 if seat + 1 < table.rules.players else 0
+    table.opening_card = 0
+    if table.rules.opening_card_required and state.hands[seat] & card_that_leads(state):
+        table.opening_card = table.bar.singles = card_that_leads(state)
+        table.bar.has_exceptions = 1
     for each in range(MAX_PLAYERS):
         state.exchanged[each] = state.hands[each]
 

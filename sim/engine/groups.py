@@ -28,9 +28,9 @@ from daifugo.sim.engine.cards import (
     naturals,
     rank_shift,
 )
-from daifugo.sim.engine.events import MAX_GROUP
 from daifugo.sim.engine.plays import Play, cards_of, group, jokers_alone, rank_of, suits_of
 from daifugo.sim.engine.state import Bar, Table
+from daifugo.sim.rules.effects import MAX_GROUP
 
 
 def _subsets(suits: int) -> list[int]:

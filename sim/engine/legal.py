@@ -5,47 +5,31 @@
 `can_follow`             Whether a hand has any but the pass, and `seats_that_can_follow` for all.
 `draw_play`              A uniform choice among them, mostly without listing them.
 
-groups.py and sequences.py do the work for plays of two or more cards. A function that lists plays
-takes the array `out` and the number `n` of plays already in it, and gives the new number. To save
-a jump, it may write a play at `out[n]` and then count it only if it is legal.
+usual.py has the plays that clear the bar, with groups.py and sequences.py for those of two or more
+cards. exceptions.py then adds or removes the few that local rules allow or forbid.
+
+A function that lists plays takes the array `out` and the number `n` of plays already in it, and
+gives the new number. To save a jump, it may write a play at `out[n]` and count it only if legal.
 """
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.lanes import lanes, nonzero_lanes
-from daifugo.sim.compiler.native import either, popcount, unsigned
+from daifugo.sim.compiler.native import either, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.engine.bits import nth_card, ranks_with_at_least
-from daifugo.sim.engine.cards import (
-    JOKER,
-    JOKERS,
-    NATURALS,
-    THREE,
-    Cards,
-    card,
-    count,
-    count_jokers,
-    holds,
-    of_rank,
-    rank_shift,
+from daifugo.sim.engine.bits import nth_card
+from daifugo.sim.engine.cards import JOKER, Cards, count, count_jokers, holds
+from daifugo.sim.engine.exceptions import (
+    apply_exceptions,
+    has_extra_play,
+    is_legal_with_exceptions,
+    may_have_extra_play,
 )
-from daifugo.sim.engine.groups import (
-    count_groups,
-    group_answers,
-    group_of,
-    is_legal_group,
-    is_locked,
-    list_groups,
-    nth_group,
-)
-from daifugo.sim.engine.plays import PASS, Play, cards_of, group, is_sequence, jokers_alone, single
-from daifugo.sim.engine.sequences import (
-    has_sequence,
-    is_legal_sequence,
-    list_sequences,
-    sequence_starts,
-)
-from daifugo.sim.engine.state import Bar, Player, Seats, State, Table
+from daifugo.sim.engine.groups import count_groups, is_locked, nth_group
+from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, jokers_alone, single
+from daifugo.sim.engine.sequences import has_sequence, list_sequences, sequence_starts
+from daifugo.sim.engine.state import Player, Seats, State, Table
 from daifugo.sim.engine.streams import draw_below
+from daifugo.sim.engine.usual import clears_bar, list_usual_plays, single_answers, usual_answers
 
 _USUAL_PLAYERS = 5
 
@@ -53,49 +37,12 @@ _USUAL_PLAYERS = 5
 @jit
 def list_plays(table: Table, hand: Cards, out: Array[Play]) -> int:
     """Write every legal play to `out`, the pass last, and say how many there are."""
-    bar, singles = table.bar, hand & table.bar.singles
-    n = 0
-    while singles:
-        out[n] = single(singles)
-        singles &= singles - 1
-        n += 1
-    out[n] = jokers_alone(1)
-    n += _can_play_jokers_alone(bar, hand, 1)
-    if bar.size != 1:
-        n = _list_groups_and_sequences(table, hand, out, n)
-    if bar.sandstorm:
-        n = _list_sandstorms(table, hand, out, n)
+    n = list_usual_plays(table, hand, out, 0)
+    if table.bar.has_exceptions:
+        n = apply_exceptions(table, hand, out, n)
     out[n] = PASS
-    may_pass = bar.size != 0
+    may_pass = table.bar.size != 0
     return n + may_pass
-
-
-@jit
-def _can_play_jokers_alone(bar: Bar, hand: Cards, number: int) -> int:
-    is_right_size = (bar.size == 0) | (bar.size == number)
-    return (count_jokers(hand) >= number) & is_right_size & bar.jokers_alone
-
-
-@subroutine
-def _list_groups_and_sequences(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
-    bar = table.bar
-    if not is_sequence(table.top):
-        n = list_groups(table, hand, out, n)
-        out[n] = jokers_alone(2)
-        n += _can_play_jokers_alone(bar, hand, 2)
-    if bar.size == 0 or is_sequence(table.top):
-        n = list_sequences(table, hand, out, n)
-    return n
-
-
-@subroutine
-def _list_sandstorms(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
-    """Append the sets of three 3s (砂嵐) that have not been listed as ordinary groups."""
-    for left_out in range(4):
-        threes = of_rank(NATURALS, THREE) - card(THREE, left_out)
-        out[n] = group_of(table, threes)
-        n += holds(hand, threes) and not _clears_bar(table, out[n])
-    return n
 
 
 @jit
@@ -107,29 +54,17 @@ def is_legal(table: Table, hand: Cards, play: Play) -> bool:
         return True
     if not holds(hand, cards_of(play)):
         return False
-    return _clears_bar(table, play) or (table.bar.sandstorm != 0 and _is_sandstorm(play))
-
-
-@jit
-def _clears_bar(table: Table, play: Play) -> bool:
-    is_other_size = count(play) != table.bar.size
-    is_other_kind = is_sequence(play ^ table.top)  # Just one of the two has the sequence bit.
-    if (table.top != 0) & (is_other_size | is_other_kind):
-        return False
-    return is_legal_sequence(table, play) if is_sequence(play) else is_legal_group(table, play)
-
-
-@jit
-def _is_sandstorm(play: Play) -> bool:
-    threes = of_rank(play, THREE)
-    return count(threes) == 3 and play == group(threes, THREE, threes >> rank_shift(THREE))
+    if table.bar.has_exceptions:
+        return is_legal_with_exceptions(table, play)
+    return clears_bar(table, play)
 
 
 @jit
 def can_follow(table: Table, hand: Cards) -> bool:
     """Whether the hand has a play that beats the top play."""
-    usual = has_sequence(table, hand) if is_sequence(table.top) else _answers(table.bar, hand) != 0
-    return usual or (table.bar.sandstorm != 0 and _sandstorms(hand) != 0)
+    bar = table.bar
+    usual = has_sequence(table, hand) if is_sequence(table.top) else usual_answers(bar, hand) != 0
+    return usual or (bar.has_exceptions != 0 and has_extra_play(table, hand))
 
 
 @jit
@@ -138,7 +73,7 @@ def seats_that_can_follow(state: State, top: Play, local_rules: bool) -> Seats:
     table, bar = state.table, state.table.bar
     if count(top) == 1 and table.rules.players <= _USUAL_PLAYERS and not local_rules:
         # The next turn waits for this result, and five plain tests give it sooner than SIMD does.
-        seats, answers = 0, _single_answers(bar)
+        seats, answers = 0, single_answers(bar)
         for seat in range(_USUAL_PLAYERS):
             seats |= ((state.hands[seat] & answers) != 0) << seat
         return seats
@@ -146,26 +81,14 @@ def seats_that_can_follow(state: State, top: Play, local_rules: bool) -> Seats:
     if is_sequence(top):
         seats = _seats_with_a_sequence(state)
     else:
-        seats = nonzero_lanes(_answers(bar, hands))
-    return seats | nonzero_lanes(_sandstorms(hands)) if local_rules and bar.sandstorm else seats
-
-
-@jit
-def _single_answers(bar: Bar) -> Cards:
-    """The cards, jokers included, that can each follow a single."""
-    jokers_if_allowed = JOKERS & -bar.jokers_alone  # -1 has every bit set.
-    return bar.singles | jokers_if_allowed
-
-
-@jit
-def _answers(bar: Bar, hand: Cards) -> int:
-    """Not 0 if the hand, or each of `Lanes`, can follow a single or a group in the usual way."""
-    return hand & _single_answers(bar) if bar.size == 1 else group_answers(bar, hand)
-
-
-@jit
-def _sandstorms(hand: Cards) -> int:
-    return ranks_with_at_least(of_rank(hand, THREE), 3)
+        seats = nonzero_lanes(usual_answers(bar, hands))
+    if local_rules and bar.has_exceptions:
+        undecided = nonzero_lanes(may_have_extra_play(table, hands)) & ~seats
+        while undecided:
+            seat = trailing_zeros(undecided)
+            undecided &= undecided - 1
+            seats |= has_extra_play(table, state.hands[seat]) << seat
+    return seats
 
 
 @subroutine
@@ -187,7 +110,7 @@ def draw_play(table: Table, player: Player) -> Play:
     a single is the natural cards, then the pass, then a joker.
     """
     bar, hand = table.bar, player.hand
-    if bar.size != 1 or bar.sandstorm:
+    if bar.size != 1 or bar.has_exceptions:
         return _draw_among_many(table, player, hand)
     singles = hand & bar.singles
     may_play_joker = bar.jokers_alone & (hand >= JOKER)
@@ -201,7 +124,7 @@ def draw_play(table: Table, player: Player) -> Play:
 def _draw_among_many(table: Table, player: Player, hand: Cards) -> Play:
     """The numbering is singles, groups, the plays that must be listed, and then jokers alone."""
     bar, listed = table.bar, player.plays
-    if is_locked(table) | is_sequence(table.top) | bar.sandstorm:
+    if is_locked(table) | is_sequence(table.top) | bar.has_exceptions:
         return _draw_from_list(table, player)
     # A leader's listed plays are the sequences, and a follower's are just the pass.
     listed[0] = PASS

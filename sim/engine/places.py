@@ -2,7 +2,15 @@
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount, trailing_zeros
-from daifugo.sim.engine.events import CLEAR, CLEAR_ON_FINISH, FOUL, GEKOKUJO, MIYAKO_OCHI, OUT
+from daifugo.sim.engine.events import (
+    CLEAR,
+    CLEAR_ON_FINISH,
+    FOUL,
+    FOUL_CLEARS,
+    GEKOKUJO,
+    MIYAKO_OCHI,
+    OUT,
+)
 from daifugo.sim.engine.order import seat_from
 from daifugo.sim.engine.state import (
     FELL,
@@ -95,5 +103,8 @@ def go_out(table: Table, emptied: Seats, foul: bool) -> None:
             _take_best_place(table, last)
         if table.toppled_by != NOBODY:
             _take_best_place(table, table.champion)
-    elif rules.clear_on_finish:
+        return
+    if rules.clear_on_finish:
         entry.events |= CLEAR_ON_FINISH | CLEAR
+    if rules.foul_clears and foul:
+        entry.events |= FOUL_CLEARS | CLEAR

@@ -4,8 +4,10 @@ from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
+import numpy as np
+
 from daifugo.sim.compiler.jit import in_python, jit
-from daifugo.sim.compiler.records import Array
+from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.bits import EVERY_RANK
 from daifugo.sim.engine.cards import (
     BELOW_THREE,
@@ -13,13 +15,22 @@ from daifugo.sim.engine.cards import (
     JOKER,
     JOKERS,
     NATURALS,
+    NO_RANK,
+    SPADE_THREE,
     THREE,
     TWO,
     rank_shift,
 )
-from daifugo.sim.engine.events import MAX_GROUP, REVOLUTION, rank_events
+from daifugo.sim.engine.events import REVOLUTION
 from daifugo.sim.engine.plays import NOT_PLAIN, SUITS
-from daifugo.sim.rules.options import LOCAL_RULES, MAX_PLAYERS, Rules, choices
+from daifugo.sim.engine.triggers import (
+    Triggers,
+    effects_of_shape,
+    with_consequences,
+    write_triggers,
+)
+from daifugo.sim.rules.effects import MAX_GROUP
+from daifugo.sim.rules.options import MAX_PLAYERS, OPTIONS, Rules, choices
 
 
 class Rulebook:
@@ -33,6 +44,9 @@ class Rulebook:
 
     passes_that_stand: int  # This is every seat if passes outlast the next play, or else none.
     owner_sits_out: bool  # Whether the owner of the top play gets no turn to beat it.
+    # For a set's first game and its later ones: how the leader is chosen, and by which card.
+    lead_rule: Annotated[Array[int], 2]
+    lead_card: Annotated[Array[int], 2]
 
     # These four are masks over the bits of a play.
     rare_plays: int  # A play with any of these bits takes the general path through a turn.
@@ -42,30 +56,54 @@ class Rulebook:
     # The cards that always foul in a last play, without and with a revolution.
     foul_cards: Annotated[Array[int], 2]
 
-    has_local_rules: bool
+    limits_leads: bool  # Whether a leader may be denied a play that the hand holds.
+    has_local_rules: bool  # Whether a turn needs more than the usual rules' steps.
+    triggers: Triggers
+    order_events: int  # The events that may change the order of the ranks.
+    # A play that may beat anything is made of these cards, and has this many naturals of one rank.
+    beat_any_cards: int
+    beat_any_naturals: int
     group_events: Annotated[Array[int], 16 * 16]  # What each group sets off, by `group_index`.
-    sequence_events: Annotated[Array[int], 18]  # What a sequence sets off by covering a rank.
 
     if TYPE_CHECKING:
 
         def __getattr__(self, option: str) -> Any: ...
 
 
-for _name, _field in Rules.model_fields.items():
-    _is_list = get_origin(_field.annotation) is tuple
+for _name in OPTIONS:
+    _is_list = get_origin(Rules.model_fields[_name].annotation) is tuple
     Rulebook.__annotations__[_name] = Annotated[Array[int], MAX_PLAYERS] if _is_list else int
     if _is_list:  # A list is padded with zeros, so its true length is kept too.
         Rulebook.__annotations__[f"{_name}_length"] = int
 
 DEAL_FROM_RICHEST = choices("deal_from").index("richest")
-# The values of first_lead are also the first values of later_lead, so one set of numbers serves.
-LEAD_SEAT, LEAD_DIAMOND_THREE, LEAD_POOREST, LEAD_RICHEST = range(len(choices("later_lead")))
 TRIBUTE_FIRST = choices("exchange_order").index("tribute_first")
+TRIBUTE_STRONGEST = choices("tribute").index("strongest")
+TRIBUTE_ANY = choices("tribute").index("any")
+RETURN_WEAKEST = choices("return_cards").index("weakest")
 DECLARED = choices("joker_reading").index("declared")
 COUNTER_OFF = choices("joker_counter").index("off")
 COUNTER_THREE_OR_TWO = choices("joker_counter").index("spade_three_or_two")
 FOUL_SINGLE_JOKER = choices("foul_joker").index("single")
 FOUL_ANY_JOKER = choices("foul_joker").index("any")
+
+_LEAD_RULES = ("seat", "card", "lowest_card", "poorest", "richest", "rotate")
+LEAD_SEAT, LEAD_CARD, LEAD_LOWEST, LEAD_POOREST, LEAD_RICHEST, LEAD_ROTATE = range(len(_LEAD_RULES))
+_LEAD_CARDS = {
+    f"{suit}_three": SPADE_THREE << step
+    for step, suit in enumerate(("spade", "heart", "diamond", "club"))
+}
+# These options change what may follow a play, or what following it sets off.
+_CHANGE_FOLLOWING = (
+    "rank_lock",
+    "strict_lock",
+    "four_stop",
+    "equal_rank",
+    "down_number",
+    "unbeatable_clears",
+    "group_max",
+    "opening_card_required",
+)
 
 
 @jit
@@ -73,20 +111,22 @@ def group_index(rank: int, size: int, natural: bool) -> int:
     return ((rank - BELOW_THREE) * 16 + size * 2 + natural) & 0xFF
 
 
+def write_rulebook(book: Any, rules: Rules) -> None:
+    for name, value in _fields(rules).items():
+        book[name] = value
+
+
 @lru_cache(maxsize=512)
-def _group_events(rules: Rules) -> list[int]:
-    table = [0] * 16 * 16
-    for rank, size, natural in product(
-        range(THREE, TWO + 1), range(1, MAX_GROUP + 1), (False, True)
-    ):
-        revolts = rules.revolution and size >= rules.revolution_min
-        index = in_python(group_index)(rank, size, natural)
-        table[index] = rank_events(rules, rank, size, natural) | REVOLUTION * revolts
-    return table
+def _fields(rules: Rules) -> dict[str, Any]:
+    books: Any = allocate(Rulebook)
+    for write in (_write_options, _write_deck, _write_tricks, _write_fouls, _write_effects):
+        write(books[0], rules)
+    return {name: np.asarray(books)[name][0] for name in Rulebook.__annotations__}
 
 
-def write_rulebook(book: Rulebook, rules: Rules) -> None:
-    for option, value in rules:
+def _write_options(book: Rulebook, rules: Rules) -> None:
+    for option in OPTIONS:
+        value = getattr(rules, option)
         if isinstance(value, tuple):
             setattr(book, f"{option}_length", len(value))
             value = (*value, *[0] * MAX_PLAYERS)[:MAX_PLAYERS]
@@ -94,9 +134,11 @@ def write_rulebook(book: Rulebook, rules: Rules) -> None:
             value = choices(option).index(value)
         setattr(book, option, value)
 
+
+def _write_deck(book: Rulebook, rules: Rules) -> None:
     book.all_suits = (1 << rules.suits) - 1
-    book.declarable_suits = book.all_suits * (rules.joker_reading == "declared")
-    natural_cards = NATURALS & book.all_suits * EVERY_RANK
+    book.declarable_suits = book.all_suits if rules.joker_reading == "declared" else 0
+    natural_cards = NATURALS & (book.all_suits * EVERY_RANK)
     book.deck = natural_cards + rules.jokers * JOKER
     below_three, above_two = book.all_suits, book.all_suits << 56
     past_end = {
@@ -104,23 +146,60 @@ def write_rulebook(book: Rulebook, rules: Rules) -> None:
         "top": (above_two, below_three),
         "both": (above_two | below_three,) * 2,
     }[rules.joker_past_end]
-    book.sequence_room[:] = [(natural_cards | end) * rules.sequences for end in past_end]
+    if rules.sequences:
+        book.sequence_room[:] = [natural_cards | end for end in past_end]
 
-    book.passes_that_stand, book.owner_sits_out = (
-        -rules.pass_locks_out,
-        not rules.owner_may_continue,
-    )
-    book.lockable_suits = SUITS * (rules.suit_lock != "off")
-    book.lock_needs_alike = SUITS * (rules.suit_lock == "full")
-    book.lock_spoilers = JOKERS * (rules.joker_reading != "declared")
-    eights, threes, twos = (15 << in_python(rank_shift)(rank) for rank in (EIGHT, THREE, TWO))
-    always = eights * (rules.foul_eight and rules.eight_cut) | JOKERS * (rules.foul_joker == "any")
-    book.foul_cards[:] = [always | best * rules.foul_strongest for best in (twos, threes)]
 
-    book.has_local_rules = rules.suit_lock == "partial" or any(
-        getattr(rules, o) for o in LOCAL_RULES
+def _write_tricks(book: Rulebook, rules: Rules) -> None:
+    for later, rule in enumerate((rules.first_lead, rules.later_lead)):
+        book.lead_rule[later] = LEAD_CARD if rule in _LEAD_CARDS else _LEAD_RULES.index(rule)
+        book.lead_card[later] = _LEAD_CARDS.get(rule, 0)
+    book.limits_leads = rules.group_max != 0 or rules.opening_card_required
+    book.passes_that_stand = -1 if rules.pass_locks_out else 0
+    book.owner_sits_out = not rules.owner_may_continue
+    book.lockable_suits = 0 if rules.suit_lock == "off" else SUITS
+    book.lock_needs_alike = SUITS if rules.suit_lock == "full" else 0
+    book.lock_spoilers = 0 if rules.joker_reading == "declared" else JOKERS
+
+
+def _cards_of_rank(rank: int) -> int:
+    return JOKERS if rank == NO_RANK else 0b1111 << in_python(rank_shift)(rank)
+
+
+def _write_fouls(book: Rulebook, rules: Rules) -> None:
+    always = JOKERS if rules.foul_joker == "any" else 0
+    if rules.foul_eight and rules.eight_cut:
+        always |= _cards_of_rank(EIGHT)
+    for revolution, strongest in enumerate((TWO, THREE)):
+        book.foul_cards[revolution] = always | (_cards_of_rank(strongest) * rules.foul_strongest)
+
+
+def _write_effects(book: Rulebook, rules: Rules) -> None:
+    triggers = book.triggers
+    write_triggers(triggers, rules)
+    book.order_events = REVOLUTION | triggers.back
+    book.beat_any_naturals = MAX_GROUP
+    ranks, sizes = (*range(THREE, TWO + 1), NO_RANK), range(MAX_GROUP + 1)
+    for rank, size, natural in product(ranks, sizes, (False, True)):
+        # An effect that needs an equal play under it cannot be known from the play alone.
+        of_rank = triggers.of_rank[rank] & ~triggers.equal_only
+        effects = in_python(effects_of_shape)(triggers, of_rank, size, natural)
+        if effects & triggers.beat_any:
+            book.beat_any_cards |= _cards_of_rank(rank) if size else NATURALS
+            book.beat_any_cards |= 0 if natural else JOKERS
+            naturals_needed = max(size - (0 if natural else rules.jokers), 1)
+            book.beat_any_naturals = min(
+                book.beat_any_naturals, naturals_needed * (rank != NO_RANK)
+            )
+        events = in_python(with_consequences)(triggers, effects, rules.four_stop and size == 1)
+        if rules.revolution and size >= rules.revolution_min and rank != NO_RANK:
+            events |= REVOLUTION
+        if size:
+            book.group_events[in_python(group_index)(rank, size, natural)] = events
+
+    book.has_local_rules = (
+        bool(triggers.acting | triggers.beat_any | triggers.equal_only)
+        or rules.suit_lock == "partial"
+        or any(getattr(rules, option) for option in _CHANGE_FOLLOWING)
     )
     book.rare_plays = -1 if book.has_local_rules else NOT_PLAIN
-    book.group_events[:] = _group_events(rules)
-    for rank in range(THREE, TWO + 1):
-        book.sequence_events[rank] = rank_events(rules, rank, 0, False) * rules.sequence_effects

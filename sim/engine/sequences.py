@@ -15,7 +15,7 @@ from daifugo.sim.engine.plays import Play, cards_of, run_from, sequence, shown
 from daifugo.sim.engine.rulebook import DECLARED
 from daifugo.sim.engine.state import Table, is_reversed
 
-SHORTEST, LONGEST = 3, 15
+LONGEST = 15
 
 
 @jit
@@ -52,13 +52,14 @@ def sequence_starts(table: Table, hand: Cards, size: int) -> Cards:
     possible = (hand & 0) | (table.bar.beaters & room & end_is_in_room)
     starts = _one_card_longer((possible, possible, possible), held)
     starts = _one_card_longer(starts, held >> 4)
-    starts = _one_card_longer(starts, held >> 8)
-    for step in range(SHORTEST, size):
+    if size > 2:  # Nearly always, so this step is kept out of the loop.
+        starts = _one_card_longer(starts, held >> 8)
+    for step in range(3, size):
         starts = _one_card_longer(starts, held >> ((4 * step) & 63))
     no_gap, one_gap, two_gaps = starts
     # Subtracting 1 from 0 sets every bit, so each of these masks keeps everything or nothing.
     if_a_joker = 0 - ((count_jokers(hand) + 1) >> 1)
-    if_two_jokers = 0 - (count_jokers(hand) >> 1)
+    if_two_jokers = 0 - ((count_jokers(hand) >> 1) & int(size > 2))  # One card must be natural.
     return no_gap | (one_gap & if_a_joker) | (two_gaps & if_two_jokers)
 
 
@@ -82,7 +83,7 @@ def _must_be_natural(table: Table, run: Cards) -> Cards:
 def is_legal_sequence(table: Table, play: Play) -> bool:
     """Whether a play of the right size, from cards that are held, is a sequence that clears the bar."""
     start, size = lowest(shown(play)), count(play)
-    if not SHORTEST <= size <= LONGEST:
+    if not table.rules.sequence_min <= size <= LONGEST:
         return False
     if (start & sequence_starts(table, cards_of(play), size)) == 0:
         return False
@@ -120,7 +121,7 @@ def _list_ways_to_fill(
     play = sequence(held + jokers(gaps), start)
     out[n] = play
     n += 1
-    spare_jokers = count_jokers(hand) - gaps
+    spare_jokers = min(count_jokers(hand), size - 1) - gaps
     replaceable = held & ~must_be_natural if spare_jokers else 0
     while replaceable:
         one_replaced = play - lowest(replaceable) + jokers(1)
@@ -138,7 +139,7 @@ def _list_ways_to_fill(
 @subroutine
 def _list_every_size(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
     """Append the sequences of the top play's size or, for a lead, of each size that has any."""
-    size = count(table.top) if table.top else SHORTEST
+    size = count(table.top) if table.top else table.rules.sequence_min
     starts = sequence_starts(table, hand, size)
     while starts:
         while starts:
@@ -155,5 +156,5 @@ def list_sequences(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
     """Append the legal sequences to the `n` plays in `out`. Gives the new n."""
     held = naturals(hand)
     natural_runs_of_three = held & (held >> 4) & (held >> 8)
-    may_have_one = natural_runs_of_three | count_jokers(hand)
+    may_have_one = natural_runs_of_three | count_jokers(hand) | (table.rules.sequence_min < 3)
     return _list_every_size(table, hand, out, n) if may_have_one else n

@@ -92,15 +92,18 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
     """Seat the players, deal, exchange and give the lead."""
     state, table, rules = session.state, session.state.table, session.state.table.rules
     key = subkey(set_key, game)
-    if game == 1 or (rules.reseat_every and (game - 1) % rules.reseat_every == 0):
+    if game > 1 and rules.reseat_by_place:
+        for number in range(rules.players):
+            session.seated[session.places[number] - 1] = number
+    elif game == 1 or (rules.reseat_every and (game - 1) % rules.reseat_every == 0):
         _shuffle_seats(session, key)
     table.game = game
     for seat in range(rules.players):
-        number = unsigned(session.seated[seat])
-        player = players[number]
+        sitting = unsigned(session.seated[seat])
+        player = players[sitting]
         sit_down(state, seat, player)
         start(player.stream, subkey(key, PLAYER + session.seated[seat]))
-        table.previous[seat], table.scores[seat] = session.places[number], session.scores[number]
+        table.previous[seat], table.scores[seat] = session.places[sitting], session.scores[sitting]
 
     deal(state, session.deck, subkey(key, DEAL))
     begin_game(state)

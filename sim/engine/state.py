@@ -48,7 +48,9 @@ class Bar:
     allowed_suits: int  # A play may show only these suits, which a full lock narrows.
     required_suits: int  # A play must show all of these suits, which a partial lock sets.
     jokers_alone: int  # This is 1 if the right number of jokers may follow by themselves.
-    sandstorm: int  # This is 1 if three natural 3s may follow, whatever the rest says.
+    # Local rules make exceptions to the above, which exceptions.py deals with.
+    has_exceptions: int
+    equal_beaters: Cards  # These cards may follow only in a play that fires an effect for equals.
     events: int  # Any play that follows sets off these events, such as a counter.
 
 
@@ -60,12 +62,13 @@ class Table:
     owner: int  # The seat that made the latest play.
     top: Play  # The play to beat, or 0 when the table is clear.
     bar: Bar
+    opening_card: Cards  # The game's first play must contain this card, if there is one.
     lock: int  # One bit for each suit that is locked (縛り).
     rank_lock: int  # This is 1 while each play must be one step stronger (数縛り).
     backwards: int  # This is 1 while play goes down the seats.
     blocked_events: int  # These events cannot happen now, such as a second jack-back.
     revolution: int
-    jack_back: int
+    jack_back: int  # This is 1 while an effect has reversed the order until the table clears.
     playing: Seats  # These seats are still in the game.
     passed: Seats  # These seats' passes still stand.
     waiting: Seats  # These seats will get a turn before the table clears.
@@ -79,6 +82,7 @@ class Table:
     scores: BySeat  # Each seat's points so far in the set.
     champion: int  # The seat that won the game before, or NOBODY.
     leader: int  # The seat that made, or is to make, the first play.
+    next_in_rotation: int  # The seat after the one that led the game before.
     opening_events: int  # These events happened before the first play.
 
     # The result so far.
@@ -107,6 +111,7 @@ class Player:
     # The address of the function that answers each question, or 0 for the default answer.
     answers: Annotated[Array[int], len(QUESTIONS)]
     asked: int  # The latest question.
+    fewest: int  # The fewest cards that will do in answer to it.
     callback: int  # The address that leads into a plain Python strategy.
     stop: int  # The address of a flag that is set when the run is being stopped, or 0.
     memory: int  # The address of `view.memory`.

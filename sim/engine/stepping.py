@@ -90,7 +90,7 @@ def restart_stream(players: Array[Player], seat: int, seed: int, game: int) -> N
 @subroutine
 def ask_to_give(sessions: Array[Session], seat: int, number: int) -> Cards:
     state = sessions[0].state
-    return ask_for_cards(state, seat, GIVE, state.hands[seat], number)
+    return ask_for_cards(state, seat, GIVE, state.hands[seat], number, number)
 
 
 @subroutine

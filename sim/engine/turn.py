@@ -11,13 +11,19 @@ from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.actions import act
 from daifugo.sim.engine.bar import apply_local_rules, clear_table, raise_bar
 from daifugo.sim.engine.cards import JOKERS, Cards, count, count_jokers, naturals
-from daifugo.sim.engine.effects import core_events, events_of, is_foul, suits_to_lock
-from daifugo.sim.engine.events import ACT, CLEAR, CUT_WAITS, JACK_BACK, RANK_LOCK, REVOLUTION
+from daifugo.sim.engine.effects import (
+    core_events,
+    events_of,
+    is_declared_foul,
+    is_foul,
+    suits_to_lock,
+)
+from daifugo.sim.engine.events import CLEAR, CUT_WAITS, RANK_LOCK, REVOLUTION, STRICT_LOCK
 from daifugo.sim.engine.invariants import CHECKS_INVARIANTS, check_invariants
 from daifugo.sim.engine.legal import can_follow, seats_that_can_follow
 from daifugo.sim.engine.order import seat_from, turn_after
 from daifugo.sim.engine.places import go_out
-from daifugo.sim.engine.plays import PASS, Play, as_plain, cards_of
+from daifugo.sim.engine.plays import PASS, Play, as_plain, cards_of, suits_of
 from daifugo.sim.engine.state import Bar, Seats, State, Table, is_over, latest_entry
 
 _EVERY_SEAT = -1
@@ -68,8 +74,9 @@ def _make_play(state: State, play: Play, auto_pass: bool, local_rules: bool) -> 
     table.passed &= table.rules.passes_that_stand  # The mask holds every seat, or none.
 
     # Local rules may now skip players or move cards, which can empty any hand.
-    if local_rules and events & ACT:
+    if local_rules and events & table.rules.triggers.acting:
         skipped, emptied = act(state, play, events)
+        foul = foul or (state.hands[seat] == 0 and is_declared_foul(table, events))
     else:
         skipped, emptied = 0, is_last_play << seat
 
@@ -117,11 +124,14 @@ def _record_passes(table: Table, still_waiting: Seats) -> None:
 def _put_on_top(table: Table, play: Play, events: int, local_rules: bool) -> None:
     """Make it the play to beat, with the locks and the order that it brings."""
     table.lock |= suits_to_lock(table, play)
-    if events & (RANK_LOCK | REVOLUTION | JACK_BACK):
-        table.rank_lock |= (events & RANK_LOCK) != 0
+    if events & table.rules.order_events:
         table.revolution ^= (events & REVOLUTION) != 0
-        table.jack_back |= (events & JACK_BACK) != 0
-        table.blocked_events |= events & JACK_BACK  # A second jack-back in a trick does nothing.
+        if events & table.rules.triggers.back:
+            table.jack_back = 1
+            table.blocked_events |= table.rules.triggers.only_back
+    if local_rules and events & (RANK_LOCK | STRICT_LOCK):
+        table.rank_lock = 1
+        table.lock |= suits_of(play) if events & STRICT_LOCK else 0
     table.top = play
     raise_bar(table, play)
     if local_rules:

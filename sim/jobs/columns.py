@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from daifugo.sim.compiler.records import layout
-from daifugo.sim.engine.events import EVENTS, counted_events
+from daifugo.sim.engine.events import all_events, counted_events
 from daifugo.sim.engine.sets import Results
 from daifugo.sim.engine.state import FINISHES, State
 from daifugo.sim.records.recording import recorded_turns
@@ -28,11 +28,14 @@ class Columns:
         self._arms, self._record, self._has_arms = arms, record, has_arms
         self._players = max(rules.players for rules in arms)
         self._counted_by_arm = [counted_events(rules) for rules in arms]
+        # Arms may switch a declared effect on or off, but all declare the same ones.
+        self._known_events = all_events(arms[0])
         self._events = [
-            event for event in EVENTS if any(event in events for events in self._counted_by_arm)
+            event
+            for event in self._known_events
+            if any(event in events for events in self._counted_by_arm)
         ]
-        # The engine counts an event if the bit at its index in `EVENTS` is set.
-        self.counted = sum(1 << EVENTS.index(event) for event in self._events)
+        self.counted = sum(event.bit for event in self._events)
         # Every block has the same values in the columns `arm` and `game`.
         sizes = [rules.games_per_set for rules in arms]
         self._arm = np.repeat(np.arange(len(arms), dtype=np.int16), sizes)
@@ -83,5 +86,5 @@ class Columns:
                     cards = results.states[field][rows, results.seat[player]]
                     cards[results.place[player] == 0] = 0  # This arm has no such player.
                     columns[f"{name}_{player}"] = column(stored_hands(cards))
-            columns["record"] = recorded_turns(results.states, results.turns)
+            columns["record"] = recorded_turns(results.states, results.turns, self._known_events)
         return arrow.table(columns)

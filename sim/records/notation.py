@@ -109,7 +109,7 @@ def parse_play(text: str) -> Play:
     from_lowest_rank = represented >> (len(SUITS) * rank_index)
     if from_lowest_rank <= _ALL_SUITS:  # No card is of a higher rank.
         return group(cards, BELOW_THREE + rank_index, from_lowest_rank)
-    length_fits = 3 <= len(tokens) <= len(RANKS) - rank_index
+    length_fits = 2 <= len(tokens) <= len(RANKS) - rank_index
     if length_fits and represented == run_from(lowest_card, len(tokens)):
         return sequence(cards, lowest_card)
     return NOT_A_PLAY

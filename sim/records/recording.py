@@ -1,6 +1,6 @@
 """Every turn of some games, as text that needs no engine to be read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from daifugo.sim.compiler.jit import kernel
 from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.cards import Cards
-from daifugo.sim.engine.events import NINE_REVERSE, event_names
+from daifugo.sim.engine.events import Event, event_names
 from daifugo.sim.engine.order import next_seat
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import State
@@ -47,7 +47,7 @@ def _expand_histories(states: Array[State], turns: Array[TurnRow]) -> None:
             if index == 0:
                 turn.events |= state.table.opening_events
             row += 1
-            backwards ^= (entry.events & NINE_REVERSE) != 0
+            backwards ^= (entry.events & state.table.rules.triggers.reverse) != 0
             seat, passers = entry.seat, entry.passes
             while passers:
                 seat, _ = next_seat(passers, seat, backwards)
@@ -63,7 +63,7 @@ def _texts(values: NDArray[np.int64], text: Callable[[int], str]) -> pa.Array:
     return distinct_texts.take(encoded.indices)
 
 
-def recorded_turns(states: Any, turns_taken: NDArray[np.int16]) -> pa.Array:
+def recorded_turns(states: Any, turns_taken: NDArray[np.int16], known: Sequence[Event]) -> pa.Array:
     """A list of turns for each finished game. `turns_taken` has the lists' lengths."""
     ends = np.cumsum([0, *turns_taken], dtype=np.int32)
     turns: Any = allocate(TurnRow, int(ends[-1]))
@@ -71,7 +71,7 @@ def recorded_turns(states: Any, turns_taken: NDArray[np.int16]) -> pa.Array:
     fields = {
         "seat": arrow.numbers(turns.seat.astype(np.int8)),
         "play": _texts(turns.play, play_text),
-        "events": _texts(turns.events, lambda events: " ".join(event_names(events))),
+        "events": _texts(turns.events, lambda events: " ".join(event_names(events, known))),
         "passed_on": _texts(turns.passed_on, cards_text),
         "discarded": _texts(turns.discarded, cards_text),
         "named": _texts(turns.named, named_text),

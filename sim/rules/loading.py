@@ -219,7 +219,6 @@ def settings_of(options: Options) -> list[Setting]:
 # People know these rules by names of their own, but they are values of other options.
 _SHORTHANDS = {
     "片縛り": {"suit_lock": "partial"},
-    "激縛り": {"suit_lock": "full", "rank_lock": "true"},
 }
 
 

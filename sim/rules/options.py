@@ -1,11 +1,21 @@
 """Every option, with its meaning. The defaults are the federation's rules."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from daifugo.sim.language import tr
+from daifugo.sim.rules.effects import CATALOGUE, MAX_EFFECTS, MAX_GROUP, Effect
 
 MAX_PLAYERS = 8
 MIN_HAND = 3
@@ -46,7 +56,7 @@ class Rules(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
     players: Annotated[
-        int, _range(3, MAX_PLAYERS), About("人数", "Number of players", "プレイヤーの人数")
+        int, _range(2, MAX_PLAYERS), About("人数", "Number of players", "プレイヤーの人数")
     ] = 4
     suits: Annotated[
         int,
@@ -98,15 +108,25 @@ class Rules(BaseModel):
         About("配り始め", "Who is dealt the first card", "最初のカードを配られる人"),
     ] = "random"
     first_lead: Annotated[
-        Literal["seat", "diamond_three"],
+        Literal["seat", "diamond_three", "spade_three", "heart_three", "club_three", "lowest_card"],
         About(
             "最初の親",
-            "Who leads a set's first game: seat 0, or the holder of D3",
-            "セットの最初のゲームを始める人。席0か、ダイヤの3を持つ人",
+            "Who leads a set's first game: seat 0, or the holder of a card",
+            "セットの最初のゲームを始める人。席0か、決められたカードを持つ人",
         ),
     ] = "seat"
     later_lead: Annotated[
-        Literal["seat", "diamond_three", "poorest", "richest"],
+        Literal[
+            "seat",
+            "diamond_three",
+            "poorest",
+            "richest",
+            "spade_three",
+            "heart_three",
+            "club_three",
+            "lowest_card",
+            "rotate",
+        ],
         About(
             "次の親", "Who leads the later games", "2ゲーム目以降を始める人", needs="games_per_set"
         ),
@@ -410,6 +430,173 @@ class Rules(BaseModel):
     two_clears: Annotated[
         bool, About("2切り 2流し", "A play of 2s clears the table", "2を出すと場が流れる")
     ] = False
+    king_skip: Annotated[
+        bool,
+        About(
+            "13スキップ Kスキップ K飛び", "Each king skips one player", "Kの枚数だけ次の人を飛ばす"
+        ),
+    ] = False
+    queen_reverse: Annotated[
+        bool,
+        About(
+            "Qリバース 12リバース",
+            "A play of queens reverses the direction of play",
+            "Qを出すと順番が逆回りになる",
+        ),
+    ] = False
+    two_back: Annotated[
+        bool,
+        About(
+            "2バック",
+            "A play of 2s reverses the order until the table clears",
+            "2を出すと、場が流れるまで強さが逆になる",
+        ),
+    ] = False
+    seven_revolution: Annotated[
+        bool, About("ナナサン革命", "Three 7s make a revolution", "7を3枚出すと革命になる")
+    ] = False
+    great_revolution: Annotated[
+        bool,
+        About(
+            "大革命",
+            "Four natural 2s make a revolution, and their player goes out",
+            "ジョーカーなしの2を4枚出すと革命になり、その場で上がる",
+        ),
+    ] = False
+    lucky_seven: Annotated[
+        bool,
+        About(
+            "ラッキーセブン",
+            "The player of three natural 7s goes out",
+            "ジョーカーなしの7を3枚出すと、その場で上がる",
+        ),
+    ] = False
+    foul_jack: Annotated[
+        bool, About("J上がり禁止 11上がり禁止", "Finishing with jacks is a foul", "Jで上がると反則")
+    ] = False
+    foul_ace: Annotated[
+        bool, About("A上がり禁止 1上がり禁止", "Finishing with aces is a foul", "Aで上がると反則")
+    ] = False
+    equal_skips: Annotated[
+        bool,
+        About(
+            "同数字スキップ",
+            "A play of equal rank may follow, and skips one player",
+            "場と同じ数字を出せて、次の人を飛ばす",
+        ),
+    ] = False
+    two_beats_any: Annotated[
+        bool,
+        About(
+            "2最強切り",
+            "One 2 beats anything, and clears the table",
+            "2の1枚はどんな場にも出せて、場が流れる",
+        ),
+    ] = False
+    strict_lock: Annotated[
+        bool,
+        About(
+            "激縛り 激しば 激シバ",
+            "A play one step up and in the same suits locks both the suits and the step",
+            "同じスートで1つ強い数字が続くと、スートも数字も縛られる",
+        ),
+    ] = False
+    down_number: Annotated[
+        bool,
+        About(
+            "ダウンナンバー",
+            "A single of the same suit, one rank weaker, may follow a single",
+            "1枚出しに、同じスートで1つ弱いカードを出せる",
+        ),
+    ] = False
+    unbeatable_clears: Annotated[
+        bool,
+        About(
+            "最強流し",
+            "The joker pair, six of a kind and a sequence past the top clear the table at once",
+            "ジョーカー2枚、6枚組、最強の先まで届く階段で、すぐに場が流れる",
+        ),
+    ] = False
+    foul_clears: Annotated[
+        bool, About("反則流し", "A foul finish clears the table", "反則上がりで場が流れる")
+    ] = False
+    opening_card_required: Annotated[
+        bool,
+        About(
+            "親カード必須",
+            "The first play must contain the card that gave the lead",
+            "最初の手には、親を決めたカードを含めなければならない",
+        ),
+    ] = False
+    reseat_by_place: Annotated[
+        bool,
+        About(
+            "順位席替え",
+            "Seats follow the last game's places, with the champion in seat 0",
+            "前のゲームの順位どおりに席替えする（1位が席0）",
+            needs="games_per_set",
+        ),
+    ] = False
+    tribute: Annotated[
+        Literal["strongest", "no_jokers", "any"],
+        About(
+            "献上 献上カード",
+            "What the poorer player gives: the strongest cards, the strongest but jokers, or any",
+            "下位の人が渡すカード。最強のカード、ジョーカー以外で最強のカード、または自由",
+            needs="exchange games_per_set",
+        ),
+    ] = "strongest"
+    return_cards: Annotated[
+        Literal["any", "weakest"],
+        About(
+            "下賜 返すカード",
+            "What the richer player gives",
+            "上位の人が渡すカード。自由、または最弱のカード",
+            needs="exchange games_per_set",
+        ),
+    ] = "any"
+    group_max: Annotated[
+        int,
+        _range(0, MAX_GROUP),
+        About(
+            "最大枚数",
+            "The largest group that may be played; 0 for no limit",
+            "同じ数字を一度に出せる最大の枚数。0なら無制限",
+        ),
+    ] = 0
+    sequence_min: Annotated[
+        int,
+        _range(2, 5),
+        About("階段枚数", "The shortest sequence", "階段の最小枚数", needs="sequences"),
+    ] = 3
+
+    # The user's own effects. Each is also an option of its name, which switches it on or off.
+    effects: Annotated[tuple[Effect, ...], Field(max_length=MAX_EFFECTS)] = ()
+
+    @field_validator("effects", mode="before")
+    @classmethod
+    def _effects_from_mapping(cls, effects: Any) -> Any:
+        if not isinstance(effects, Mapping):
+            return effects
+        return tuple(Effect.declared(name, keys) for name, keys in effects.items())
+
+    @field_serializer("effects")
+    def _effects_as_mapping(self, effects: tuple[Effect, ...]) -> dict[str, Any]:
+        return {effect.name: effect.declaration() for effect in effects}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            for effect in vars(self).get("effects", ()):
+                if effect.name == name:
+                    return effect.on
+            return super().__getattr__(name)
+
+    @property
+    def _effects_in_force(self) -> list[Effect]:
+        """Those of the catalogue that are on, and then the user's own."""
+        built_in = [effect for option, effect in CATALOGUE.items() if getattr(self, option)]
+        return built_in + [effect for effect in self.effects if effect.on]
 
     @property
     def _cards_dealt(self) -> int:
@@ -419,7 +606,8 @@ class Rules(BaseModel):
     def _has_fouls(self) -> bool:
         on_joker = self.foul_joker != "off" and self.jokers > 0
         on_eight = self.foul_eight and self.eight_cut
-        return self.foul_strongest or self.foul_spade_three or on_joker or on_eight
+        declared = any("foul" in effect.action for effect in self._effects_in_force)
+        return self.foul_strongest or self.foul_spade_three or on_joker or on_eight or declared
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -460,7 +648,11 @@ class Rules(BaseModel):
                 hand=smallest_hand,
             )
             raise UnplayableError("exchange", message)
-        if self.sequence_revolution_min in (1, 2):
+        for option in ("first_lead", "later_lead"):
+            if getattr(self, option) == "club_three" and self.suits == 3:
+                message = tr("{option} is club_three, but this deck has no clubs.", option=option)
+                raise UnplayableError(option, message)
+        if 0 < self.sequence_revolution_min < min(self.sequence_min, 3):
             message = tr(
                 "sequence_revolution_min must be 0 (off) or at least 3, the shortest sequence."
             )
@@ -468,8 +660,8 @@ class Rules(BaseModel):
         return self
 
 
-_OPTIONS = list(Rules.model_fields)
-LOCAL_RULES = _OPTIONS[_OPTIONS.index("rank_lock") :]
+OPTIONS = [option for option in Rules.model_fields if option != "effects"]
+LOCAL_RULES = OPTIONS[OPTIONS.index("rank_lock") :]
 
 
 def choices(option: str, model: type[BaseModel] = Rules) -> tuple[str, ...]:

@@ -26,6 +26,12 @@ _JAPANESE_CHOICES = {
     "richest": "大富豪",
     "poorest": "大貧民",
     "seat": "席0",
+    "heart_three": "ハートの3 ハート3",
+    "club_three": "クラブの3 クラブ3",
+    "lowest_card": "最弱のカード",
+    "rotate": "順番",
+    "no_jokers": "ジョーカー以外",
+    "weakest": "最弱",
     "diamond_three": "ダイヤの3 ダイヤ3",
     "simultaneous": "同時",
     "tribute_first": "献上が先",
@@ -134,7 +140,9 @@ def find_language(text: str) -> str:
 
 @cache
 def _japanese_option_names(model: type[BaseModel]) -> dict[str, str]:
-    return {option: about(option, model).names for option in model.model_fields}
+    return {
+        option: about(option, model).names for option in model.model_fields if option != "effects"
+    }
 
 
 def find_option(key: str, model: type[BaseModel]) -> str:

@@ -107,6 +107,6 @@ class PythonSeat:
                 )
             return operator.index(answer)
         except BaseException as error:
-            # No exception can cross the engine's frames. 0 is never legal, so the engine stops.
+            # No exception can cross the engine's frames. -1 is never legal, so the engine stops.
             self.failure = error
-            return 0
+            return -1

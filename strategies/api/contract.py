@@ -19,8 +19,8 @@ from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import StrategyLike, find, named
 
-# These rules reveal cards, so under them a game cannot be repeated with other hidden cards.
-_REVEALING_OPTIONS = ("seven_pass", "ten_discard", "queen_bomber")
+# These actions reveal cards, so under them a game cannot be repeated with other hidden cards.
+_REVEALING_ACTIONS = {"give", "discard", "bomb", "go_out"}
 
 
 def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None:
@@ -36,9 +36,7 @@ def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None
         try:
             with warnings.catch_warnings(action="ignore", category=DaifugoWarning):
                 _check_legal_and_reproducible(player, rules, rng)
-                _check_blind(
-                    player, rules.model_copy(update=dict.fromkeys(_REVEALING_OPTIONS, False)), rng
-                )
+                _check_blind(player, without_revealing_effects(rules), rng)
         except StrategyError as error:
             raise StrategyError(
                 tr(
@@ -47,6 +45,15 @@ def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None
                     rules=DAIFUGO.describe(rules),
                 )
             ) from error.__cause__
+
+
+def without_revealing_effects(rules: Rules) -> Rules:
+    revealing = [
+        each.name for each in rules._effects_in_force if _REVEALING_ACTIONS & {*each.action}
+    ]
+    own = tuple(effect for effect in rules.effects if effect.name not in revealing)
+    built_in = {name: False for name in revealing if name in Rules.model_fields}
+    return rules.model_copy(update={**built_in, "effects": own})
 
 
 def _check_legal_and_reproducible(player: Strategy, rules: Rules, rng: random.Random) -> None:

@@ -3,7 +3,7 @@
 Cards take four bits a rank, one for each suit, so a shift by four moves a card by one rank.
 """
 
-from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount
 from daifugo.sim.engine.bits import EVERY_RANK, highest, ranks_with_at_least
 from daifugo.sim.engine.cards import (
@@ -17,6 +17,7 @@ from daifugo.sim.engine.cards import (
     without,
 )
 from daifugo.sim.engine.plays import Play, suits_of
+from daifugo.sim.engine.rulebook import TRIBUTE_STRONGEST
 from daifugo.strategies.api.view import View
 
 _ONE_RANK, _TWO_RANKS = 4, 8  # These are shifts, in bits.
@@ -74,9 +75,26 @@ def _count_plays(held: Cards, sequence_cards: Cards) -> int:
 @jit
 def in_sequences(view: View, cards: Cards) -> Cards:
     """Split the natural cards into the fewest plays: these go in sequences, the rest in groups."""
-    held = naturals(cards)
-    # A card starts a run of three if the next two ranks of its suit are held too.
-    run_starts = held & (held >> _ONE_RANK) & (held >> _TWO_RANKS) if view.rules.sequences else 0
+    if not view.rules.sequences:
+        return 0
+    if view.rules.sequence_min != 3:
+        return _in_runs_of_any_length(naturals(cards), view.rules.sequence_min)
+    return _in_runs(
+        naturals(cards), 3
+    )  # With the length a constant, the compiler unrolls its loops.
+
+
+@subroutine
+def _in_runs_of_any_length(held: Cards, length: int) -> Cards:
+    return _in_runs(held, length)
+
+
+@jit
+def _in_runs(held: Cards, length: int) -> Cards:
+    # A card starts a run if the next ranks of its suit are held too.
+    run_starts = held
+    for step in range(1, length):
+        run_starts &= held >> (step * _ONE_RANK)
     if run_starts == 0:
         return 0
     while popcount(run_starts) > _MAX_RUNS:
@@ -85,7 +103,9 @@ def in_sequences(view: View, cards: Cards) -> Cards:
     subset = run_starts
     while subset:
         # Runs that overlap or touch merge into one longer sequence.
-        sequence_cards = subset | (subset << _ONE_RANK) | (subset << _TWO_RANKS)
+        sequence_cards = subset
+        for step in range(1, length):
+            sequence_cards |= subset << (step * _ONE_RANK)
         plays = _count_plays(held, sequence_cards)
         best = either(plays < fewest_plays, sequence_cards, best)
         fewest_plays = min(plays, fewest_plays)
@@ -119,8 +139,10 @@ def may_hold_joker(view: View, seat: int) -> bool:
     rules = view.rules
     if count_jokers(view.unseen) == 0 or seat == view.seat or view.cards_left(seat) == 0:
         return False
-    if view.previous_place(seat) == 0 or rules.seven_pass or rules.cataclysm:
-        return True  # There was no exchange, or cards may have changed hands in another way.
+    if view.previous_place(seat) == 0 or rules.tribute != TRIBUTE_STRONGEST:
+        return True  # Nobody has had to pay a joker.
+    if view.cards_may_move or rules.cataclysm:
+        return True  # Cards may have changed hands in another way.
     is_partner = seat == exchange_partner(view, view.seat)
     jokers_given = count_jokers(view.gave)
     if jokers_given and is_partner:
@@ -138,7 +160,7 @@ def may_hold_joker(view: View, seat: int) -> bool:
 def still_against(view: View) -> Cards:
     """The unseen cards, less those that are known to have left with a fallen champion."""
     cards = view.unseen
-    if not (view.rules.seven_pass or view.is_playing(exchange_partner(view, view.seat))):
+    if not (view.cards_may_move or view.is_playing(exchange_partner(view, view.seat))):
         # The partner is out of the game, and so are the cards that this player gave them.
         cards = without(cards, naturals(view.gave))
     joker_in_play = False

@@ -8,7 +8,7 @@ import numpy as np
 from daifugo.sim.compiler.handles import Handle, handle_at, handle_type
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
-from daifugo.sim.engine import asking, bar, effects, events, groups, legal, streams, turn
+from daifugo.sim.engine import actions, asking, bar, effects, events, groups, legal, streams, turn
 from daifugo.sim.engine.cards import (
     NO_RANK,
     THREE,
@@ -20,7 +20,7 @@ from daifugo.sim.engine.cards import (
     of_rank,
     without,
 )
-from daifugo.sim.engine.plays import PASS, Play, is_sequence, rank_of
+from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
 from daifugo.sim.engine.state import HistoryEntry, Player, Table, is_reversed, table_at
 from daifugo.sim.language import translatable
 from daifugo.strategies.api.viewed_rules import read_only
@@ -52,6 +52,19 @@ def _history_entry(view: "View", n: int) -> HistoryEntry:
     if not 0 <= n < _table(view).history_size:
         raise IndexError(_NO_SUCH_PLAY)
     return _table(view).history[n]
+
+
+@jit
+def _events(view: "View", play: Play) -> int:
+    return effects.events_but_locks(_table(view), play)
+
+
+@jit
+def _times(view: "View", play: Play, with_action: int) -> int:
+    """The number that the play gives an action. `with_action` is the effects that have it."""
+    if with_action == 0 or play == PASS:
+        return 0
+    return actions.times_of(_table(view).rules.triggers, play, _events(view, play) & with_action)
 
 
 class View(Handle):
@@ -88,6 +101,11 @@ class View(Handle):
     def received(self) -> Cards:
         """Every card that this player has been passed by 7渡し in this game."""
         return int(player_of(self).received)
+
+    @property
+    def fewest_cards(self) -> int:
+        """While it is asked for cards, the fewest that will do. Only `optional` makes that fewer."""
+        return int(player_of(self).fewest)
 
     @property
     def unseen(self) -> Cards:
@@ -140,6 +158,11 @@ class View(Handle):
     def reversed(self) -> bool:
         """Whether 3 is now the strongest rank, by a revolution or a jack-back."""
         return is_reversed(_table(self))
+
+    @property
+    def cards_may_move(self) -> bool:
+        """Whether these rules let a player give cards to another during a game, as 7渡し does."""
+        return _table(self).rules.triggers.give != 0
 
     @property
     def counter_card(self) -> Cards:
@@ -271,7 +294,7 @@ class View(Handle):
 
     def would_clear(self, play: Play) -> bool:
         """Whether a legal play would clear the table at once, as an eight-cut does."""
-        return play != PASS and (effects.core_events(_table(self), play) & events.CLEAR) != 0
+        return play != PASS and (_events(self, play) & events.CLEAR) != 0
 
     def would_lock(self, play: Play) -> bool:
         """Whether a legal play would start a lock."""
@@ -279,15 +302,50 @@ class View(Handle):
 
     def would_revolt(self, play: Play) -> bool:
         """Whether a legal play would make a revolution, or undo one."""
-        return play != PASS and (effects.own_events(_table(self), play) & events.REVOLUTION) != 0
+        return play != PASS and (_events(self, play) & events.REVOLUTION) != 0
 
     def reversed_after(self, play: Play) -> bool:
         """Whether 3 would be the strongest rank while a legal play lay on the table."""
-        own_events = effects.own_events(_table(self), play)
+        return effects.reversed_after(_table(self), _events(self, play) if play != PASS else 0)
+
+    def would_reverse(self, play: Play) -> bool:
+        """Whether a legal play would reverse the direction of play, as 9リバース does."""
+        return play != PASS and (_events(self, play) & _table(self).rules.triggers.reverse) != 0
+
+    def would_skip(self, play: Play) -> int:
+        """How many players a legal play would skip, if so many are still to answer."""
+        return _times(self, play, _table(self).rules.triggers.skip)
+
+    def would_give(self, play: Play) -> int:
+        """How many cards a legal play would let this player give away, if it still has so many."""
+        return _times(self, play, _table(self).rules.triggers.give)
+
+    def would_discard(self, play: Play) -> int:
+        """How many cards a legal play would let this player discard, if it still has so many."""
+        return _times(self, play, _table(self).rules.triggers.discard)
+
+    def would_bomb(self, play: Play) -> int:
+        """How many ranks a legal play would let this player name, for everyone to discard."""
+        return _times(self, play, _table(self).rules.triggers.bomb)
+
+    def would_go_out(self, play: Play) -> bool:
+        """Whether a legal play would empty this hand, with all that it gives or discards."""
+        triggers = _table(self).rules.triggers
+        if cards_of(play) == self.hand:
+            return True
+        if play == PASS or (triggers.go_out | triggers.give | triggers.discard) == 0:
+            return False
+        shed = count(play) + self.would_give(play) + self.would_discard(play)
+        return shed >= count(self.hand) or (_events(self, play) & triggers.go_out) != 0
+
+    def would_foul_out(self, play: Play) -> bool:
+        """Whether a legal play would empty this hand in that way, and be a foul."""
+        if cards_of(play) == self.hand:
+            return self.would_foul(play)
         return (
-            self.reversed
-            ^ ((own_events & events.REVOLUTION) != 0)
-            ^ ((own_events & events.JACK_BACK) != 0)
+            _table(self).rules.triggers.foul != 0
+            and self.would_go_out(play)
+            and effects.is_declared_foul(_table(self), _events(self, play))
         )
 
     def would_foul(self, play: Play) -> bool:

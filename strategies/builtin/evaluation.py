@@ -152,6 +152,7 @@ def burden_of(
     size = count(of_rank(hand, rank))
     if size == 0:
         return 0.0
+    # Seeded results rest on its knowing only these three effects here, and by their options' names.
     if rank == EIGHT and view.rules.eight_cut:
         return -weights.eight
     stronger_ranks = rank - THREE if reverse else TWO - rank
@@ -205,8 +206,10 @@ def _chance_to_go_out(view: View, weights: Weights, beliefs: Beliefs, hand: Card
 def foul_cost(view: View, weights: Weights, play: Play) -> float:
     """The cost of going out by a foul now, or of keeping few cards that are safe to go out on."""
     hand_after = without(view.hand, play)
+    if view.would_foul_out(play):
+        return DECISIVE
     if hand_after == 0:
-        return DECISIVE if view.would_foul(play) else 0.0
+        return 0.0
     too_early_to_worry = count_ranks(hand_after, 1) > ENDGAME_RANKS
     if too_early_to_worry:
         return 0.0

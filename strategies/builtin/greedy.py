@@ -7,7 +7,6 @@ from daifugo.strategies import (
     Cards,
     Play,
     View,
-    cards_of,
     common,
     count,
     count_jokers,
@@ -47,12 +46,25 @@ def _shed(view: View, spare: Cards, dumping_fouls: bool) -> Play:
     With `dumping_fouls` they are the cards that would foul, and it will split a group to lose them.
     """
     if view.leading:
-        return view.group(view.weakest(spare) if naturals(spare) else spare)
+        lead = view.group(view.weakest(spare) if naturals(spare) else spare)
+        return _nearest_legal_lead(view, lead) if view.rules.limits_leads else lead
     if is_sequence(view.top):
         return _follow_sequence(view, spare)
     play = _follow_group(view, spare, dumping_fouls)
-    goes_out_by_foul = cards_of(play) == view.hand and view.would_foul(play)
-    return PASS if goes_out_by_foul else play
+    return PASS if view.would_foul_out(play) else play
+
+
+@subroutine
+def _nearest_legal_lead(view: View, wanted: Play) -> Play:
+    """The largest legal group within `wanted` or, if there is none, the largest of any."""
+    best, best_merit = PASS, -1
+    for play in view.legal_plays():
+        is_within = without(play, wanted) == 0
+        is_plain = count_jokers(play) == 0 and not is_sequence(play)
+        merit = (2 * is_within + is_plain) * count(view.hand) + count(play)
+        if merit > best_merit:
+            best, best_merit = play, merit
+    return best
 
 
 @jit
@@ -94,10 +106,8 @@ def _follow_sequence(view: View, spare: Cards) -> Play:
     best = PASS  # A pass has a higher `strength` than any sequence.
     for play in view.legal_plays():
         hand_after = without(view.hand, play)
-        if hand_after:
-            is_safe = view.foul_cards(hand_after) != hand_after
-        else:
-            is_safe = not view.would_foul(play)
+        keeps_only_fouls = hand_after != 0 and view.foul_cards(hand_after) == hand_after
+        is_safe = not (keeps_only_fouls or view.would_foul_out(play))
         breaks_no_group = without(play, lone_cards) == 0
         if is_safe and breaks_no_group and view.strength(play) < view.strength(best):
             best = play

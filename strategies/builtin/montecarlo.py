@@ -79,7 +79,7 @@ def _search(
     world.state.table = table_at(me.table)
     sample_hidden_hands(world, me)
     rules = world.state.table.rules
-    if rules.seven_pass or rules.ten_discard or rules.queen_bomber:
+    if rules.triggers.give | rules.triggers.discard | rules.triggers.bomb:
         ending = 0  # Exact search does not branch on the choices that these rules give.
     else:
         root = scratch.frames[0]

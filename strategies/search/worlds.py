@@ -2,7 +2,6 @@
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.engine.cards import (
-    DIAMOND_THREE,
     NO_RANK,
     THREE,
     TWO,
@@ -17,7 +16,7 @@ from daifugo.sim.engine.cards import (
     without,
 )
 from daifugo.sim.engine.plays import cards_of
-from daifugo.sim.engine.rulebook import LEAD_DIAMOND_THREE
+from daifugo.sim.engine.rulebook import TRIBUTE_STRONGEST
 from daifugo.sim.engine.state import NOBODY, BySeat, Player, State, Table, seat_with_place
 from daifugo.sim.engine.streams import draw_cards
 
@@ -38,15 +37,16 @@ def sample_hidden_hands(world: World, me: Player) -> None:
     """Fill in `world.state.hands`, to fit `world.state.table`. A fallen champion gets a hand too.
 
     Three things are certain: the partner in the exchange has what `me` gave, a poorer partner kept
-    nothing better than their tribute, and a player who led for holding the 3 of diamonds has it.
+    nothing better than their tribute, and a player who led for holding a card has it.
     It is only likely that the richer players kept their best cards, so that is met by dealing again.
     """
     table = world.state.table
     rules, known = table.rules, world.known
     unseen = without(rules.deck - table.played, me.hand)
-    cards_stay_put = not rules.seven_pass
+    cards_stay_put = rules.triggers.give == 0
     exchange_is_evidence = table.champion != NOBODY and cards_stay_put
-    exchange_was_usual = exchange_is_evidence and not table.opening_events
+    paid_the_best = rules.tribute == TRIBUTE_STRONGEST and not table.opening_events
+    exchange_was_usual = exchange_is_evidence and paid_the_best
     for seat in range(rules.players):
         known[seat] = 0
         world.shown[seat] = _shown_by(table, seat)
@@ -60,12 +60,12 @@ def sample_hidden_hands(world: World, me: Player) -> None:
         if exchange_was_usual and naturals(me.got) and partner_is_poorer:
             partner_may_hold = naturals(unseen) & ~above(lowest_rank(naturals(me.got)))
 
-    # 2. The first lead tells who has the 3 of diamonds, unless seat 0 led because it is a blind
+    # 2. The first lead tells who has the card that leads, unless seat 0 led because it is a blind
     # card. A study's replay may have moved the lead, and then this is only a guess.
-    lead_rule = rules.first_lead if table.champion == NOBODY else rules.later_lead
+    leading_card = rules.lead_card[int(table.champion != NOBODY)]
     may_be_blind = table.leader == 0 and rules.blind_cards != 0
-    if lead_rule == LEAD_DIAMOND_THREE and cards_stay_put and not may_be_blind:
-        known[table.leader] |= unseen & DIAMOND_THREE & ~known[partner]
+    if cards_stay_put and not may_be_blind:
+        known[table.leader] |= unseen & leading_card & ~known[partner]
 
     # 3. The known cards are set aside, if they fit in their hands, and the rest are dealt.
     for seat in range(rules.players):
