@@ -20,21 +20,30 @@ def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
 @click.command()
 @click.argument("name", required=False)
 @set_option
+@click.option("--effects", is_flag=True, help="Give the built-in effects as declarations to copy.")
 @click.option("--out", metavar="FILE", help="Write the rule file here, in place of printing it.")
 @click.option("--overwrite", is_flag=True, help="Replace FILE.")
-def rules(name: str | None, options: list[Any], out: str | None, overwrite: bool) -> None:
+def rules(
+    name: str | None, options: list[Any], effects: bool, out: str | None, overwrite: bool
+) -> None:
     """List the presets, or give NAME (a preset or a file) as a rule file to edit."""
     from daifugo.sim.rules.loading import DAIFUGO
+    from daifugo.sim.rules.printing import catalogue_text
     from daifugo.sim.runner.outputs import already_exists, output_path, save
 
     if overwrite and out is None:
         raise InputError(tr("--overwrite needs --out, the file to replace."))
-    if not name and not options and out is None:
+    if effects and (name or options):
+        raise InputError(tr("--effects is the same for all rules. Drop NAME and --set."))
+    if not (name or options or effects) and out is None:
         _list_presets()
         return
 
-    # TOML is UTF-8, whatever the console is.
-    data = daifugo.rule_file(DAIFUGO.load(name or "federation", options)).encode()
+    if effects:
+        text = catalogue_text()
+    else:
+        text = daifugo.rule_file(DAIFUGO.load(name or "federation", options))
+    data = text.encode()  # TOML is UTF-8, whatever the console is.
     if out is None:
         click.echo(data, nl=False)
     elif save(path := output_path(out, "--out"), data, replace=overwrite):

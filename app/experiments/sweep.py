@@ -23,6 +23,7 @@ from daifugo.experiments.launch import (
 from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
+from daifugo.sim.rules.declarations import is_declaration
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike, settings_of
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import Setting, split_at_commas, value_text
@@ -89,11 +90,12 @@ def play_sweep(
     one_at_a_time = true_or_false("one_at_a_time", one_at_a_time)
     require_one_strategy("challenger", challenger)
     fixed = settings_of(options)
-    base, factors = DAIFUGO.load(rules, settings_of(base_options) + fixed), _parse_factors(vary)
+    base = DAIFUGO.load(rules, settings_of(base_options) + fixed)
+    factors = _parse_factors(vary, base)
     if one_at_a_time:
         labels = _one_at_a_time_labels(base, factors)
     else:
-        labels = _factorial_labels(factors, DAIFUGO.parse(fixed))
+        labels = _factorial_labels(factors, DAIFUGO.parse(fixed, base))
     cells = [_cell_rules(base, label) for label in labels]
     for option in factors:
         _warn_if_ineffective(option, cells, labels)
@@ -142,16 +144,23 @@ def _warn_if_ineffective(option: str, cells: list[Rules], labels: list[dict[str,
         warnings.warn(message, DaifugoWarning, stacklevel=4)
 
 
-def _parse_factors(vary: Vary) -> dict[str, list[Any]]:
+def _parse_factors(vary: Vary, base: Rules) -> dict[str, list[Any]]:
     factors: dict[str, list[Any]] = {}
     for setting in settings_of(vary):
+        if is_declaration(setting.key):
+            raise setting.error(
+                tr(
+                    "Declarations cannot be varied. Declare each effect in the rules, and vary "
+                    "its name, as in --vary six_cut=false,true."
+                )
+            )
         given = split_at_commas(setting.value) if isinstance(setting.value, str) else setting.value
         if not isinstance(given, Iterable) or not (given := list(given)):
             raise setting.error(tr("{option} needs a list of values to take.", option=setting.key))
         parsed = [
             one
             for value in given
-            for one in DAIFUGO.parse([setting._replace(value=value)]).values()
+            for one in DAIFUGO.parse([setting._replace(value=value)], base).values()
         ]
         if len(parsed) > len(given):
             raise setting.error(

@@ -1,9 +1,11 @@
-"""Effects as data: which plays fire one, and what it then does. docs/rules.md is the guide."""
+"""Effects as data: which plays fire one, and what it then does. docs/house-rules.md is the guide."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from daifugo.sim.language import tr
 
 MAX_EFFECTS = 20  # Each of a user's effects takes one of the 63 bits of a play's events.
 MAX_GROUP = 6  # Four natural cards and two jokers.
@@ -26,6 +28,7 @@ Action: TypeAlias = Literal[
 ]
 RANKS: tuple[Rank, ...] = get_args(Rank)
 ACTIONS: tuple[Action, ...] = get_args(Action)
+_ACTIONS_OF_KEY = {"times": ("skip", "give", "discard", "bomb"), "optional": ("give", "discard")}
 
 
 class Effect(BaseModel):
@@ -60,6 +63,22 @@ class Effect(BaseModel):
         if len(self.action) == 1:
             keys["action"] = self.action[0]
         return keys
+
+    def fault(self) -> tuple[str, str] | None:
+        """The key that makes no sense beside the others, and what to do, if there is one."""
+        if not (self.ranks or self.sizes or self.natural or self.follows == "equal"):
+            return "ranks", tr(
+                'Nothing says which plays fire it. Add ranks, as in ranks = ["6"], or sizes, '
+                "natural or follows."
+            )
+        for key, actions in _ACTIONS_OF_KEY.items():
+            if key in self.declaration() and not set(actions) & set(self.action):
+                return key, tr(
+                    "{key} applies only to the actions {actions}. Delete it.",
+                    key=key,
+                    actions=", ".join(actions),
+                )
+        return None
 
 
 def _effect(name: str, rank: Rank | None, *actions: Action, **keys: Any) -> tuple[str, Effect]:

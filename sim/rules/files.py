@@ -1,4 +1,4 @@
-"""Rule files: flat TOML, `base = "federation"` and then options.
+"""Rule files: TOML with `base = "federation"`, then options, then a table for each effect.
 
 They are read a statement at a time, to name the line of a wrong value and to take what people
 write but TOML forbids (`都落ち = なし`).
@@ -9,13 +9,13 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from daifugo.sim.errors import InputError, file_and_line
-from daifugo.sim.language import in_language, tr
+from daifugo.sim.language import tr
 from daifugo.sim.numerals import AMBIGUOUS_NUMBER
-from daifugo.sim.rules.options import about, allowed_values
-from daifugo.sim.rules.spelling import Setting, parse_setting, plain
+from daifugo.sim.rules.declarations import KEYS, is_declaration
+from daifugo.sim.rules.options import option_by_spelling
+from daifugo.sim.rules.spelling import Setting, folded, parse_setting, plain
+from daifugo.sim.rules.vocabulary import BASE_KEYS, SHORTHANDS
 from daifugo.sim.textfile import read_text
 
 MAX_CHARACTERS = 100_000
@@ -36,16 +36,17 @@ _TOKEN = re.compile(
 
 def read_rule_file(path: Path) -> list[Setting]:
     """The file's settings, `base` included, in order. Their names and values are not yet checked."""
-    settings = []
+    settings, table = [], ""
     for statement, where in _statements(read_text(path, MAX_CHARACTERS), path):
         uncommented_lines = [plain(line).partition("#")[0] for line in statement.split("\n")]
         typed = " ".join(uncommented_lines).strip()
         if typed.startswith("["):
-            raise InputError(
-                tr("{where}: a rule file has no [sections]. Delete this line.", where=where)
-            )
-        if typed:
-            settings.append(_as_toml(statement, where) or parse_setting(typed, where))
+            table = _table_name(typed, where)
+            if "." in table:  # The heading declares the effect, and the lines below give its keys.
+                settings.append(Setting(table, {}, where))
+        elif typed:
+            setting = _as_toml(statement, where) or parse_setting(typed, where)
+            settings.append(_in_table(setting, table))
     if not settings:
         raise InputError(
             tr('{path} sets nothing. Start it with a line such as base = "federation".', path=path)
@@ -53,14 +54,52 @@ def read_rule_file(path: Path) -> list[Setting]:
     return settings
 
 
+def _table_name(heading: str, where: str) -> str:
+    name = heading.removeprefix("[").removesuffix("]").strip()
+    if not heading.endswith("]") or not is_declaration(name):
+        raise InputError(
+            tr(
+                "{where}: a rule file has no [sections] but [effects.NAME]. Delete this line, or "
+                "write it so.",
+                where=where,
+            )
+        )
+    return name
+
+
+def _in_table(setting: Setting, table: str) -> Setting:
+    """The setting with its whole key. `table` is the heading above it, or "" if there is none."""
+    if not table:
+        is_nested = "." in setting.key or str(setting.value).startswith("{")
+        if is_nested and not is_declaration(setting.key):
+            raise setting.error(
+                tr("a rule file has no tables or dotted keys but effects. Write option = value.")
+            )
+        return setting
+    name = folded(setting.key)
+    is_option = name in option_by_spelling() or name in SHORTHANDS or name in BASE_KEYS
+    is_key = any(name in (key, *others.split()) for key, others in KEYS.items())
+    declares_effect = "." not in table and str(setting.value).startswith("{")
+    if (is_option and not is_key and not declares_effect) or is_declaration(setting.key):
+        raise setting.error(
+            tr(
+                "{key} is below [{table}], so it would be part of that table. Move it above the "
+                "first table.",
+                key=setting.key,
+                table=table,
+            )
+        )
+    return setting._replace(key=f"{table}.{setting.key}")
+
+
 def _statements(text: str, path: Path) -> Iterator[tuple[str, str]]:
     """Each statement, and where it starts. A statement is a line, unless a list or string runs on."""
     statement, line, open_lists = "", 1, 0
     for token in _TOKEN.findall(text + "\n"):
         statement += token
-        if token in ("[", "［"):
+        if token in ("[", "［", "{", "｛"):
             open_lists += 1
-        elif token in ("]", "］"):
+        elif token in ("]", "］", "}", "｝"):
             open_lists -= 1
         elif token == "\n" and open_lists <= 0:
             yield statement, file_and_line(path, line)
@@ -68,61 +107,23 @@ def _statements(text: str, path: Path) -> Iterator[tuple[str, str]]:
             statement, open_lists = "", 0
     if statement:
         where = file_and_line(path, line)
+        if plain(statement).count("{") > plain(statement).count("}"):
+            raise InputError(tr("{where}: this table is never closed. Add a }}.", where=where))
         raise InputError(tr("{where}: this list is never closed. Add a ].", where=where))
 
 
 def _as_toml(statement: str, where: str) -> Setting | None:
-    """The setting, if the statement is valid TOML."""
+    """The setting, if the statement is valid TOML. A dotted key is left to be read as typed."""
     try:
         ((key, value),) = tomllib.loads(statement, parse_float=_float_unless_ambiguous).items()
         str(value)  # This raises for a number that is too long to show in a message.
     except (ValueError, RecursionError):
         return None
-    if isinstance(value, dict):
-        raise InputError(
-            tr(
-                "{where}: a rule file has no tables or dotted keys. Write option = value.",
-                where=where,
-            )
-        )
+    if isinstance(value, dict) and "." in statement.partition("=")[0]:
+        return None
     return Setting(key, value, where)
 
 
 def _float_unless_ambiguous(text: str) -> float | str:
     """1.000 is a thousand in some countries, so it stays as text, which is then refused."""
     return text if AMBIGUOUS_NUMBER.fullmatch(text) else float(text)
-
-
-def rule_file_text(rules: BaseModel, base: str) -> str:
-    """The rules as TOML that starts from the preset `base`, with comments in both languages.
-
-    Japanese comes before English, so that the line before each setting ends in ASCII. Japanese
-    PowerShell 5.1 reads a program's output as cp932. The last byte of a Japanese comment can then
-    swallow the line break, and the next line becomes part of the comment.
-    """
-    import tomlkit
-
-    document = tomlkit.document()
-
-    def add_comments(japanese: str, english: str) -> None:
-        document.add(tomlkit.comment(japanese))
-        document.add(tomlkit.comment(english))
-
-    add_comments(
-        "値を書き換えて、--rules にこのファイルのパスを指定してください。",
-        "Edit the values, then run with --rules and this file's path.",
-    )
-    document.add(tomlkit.nl())
-    add_comments(
-        "このファイルにない項目は、このプリセットの値になります。",
-        "An option that is deleted from this file takes this preset's value.",
-    )
-    document["base"] = base
-    for option, value in rules:
-        note = about(option, type(rules))
-        with in_language("en"):
-            allowed = allowed_values(option, type(rules))
-        document.add(tomlkit.nl())
-        add_comments(f"{note.name}: {note.japanese}", f"{note.english} ({allowed})")
-        document[option] = value
-    return tomlkit.dumps(document)

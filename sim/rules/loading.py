@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +13,9 @@ from pydantic import BaseModel, ValidationError
 from daifugo.sim.errors import DaifugoWarning, InputError, shortened
 from daifugo.sim.files import user_path
 from daifugo.sim.language import current_language, tr
-from daifugo.sim.rules.files import read_rule_file, rule_file_text
+from daifugo.sim.rules.declarations import declaration_text, declare, is_declaration
+from daifugo.sim.rules.files import read_rule_file
+from daifugo.sim.rules.idioms import spelt_out, unknown_rule, usual_value
 from daifugo.sim.rules.options import (
     MAX_PLAYERS,
     Rules,
@@ -22,8 +23,10 @@ from daifugo.sim.rules.options import (
     about,
     allowed_values,
     is_on,
+    option_by_spelling,
 )
 from daifugo.sim.rules.presets import PRESETS, Preset
+from daifugo.sim.rules.printing import rule_file_text
 from daifugo.sim.rules.spelling import (
     Setting,
     find_name,
@@ -32,9 +35,11 @@ from daifugo.sim.rules.spelling import (
     option_name,
     parse_switch,
     parse_value,
+    says_only_on,
     value_name,
     value_text,
 )
+from daifugo.sim.rules.vocabulary import BASE_KEYS
 
 M = TypeVar("M", bound=BaseModel)
 RulesLike: TypeAlias = Rules | str | os.PathLike[str]
@@ -57,7 +62,8 @@ class RuleFamily(Generic[M]):
         settings = settings_of(options)
         base, from_file = self._base_and_settings(source)
         rules = self.change(self.change(base, from_file), settings)
-        self.warn_of_idle_options(base, rules, from_file + settings)
+        for note in dict.fromkeys(self.notes(base, rules, from_file + settings)):
+            warnings.warn(note, DaifugoWarning, stacklevel=3)
         return rules
 
     def _base_and_settings(self, source: object) -> tuple[M, list[Setting]]:
@@ -77,7 +83,7 @@ class RuleFamily(Generic[M]):
                 if not may_be_a_file:
                     raise
         settings = read_rule_file(user_path(source))
-        bases = [setting for setting in settings if folded(setting.key) in ("base", "ベース")]
+        bases = [setting for setting in settings if folded(setting.key) in BASE_KEYS]
         if len(bases) > 1:
             raise bases[1].error(tr("base is given twice. Keep one."))
         default_preset = next(iter(self.presets))
@@ -87,13 +93,12 @@ class RuleFamily(Generic[M]):
             raise bases[0].error(error) from None
         return base, [setting for setting in settings if setting not in bases]
 
-    def parse(self, settings: Iterable[Setting]) -> dict[str, Setting]:
-        """The settings by option, with their values parsed."""
+    def parse(self, settings: Iterable[Setting], rules: M | None = None) -> dict[str, Setting]:
+        """The settings by option, with their values parsed. `rules` are those that they change."""
         parsed: dict[str, Setting] = {}
         for setting in settings:
             try:
-                option = find_option(str(setting.key), self.model)
-                value = parse_value(option, setting.value, self.model)
+                option, value = self._option_and_value(setting, rules)
             except InputError as error:
                 raise setting.error(error) from None
             if option in parsed and parsed[option].value != value:
@@ -108,13 +113,21 @@ class RuleFamily(Generic[M]):
             parsed[option] = setting._replace(key=option, value=value)
         return parsed
 
+    def _option_and_value(self, setting: Setting, rules: M | None) -> tuple[str, object]:
+        option = find_option(str(setting.key), self.model)
+        return option, parse_value(option, setting.value, self.model)
+
+    def _fields(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The model's fields that hold these values of the options."""
+        return values
+
     def change(self, rules: M, options: Options) -> M:
         """A checked copy of `rules` with `options` changed."""
-        settings = self.parse(settings_of(options))
+        settings = self.parse(settings_of(options), rules)
         changes = {option: setting.value for option, setting in settings.items()}
         values = dict(rules) | self.following(rules, changes) | changes
         try:
-            return self.model(**values)
+            return self.model(**self._fields(values))
         except ValidationError as failure:
             option, problem = self._option_and_problem(failure)
         # If the option at fault was not set here, the last setting is named in its place.
@@ -146,17 +159,13 @@ class RuleFamily(Generic[M]):
         """
         return {}
 
-    def warn_of_idle_options(self, base: M, rules: M, settings: Iterable[Setting]) -> None:
-        """Warn of each setting that differs from `base`, but has no effect under `rules`."""
+    def notes(self, base: M, rules: M, settings: list[Setting]) -> Iterator[str]:
+        """A note for each setting that differs from `base`, but has no effect under `rules`."""
         # Settings are parsed one at a time, because --set may override the file's value.
-        options = [option for setting in settings for option in self.parse([setting])]
-        for option in dict.fromkeys(options):
+        for option in [option for setting in settings for option in self.parse([setting], rules)]:
             reason = self.missing_need(rules, option)
             if reason and getattr(rules, option) != getattr(base, option):
-                message = tr(
-                    "{option} changes nothing while {reason}.", option=option, reason=reason
-                )
-                warnings.warn(message, DaifugoWarning, stacklevel=4)
+                yield tr("{option} changes nothing while {reason}.", option=option, reason=reason)
 
     def missing_need(self, rules: M, option: str) -> str | None:
         """Why the option has no effect under these rules, as a clause, or None if it has one."""
@@ -186,9 +195,16 @@ class RuleFamily(Generic[M]):
         """The command-line arguments that give these rules without a rule file."""
         name, changes = self.nearest_preset(rules)
         arguments = ["--rules", name]
-        for option, value in changes.items():
-            arguments += ["--set", f"{option}={value_text(value)}"]
+        for text in self._set_arguments(rules, changes):
+            arguments += ["--set", text]
         return arguments
+
+    def _set_arguments(self, rules: M, changes: dict[str, Any]) -> list[str]:
+        return [f"{option}={value_text(value)}" for option, value in changes.items()]
+
+    def _as_options(self, rules: M, changes: dict[str, Any]) -> dict[str, Any]:
+        """The changes from `nearest_preset` that are to be listed, each as an option's value."""
+        return changes
 
     def describe(self, rules: M) -> str:
         """The nearest preset and the changes to it, in the current language, for people to read."""
@@ -197,7 +213,7 @@ class RuleFamily(Generic[M]):
             name = self.presets[name].japanese_name
         listed = ", ".join(
             f"{option_name(option, self.model)}={value_name(option, value, self.model)}"
-            for option, value in changes.items()
+            for option, value in self._as_options(rules, changes).items()
         )
         return f"{name} ({listed})" if changes else name
 
@@ -216,37 +232,84 @@ def settings_of(options: Options) -> list[Setting]:
     return settings
 
 
-# People know these rules by names of their own, but they are values of other options.
-_SHORTHANDS = {
-    "片縛り": {"suit_lock": "partial"},
-}
+_LEADS_WITHOUT_A_CARD = ("seat", "poorest", "richest", "rotate")
 
 
 class _Daifugo(RuleFamily[Rules]):
-    """Daifugo's rules, which have shorthands, and options that follow the number of players."""
+    """Daifugo's rules, with declared effects, shorthands, and options that follow the players."""
 
-    def parse(self, settings: Iterable[Setting]) -> dict[str, Setting]:
-        return super().parse(each for setting in settings for each in self._spelt_out(setting))
+    def parse(self, settings: Iterable[Setting], rules: Rules | None = None) -> dict[str, Setting]:
+        """Declarations are gathered under `effects`, whose value is all the effects after them."""
+        rules, settings = rules or Rules(), list(settings)
+        parsed = {}
+        if declarations := [setting for setting in settings if is_declaration(setting.key)]:
+            effects = declare(rules.effects, declarations)
+            parsed["effects"] = Setting("effects", effects, declarations[-1].where)
+            rules = rules.model_copy(update={"effects": effects})
+        others = [
+            each for one in settings if not is_declaration(one.key) for each in spelt_out(one)
+        ]
+        # The usual exchange depends on the number of players, wherever that is set.
+        if players := [setting for setting in others if _option_of(setting) == "players"]:
+            count = super().parse(players, rules)["players"].value
+            rules = rules.model_copy(update={"players": count})
+        return parsed | super().parse(others, rules)
 
-    def _spelt_out(self, setting: Setting) -> list[Setting]:
-        """The settings that a shorthand stands for. Any other setting stands for itself."""
-        name = folded(setting.key).replace("しばり", "縛り")
-        options = _SHORTHANDS.get(name)
-        if options is None:
-            return [setting]
-        with suppress(InputError):
-            if parse_switch(name, setting.value):
-                return [Setting(*option, setting.where) for option in options.items()]
-        conjunction = " と " if current_language() == "ja" else " and "
-        meaning = conjunction.join(f"{option}={value}" for option, value in options.items())
-        raise setting.error(
-            tr(
-                "{name} can only be switched on, and means {meaning}. Set {options} instead.",
-                name=name,
-                meaning=meaning,
-                options=conjunction.join(options),
-            )
+    def _option_and_value(self, setting: Setting, rules: Rules | None) -> tuple[str, object]:
+        assert rules is not None
+        if option := _option_of(setting):
+            usual = says_only_on(setting.value) and usual_value(option, rules.players)
+            return option, usual or parse_value(option, setting.value, Rules)
+        declared = {folded(effect.name): effect.name for effect in rules.effects}
+        if name := declared.get(folded(setting.key)):
+            return name, parse_switch(name, setting.value)
+        raise unknown_rule(setting.key, declared.values())
+
+    def _fields(self, values: dict[str, Any]) -> dict[str, Any]:
+        effects = tuple(
+            effect.model_copy(update={"on": values.get(effect.name, effect.on)})
+            for effect in values["effects"]
         )
+        return {field: values[field] for field in Rules.model_fields} | {"effects": effects}
+
+    def notes(self, base: Rules, rules: Rules, settings: list[Setting]) -> Iterator[str]:
+        """Also a note for each "on" that was read as an option's usual value."""
+        for option, setting in {_option_of(setting): setting for setting in settings}.items():
+            if option and says_only_on(setting.value) and usual_value(option, rules.players):
+                yield tr(
+                    "{name} is only said to be on, so it has the usual value: {option}={value}.",
+                    name=setting.key,
+                    option=option,
+                    value=value_text(getattr(rules, option)),
+                )
+        yield from super().notes(base, rules, [each for each in settings if _option_of(each)])
+
+    def missing_need(self, rules: Rules, option: str) -> str | None:
+        if option not in Rules.model_fields:  # A declared effect needs no other rule.
+            return None
+        if option == "foul_clears" and not rules._has_fouls:
+            return tr("no finish is a foul")
+        if option == "reseat_every" and rules.reseat_by_place:
+            return tr("{option} is on", option="reseat_by_place")
+        if option == "opening_card_required":
+            leads = [rules.first_lead, rules.later_lead][: rules.games_per_set]
+            if all(lead in _LEADS_WITHOUT_A_CARD for lead in leads):
+                return tr("no card gives the lead (see first_lead and later_lead)")
+        return super().missing_need(rules, option)
+
+    def nearest_preset(self, rules: Rules) -> tuple[str, dict[str, Any]]:
+        """Any declared effects are among the changes as a mapping, as a record holds them."""
+        name, changes = super().nearest_preset(rules)
+        if rules.effects:
+            changes |= rules.model_dump(mode="json", include={"effects"})
+        return name, changes
+
+    def _set_arguments(self, rules: Rules, changes: dict[str, Any]) -> list[str]:
+        declarations = [declaration_text(effect) for effect in rules.effects]
+        return super()._set_arguments(rules, _without_effects(changes)) + declarations
+
+    def _as_options(self, rules: Rules, changes: dict[str, Any]) -> dict[str, Any]:
+        return _without_effects(changes) | {effect.name: effect.on for effect in rules.effects}
 
     def following(self, rules: Rules, changes: Mapping[str, Any]) -> dict[str, Any]:
         players = changes.get("players", rules.players)
@@ -262,6 +325,15 @@ class _Daifugo(RuleFamily[Rules]):
             step, lowest = steps.pop(), rules.points[-1]
             followers["points"] = tuple(lowest + step * n for n in reversed(range(players)))
         return followers
+
+
+def _option_of(setting: Setting) -> str | None:
+    """The built-in option that the setting names, if it names one."""
+    return option_by_spelling().get(folded(setting.key))
+
+
+def _without_effects(changes: dict[str, Any]) -> dict[str, Any]:
+    return {option: value for option, value in changes.items() if option != "effects"}
 
 
 DAIFUGO = _Daifugo(Rules, PRESETS)

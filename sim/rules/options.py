@@ -1,7 +1,9 @@
 """Every option, with its meaning. The defaults are the federation's rules."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
@@ -14,10 +16,14 @@ from pydantic import (
     model_validator,
 )
 
+from daifugo.sim.errors import shortened
 from daifugo.sim.language import tr
 from daifugo.sim.rules.effects import CATALOGUE, MAX_EFFECTS, MAX_GROUP, Effect
+from daifugo.sim.rules.folding import folded, plain
+from daifugo.sim.rules.vocabulary import RESERVED
 
 MAX_PLAYERS = 8
+MAX_NAME_LENGTH = 40
 MIN_HAND = 3
 RANKS_IN_SUIT = 13
 
@@ -235,7 +241,7 @@ class Rules(BaseModel):
     suit_lock: Annotated[
         Literal["off", "full", "partial"],
         About(
-            "縛り しばり スート縛り",
+            "縛り しばり スート縛り スートロック マーク縛り",
             "Two successive plays in the same suits fix them until the table clears; partial: any suits that they share",
             "同じスートが続くと、場が流れるまでそのスートしか出せない。partial（片縛り）なら共通のスートだけ縛る",
             on="full",
@@ -322,7 +328,7 @@ class Rules(BaseModel):
     rank_lock: Annotated[
         bool,
         About(
-            "数縛り 数しばり 連番縛り",
+            "数縛り 数しばり 連番縛り 数字縛り 階段縛り",
             "After two plays one step apart, each later one must be exactly one step stronger",
             "数字が1つ違いで続くと、場が流れるまで1つ強い数字しか出せない",
         ),
@@ -515,6 +521,7 @@ class Rules(BaseModel):
             "最強流し",
             "The joker pair, six of a kind and a sequence past the top clear the table at once",
             "ジョーカー2枚、6枚組、最強の先まで届く階段で、すぐに場が流れる",
+            needs="jokers",
         ),
     ] = False
     foul_clears: Annotated[
@@ -579,6 +586,21 @@ class Rules(BaseModel):
         if not isinstance(effects, Mapping):
             return effects
         return tuple(Effect.declared(name, keys) for name, keys in effects.items())
+
+    @field_validator("effects")
+    @classmethod
+    def _effects_make_sense(cls, effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+        names = [folded(effect.name) for effect in effects]
+        for effect in effects:
+            if problem := name_problem(effect.name):
+                raise UnplayableError("effects", problem)
+            if names.count(folded(effect.name)) > 1:
+                problem = tr("The effect {name} is declared twice. Rename one.", name=effect.name)
+                raise UnplayableError("effects", problem)
+            if fault := effect.fault():
+                problem = tr("In the effect {name}: {problem}", name=effect.name, problem=fault[1])
+                raise UnplayableError("effects", problem)
+        return effects
 
     @field_serializer("effects")
     def _effects_as_mapping(self, effects: tuple[Effect, ...]) -> dict[str, Any]:
@@ -676,6 +698,42 @@ def choices(option: str, model: type[BaseModel] = Rules) -> tuple[str, ...]:
 def about(option: str, model: type[BaseModel] = Rules) -> About:
     """The names and meaning of one of the model's options."""
     return next(note for note in model.model_fields[option].metadata if isinstance(note, About))
+
+
+@cache
+def option_by_spelling() -> dict[str, str]:
+    """Daifugo's options, by each of their English and Japanese names as `folded` gives it."""
+    return {
+        folded(name): option
+        for option in OPTIONS
+        for name in (option, *about(option).names.split())
+    }
+
+
+def name_problem(name: str) -> str | None:
+    """Why a declared effect cannot have this name, or None if it can."""
+    is_word = re.fullmatch(r"[^\W_][\w・-]*", name) and name == plain(name)
+    if not is_word or len(name) > MAX_NAME_LENGTH:
+        return tr(
+            "{name} cannot name an effect. Use up to {limit} letters, digits, _ and -, starting "
+            "with a letter or a digit, as in six_cut.",
+            name=shortened(name),
+            limit=MAX_NAME_LENGTH,
+        )
+    if option := option_by_spelling().get(folded(name)):
+        return tr(
+            "The name {name} is taken by the option {option}. Rename the effect, as in my_{name}, "
+            "or set that option.",
+            name=name,
+            option=option,
+        )
+    if folded(name) in RESERVED or folded(name) in dir(Rules):
+        return tr(
+            "The name {name} is taken: rules, columns or reports use it. Rename the effect, as in "
+            "my_{name}.",
+            name=name,
+        )
+    return None
 
 
 def is_on(value: object) -> bool:

@@ -1,7 +1,6 @@
 """Option names and values as people type them, for any model whose fields have an `About`."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple, get_origin
@@ -11,6 +10,8 @@ from pydantic import BaseModel
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import LANGUAGES, current_language, tr
 from daifugo.sim.numerals import as_float, as_integer
+from daifugo.sim.rules.folding import folded as folded
+from daifugo.sim.rules.folding import plain as plain
 from daifugo.sim.rules.options import Rules, about, choices
 
 _INTEGER_LIMIT = 10**18  # Anything smaller fits the engine's 64-bit integers.
@@ -28,10 +29,10 @@ _JAPANESE_CHOICES = {
     "seat": "席0",
     "heart_three": "ハートの3 ハート3",
     "club_three": "クラブの3 クラブ3",
-    "lowest_card": "最弱のカード",
-    "rotate": "順番",
+    "lowest_card": "最弱のカード 最弱",
+    "rotate": "順番 持ち回り",
     "no_jokers": "ジョーカー以外",
-    "weakest": "最弱",
+    "weakest": "最弱 最弱のカード",
     "diamond_three": "ダイヤの3 ダイヤ3",
     "simultaneous": "同時",
     "tribute_first": "献上が先",
@@ -39,14 +40,15 @@ _JAPANESE_CHOICES = {
     "declared": "宣言",
     "top": "最強側",
     "both": "両端",
-    "spade_three": "スペードの3",
+    "spade_three": "スペードの3 スペード3 スペ3",
     "spade_three_or_two": "スペードの3か2",
     "single": "単体のみ",
-    "any": "含む手すべて",
+    "any": "自由 任意",
     "late": "レイト",
     "early": "アーリー",
 }
-_PUNCTUATION = str.maketrans("“”„「」‘’−‐–—、", '"""""\'\'----,')
+# Where a choice means something else for one option, it has other names there.
+_JAPANESE_CHOICES_OF_OPTION = {("foul_joker", "any"): "含む手すべて"}
 _LIST = re.compile(
     r"""
       \[ ([^][]*) \]  # The entries may be in square brackets,
@@ -69,17 +71,6 @@ class Setting(NamedTuple):
         return InputError(f"{self.where}: {problem}" if self.where else str(problem))
 
 
-def plain(text: str) -> str:
-    """The text with full-width characters and typographers' punctuation in their ASCII forms."""
-    return unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
-
-
-def folded(name: str) -> str:
-    """The form in which names are compared, so that "Eight-Cut" equals eight_cut."""
-    unquoted = plain(name).strip().strip("\"'").strip()
-    return re.sub(r"[-_\s]+", "_", unquoted.casefold())
-
-
 def parse_setting(text: str, where: str) -> Setting:
     """Split `key=value`. `where` says where it was given, for errors."""
     key, equals, value = plain(text).partition("=")
@@ -98,9 +89,9 @@ def split_at_commas(text: str) -> list[str]:
     """Split the text at each comma that is not inside brackets."""
     pieces, depth = [""], 0
     for character in text:
-        if character in "([":
+        if character in "([{":
             depth += 1
-        elif character in ")]":
+        elif character in ")]}":
             depth -= 1
         if character == "," and depth == 0:
             pieces.append("")
@@ -164,6 +155,11 @@ def parse_switch(name: str, value: object) -> bool:
     return text in _ON
 
 
+def says_only_on(value: object) -> bool:
+    """Whether the value is a word for "on", and no number."""
+    return folded(str(value)) in _ON - {"1"}
+
+
 def parse_integer(name: str, value: object) -> int:
     """Read a whole number. `name` says what the value is for, for the error."""
     number = as_integer(plain(str(value)))
@@ -196,8 +192,7 @@ def _split_list(name: str, value: object) -> list[str]:
     if folded(text) in _OFF:
         return []
     match = _LIST.fullmatch(text)
-    says_only_on = folded(text) in _ON - {"1"}
-    if not match or says_only_on:
+    if not match or says_only_on(text):
         raise InputError(
             tr(
                 "{name} needs a list, such as [2, 1], not {value}.",
@@ -207,6 +202,10 @@ def _split_list(name: str, value: object) -> list[str]:
         )
     entries = "".join(match.groups(default="")).strip().removesuffix(",").strip()
     return re.split(r"\s*,\s*|\s+", entries) if entries else []
+
+
+def _japanese_names(option: str, choice: str) -> str:
+    return _JAPANESE_CHOICES_OF_OPTION.get((option, choice)) or _JAPANESE_CHOICES.get(choice, "")
 
 
 def _parse_choice(option: str, value: object, model: type[BaseModel]) -> str:
@@ -223,7 +222,7 @@ def _parse_choice(option: str, value: object, model: type[BaseModel]) -> str:
                 choices=", ".join(allowed),
             )
         )
-    spellings = {choice: _JAPANESE_CHOICES.get(choice, "") for choice in allowed}
+    spellings = {choice: _japanese_names(option, choice) for choice in allowed}
     return find_name(tr("value for {option}:", option=option), str(value), spellings)
 
 
@@ -247,8 +246,12 @@ def value_text(value: object) -> str:
 
 
 def option_name(option: str, model: type[BaseModel] = Rules) -> str:
-    """The option's name in the current language, such as miyako_ochi or 都落ち."""
-    return about(option, model).name if current_language() == "ja" else option
+    """The option's name in the current language, such as miyako_ochi or 都落ち.
+
+    A declared effect has the same name in both.
+    """
+    is_built_in = option in _japanese_option_names(model)
+    return about(option, model).name if is_built_in and current_language() == "ja" else option
 
 
 def value_name(option: str, value: object, model: type[BaseModel] = Rules) -> str:
@@ -259,6 +262,6 @@ def value_name(option: str, value: object, model: type[BaseModel] = Rules) -> st
     text = value_text(value)
     if current_language() != "ja":
         return text
-    if text in choices(option, model):
-        return _JAPANESE_CHOICES[text].split()[0]
+    if option in model.model_fields and text in choices(option, model):
+        return _japanese_names(option, text).split()[0]
     return {"true": "あり", "false": "なし", "[]": "なし"}.get(text, text)

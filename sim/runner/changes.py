@@ -17,7 +17,9 @@ def changes(stored: Manifest, asked: Manifest, default_rules: dict[str, Any]) ->
     old["rules"] = default_rules | old["rules"]
     if len(old["strategies"]) == len(new["strategies"]):
         old["strategies"] = list(map(_in_current_terms, old["strategies"], new["strategies"]))
-    return list(differences(old, new))
+    # The order of declaring is the order of the effects' columns, so it has to stay too.
+    orders = [{"effects": list(each["rules"].get("effects", ()))} for each in (old, new)]
+    return list(differences(old, new)) or list(differences(orders[0], orders[1], "rules"))
 
 
 def _in_current_terms(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

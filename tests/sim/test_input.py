@@ -72,7 +72,7 @@ def test_files_however_they_are_saved(tmp_path, saved):
         ("縛り=なし", {"suit_lock": "off"}),
         ("片縛り=あり", {"suit_lock": "partial"}),
         ("交換順=献上が先", {"exchange_order": "tribute_first"}),
-        ("激縛り=on", {"rank_lock": True}),
+        ("激縛り=on", {"strict_lock": True}),
         ("カード交換=なし", {"exchange": []}),
         ("exchange=3,2", {"exchange": [3, 2]}),
         ("exchange=［１］", {"exchange": [1]}),
@@ -87,7 +87,7 @@ def test_settings_as_people_type_them(cli, typed, clean):
 
 
 def test_every_japanese_name_finds_its_own_option():
-    for option, value in rules():
+    for option, value in rules().model_dump(exclude={"effects"}).items():
         for name in about(option).names.split():
             assert find_option(name, daifugo.Rules) == option
         assert rules(**{about(option).name: value}) == rules()
@@ -113,7 +113,7 @@ def test_a_printed_file_is_toml_and_loads_back(tmp_path_factory, seed):
         text := daifugo.rule_file(chosen), "utf-8"
     )
     assert rules(file) == chosen
-    assert tomllib.loads(text).items() >= chosen.model_dump(mode="json").items()
+    assert ({"effects": {}} | tomllib.loads(text)).items() >= chosen.model_dump(mode="json").items()
 
 
 @pytest.mark.parametrize("preset", daifugo.presets())
@@ -167,9 +167,9 @@ def test_a_printed_file_survives_japanese_powershell(cli, preset):
         ),
         ("blind_cards = 44", "line 1: blind_cards = 44 leaves a player fewer than 3 cards"),
         ("exchange = [14]", "line 1: exchange asks for 14 cards"),
-        ("exchange = あり", "line 1: exchange needs a list"),
+        ("points = あり", "line 1: points needs a list"),
         ("exchange = [2,,1]", "line 1: Each entry of exchange needs a whole number"),
-        ("階段革命 = あり", "line 1: sequence_revolution_min needs a whole number"),
+        ("革命枚数 = あり", "line 1: revolution_min needs a whole number"),
         (
             "foul_joker = on",
             "line 1: foul_joker is not just on or off. Choose from: off, single, any",

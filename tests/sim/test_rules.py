@@ -17,6 +17,7 @@ from helpers import seeds
 @pytest.mark.parametrize(
     ("preset", "players", "points", "exchange"),
     [
+        ("federation", 2, (2, 0), (1,)),
         ("federation", 3, (4, 2, 0), (1,)),
         ("federation", 6, (10, 8, 6, 4, 2, 0), (2, 1)),
         ("uecda", 8, (8, 7, 6, 5, 4, 3, 2, 1), (2, 1)),
@@ -32,8 +33,8 @@ def test_points_and_exchange_follow_the_players(preset, players, points, exchang
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"players": 9}, "players cannot be 9. It takes 3 to 8"),
-        ({"players": 2}, "players cannot be 2. It takes 3 to 8"),
+        ({"players": 9}, "players cannot be 9. It takes 2 to 8"),
+        ({"players": 1}, "players cannot be 1. It takes 2 to 8"),
         ({"players": 3.5}, "players needs a whole number"),
         ({"points": [3, 2, 1]}, "points has 3 entries, but there are 4 players"),
         ({"blind_cards": 43}, "this deck can spare 42"),
