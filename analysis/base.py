@@ -9,9 +9,7 @@ import pyarrow as pa
 
 from daifugo.analysis.estimates import Measurements, Tally
 from daifugo.analysis.figures import Figures
-from daifugo.analysis.render.names import (
-    rules_text,
-)
+from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.sets import Blocks, lineup_text
 from daifugo.sim.engine.events import all_events
@@ -126,7 +124,7 @@ class SetsAnalysis(Analysis):
                 seed=seed,
             )
         return [
-            (tr("Rules"), rules_text(self.rules)),
+            *rules_lines(self.rules, varied=self.design.get("vary", ())),
             (tr("Players"), self.players()),
             (tr("Sample"), sample),
         ]

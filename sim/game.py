@@ -251,8 +251,9 @@ class Game:
     ) -> None:
         """Make a play, or `"pass"`, for the seat to move. An illegal one changes nothing.
 
-        The keywords are the choices that 7渡し, 10捨て and Qボンバー ask for. Cards may be left out
-        when there is no choice.
+        The keywords are the choices that the actions give, discard and bomb ask for, as in 7渡し,
+        10捨て and Qボンバー. Cards may be left out when there is no choice. If the effect is
+        optional, leaving them out chooses none.
         """
         parsed, seat = parse_play(play), self.turn
         if seat is None:
@@ -317,9 +318,21 @@ class Game:
         asked, question = int(self._players[seat].asked), self._state.question
         if asked == NAME_RANK:
             return tr(
-                "{play} by seat {seat} needs named: a rank for each queen.",
+                "{play} by seat {seat} needs named: the ranks that everyone discards, "
+                "{count} in all.",
                 play=play_text(play),
                 seat=seat,
+                count=question.number,
+            )
+        if (fewest := self._players[seat].fewest) < question.number:
+            return tr(
+                "{play} by seat {seat} takes {keyword}: {fewest} to {most} of {cards}.",
+                play=play_text(play),
+                seat=seat,
+                keyword=_KEYWORDS[asked],
+                fewest=fewest,
+                most=question.number,
+                cards=cards_text(question.offered),
             )
         return tr(
             "{play} by seat {seat} needs {keyword}: {count} of {cards}.",
@@ -365,6 +378,13 @@ class Game:
             top=self.top,
             legal=listed,
         )
+
+    def _position(self) -> bytes:
+        """A key that two games under the same rules share if they can only go on alike."""
+        state: Any = np.asarray(self._sessions)["state"]
+        table = state["table"]
+        fields = [table[name] for name in table.dtype.names if name not in ("rules", "history")]
+        return b"".join(field.tobytes() for field in (state["hands"], *fields))
 
     def _must_pass(self) -> bool:
         """Whether a run would pass for the seat to move, without asking its strategy."""

@@ -1,5 +1,6 @@
 """What reports call places, options and rule sets, in the current language."""
 
+import re
 from collections.abc import Mapping
 
 from daifugo.sim.language import current_language
@@ -9,10 +10,11 @@ from daifugo.sim.rules.spelling import option_name, value_name
 
 
 def _japanese_title(place: int, players: int) -> str:
-    """A table of three has no 大富豪 or 大貧民."""
-    if players == 3:
-        return ("富豪", "平民", "貧民")[place - 1]
-    titles = {1: "大富豪", 2: "富豪", players - 1: "貧民", players: "大貧民"}
+    """A table of two or three has no 大富豪 or 大貧民."""
+    if players <= 3:
+        titles = {1: "富豪", players: "貧民"}
+    else:
+        titles = {1: "大富豪", 2: "富豪", players - 1: "貧民", players: "大貧民"}
     return titles.get(place, "平民")
 
 
@@ -50,5 +52,7 @@ def options_text(options: Mapping[str, object], players: int) -> str:
 
 def rules_text(rules: Rules) -> str:
     """A rule set as its nearest preset, and the options that differ from that preset."""
-    preset, bracket, changes = DAIFUGO.describe(rules).partition(" (")
-    return preset + bracket + _retitled(changes, rules.players)
+    # Only values are retitled, because the name of a user's effect may contain a title too.
+    return re.sub(
+        "=大(富豪|貧民)", lambda value: _retitled(value[0], rules.players), DAIFUGO.describe(rules)
+    )

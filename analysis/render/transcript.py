@@ -1,6 +1,6 @@
 """A game record as text for people to read, in the current language."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from daifugo.analysis.render.names import champion_title, options_text
@@ -39,12 +39,19 @@ def transcript(record: dict[str, Any]) -> str:
     return printable("\n".join(lines))
 
 
+def _own_effects(record: dict[str, Any]) -> Collection[str]:
+    """The names of the effects that the record's rules declare."""
+    return tuple(record.get("options", {}).get("effects", ()))
+
+
 def _heading(record: dict[str, Any]) -> str:
     heading = tr("Set {set}, game {game}", set=record["set"], game=record["game"])
     labels = []
     for key, value in record.get("label", {}).items():
         if key in Rules.model_fields:
             labels.append(options_text({key: value}, players=len(record["hands"])))
+        elif key in _own_effects(record):
+            labels.append(f"{key}={_label_value(value)}")
         elif key in _LABEL_KEYS:
             labels.append(tr(_LABEL_KEYS[key], value=_label_value(value)))
         else:
@@ -81,7 +88,9 @@ def _hands(record: dict[str, Any]) -> Iterator[str]:
         yield "    " + tr("holds  {cards}", cards=hand)
 
 
-def _event_text(event: str, players: int) -> str:
+def _event_text(event: str, players: int, own_effects: Collection[str]) -> str:
+    if event in own_effects:
+        return event
     if event in _DESCRIBED_EVENTS:
         return tr(_DESCRIBED_EVENTS[event], champion=champion_title(players))
     if current_language() == "ja" and event in _OPTION_OF_EVENT:
@@ -94,12 +103,12 @@ def _play_text(play: str) -> str:
 
 
 def _turns(record: dict[str, Any]) -> Iterator[str]:
-    players = len(record["hands"])
+    players, own_effects = len(record["hands"]), _own_effects(record)
     for number, turn in enumerate(record["turns"], 1):
         events = turn.get("events", [])
         if "lead" in events:
             yield ""  # A blank line starts each trick.
-        notes = [_event_text(event, players) for event in events if event != "lead"]
+        notes = [_event_text(event, players, own_effects) for event in events if event != "lead"]
         notes += [tr(choice, cards=turn[key]) for key, choice in _CHOICES.items() if key in turn]
         remarks = f"  ({'; '.join(notes)})" if notes else ""
         play = tr("Seat {seat}: {play}", seat=turn["seat"], play=_play_text(turn["play"]))

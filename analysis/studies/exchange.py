@@ -20,7 +20,7 @@ from daifugo.analysis.render.names import (
 from daifugo.analysis.render.page import IntervalChart, Section, Style, shown
 from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.sets import Blocks, per_set
-from daifugo.analysis.studies.outcomes import OnAndOff, later_games, points_range
+from daifugo.analysis.studies.outcomes import OnAndOff, later_games, points_range, reseating_notes
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import value_text
 
@@ -156,6 +156,7 @@ class Exchange(SetsAnalysis):
                 tr("Over whole sets"),
                 tr("Having an exchange changes place mobility by {mobility}.", mobility=mobility),
                 [_WHOLE_SETS.table(figures, self.rules.players)],
+                notes=reseating_notes(self.rules),
             ),
         ]
 

@@ -74,7 +74,7 @@ class FirstPlayer(SetsAnalysis):
         )
         if effects[0].estimate is None:
             note = tr("With one game a set, there are no places to give its worth by.")
-            lead = Section(title, answer, notes=[note])
+            lead = Section(title, answer, notes=[note, *self._opening_card_notes()])
         else:
             poorest, axis = (
                 shown(effects[-1], "change"),
@@ -87,11 +87,24 @@ class FirstPlayer(SetsAnalysis):
                 answer,
                 [figure_table(tr("Previous place"), place, {axis: (effects, "change")})],
                 [IntervalChart("lead_effect", axis, {"": rows}, "change", 0)],
+                self._opening_card_notes(),
             )
         observed = first_player.section(figures, self.arms[0])
         return [
             lead,
             replace(observed, title=tr("As the rules give the lead")),
+        ]
+
+    def _opening_card_notes(self) -> list[str]:
+        rules = self.rules
+        lead_rules = {rules.first_lead, rules.later_lead if rules.games_per_set > 1 else None}
+        if not (rules.opening_card_required and lead_rules & first_player.LEADING_CARDS.keys()):
+            return []
+        return [
+            tr(
+                "Only the holder of the card that gives the lead must open with it. In the "
+                "replays, any other leader is free to open with anything."
+            )
         ]
 
     def method(self, level: str) -> list[str]:

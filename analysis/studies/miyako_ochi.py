@@ -12,7 +12,7 @@ from daifugo.analysis.render.names import (
 )
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.sets import Blocks
-from daifugo.analysis.studies.outcomes import CHAMPION_STAYS, MOBILITY, OnAndOff
+from daifugo.analysis.studies.outcomes import CHAMPION_STAYS, MOBILITY, OnAndOff, reseating_notes
 from daifugo.analysis.topics import miyako_ochi
 from daifugo.sim.language import tr
 
@@ -61,6 +61,7 @@ class MiyakoOchi(SetsAnalysis):
                 ),
                 [self._paired.table(figures, self.rules.players)],
                 [IntervalChart("miyako_ochi_effect", axis, {"": rates}, "percent change", 0)],
+                reseating_notes(self.rules),
             ),
         ]
 

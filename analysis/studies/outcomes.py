@@ -179,6 +179,18 @@ LENGTH = SetOutcome(
 )
 
 
+def reseating_notes(rules: Rules) -> list[str]:
+    """What limits the pairing of whole sets, if the seats follow the places."""
+    if not rules.reseat_by_place:
+        return []
+    return [
+        tr(
+            "Seats follow places, so the two plays of a set may seat the players differently "
+            "after game 1."
+        )
+    ]
+
+
 @dataclass(frozen=True)
 class OnAndOff:
     """A rule's effect on whole sets: two arms that each carry their own places."""

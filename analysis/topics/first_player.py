@@ -7,9 +7,18 @@ from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.sets import Array, Sets, per_set
-from daifugo.sim.language import tr
+from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import ManifestArm
+
+# The lead rules that go with a card, and what a note calls that card.
+LEADING_CARDS = {
+    "diamond_three": translatable("D3"),
+    "spade_three": translatable("S3"),
+    "heart_three": translatable("H3"),
+    "club_three": translatable("C3"),
+    "lowest_card": translatable("the lowest one"),
+}
 
 
 def first_leader_wins(sets: Sets) -> Array:
@@ -39,8 +48,13 @@ def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
 def caveats(rules: Rules) -> list[str]:
     """Notes on what else, under these rules, is mixed in with the advantage of leading."""
     notes = []
-    if rules.first_lead == "diamond_three":
-        notes.append(tr("The lead goes with a card, D3, so this is the worth of both together."))
+    if card := LEADING_CARDS.get(rules.first_lead):
+        notes.append(
+            tr(
+                "The lead goes with a card, {card}, so this is the worth of both together.",
+                card=tr(card),
+            )
+        )
     if rules._cards_dealt % rules.players:
         notes.append(tr("The deal is uneven: some players hold one card more than others."))
     return notes

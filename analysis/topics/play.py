@@ -5,7 +5,7 @@ from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import Section, Style, shown
 from daifugo.analysis.render.tables import mixed_table
 from daifugo.analysis.sets import Sets, per_set
-from daifugo.sim.engine.events import EVENTS, all_events, counted_events
+from daifugo.sim.engine.events import EVENTS, Event, all_events, counted_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import LOCAL_RULES, about
 from daifugo.sim.runner.manifest import ManifestArm
@@ -34,6 +34,16 @@ def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
             figures.missing("events_per_game", event=event.name)
 
 
+def _row_name(event: Event) -> str:
+    if event not in EVENTS:  # A user's own effect has only the name that they gave it.
+        return tr("{name}, a game", name=event.name)
+    return tr(
+        "{english_name} ({game_name}), a game",
+        english_name=event.name.replace("_", " ").capitalize(),
+        game_name=about(event.option).name,
+    )
+
+
 def section(figures: Figures, arm: ManifestArm) -> Section:
     turns = shown(figures.one("turns_per_game"), "number")
     rows: dict[str, tuple[Figure, Style]] = {}
@@ -43,12 +53,7 @@ def section(figures: Figures, arm: ManifestArm) -> Section:
             "percent",
         )
     for event in counted_events(arm.rules):
-        game_name = about(event.option).name
-        english_name = event.name.replace("_", " ").capitalize()
-        name = tr(
-            "{english_name} ({game_name}), a game", english_name=english_name, game_name=game_name
-        )
-        rows[name] = figures.one("events_per_game", event=event.name), "number"
+        rows[_row_name(event)] = figures.one("events_per_game", event=event.name), "number"
     return Section(
         tr("Play"),
         tr("A game lasts {turns} turns, forced passes included.", turns=turns),

@@ -46,13 +46,14 @@ def summary(result: "RunResult", kept: bool = True) -> str:
 @record_option
 def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""
+    from daifugo.analysis.render.in_force import rules_lines
     from daifugo.analysis.sets import lineup_text
     from daifugo.experiments.simulate import play_simulation
-    from daifugo.sim.rules.loading import DAIFUGO
 
     result = play_simulation(**without_unused(arguments), progress=True)
     (arm,) = result.folder.manifest.arms
-    click.echo(printable(tr("Rules: {rules}", rules=DAIFUGO.describe(arm.rules))))
+    for heading, text in rules_lines(arm.rules):
+        click.echo(printable(f"{heading}: {text}"))
     click.echo(printable(tr("Players: {players}", players=lineup_text(arm.lineup))))
     click.echo(summary(result))
     command = command_line(["daifugo", "report", result.folder.argument])

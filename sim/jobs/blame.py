@@ -47,7 +47,7 @@ def blame(
         fault = tr("Strategy {spec} raised {exception}.", spec=spec, exception=exception)
     else:
         fault = _illegal_answer(session, player.asked, spec)
-    sentences = [fault, _situation(session, player.asked), _likely_fix(cause)]
+    sentences = [fault, _situation(session, player), _likely_fix(cause)]
     return StrategyError(" ".join(filter(None, sentences)))
 
 
@@ -69,9 +69,9 @@ def _illegal_answer(session: Session, asked: int, spec: str) -> str:
     return tr("Strategy {spec} chose illegally: {answer}.", spec=spec, answer=choice_text(answer))
 
 
-def _situation(session: Session, asked: int) -> str:
+def _situation(session: Session, player: Player) -> str:
     state, table, question = session.state, session.state.table, session.state.question
-    seat = int(question.seat)
+    seat, asked = int(question.seat), player.asked
     facts = {
         "set": session.set,
         "game": table.game,
@@ -93,10 +93,14 @@ def _situation(session: Session, asked: int) -> str:
             "It was in set {set}, game {game}, seat {seat}, to name a rank, holding {hand}.",
             **facts,
         )
+    if player.fewest < question.number:
+        number = tr("{low} to {high}", low=player.fewest, high=question.number)
+    else:
+        number = str(question.number)
     return tr(
         "It was in set {set}, game {game}, seat {seat}, to choose {number} of {offered} "
         "({question}), holding {hand}.",
-        number=question.number,
+        number=number,
         offered=cards_text(question.offered),
         question=QUESTIONS[asked],
         **facts,

@@ -17,7 +17,7 @@ MAX_LINE_LENGTH = 4_000_000
 class RecordedTurn(BaseModel):
     """One turn of a record, with its cards as text."""
 
-    seat: int
+    seat: int | None = None
     play: str
     legal: list[str] | None = None
     passed_on: str | None = None
@@ -36,6 +36,7 @@ class Record(BaseModel):
     hands: list[str]
     first: int
     turns: list[RecordedTurn]
+    forced_passes: bool | None = None  # If this is false, `turns` may leave them out.
     finish: list[int] | None = None
     fouled: list[int] | None = None
     fell: int | None = None
@@ -103,6 +104,7 @@ def _explain_key(keys: tuple[int | str, ...], error_type: str) -> str:
         return tr("{key} is missing. Add it.", key=keys[0])
     kinds = {
         "int": tr("a valid integer"),
+        "bool": tr("true or false"),
         "finite": tr("a finite number"),
         "string": tr("a valid string"),
         "list": tr("a valid list"),

@@ -1,10 +1,14 @@
 """Check game records against the engine."""
 
+import copy
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from daifugo.sim.engine.plays import PASS
 from daifugo.sim.errors import InputError
 from daifugo.sim.game import AgainstRulesError, Game
 from daifugo.sim.language import tr
@@ -47,11 +51,14 @@ def verify(file: str | os.PathLike[str]) -> Verdict:
         games += 1
         turn_number = None
         try:
-            game = start_of(record)
+            # Where forced passes are left out, the turns so far can have several readings.
+            readings = [start_of(record)]
             for turn_number, turn in enumerate(record.turns, 1):  # noqa: B007
-                follow(game, turn)
+                if record.forced_passes is False:
+                    readings = [each for game in readings for each in _where_it_fits(game, turn)]
+                readings = _those_that_allow(partial(follow, turn=turn), readings)
             turn_number = None
-            _check_result(game, record)
+            _those_that_allow(partial(_check_result, record=record), readings)
         except AgainstRulesError as error:
             failures.append(Failure(line, turn_number, str(error)))
         except InputError as error:
@@ -61,6 +68,37 @@ def verify(file: str | os.PathLike[str]) -> Verdict:
     return Verdict(games, tuple(failures))
 
 
+def _where_it_fits(game: Game, turn: RecordedTurn) -> list[Game]:
+    """Make the forced passes that may be missing before a turn, and give each point it may be at.
+
+    There are several only for a pass with no seat, which may be a forced one or a chosen one.
+    """
+    is_pass, forced = parse_play(turn.play) == PASS, []
+    while game.legal() == ["pass"]:
+        if is_pass and turn.seat == game.turn:
+            break
+        if is_pass and turn.seat is None:
+            forced.append(copy.copy(game))
+        game.play("pass")
+    return [game, *forced]
+
+
+def _those_that_allow(step: Callable[[Game], None], readings: list[Game]) -> list[Game]:
+    """The distinct readings after a step. If none allows it, this raises the first one's fault."""
+    allowing, faults = [], []
+    for game in readings:
+        try:
+            step(game)
+            allowing.append(game)
+        except AgainstRulesError as fault:
+            faults.append(fault)
+    if not allowing:
+        raise faults[0]
+    if len(allowing) == 1:
+        return allowing
+    return list({game._position(): game for game in allowing}.values())
+
+
 def start_of(record: Record) -> Game:
     """The game before its first turn. The deal and the exchange are checked, if recorded."""
     rules = DAIFUGO.change(DAIFUGO.preset(record.rules), record.options)
@@ -68,11 +106,14 @@ def start_of(record: Record) -> Game:
         return Game(rules, hands=record.hands, previous=record.previous, first=record.first)
 
     hands = [cards_text(parse_cards(hand)) for hand in record.hands]
+    # A record does not say who led the game before, so a lead that rotates is taken on trust.
+    lead_rotates = rules.later_lead == "rotate" and record.previous is not None
+    first = record.first if lead_rotates else None
     if record.gave is None and record.previous is not None:  # The exchange cannot be checked.
-        game = Game(rules, hands=hands, previous=record.previous)
+        game = Game(rules, hands=hands, previous=record.previous, first=first)
     else:
         gave = [""] * rules.players if record.gave is None else record.gave
-        game = Game(rules, hands=record.dealt, previous=record.previous, gave=gave)
+        game = Game(rules, hands=record.dealt, previous=record.previous, gave=gave, first=first)
     if hands != game.hands:
         raise AgainstRulesError(
             tr("After the exchange the hands should be {hands}.", hands=game.hands)
@@ -88,7 +129,7 @@ def follow(game: Game, turn: RecordedTurn) -> None:
     """Check a recorded turn, and play it."""
     if game.over:
         raise AgainstRulesError(tr("The game is already over."))
-    if turn.seat != game.turn:
+    if turn.seat not in (None, game.turn):
         raise AgainstRulesError(
             tr("It is seat {seat}'s turn, not seat {claimed}'s.", seat=game.turn, claimed=turn.seat)
         )

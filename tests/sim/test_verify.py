@@ -12,7 +12,13 @@ with gzip.open(RECORDS / "presets.jsonl.gz") as file:
 
 
 @pytest.mark.parametrize(
-    ("name", "games"), [("corners.jsonl", 28), ("presets.jsonl.gz", 43), ("uecda.jsonl.gz", 44)]
+    ("name", "games"),
+    [
+        ("corners.jsonl", 28),
+        ("presets.jsonl.gz", 43),
+        ("uecda.jsonl.gz", 44),
+        ("variants.jsonl", 12),
+    ],
 )
 def test_outside_records_hold(cli, name, games):
     assert cli("verify", RECORDS / name).stdout == f"All {games} records hold.\n"

@@ -1,0 +1,98 @@
+"""The rules in force, spelt out, so that nobody inherits one from a preset without knowing."""
+
+from collections.abc import Collection, Iterator
+
+from daifugo.analysis.render.names import rules_text, value_label
+from daifugo.sim.language import current_language, tr, translatable
+from daifugo.sim.rules.effects import Action, Effect
+from daifugo.sim.rules.options import OPTIONS, Rules, about, is_on
+
+# These shape the table and the set, and the rest of a report shows them.
+_NEVER_LISTED = {"players", "suits", "games_per_set", "points", "last_game_bonus"}
+# These are fine points that always have some value, and are listed only when it is unusual.
+_LISTED_IF_CHANGED = {
+    "deal_from",
+    "first_lead",
+    "later_lead",
+    "exchange_order",
+    "sequence_overlap",
+    "joker_reading",
+    "joker_past_end",
+    "revolution_min",
+    "tribute",
+    "return_cards",
+    "sequence_min",
+}
+_ACTIONS: dict[Action, str] = {
+    "clear": translatable("clears the table"),
+    "beat_any": translatable("beats anything"),
+    "revolution": translatable("makes a revolution"),
+    "last_revolution": translatable("makes the game's last revolution"),
+    "back": translatable("reverses the order until the table clears"),
+    "reverse": translatable("reverses the direction of play"),
+    "skip": translatable("skips players"),
+    "give": translatable("gives cards"),
+    "discard": translatable("discards cards"),
+    "bomb": translatable("names ranks that all discard"),
+    "foul": translatable("is a foul to finish with"),
+    "go_out": translatable("goes out at once"),
+}
+
+
+def rules_lines(rules: Rules, varied: Collection[str] = ()) -> list[tuple[str, str]]:
+    """Headings with their text: the rule set's name, its rules, and the user's own effects.
+
+    The options in `varied` have no one value, so they are not listed as in force.
+    """
+    in_force = [_rule_text(rules, option) for option in _listed(rules) if option not in varied]
+    in_force += [effect.name for effect in rules.effects if effect.on and effect.name not in varied]
+    own = [_effect_text(effect) for effect in rules.effects if effect.on or effect.name in varied]
+    lines = {
+        tr("Rules"): rules_text(rules),
+        tr("In force"): ", ".join(in_force),
+        tr("Own effects"): "; ".join(own),
+    }
+    return [(heading, text) for heading, text in lines.items() if text]
+
+
+def _listed(rules: Rules) -> Iterator[str]:
+    for option in OPTIONS:
+        value = getattr(rules, option)
+        is_usual = option in _LISTED_IF_CHANGED and value == Rules.model_fields[option].default
+        can_matter = all(_is_met(rules, need) for need in about(option).needs.split())
+        if is_on(value) and can_matter and not is_usual and option not in _NEVER_LISTED:
+            yield option
+
+
+def _is_met(rules: Rules, need: str) -> bool:
+    return rules.games_per_set > 1 if need == "games_per_set" else is_on(getattr(rules, need))
+
+
+def _rule_text(rules: Rules, option: str) -> str:
+    """Such as `eight_cut (8切り)` or `jokers=2 (ジョーカー)`, or in Japanese `ジョーカー=2`."""
+    value, game_name = getattr(rules, option), about(option).name
+    setting = "" if value is True else f"={value_label(option, value, rules.players)}"
+    if current_language() == "ja":
+        return game_name + setting
+    return f"{option}{setting} ({game_name})"
+
+
+def _effect_text(effect: Effect) -> str:
+    """Such as `six_cut (rank 6, size 1: clears the table)`."""
+    conditions = {
+        tr("rank {ranks}", ranks="/".join(effect.ranks).replace("T", "10")): effect.ranks,
+        tr("size {sizes}", sizes="/".join(map(str, effect.sizes))): effect.sizes,
+        tr("no joker"): effect.natural,
+        tr("on an equal rank"): effect.follows == "equal",
+        tr("sequences too"): effect.sequences is True,
+        tr("not sequences"): effect.sequences is False,
+    }
+    manners = {
+        tr("once"): effect.times == "once",
+        tr("jokers not counted"): effect.times == "naturals",
+        tr("optional"): effect.optional,
+    }
+    trigger = [text for text, applies in conditions.items() if applies]
+    actions = [tr(_ACTIONS[action]) for action in effect.action]
+    actions += [text for text, applies in manners.items() if applies]
+    return f"{effect.name} ({', '.join(trigger) or tr('any play')}: {', '.join(actions)})"
