@@ -30,6 +30,7 @@ from daifugo.sim.language import tr
 from daifugo.sim.records.notation import (
     NOT_A_PLAY,
     cards_text,
+    named_text,
     parse_cards,
     parse_play,
     parse_ranks,
@@ -316,13 +317,14 @@ class Game:
     def _choice_needed(self, play: int, seat: int) -> str:
         """Explain the question whose answer the engine has just refused."""
         asked, question = int(self._players[seat].asked), self._state.question
-        if asked == NAME_RANK:
+        if asked == NAME_RANK:  # The question counts only the ranks that are still to be named.
+            named = named_text(int(self._table.history[self._table.history_size - 1].named))
             return tr(
                 "{play} by seat {seat} needs named: the ranks that everyone discards, "
                 "{count} in all.",
                 play=play_text(play),
                 seat=seat,
-                count=question.number,
+                count=len(named.split()) + question.number,
             )
         if (fewest := self._players[seat].fewest) < question.number:
             return tr(
