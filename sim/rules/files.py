@@ -13,7 +13,7 @@ from daifugo.sim.errors import InputError, file_and_line
 from daifugo.sim.language import tr
 from daifugo.sim.numerals import AMBIGUOUS_NUMBER
 from daifugo.sim.rules.declarations import KEYS, is_declaration
-from daifugo.sim.rules.options import option_by_spelling
+from daifugo.sim.rules.options import name_problem, option_by_spelling
 from daifugo.sim.rules.spelling import Setting, folded, parse_setting, plain
 from daifugo.sim.rules.vocabulary import BASE_KEYS, SHORTHANDS
 from daifugo.sim.textfile import read_text
@@ -64,6 +64,8 @@ def _table_name(heading: str, where: str) -> str:
                 where=where,
             )
         )
+    if name.count(".") > 1:
+        raise InputError(f"{where}: {name_problem(name.partition('.')[2])}")
     return name
 
 
@@ -78,6 +80,7 @@ def _in_table(setting: Setting, table: str) -> Setting:
         return setting
     name = folded(setting.key)
     is_option = name in option_by_spelling() or name in SHORTHANDS or name in BASE_KEYS
+    is_option |= name == folded(table.partition(".")[2])  # An effect's name is an option too.
     is_key = any(name in (key, *others.split()) for key, others in KEYS.items())
     declares_effect = "." not in table and str(setting.value).startswith("{")
     if (is_option and not is_key and not declares_effect) or is_declaration(setting.key):

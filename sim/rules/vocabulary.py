@@ -45,6 +45,7 @@ _EVENTS = "lead lock counter out foul pass"
 _COLUMNS = "set arm game turns leader toppled_by seat place finish dealt gave hand record"
 _REPORT_KEYS = """
     option value baseline outcome challenger field player strategy cell event rule
-    metric by estimate low high level denominator units family quantity self
+    other_option other_value other_baseline
+    metric by estimate low high level denominator units
 """
 RESERVED = {*BASE_KEYS, *EFFECTS_KEYS, *SHORTHANDS, *f"{_EVENTS} {_COLUMNS} {_REPORT_KEYS}".split()}

@@ -1,12 +1,12 @@
 """Every command that is printed runs, and gives the same rows."""
 
-import json
 import random
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+import tomlkit
 
 import daifugo
 from daifugo.sim.rules.sampling import random_rules
@@ -48,8 +48,7 @@ def rows(folder):
 
 
 def write_rules(name, options):
-    lines = (f"{option} = {json.dumps(value)}\n" for option, value in options.items())
-    Path(name).write_text("".join(lines), "utf-8")
+    Path(name).write_text(tomlkit.dumps(options), "utf-8")
     return ["--rules", name]
 
 
@@ -61,6 +60,7 @@ def any_command(kind, rng, name):
 
     chosen = daifugo.rules(random_rules(rng), games_per_set=2, blind_cards=0, exchange=[1])
     words = write_rules(f"{name}.toml", chosen.model_dump(mode="json"))
+    words += ["--set", "効果.6切り={数字=6,10,動作=渡す,任意=あり}", "--set", "6切り=なし"]
     words += ["--set", "last_game_bonus=5", *["--record"] * rng.randrange(2)]
     Path(f"{name}.py").write_text(STRATEGY, "utf-8")
     mine = f"{name}.py:mine:nth=-1"
@@ -128,6 +128,16 @@ def test_a_sweep_of_what_its_rule_file_sets(cli, monkeypatch, in_file, varied):
     for option, values in varied.items():
         words += ["--vary", f"{option}={','.join(map(value_text, values))}"]
     check_printed_commands(cli, monkeypatch, words, "run")
+
+
+@pytest.mark.parametrize("mode", [[], ["--one-at-a-time"]])
+def test_a_sweep_of_a_declared_effect_needs_no_file(cli, monkeypatch, mode):
+    declared = {"effects": {"6切り": {"ranks": ["6"], "action": "clear", "on": False}}}
+    words = ["sweep", *write_rules("mine.toml", declared), "--strategy", "greedy", "--seed", 1]
+    check_printed_commands(cli, monkeypatch, [*words, "--vary", "6切り=なし,あり", *mode], "run")
+    assert "mine.toml" not in daifugo.load("run").manifest["arguments"]
+    counts = rows("run").groupby("arm")["6切り_count"].sum()
+    assert counts[0] == 0 < counts[1]
 
 
 @pytest.mark.parametrize(

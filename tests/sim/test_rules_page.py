@@ -3,12 +3,12 @@
 import pytest
 
 import daifugo
-from daifugo.sim.rules.options import LOCAL_RULES, about, allowed_values
+from daifugo.sim.rules.declarations import ACTION_NAMES, KEYS
+from daifugo.sim.rules.options import LOCAL_RULES, OPTIONS, about, allowed_values
 from daifugo.sim.rules.presets import PRESETS
 from daifugo.sim.rules.spelling import value_text
 from helpers import ROOT
 
-OPTIONS = list(daifugo.Rules.model_fields)
 CORE = OPTIONS[: -len(LOCAL_RULES)]
 
 
@@ -49,3 +49,10 @@ def test_a_table_has_the_codes_rows_and_no_other(rows):
     assert documented(PAGE, rows) == rows, "\n".join(rows)
     stale = PAGE.replace(rows[-1], f"{rows[-1]}\n| `gone` | An option that was removed |")
     assert documented(stale, rows) != rows
+
+
+@pytest.mark.parametrize(("corner", "names"), [("Key", KEYS), ("Action", ACTION_NAMES)])
+def test_the_how_to_lists_every_key_and_action(corner, names):
+    page = (ROOT / "docs" / "house-rules.md").read_text(encoding="utf-8")
+    listed = [row.split(" | ")[:2] for row in documented(page, [f"| {corner} |"])[2:]]
+    assert listed == [[f"| `{name}`", others.split()[0]] for name, others in names.items()]
