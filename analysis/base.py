@@ -108,6 +108,10 @@ class SetsAnalysis(Analysis):
     def players(self) -> str:
         return lineup_text(self.arms[0].lineup)
 
+    def varied_options(self) -> set[str]:
+        """The options for which the report as a whole has no one value."""
+        return set()
+
     def setting(self, units: int) -> list[tuple[str, str]]:
         games, seed = units * self.manifest.rows_per_block, self.manifest.seed
         if len(self.arms) == 1:
@@ -124,7 +128,7 @@ class SetsAnalysis(Analysis):
                 seed=seed,
             )
         return [
-            *rules_lines(self.rules, varied=self.design.get("vary", ())),
+            *rules_lines(self.rules, self.varied_options()),
             (tr("Players"), self.players()),
             (tr("Sample"), sample),
         ]

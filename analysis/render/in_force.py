@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from daifugo.analysis.render.names import rules_text, value_label
 from daifugo.sim.language import current_language, tr, translatable
 from daifugo.sim.rules.effects import Action, Effect
+from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import OPTIONS, Rules, about, is_on
 
 # These shape the table and the set, and the rest of a report shows them.
@@ -59,13 +60,9 @@ def _listed(rules: Rules) -> Iterator[str]:
     for option in OPTIONS:
         value = getattr(rules, option)
         is_usual = option in _LISTED_IF_CHANGED and value == Rules.model_fields[option].default
-        can_matter = all(_is_met(rules, need) for need in about(option).needs.split())
+        can_matter = DAIFUGO.missing_need(rules, option) is None
         if is_on(value) and can_matter and not is_usual and option not in _NEVER_LISTED:
             yield option
-
-
-def _is_met(rules: Rules, need: str) -> bool:
-    return rules.games_per_set > 1 if need == "games_per_set" else is_on(getattr(rules, need))
 
 
 def _rule_text(rules: Rules, option: str) -> str:

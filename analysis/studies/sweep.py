@@ -228,6 +228,10 @@ class Sweep(SetsAnalysis):
         challenger = self._challenges[0].label["challenger"]
         return tr("{field}, challenged by {challenger}", field=field, challenger=challenger)
 
+    def varied_options(self) -> set[str]:
+        """Those asked for, and any that follow them, as the exchange follows the players."""
+        return set(self.design["vary"]).union(*(cell.options for cell in self._cells))
+
     def sections(self, figures: Figures) -> list[Section]:
         return [self._section(figures, outcome) for outcome in self._outcomes]
 
