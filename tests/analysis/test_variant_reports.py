@@ -39,7 +39,6 @@ def test_two_players_with_their_own_effect(cli, tmp_path, command):
     assert "大富豪切り (rank 6, size 1: clears the table)" in flowing(run)
     japanese = flowing(run, "ja")
     assert "大富豪切り (数字 6, 1枚: 場が流れる)" in japanese
-    assert ("(カード交換)" in flowing(run)) == (command[0] != "sweep")  # It follows the players.
     if command[0] == "sweep":
         labels = run.plots()["turns_per_game"].axes[0].get_yticklabels()
         assert labels[0].get_text() == "大富豪切り false → true"
@@ -103,3 +102,10 @@ def test_replays_keep_the_real_seats_and_the_rotating_lead(tmp_path):
     real = games[games.arm == 0][columns].to_numpy()
     for arm in range(2, games.arm.max() + 1):
         assert (games[games.arm == arm][columns].to_numpy() == real).all()
+
+
+def test_a_sweep_lists_only_the_rules_that_every_cell_has(cli):
+    cli("sweep", "--strategy", "greedy", "--vary", "players=2,4", "--vary", "jokers=0,2", *CHEAP)
+    text = flowing(daifugo.load("run"))
+    assert "(8切り)" in text and "(ジョーカー)" not in text
+    assert "(カード交換)" not in text  # Two players exchange one card, and four players more.
