@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
@@ -154,6 +154,9 @@ def _path(key: str) -> list[str]:
 def _declarations(setting: Setting) -> Iterator[tuple[str, list[tuple[str, object]], bool]]:
     """Each effect that a setting names, with its keys, and whether it is declared whole."""
     match _path(setting.key)[1:]:
+        case [] if _are_effects(setting.value):
+            for effect in setting.value:
+                yield effect.name, list(effect.declaration().items()), True
         case []:
             for name, keys in _table(setting.value, setting):
                 yield unquoted(name), _table(keys, setting), True
@@ -161,6 +164,11 @@ def _declarations(setting: Setting) -> Iterator[tuple[str, list[tuple[str, objec
             yield name, _table(setting.value, setting), True
         case [name, key]:
             yield name, [(key, setting.value)], False
+
+
+def _are_effects(value: object) -> TypeGuard[Iterable[Effect]]:
+    """Whether the value is like the attribute `effects` of other rules."""
+    return isinstance(value, tuple | list) and all(isinstance(each, Effect) for each in value)
 
 
 def _table(value: object, setting: Setting) -> list[tuple[str, object]]:

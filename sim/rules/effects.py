@@ -50,7 +50,7 @@ class Effect(BaseModel):
     @classmethod
     def declared(cls, name: str, keys: Mapping[str, Any]) -> Self:
         """The effect whose `declaration` this is."""
-        values = {
+        values: dict[str, Any] = {
             key: tuple(each) if isinstance(each, list) else each for key, each in keys.items()
         }
         if isinstance(values.get("action"), str):

@@ -64,7 +64,7 @@ def unknown_rule(key: str, declared: Iterable[str]) -> InputError:
     if nearest and _is_typo(wanted, nearest[0]):
         hint = tr("Did you mean {nearest}?", nearest=repr(by_folded[nearest[0]]))
     elif nearest:
-        hint = tr("The nearest names are {names}.", names=", ".join(by_folded[n] for n in nearest))
+        hint = tr("Similar names: {names}.", names=", ".join(by_folded[n] for n in nearest))
     else:
         hint = tr("`daifugo rules federation` lists the options.")
     return InputError(

@@ -71,6 +71,8 @@ def test_options_add_to_a_files_effects_and_change_them(load):
     other = {"ranks": ["4"], "action": "skip"}
     both = load(TABLE, effects={"other": other}, six_cut=False)
     assert both == Rules(effects={"six_cut": SIX_CUT | {"on": False}, "other": other})
+    assert rules(**dict(both)) == both
+    assert rules(**dict(rules("house"))) == rules("house")
     assert rules(both, **{"Six-Cut": "あり"}).six_cut
     assert load(TABLE, effects={"six_cut": other}) == Rules(effects={"six_cut": other})
     changed = load(TABLE, **{"effects.six_cut.ranks": 5})
@@ -139,7 +141,7 @@ def test_each_printed_declaration_pastes_as_its_options_twin(cli, load):
         ("decks = 2", 1, "decks is not supported"),
         ("反則上がり = あり", 1, "can only be switched off"),
         ("7付け = あり", 1, "can be declared as an effect"),
-        ("6スキップ = あり", 1, "The nearest names are Kスキップ, 5スキップ"),
+        ("6スキップ = あり", 1, "Similar names: Kスキップ, 5スキップ"),
     ],
     ids=lambda value: str(value)[-20:],
 )
