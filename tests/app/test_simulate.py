@@ -55,7 +55,7 @@ def test_every_column_and_manifest_key_is_documented():
     switches = {
         k: True for k, field in daifugo.Rules.model_fields.items() if field.annotation is bool
     }
-    run = daifugo.simulate(games=4, options=switches, record=True)
+    run = daifugo.simulate(games=4, options={**switches, "first_lead": "lowest_card"}, record=True)
     names = [re.sub(r"_\d$", "_P", column) for column in run.games()]
     names += [
         *run.players(),
