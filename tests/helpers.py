@@ -35,6 +35,17 @@ def stacked_hands(rules, rng):
     return [cards[start:stop] for start, stop in pairwise(cuts)]
 
 
+def played(options, hands, *turns, previous=None):
+    """A turn is a play, or a play and its choices."""
+    game = daifugo.Game(
+        daifugo.rules(**options), hands=hands.split("|"), previous=previous, first=0
+    )
+    for turn in turns:
+        play, choices = (turn, {}) if isinstance(turn, str) else turn
+        game.play(play, **choices)
+    return game
+
+
 def python(*words, cwd=None, check=True, **environment):
     """Run Python in a process of its own."""
     result = subprocess.run(

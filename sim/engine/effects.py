@@ -21,6 +21,7 @@ from daifugo.sim.engine.events import (
     DOWN_NUMBER,
     EIGHT_CUT,
     EQUAL_RANK,
+    FOUR_STOP,
     LEAD,
     LOCK,
     RANK_LOCK,
@@ -107,10 +108,9 @@ def core_events(table: Table, play: Play) -> int:
 @subroutine
 def _local_events(table: Table, play: Play) -> int:
     rules, events, of_any_answer = table.rules, own_events(table, play), table.bar.events
-    if (
-        events & rules.triggers.beat_any
-    ):  # It overrides the table, so it neither counters nor locks.
-        events |= of_any_answer & LEAD
+    if events & rules.triggers.beat_any:
+        # It overrides the table, so it neither counters nor locks. Two 4s still stop an 8.
+        events |= of_any_answer & (LEAD | FOUR_STOP)
     elif of_any_answer:  # A lead, a counter and 4止め are not compared with the top play.
         events |= of_any_answer
     elif rank_of(play) != NO_RANK:

@@ -198,7 +198,7 @@ def _write_effects(book: Rulebook, rules: Rules) -> None:
             book.group_events[in_python(group_index)(rank, size, natural)] = events
 
     book.has_local_rules = (
-        bool(triggers.acting | triggers.beat_any | triggers.equal_only)
+        bool(triggers.acting | triggers.beat_any | triggers.equal_only | triggers.foul)
         or rules.suit_lock == "partial"
         or any(getattr(rules, option) for option in _CHANGE_FOLLOWING)
     )

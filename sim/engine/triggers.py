@@ -45,6 +45,7 @@ class Triggers:
     # What follows from the actions.
     acting: int  # These have work for actions.py.
     only_back: int  # These do nothing while the order is already backed, and so do not fire.
+    only_foul: int  # These are listed and counted only when their play is a foul finish.
     only_revolution: int  # These do not fire once no more revolutions can happen.
 
 
@@ -69,6 +70,7 @@ def write_triggers(triggers: Triggers, rules: Rules) -> None:
             "optional": effect.optional,
             "acting": bool(actions - {"clear", "beat_any", "revolution", "back", "foul"}),
             "only_back": actions == {"back"},
+            "only_foul": actions == {"foul"},
             "only_revolution": actions <= {"revolution", "last_revolution"},
         }
         for name, is_member in sets.items():

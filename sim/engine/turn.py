@@ -79,6 +79,8 @@ def _make_play(state: State, play: Play, auto_pass: bool, local_rules: bool) -> 
         foul = foul or (state.hands[seat] == 0 and is_declared_foul(table, events))
     else:
         skipped, emptied = 0, is_last_play << seat
+    if local_rules and not foul:
+        latest_entry(table).events &= ~table.rules.triggers.only_foul
 
     # 3 to 5. Players with no cards go out, the champion may fall, and the game may end.
     if emptied:

@@ -79,9 +79,8 @@ def in_sequences(view: View, cards: Cards) -> Cards:
         return 0
     if view.rules.sequence_min != 3:
         return _in_runs_of_any_length(naturals(cards), view.rules.sequence_min)
-    return _in_runs(
-        naturals(cards), 3
-    )  # With the length a constant, the compiler unrolls its loops.
+    # With the length a constant, the compiler unrolls its loops.
+    return _in_runs(naturals(cards), 3)
 
 
 @subroutine

@@ -165,6 +165,11 @@ class View(Handle):
         return _table(self).rules.triggers.give != 0
 
     @property
+    def may_go_out_early(self) -> bool:
+        """Whether these rules let some play discard the rest of a hand, as ラッキーセブン does."""
+        return _table(self).rules.triggers.go_out != 0
+
+    @property
     def counter_card(self) -> Cards:
         """The card that now beats a lone joker, or 0 if none does."""
         return bar.counter_card(_table(self))

@@ -32,8 +32,9 @@ ENDGAME_RANKS = 4
 @compiled
 def candidate_plays(view: View) -> Array[Play]:
     """The legal plays that are worth scoring, with the pass last if it is legal."""
-    if view.rules.limits_leads and view.leading:
-        return view.legal_plays()  # The usual candidates might all be forbidden.
+    if (view.rules.limits_leads and view.leading) or view.may_go_out_early:
+        # The usual candidates might all be forbidden, or miss a play that wins at once.
+        return view.legal_plays()
     plays = view.legal_plays_of(_candidate_cards(view))
     hand = view.hand
     if count_ranks(hand, 1) <= 1:

@@ -88,8 +88,8 @@ def score_play(
     """
     hand = view.hand
     hand_after = without(hand, play)
-    if hand_after == 0:
-        return 0.0 if view.would_foul(play) else DECISIVE  # `foul_cost` charges for a foul.
+    if hand_after == 0 or (view.may_go_out_early and view.would_go_out(play)):
+        return 0.0 if view.would_foul_out(play) else DECISIVE  # `foul_cost` charges for a foul.
 
     # 1. The play changes the hand, and a revolution changes the strength of what is left.
     score = gain_from_shedding(view, weights, beliefs, hand, plays_saved, cards_of(play))

@@ -58,6 +58,9 @@ def play_logit(
 def obvious_play(view: View, plays: Array[Play]) -> Play:
     """A play that needs no network: one that goes out validly, or the only one. Else NO_PLAY."""
     for play in plays:
-        if count(play) == count(view.hand) and not view.would_foul(play):
+        goes_out = (
+            view.would_go_out(play) if view.may_go_out_early else count(play) == count(view.hand)
+        )
+        if goes_out and not view.would_foul_out(play):
             return play
     return plays[0] if len(plays) == 1 else NO_PLAY

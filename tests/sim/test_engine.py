@@ -4,6 +4,7 @@ import ctypes
 import json
 import random
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -60,8 +61,11 @@ def test_runs_follow_the_reference(seed):
     assert len(blind) == 1, "the blind cards stay for the set"
     assert len((cards := blind.pop()).split()) == rules.blind_cards and "JK" not in cards
 
-    for row, record in zip(rows, records, strict=True):
-        judge = reference.referee(rules, json.loads(json.dumps(record)))
+    for before, record in pairwise(records):
+        reference.check_seats(rules, before, record)
+    last_leaders = [-1, *(record["first"] for record in records[:-1])]
+    for row, record, last_leader in zip(rows, records, last_leaders, strict=True):
+        judge = reference.referee(rules, json.loads(json.dumps(record)), last_leader)
         assert sorted(record["finish"]) == list(range(rules.players))
         assert row["turns"] == len(record["turns"])
         assert Counter(" ".join(record["dealt"]).split()) == judge.all_cards()
@@ -122,7 +126,7 @@ def test_the_check_accepts_exactly_the_listed_plays(seed):
 
 def test_no_hand_has_more_plays_than_the_buffer_holds():
     """More cards never mean fewer leads, and these rules allow every reading."""
-    rules = daifugo.rules("uecda", jokers=2)
+    rules = daifugo.rules("uecda", jokers=2, sequence_min=2)
     whole_deck = reference.deck(rules)
     leads = [*reference.groups(whole_deck, rules), *reference.sequences(whole_deck, rules, False)]
     assert 8000 < len(leads) < MAX_PLAYS - 1  # The listing writes one past its end.

@@ -7,20 +7,9 @@ import pytest
 import daifugo
 from daifugo.sim.rules.options import LOCAL_RULES
 from daifugo.strategies import strategy
-from helpers import EXAMPLES, figure
+from helpers import EXAMPLES, figure, played
 
 EVERYTHING = {**dict.fromkeys(LOCAL_RULES, True), "suit_lock": "partial"}
-
-
-def played(options, hands, *turns, previous=None):
-    """A turn is a play, or a play and its choices."""
-    game = daifugo.Game(
-        daifugo.rules(**options), hands=hands.split("|"), previous=previous, first=0
-    )
-    for turn in turns:
-        play, choices = (turn, {}) if isinstance(turn, str) else turn
-        game.play(play, **choices)
-    return game
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import cards_text, parse_cards, parse_play
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import count, find, highest_rank, holds, lowest_rank, naturals, without
+from daifugo.strategies.api import contract
 from daifugo.strategies.search import exact, worlds
 from helpers import EXAMPLES, decision, figure, seeds
 
@@ -30,16 +31,16 @@ def sample_hidden_hands(sampled, sessions, players, seat):
 
 
 @subroutine
-def solve(frames, sessions, players):
+def solve(frames, sessions, players, unseen):
     frames[0].state = sessions[0].state
-    return exact.solve(frames, players[frames[0].state.table.turn], exact.OPEN_HANDS, 100_000)
+    return exact.solve(frames, players[frames[0].state.table.turn], unseen, 100_000)
 
 
 @settings(max_examples=150)
 @given(seeds)
 def test_a_determinization_fits_all_that_was_seen(seed):
     rng = random.Random(seed)
-    rules = random_rules(rng).model_copy(update={"reseat_every": 0})
+    rules = random_rules(rng).model_copy(update={"reseat_every": 0, "reseat_by_place": False})
     seating = Seating(rules, [find("random")] * rules.players)
     sampled, seats = allocate(worlds.World), range(rules.players)
     seating.session.seated[: rules.players] = seats
@@ -48,6 +49,7 @@ def test_a_determinization_fits_all_that_was_seen(seed):
     )
     stepping.deal_later_game(seating.sessions, seating.players, seed)
     state = seating.session.state
+    actions = {action for effect in rules._effects_in_force for action in effect.action}
     while state.table.playing:
         seat = state.table.turn
         sample_hidden_hands(sampled, seating.sessions, seating.players, seat)
@@ -60,7 +62,7 @@ def test_a_determinization_fits_all_that_was_seen(seed):
         assert cards <= Counter(reference.deck(rules)) and cards["JK"] == rules.jokers
 
         partner = places.index(rules.players + 1 - places[seat])
-        if me.gave and not (rules.seven_pass or rules.queen_bomber):
+        if me.gave and not actions & {"give", "bomb", "go_out"}:
             assert holds(
                 hands[partner], naturals(without(me.gave, state.table.played + hands[seat]))
             )
@@ -70,6 +72,7 @@ def test_a_determinization_fits_all_that_was_seen(seed):
                 and naturals(me.got)
                 and others
                 and not rules.cataclysm
+                and rules.tribute == "strongest"
             ):
                 assert highest_rank(others) <= lowest_rank(naturals(me.got))
         stepping.try_turn(seating.sessions, seating.ask(), True)
@@ -79,6 +82,8 @@ def can_force(referee, seat, goal):
     """Whether `seat` can force its way to `finish[goal]`, by minimax on the reference."""
     if referee.finish:
         return referee.finish[goal] == seat
+    if len(referee.out) > goal:
+        return referee.out[goal] == seat
     results = []
     for play in referee.legal():
         after = copy.deepcopy(referee, {id(referee.rules): referee.rules})
@@ -104,8 +109,28 @@ def test_an_ending_is_solved_as_the_reference_solves_it(seed):
     stepping.begin(seating.sessions, seating.players, False, 0)
     stepping.try_turn(seating.sessions, parse_play("C4"), False)
     referee.take({"play": "C4"})
-    result = solve(allocate(exact.Frame, exact.MAX_DEPTH), seating.sessions, seating.players)
+    frames = allocate(exact.Frame, exact.MAX_DEPTH)
+    result = solve(frames, seating.sessions, seating.players, exact.OPEN_HANDS)
     assert result == (exact.WON if can_force(referee, 1, 1) else exact.LOST)
+
+
+def test_a_proof_holds_against_every_defence_under_any_rules():
+    frames, proofs = allocate(exact.Frame, exact.MAX_DEPTH), 0
+    for seed in range(300):
+        rng = random.Random(seed)
+        rules = contract.without_revealing_effects(random_rules(rng))
+        if rules.players > 4:
+            continue
+        cards = rng.sample(reference.deck(rules), 2 * rules.players + 2)
+        hands = [cards[-4:], *(cards[2 * n : 2 * n + 2] for n in range(rules.players - 1))]
+        seating = Seating(rules, [find("random")] * rules.players)
+        held = [parse_cards(" ".join(hand)) for hand in hands]
+        seating.session.state.hands[: rules.players] = held
+        stepping.begin(seating.sessions, seating.players, False, 0)
+        if solve(frames, seating.sessions, seating.players, sum(held[1:])) == exact.WON:
+            proofs += 1
+            assert can_force(reference.Referee(rules, hands, None, 0), 0, 0)
+    assert proofs > 10
 
 
 def test_a_forced_win_is_found_with_no_play_outs_and_a_foolish_policy():

@@ -74,6 +74,16 @@ def test_sensible_players_seldom_foul():
     assert figure(daifugo.simulate(games=8000, seed=2).report(), "foul_rate").high < 0.02
 
 
+@pytest.mark.parametrize("player", ["greedy", "heuristic", "learned"])
+@pytest.mark.filterwarnings("ignore:The network uses the weights")
+def test_sensible_players_avoid_a_declared_foul(player):
+    def fouls(lineup):
+        rules = daifugo.rules(foul_jack=True)
+        return daifugo.simulate(rules, lineup, games=4000, seed=2).games().foul_jack_count.mean()
+
+    assert fouls(player) < fouls("random") / 5
+
+
 OTHER_HANDS = "|H3 H4 HQ|D3 D4 DQ|C3 C4 CQ"
 
 
@@ -91,6 +101,15 @@ OTHER_HANDS = "|H3 H4 HQ|D3 D4 DQ|C3 C4 CQ"
 )
 def test_plain_sense(player, hands, turns, play):
     assert decision(player, hands, *turns) == play
+
+
+@pytest.mark.parametrize("player", ["heuristic", "counter", "learned"])
+@pytest.mark.filterwarnings("ignore:The network uses the weights")
+def test_players_see_the_finishes_that_effects_bring(player):
+    long_hand = "S3 H5 S6 S7 H7 D7 D9 CJ SK" + OTHER_HANDS
+    assert decision(player, long_hand, lucky_seven=True) == "S7 H7 D7"
+    effects = {"trap": {"ranks": ["9"], "action": ["discard", "foul"]}}
+    assert decision(player, "S5 S6|H9 H4|D4|C4", "S5", effects=effects) == "pass"
 
 
 def test_heuristic_plans():
@@ -140,11 +159,7 @@ def test_a_hand_is_split_into_the_fewest_plays():
 @given(seeds)
 def test_could_beat_agrees_with_the_reference_and_leaves_no_trace(seed):
     rng = random.Random(seed)
-    no_card_moving_rules = dict.fromkeys(("seven_pass", "ten_discard", "queen_bomber"), False)
-    rules, seen = (
-        random_rules(rng).model_copy(update={**no_card_moving_rules, "games_per_set": 1}),
-        [],
-    )
+    rules, seen = random_rules(rng).model_copy(update={"games_per_set": 1}), []
 
     @strategy(jit=False)
     def prober(view):

@@ -49,8 +49,7 @@ def views(rules, hands, watcher, history, turns):
 def test_shuffling_the_hidden_cards_changes_no_view(seed):
     rng = random.Random(seed)
     # These would need the same choices, which cards that were shuffled away cannot repeat.
-    moving = dict.fromkeys(("seven_pass", "ten_discard", "queen_bomber"), False)
-    rules = random_rules(rng).model_copy(update=moving)
+    rules = kit.contract.without_revealing_effects(random_rules(rng))
     game = daifugo.Game(rules, seed=seed, first=0)
     hands, history, turns = [hand.split() for hand in game.hands], {}, 0
     stop = rng.randint(5, 40)
@@ -115,7 +114,12 @@ def snapshot(view):
         ],
         "passes": sum(view.past_pass(n, seat) for n in plays for seat in seats),
         "plays": {
-            play_text(p): (view.would_foul(p), view.would_lock(p), view.would_revolt(p))
+            play_text(p): (
+                view.would_foul(p),
+                view.would_lock(p),
+                view.would_revolt(p),
+                view.would_clear(p),
+            )
             for p in legal
             if p != PASS
         },
@@ -143,7 +147,7 @@ def expected(judge, record, taken):
         "choices": [(t.get("discarded", ""), set(parse_ranks(t.get("named", "")))) for t in plays],
         "passes": len(taken) - len(plays),
         "plays": {
-            text: (judge.is_foul(p), "lock" in judge.events(p), "revolution" in judge.events(p))
+            text: (judge.is_foul(p), "lock" in judge.events(p), judge.revolts(p), judge.clears(p))
             for text, p in judge.legal().items()
             if p
         },
@@ -171,6 +175,77 @@ def test_a_view_agrees_with_the_reference(seed):
     assert not seen
 
 
+def forecast(view, play):
+    """What the view says that a play would do, if all that may be given or discarded is."""
+    left = kit.count(view.hand) - kit.count(play)
+    given = min(view.would_give(play), left)
+    numbers = given, min(view.would_discard(play), left - given), view.would_bomb(play)
+    assert view.cards_may_move or not given
+    return {
+        "numbers": numbers,
+        "order": (view.revolution != view.would_revolt(play), view.reversed_after(play)),
+        "backwards": view.backwards != view.would_reverse(play),
+        "skips": view.would_skip(play),
+        "clears": view.would_clear(play),
+        "out": (view.would_go_out(play), view.would_foul_out(play)),
+    }
+
+
+@settings(max_examples=40)
+@given(seeds)
+def test_what_the_view_foretells_then_happens(seed):
+    rules, seen = random_rules(random.Random(seed)), []
+
+    @strategy(jit=False)
+    def prophet(view):
+        play = view.random_play()
+        if play != PASS:
+            seen.append(forecast(view, play))
+        return play
+
+    run = daifugo.simulate(rules, prophet, games=rules.games_per_set, seed=seed, record=True)
+    for record in daifugo.replay(run):
+        hands = [hand.split() for hand in record["hands"]]
+        judge = reference.Referee(rules, hands, record["previous"], record["first"])
+        for turn in record["turns"]:
+            seat, play = judge.turn, judge.legal()[turn["play"]]
+            if play is None:
+                judge.take(turn)
+                continue
+            told, reverse = seen.pop(0), judge.reverse_after(play)
+            others = judge.playing - {seat} - (judge.passed if rules.pass_locks_out else set())
+            events = judge.take(turn)
+            chosen = [turn.get(key, "").split() for key in ("passed_on", "discarded", "named")]
+            assert told["numbers"] == tuple(map(len, chosen))
+            assert told["order"] == (judge.revolution, reverse)
+            assert told["backwards"] == (judge.direction < 0)
+            if judge.top and not judge.finish:
+                assert min(told["skips"], len(others)) == len(judge.skipped) and not told["clears"]
+            # The ranks that a bomb names are chosen later, and may empty the hand too.
+            if told["out"][0] or not turn.get("named"):
+                assert told["out"] == (not judge.hands[seat], "foul" in events)
+    assert not seen
+
+
+@pytest.mark.parametrize(("optional", "fewest"), [(True, 0), (False, 2)])
+def test_an_optional_effect_lets_a_player_shed_fewer_cards(optional, fewest):
+    asked = []
+
+    @strategy(jit=False)
+    def miser(view):
+        asked.append(kit.count(view.hand) + kit.count(view.played))
+        return view.random_play()
+
+    @miser.discard
+    def _(view, offered, number):
+        asked.append((view.fewest_cards, number))
+        return kit.lowest_cards(offered, view.fewest_cards)
+
+    effects = {"drop": {"ranks": ["6"], "action": "discard", "optional": optional}}
+    decision(miser, "S6 H6 S4 S5 S9|SK HK|D4|C4", "S6 H6", effects=effects)
+    assert asked == [(fewest, 2), 4 + fewest]
+
+
 @settings(max_examples=30)
 @given(seeds)
 def test_foul_cards_are_the_ranks_that_would_foul_if_led(seed):
@@ -180,7 +255,7 @@ def test_foul_cards_are_the_ranks_that_would_foul_if_led(seed):
     def prober(view):
         ranks = [kit.of_rank(view.hand, rank) for rank in range(3, 16)]
         for cards in filter(None, [*ranks, kit.jokers(kit.count_jokers(view.hand))]):
-            if view.leading:
+            if view.leading and view.is_legal(view.group(cards)):
                 fouls = kit.holds(view.foul_cards(view.hand), cards)
                 agreed.append(fouls == view.would_foul(view.group(cards)))
         return view.random_play()
@@ -209,6 +284,7 @@ def test_the_history_has_what_was_discarded_and_named():
 def test_the_view_foretells_the_order_and_the_answer_to_a_joker(seed):
     rules = random_rules(random.Random(seed)).model_copy(update={"jack_back": True})
     foretold, agreed = {}, []
+    may_beat_any = any("beat_any" in effect.action for effect in rules._effects_in_force)
 
     @strategy(jit=False)
     def prophet(view):
@@ -216,7 +292,10 @@ def test_the_view_foretells_the_order_and_the_answer_to_a_joker(seed):
             agreed.append(view.reversed == foretold[view.top])
         if play_text(view.top) == "JK":
             singles = [kit.cards_of(p) for p in view.legal_plays() if kit.count(p) == 1]
-            agreed.append(sum(singles) == kit.common(view.hand, view.counter_card))
+            counter = kit.common(view.hand, view.counter_card)
+            agreed.append(
+                kit.holds(sum(singles), counter) if may_beat_any else sum(singles) == counter
+            )
         play = view.random_play()
         foretold[play] = view.reversed_after(play)
         return play
