@@ -54,10 +54,11 @@ def _random_declaration(rng: Random) -> dict[str, object]:
         "follows": "equal",
     }
     keys = {key: trigger[key] for key in rng.choices(list(trigger), [6, 2, 1], k=rng.randint(1, 2))}
+    has_a_number = {"skip", "give", "discard", "bomb"} & set(actions)
     for key, value, chance in (
         ("natural", True, 0.2),
         ("sequences", rng.random() < 0.7, 0.4),
-        ("times", rng.choice(["naturals", "once"]), 0.5),
+        ("times", rng.choice(["naturals", "once"]), 0.6 if has_a_number else 0),
         ("optional", True, 0.5 if {"give", "discard"} & set(actions) else 0),
         ("on", False, 0.1),
     ):

@@ -37,7 +37,7 @@ def test_random_rules_draw_every_key_and_action():
 def test_a_declared_twin_gives_the_same_games(rule, base):
     def games(**options):
         # The foul for finishing on an 8 goes with the option, and not with its twin.
-        rules = daifugo.rules(base, foul_eight=False, **options)
+        rules = daifugo.rules(daifugo.rules(base, foul_eight=False), **options)
         return daifugo.simulate(rules, "random", games=2000, seed=1).games()
 
     released = games(**{rule: True})
