@@ -11,6 +11,7 @@ import reference
 from daifugo import strategies as kit
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import PASS, cards_text, check, find, parse_cards, strategy
+from daifugo.strategies.api import contract
 from helpers import EXAMPLES, decision, figure, seeds
 
 
@@ -50,7 +51,7 @@ def test_the_contract_catches_each_kind_of_breach():
         daifugo.StrategyError, match="once the cards that it cannot see were shuffled"
     ):
         for seed in range(20):
-            kit.contract._check_blind(find(peeker), daifugo.rules(), random.Random(seed))
+            contract._check_blind(find(peeker), daifugo.rules(), random.Random(seed))
 
 
 @pytest.mark.parametrize("rules", ["federation", "house"])

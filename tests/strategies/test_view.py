@@ -16,6 +16,7 @@ from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import parse_play, parse_ranks
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import PASS, View, cards_text, parse_cards, play_text, strategy
+from daifugo.strategies.api import contract
 from helpers import ROOT, decision, seeds
 
 ADDRESSES = {"table", "answers", "callback", "memory", "stop"}
@@ -49,7 +50,9 @@ def views(rules, hands, watcher, history, turns):
 def test_shuffling_the_hidden_cards_changes_no_view(seed):
     rng = random.Random(seed)
     # These would need the same choices, which cards that were shuffled away cannot repeat.
-    rules = kit.contract.without_revealing_effects(random_rules(rng))
+    rules = contract.without_revealing_effects(random_rules(rng))
+    # This would show whether the leader, who is chosen here and not by the rules, holds the card.
+    rules = rules.model_copy(update={"opening_card_required": False})
     game = daifugo.Game(rules, seed=seed, first=0)
     hands, history, turns = [hand.split() for hand in game.hands], {}, 0
     stop = rng.randint(5, 40)
