@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from daifugo.sim.compiler.jit import compiled
-from daifugo.strategies import PASS, Play, View, still_against, strategy
+from daifugo.strategies import PASS, Play, View, count, still_against, strategy
 from daifugo.strategies.builtin.choices import choose_by_evaluation
 from daifugo.strategies.learning.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.files import WeightsFile
@@ -40,6 +40,8 @@ def _choose(view: View, weights: int, temperature: float) -> Play:
     best, best_score = PASS, -math.inf
     for play in plays:
         score = play_logit(view, weights, table_sum, possibly_held, play, features)
+        if count(play) < count(view.hand) and view.would_foul_out(play):
+            score = -math.inf  # No feature shows a foul by the cards that go with a play.
         if temperature > 0:
             # Adding Gumbel noise and taking the highest score is a draw from the softmax.
             exponential = _LOG_GUARD - math.log(1 - view.random_fraction())

@@ -194,8 +194,7 @@ def play_features(view: View, possibly_held: Cards, play: Play, out: Array[int])
         out[0] = PLAY_KIND + _PASS_KIND
         return hand_features(view, possibly_held, view.hand, view.revolution, out, 1)
 
-    # The network is never asked about a valid finish, so it reads an empty hand as a foul.
-    hand_after = 0 if view.would_foul_out(play) else without(view.hand, play)
+    hand_after = without(view.hand, play)
     rank, size = rank_of(play), count(play)
     revolts, locks = view.would_revolt(play), view.would_lock(play)
     reverse = view.reversed_after(play)
