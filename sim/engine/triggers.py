@@ -61,7 +61,7 @@ def write_triggers(triggers: Triggers, rules: Rules) -> None:
         by_default = rules.sequence_effects and not effect.sizes
         if by_default if effect.sequences is None else effect.sequences:
             triggers.of_size[0] |= bit
-        sets = {
+        sets: dict[str, bool] = {
             **{action: action in actions for action in ACTIONS},
             "natural_only": effect.natural,
             "equal_only": effect.follows == "equal",
