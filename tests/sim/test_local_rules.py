@@ -5,11 +5,14 @@ import json
 import pytest
 
 import daifugo
-from daifugo.sim.rules.options import LOCAL_RULES
+from daifugo.sim.engine.events import EVENTS
+from daifugo.sim.rules.options import LOCAL_RULES, Rules
 from daifugo.strategies import strategy
 from helpers import EXAMPLES, figure, played
 
-EVERYTHING = {**dict.fromkeys(LOCAL_RULES, True), "suit_lock": "partial"}
+SWITCHES = [rule for rule in LOCAL_RULES if Rules.model_fields[rule].annotation is bool]
+COUNTED = [event.name for event in EVENTS if event.option in SWITCHES]
+EVERYTHING = {**dict.fromkeys(SWITCHES, True), "suit_lock": "partial", "jokers": 2}
 
 
 @pytest.mark.parametrize(
@@ -154,7 +157,7 @@ def test_every_rule_works_from_the_command_line_with_strategies_that_know_none(c
         "run",
     )
     report = daifugo.load("run").report()
-    assert all(figure(report, "events_per_game", event=rule).estimate > 0 for rule in LOCAL_RULES)
+    assert all(figure(report, "events_per_game", event=rule).estimate > 0 for rule in COUNTED)
     assert "7渡し" in cli("report", "run").stdout
 
     replay = ("replay", "run", "--sets", "0:20", "--strategy", specs[0])
@@ -171,9 +174,9 @@ def test_every_rule_works_from_the_command_line_with_strategies_that_know_none(c
         assert json.loads(cli("study", name, *settings, "--games", 400, "--json").stdout)[0][
             "estimate"
         ]
-    vary = [word for rule in LOCAL_RULES for word in ("--vary", f"{rule}=on")]
+    vary = [word for rule in SWITCHES for word in ("--vary", f"{rule}=on")]
     effects = json.loads(cli("sweep", *vary, "--one-at-a-time", "--games", 40, "--json").stdout)
-    assert {f["by"]["option"] for f in effects if f["metric"] == "main_effect"} == set(LOCAL_RULES)
+    assert {f["by"]["option"] for f in effects if f["metric"] == "main_effect"} == set(SWITCHES)
 
 
 def test_a_strategy_makes_the_choices_and_sees_only_its_own():
