@@ -12,7 +12,12 @@ from helpers import EXAMPLES, figure, played
 
 SWITCHES = [rule for rule in LOCAL_RULES if Rules.model_fields[rule].annotation is bool]
 COUNTED = [event.name for event in EVENTS if event.option in SWITCHES]
-EVERYTHING = {**dict.fromkeys(SWITCHES, True), "suit_lock": "partial", "jokers": 2}
+EVERYTHING = {
+    **dict.fromkeys(SWITCHES, True),
+    "suit_lock": "partial",
+    "jokers": 2,
+    "first_lead": "diamond_three",
+}
 
 
 @pytest.mark.parametrize(
