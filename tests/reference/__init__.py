@@ -5,8 +5,8 @@ It shares nothing with the engine but the names of the options, and the keys of 
 
 from reference.effects import CATALOGUE
 from reference.game import Referee, referee
-from reference.opening import check_seats
-from reference.plays import JK, RANKS, SUITS, deck, groups, leads, sequences, text
+from reference.opening import check_seats, leader
+from reference.plays import JK, RANKS, SUITS, by_strength, deck, groups, leads, sequences, text
 
 __all__ = [
     "CATALOGUE",
@@ -14,9 +14,11 @@ __all__ = [
     "RANKS",
     "SUITS",
     "Referee",
+    "by_strength",
     "check_seats",
     "deck",
     "groups",
+    "leader",
     "leads",
     "referee",
     "sequences",

@@ -72,7 +72,7 @@ def leading_card(rules, hands, previous):
     return min(held, key=lambda card: (rank(card), "CDHS".index(card[0])), default=None)
 
 
-def leader(rules, hands, previous, last_leader):
+def leader(rules, hands, previous, last_leader=-1):
     rule = rules.later_lead if previous else rules.first_lead
     if rule == "rotate":
         return (last_leader + 1) % rules.players
