@@ -165,7 +165,8 @@ class Sweep(SetsAnalysis):
     @cached_property
     def _contrasts(self) -> list[Contrast]:
         if self.design["one_at_a_time"]:
-            return list(one_at_a_time_contrasts(self._cells, self.manifest.rules))
+            declared = {effect.name: effect.on for effect in self.manifest.base_rules.effects}
+            return list(one_at_a_time_contrasts(self._cells, self.manifest.rules | declared))
         return list(factorial_contrasts(self._cells, self.design["vary"]))
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
