@@ -138,6 +138,8 @@ def test_a_sweep_of_a_declared_effect_needs_no_file(cli, monkeypatch, mode):
     assert "mine.toml" not in daifugo.load("run").manifest["arguments"]
     counts = rows("run").groupby("arm")["6切り_count"].sum()
     assert counts[0] == 0 < counts[1]
+    effects = daifugo.load("run").report().query("metric == 'main_effect'")
+    assert set(zip(effects.baseline, effects.value, strict=True)) == {(False, True)}
 
 
 @pytest.mark.parametrize(

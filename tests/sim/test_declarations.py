@@ -171,9 +171,19 @@ def test_no_effect_can_have_an_events_name():
     assert all(name_problem(event.name) for event in EVENTS)
 
 
-def test_declarations_cannot_be_varied(cli):
-    error = cli("sweep", "--vary", f"effects.a={ANY_PLAY},{{}}", "--games", 8, code=2).stderr
-    assert "vary its name" in error
+@pytest.mark.parametrize("mode", [[], ["--one-at-a-time"]])
+@pytest.mark.parametrize(
+    "varied", [f"effects.a={ANY_PLAY},{{}}", "effects.a.ranks=5,6", "効果.a.数字=5,6", "Effects={}"]
+)
+def test_declarations_cannot_be_varied(cli, varied, mode):
+    words = ("sweep", "--set", f"effects.a={ANY_PLAY}", "--vary", varied, *mode, "--games", 8)
+    assert "vary its name" in cli(*words, code=2).stderr
+
+
+def test_declarations_cannot_be_varied_from_python():
+    declared = {"a": {"ranks": ["6"], "action": "clear"}}
+    with pytest.raises(daifugo.InputError, match="vary its name"):
+        daifugo.sweep({"effects": [{}, declared]}, games=8)
 
 
 @pytest.mark.parametrize(

@@ -233,6 +233,17 @@ def test_what_cannot_be_continued(cli, words, message):
     assert Path("run/manifest.json").read_text() == before
 
 
+def test_reordered_effects_cannot_be_continued(cli):
+    """Their order is that of their columns, so the old and new parts would disagree."""
+    five, six = (("--set", f"effects.cut{n}={{ranks={n},action=clear}}") for n in (5, 6))
+    cli(*PLAIN, *five, *six, "--games", 40)
+    error = cli(*PLAIN, *six, *five, "--games", 80, "--resume", code=2).stderr
+    assert "rules.effects was ['cut5', 'cut6'] and is now ['cut6', 'cut5']" in error
+    assert len(rows("run")) == 40
+    cli(*PLAIN, *five, *six, "--games", 80, "--resume")
+    assert len(rows("run")) == 80
+
+
 def test_changed_code_or_behaviour_cannot_be_continued(cli):
     words = ("simulate", "--strategy", "mine.py:f", "--games", 4, "--out", "run", "--resume")
     Path("mine.py").write_text("import helper\ndef f(view): return view.legal_plays()[helper.N]")
