@@ -31,6 +31,7 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
 from daifugo.sim.engine.state import NOBODY
 from daifugo.sim.records.notation import cards_text, parse_cards, play_text
+from daifugo.sim.rules.effects import ACTIONS
 from daifugo.strategies.api.contract import check
 from daifugo.strategies.api.definition import Strategy, strategy
 from daifugo.strategies.api.finding import available, find
@@ -50,6 +51,7 @@ from daifugo.strategies.api.view import View
 
 __all__ = [
     "ACE",
+    "ACTIONS",
     "CLUBS",
     "DIAMONDS",
     "HEARTS",

@@ -22,7 +22,7 @@ from daifugo.sim.language import tr
 def train(**arguments: Any) -> None:
     """Train weights for the `learned` strategy, by self-play under any rules."""
     from daifugo.sim.runner.commands import command_line
-    from daifugo.strategies.learning.files import WeightsFile
+    from daifugo.strategies.learning.parameter import WeightsFile
 
     weights = WeightsFile.spec_of(daifugo.train(**arguments, progress=True))
     option = command_line(["--strategy", f"learned:weights={weights}"])

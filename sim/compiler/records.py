@@ -3,6 +3,7 @@
 Numba passes a record as a bare pointer, which measured faster than a jitclass or a structref.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin, overload
 
@@ -46,6 +47,14 @@ def offset_of(kind: type, field: str) -> int:
 def allocate(kind: type[T], count: int = 1) -> Array[T]:
     """Zeroed records. Python hands jitted code this array, never a bare record."""
     return cast(Array[T], np.zeros(count, layout(kind)).view(np.recarray))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Any:
+    """An array that starts on a 64-byte cache line, so that SIMD loads straddle none."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    return room[start : start + size].view(dtype).reshape(shape)
 
 
 def pointer_to(kind: type[T]) -> Callable[[int], T]:

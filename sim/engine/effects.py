@@ -18,6 +18,7 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.events import (
     CLEAR,
     COUNTER,
+    CUT_WAITS,
     DOWN_NUMBER,
     EIGHT_CUT,
     EQUAL_RANK,
@@ -165,6 +166,31 @@ def events_but_locks(table: Table, play: Play) -> int:
     if table.rules.triggers.equal_only | table.rules.unbeatable_clears:
         return _local_events(table, play)
     return own_events(table, play) | table.bar.events
+
+
+@subroutine
+def group_actions(table: Table, rank: int, size: int) -> int:
+    """One bit for each action of a group, in the order of ACTIONS, whatever is on the table."""
+    rules, triggers = table.rules, table.rules.triggers
+    events = rules.group_events[group_index(rank, size, size <= rules.suits)]
+    events_by_action = (
+        CLEAR | CUT_WAITS,
+        triggers.beat_any,
+        REVOLUTION,
+        triggers.back,
+        triggers.reverse,
+        triggers.skip,
+        triggers.give,
+        triggers.discard,
+        triggers.bomb,
+        triggers.foul,
+        triggers.go_out,
+        triggers.last_revolution,
+    )
+    actions = 0
+    for position in range(len(events_by_action)):
+        actions |= ((events & events_by_action[position]) != 0) << position
+    return actions
 
 
 @jit

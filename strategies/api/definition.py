@@ -40,6 +40,8 @@ class _Code:
     defaults: dict[str, Any]
     functions: dict[str, Callable[..., int]] = field(default_factory=dict)
     minimums: dict[str, float] = field(default_factory=dict)  # Only some parameters have one.
+    # Given the parameters, this may name another strategy that is to play in this one's place.
+    stand_in: Callable[[dict[str, Any]], "Strategy | None"] | None = None
 
     def add(self, question: str, function: F) -> F:
         """Have `function` answer one of the engine's `QUESTIONS`."""
@@ -164,7 +166,7 @@ class Strategy:
 
     @property
     def spec(self) -> str:
-        """The strategy as `--strategy` parameters_taken it, and as reports name it."""
+        """The strategy as `--strategy` takes it, and as reports name it."""
         listed = parameters.listed(self._code.defaults, self._changed)
         return f"{self.name}:{listed}" if listed else self.name
 
@@ -281,6 +283,8 @@ class Strategy:
         base_rules: Rules,
         keep_alive: list[object],
     ) -> list[Any]:
+        if self._code.stand_in and (other := self._code.stand_in(self._values)):
+            return other._take_seat(player, address, rules, base_rules, keep_alive)
         memory = np.zeros(self._memory, np.int64)
         keep_alive.append(memory)
         player.memory, player.memory_size = memory.ctypes.data, len(memory)
@@ -289,7 +293,7 @@ class Strategy:
             return [PythonSeat(player, answers, View(address, keep_alive))]
         for question, code in self._addresses.items():
             player.answers[question] = code
-        seat = SeatContext(rules, base_rules, keep_alive, [])
+        seat = SeatContext(rules, base_rules, keep_alive, [], self._values)
         parameters.write(player, self._values, seat)
         return seat.python_seats
 
@@ -336,9 +340,9 @@ def strategy(
     """Make a strategy of `play(view, **parameters)`, which returns a legal play.
 
     jit: compile it with numba. Plain Python may do anything, but is far slower. A method, a
-        partial or a callable object is always unjitted Python.
+        partial or a callable object is always plain Python.
     version: stored with each run. Raise it when the strategy's results change.
-    cost: roughly the microseconds that a game parameters_taken; runs are cut into parts by it.
+    cost: roughly the microseconds that a game takes; runs are cut into parts by it.
     memory: how many integers `view.memory` has.
     """
 

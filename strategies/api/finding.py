@@ -21,7 +21,16 @@ from daifugo.strategies.api.userfiles import load_file, load_sources
 StrategyLike: TypeAlias = Strategy | str | os.PathLike[str] | Callable[..., int]
 Lineup: TypeAlias = StrategyLike | Sequence[StrategyLike]
 
-BUILT_IN = ("random", "greedy", "heuristic", "counter", "spoiler", "learned", "montecarlo")
+BUILT_IN = (
+    "random",
+    "greedy",
+    "heuristic",
+    "counter",
+    "spoiler",
+    "learned",
+    "montecarlo",
+    "expert",
+)
 DEFAULT = "heuristic"
 ENTRY_POINT_GROUP = "daifugo.strategies"
 

@@ -41,6 +41,7 @@ class SeatContext:
     base_rules: Rules
     kept: list[object]  # Add here any object whose address the engine holds, to keep it alive.
     python_seats: list[Any]  # Add here each `PythonSeat`, so that its failure can be reported.
+    parameters: Mapping[str, Any]  # The values of all the strategy's parameters.
 
 
 class Resource(ABC):

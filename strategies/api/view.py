@@ -22,7 +22,9 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
 from daifugo.sim.engine.state import HistoryEntry, Player, Table, is_reversed, table_at
+from daifugo.sim.engine.triggers import Triggers
 from daifugo.sim.language import translatable
+from daifugo.sim.rules.effects import MAX_GROUP
 from daifugo.strategies.api.viewed_rules import read_only
 
 # A view is the address of its Player record, which `player_of(view)` gives.
@@ -48,10 +50,16 @@ def _checked_seat(view: "View", seat: int) -> int:
 
 
 @jit
-def _history_entry(view: "View", n: int) -> HistoryEntry:
+def history_entry(view: "View", n: int) -> HistoryEntry:
     if not 0 <= n < _table(view).history_size:
         raise IndexError(_NO_SUCH_PLAY)
     return _table(view).history[n]
+
+
+@jit
+def triggers_of(view: "View") -> Triggers:
+    """For each action, the events that bring it."""
+    return _table(view).rules.triggers
 
 
 @jit
@@ -232,27 +240,27 @@ class View(Handle):
 
     def past_play(self, n: int) -> Play:
         """The n-th of those plays, from 0."""
-        return _history_entry(self, n).play
+        return history_entry(self, n).play
 
     def past_seat(self, n: int) -> int:
         """The seat that made the n-th play."""
-        return _history_entry(self, n).seat
+        return history_entry(self, n).seat
 
     def past_lead(self, n: int) -> bool:
         """Whether the n-th play was made on a clear table."""
-        return (_history_entry(self, n).events & events.LEAD) != 0
+        return (history_entry(self, n).events & events.LEAD) != 0
 
     def past_pass(self, n: int, seat: int) -> bool:
         """Whether a seat passed on the n-th play. Nobody can tell whether it had to."""
-        return ((_history_entry(self, n).passes >> _checked_seat(self, seat)) & 1) == 1
+        return ((history_entry(self, n).passes >> _checked_seat(self, seat)) & 1) == 1
 
     def past_discard(self, n: int) -> Cards:
         """The cards that went with the n-th play by 10捨て."""
-        return _history_entry(self, n).discarded
+        return history_entry(self, n).discarded
 
     def past_named(self, n: int, rank: int) -> bool:
         """Whether the n-th play named this rank for Qボンバー."""
-        named = _history_entry(self, n).named
+        named = history_entry(self, n).named
         # The named ranks are packed in four bits each.
         while named and (named & 0b1111) != rank:
             named >>= 4
@@ -352,6 +360,15 @@ class View(Handle):
             and self.would_go_out(play)
             and effects.is_declared_foul(_table(self), _events(self, play))
         )
+
+    def group_actions(self, rank: int, size: int) -> int:
+        """The actions that a group of this rank and size has, as a lead with as few jokers as can be.
+
+        Each action is the bit at its position in `daifugo.strategies.ACTIONS`.
+        """
+        if not (THREE <= rank <= TWO and 1 <= size <= MAX_GROUP):
+            return 0
+        return effects.group_actions(_table(self), rank, size)
 
     def would_foul(self, play: Play) -> bool:
         """Whether the play would be a foul if it were this player's last, now."""

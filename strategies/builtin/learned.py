@@ -4,16 +4,16 @@ import math
 from typing import Any
 
 from daifugo.sim.compiler.jit import compiled
-from daifugo.strategies import PASS, Play, View, count, still_against, strategy
+from daifugo.strategies import PASS, Play, Strategy, View, count, find, still_against, strategy
 from daifugo.strategies.builtin.choices import choose_by_evaluation
-from daifugo.strategies.learning.features import MAX_FEATURES, table_features
-from daifugo.strategies.learning.files import WeightsFile
-from daifugo.strategies.learning.network import (
+from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
+from daifugo.strategies.learning.format1.network import (
     NO_PLAY,
     obvious_play,
     play_logit,
     sum_rows,
 )
+from daifugo.strategies.learning.parameter import WeightsFile
 
 _AUTO: Any = WeightsFile()
 _LOG_GUARD = 1e-300  # This keeps a logarithm finite.
@@ -52,5 +52,15 @@ def _choose(view: View, weights: int, temperature: float) -> Play:
     return best
 
 
+def _expert_for_format_2(values: dict[str, Any]) -> Strategy | None:
+    """Weights of format 2 belong to the larger network, which makes every choice."""
+    if not values["weights"].is_format_2:
+        return None
+    player = find("expert")
+    player._changed = values
+    return player
+
+
+learned._code.stand_in = _expert_for_format_2
 learned._at_least(temperature=0)
 choose_by_evaluation(learned)

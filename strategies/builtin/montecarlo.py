@@ -17,14 +17,14 @@ from daifugo.sim.engine.turn import take_turn
 from daifugo.strategies import Play, View, count, find, still_against, strategy
 from daifugo.strategies.api.view import player_of
 from daifugo.strategies.builtin.choices import choose_by_evaluation
-from daifugo.strategies.learning.features import MAX_FEATURES, table_features
-from daifugo.strategies.learning.files import WeightsFile
-from daifugo.strategies.learning.network import (
+from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
+from daifugo.strategies.learning.format1.network import (
     NO_PLAY,
     obvious_play,
     play_logit,
     sum_rows,
 )
+from daifugo.strategies.learning.parameter import WeightsFile
 from daifugo.strategies.search.exact import OPEN_HANDS, UNKNOWN, WON, solve
 from daifugo.strategies.search.scratch import MAX_CANDIDATES, Policy, Scratch, scratch_at
 from daifugo.strategies.search.worlds import sample_hidden_hands

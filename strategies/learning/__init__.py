@@ -1,1 +1,5 @@
-"""The network behind `learned`: its features, its weights files and its training."""
+"""The network behind `expert`: what it sees, how it chooses, and how it is trained and stored.
+
+Start at policy.py, which makes a decision. layout.py lists the features, position.py and moves.py
+find them, and network.py scores them. selfplay.py and trainer.py improve the weights.
+"""

@@ -1,58 +1,93 @@
 """Weights files: a numpy .npz of numbers and text. Loading one runs no code."""
 
-import hashlib
 import io
 import json
-import warnings
 import zipfile
 import zlib
-from functools import cached_property
+from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from daifugo.sim.compiler.vectors import WIDTH
-from daifugo.sim.errors import DaifugoWarning, InputError
-from daifugo.sim.files import user_path
+from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
-from daifugo.strategies.api.parameters import Resource, SeatContext
-from daifugo.strategies.learning.features import ROWS
+from daifugo.strategies.learning import layout
+from daifugo.strategies.learning.format1 import features, network
+from daifugo.strategies.learning.network import MAX_WEIGHT
+from daifugo.strategies.learning.weights import Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 1_000_000  # This limits a file's size once it is unpacked.
-SHIPPED = ("federation", "house", "uecda")
 _FOLDER = Path(__file__).parent.parent / "weights"
 
 
-def encode(weights: NDArray[np.float32], rules: Rules, command: str) -> bytes:
+class Format1Weights(NamedTuple):
+    matrix: NDArray[np.float32]
+    rules: Rules
+
+
+def encode(weights: Weights, command: str) -> bytes:
     """A weights file's bytes. It also records the rules and the command of the training."""
     about = {
         "format_version": FORMAT_VERSION,
-        "rules": rules.model_dump(mode="json"),
+        "rules": weights.rules.model_dump(mode="json"),
         "command": command,
     }
     file = io.BytesIO()
     np.savez(
         file,
-        weights=weights.astype(np.float16),
+        actor=weights.actor,
+        critic=weights.critic,
+        transitions=weights.transitions,
         about=np.frombuffer(json.dumps(about).encode(), np.uint8),
     )
     return file.getvalue()
 
 
-def read(path: Path) -> tuple[NDArray[np.float32], Rules]:
-    """A file's weights, and the rules that they were trained under."""
+@cache
+def shipped(preset: str, format_version: int) -> Any:
+    return read(_FOLDER / f"format-{format_version}" / f"{preset}.npz")
+
+
+def read(path: Path) -> Weights | Format1Weights:
+    version, rules, arrays = _unpacked(path)
+
+    def matrix(name: str, *shape: int) -> NDArray[np.float64]:
+        found = arrays.get(name, np.empty(0))
+        if found.shape != shape or found.dtype.kind not in "fiu" or not np.isfinite(found).all():
+            raise InputError(
+                tr(
+                    "{path} is damaged: its weights are not {rows} rows of {width} numbers.",
+                    path=path,
+                    rows=shape[0],
+                    width=shape[1],
+                )
+            )
+        return np.ascontiguousarray(found, np.float64)
+
+    if version == 1:
+        weights = matrix("weights", features.ROWS, network.WIDTH)
+        return Format1Weights(weights.astype(np.float32), rules)
+    actor, critic = (
+        matrix(name, layout.ROWS, layout.WIDTH).clip(-MAX_WEIGHT, MAX_WEIGHT).astype(np.float16)
+        for name in ("actor", "critic")
+    )
+    return Weights(actor, critic, matrix("transitions", rules.players, rules.players), rules)
+
+
+def _unpacked(path: Path) -> tuple[int, Rules, dict[str, NDArray[Any]]]:
+    """A file's format, the rules that it was trained under, and its arrays."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise ValueError(tr("it is too large"))
         with np.load(path, allow_pickle=False) as file:
-            about = json.loads(file["about"].tobytes())
-            weights = file["weights"].astype(np.float32)
+            arrays = {name: np.asarray(file[name]) for name in file}
+        about = json.loads(arrays["about"].tobytes())
         version, options = about["format_version"], about["rules"]
     except OSError as error:
         raise InputError(
@@ -74,7 +109,7 @@ def read(path: Path) -> tuple[NDArray[np.float32], Rules]:
                 reason=error,
             )
         ) from None
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise InputError(
             tr(
                 "{path} has weights of format {version}. Upgrade daifugo to use them.",
@@ -82,68 +117,4 @@ def read(path: Path) -> tuple[NDArray[np.float32], Rules]:
                 version=version,
             )
         )
-    if weights.shape != (ROWS, WIDTH) or not np.isfinite(weights).all():
-        raise InputError(
-            tr(
-                "{path} is damaged: its weights are not {rows} rows of {width} numbers.",
-                path=path,
-                rows=ROWS,
-                width=WIDTH,
-            )
-        )
-    return np.ascontiguousarray(weights), DAIFUGO.change(Rules(), options)
-
-
-class WeightsFile(Resource):
-    """A parameter that names weights: `auto`, one of `SHIPPED`, or a file.
-
-    `auto` takes the shipped weights whose rules differ from the game's in the fewest options.
-    """
-
-    def __init__(self, name: str = "auto") -> None:
-        self.spec = name
-
-    @staticmethod
-    def spec_of(path: Path) -> str:
-        """A file's name, with ./ before it if it would be read as shipped weights or a home folder."""
-        name = str(path)
-        return f"./{name}" if name in ("auto", *SHIPPED) or name.startswith("~") else name
-
-    def parsed(self, value: object) -> Self:
-        name = self.spec_of(user_path(value)) if isinstance(value, Path) else str(value)
-        other = type(self)(name)
-        if other.spec != "auto":
-            _ = other._contents  # A bad file is refused before anything runs.
-        return other
-
-    @cached_property
-    def _contents(self) -> tuple[NDArray[np.float32], Rules]:
-        return read(_FOLDER / f"{self.spec}.npz" if self.spec in SHIPPED else user_path(self.spec))
-
-    @property
-    def digest(self) -> str | None:
-        if self.spec in ("auto", *SHIPPED):
-            return None
-        return hashlib.sha256(self._contents[0].tobytes()).hexdigest()[:32]
-
-    def address(self, context: SeatContext) -> int:
-        def options_that_differ(name: str) -> int:
-            return len(set(DAIFUGO.preset(name)) - set(context.base_rules))
-
-        chosen = WeightsFile(min(SHIPPED, key=options_that_differ)) if self.spec == "auto" else self
-        weights, trained_for = chosen._contents
-        if trained_for != context.base_rules:
-            warnings.warn(
-                tr(
-                    "The network uses the weights {name}. They were trained under the rules "
-                    "{trained_for}, but the rules here are {rules}. "
-                    "`daifugo train` makes weights for any rules.",
-                    name=chosen.spec,
-                    trained_for=DAIFUGO.describe(trained_for),
-                    rules=DAIFUGO.describe(context.base_rules),
-                ),
-                DaifugoWarning,
-                stacklevel=1,
-            )
-        context.kept.append(weights)
-        return weights.ctypes.data
+    return version, DAIFUGO.change(Rules(), options), arrays

@@ -1,241 +1,182 @@
-"""Self-play, and the actor-critic policy gradient that it gives.
+"""Games in which the network learns, and the gradient that they give.
 
-The actor is the network that scores plays. The critic is a second network of the same shape, which
-predicts a player's reward from the table and the hand. The only reward is that for the final place.
-A decision's advantage, how much better things went than the critic expected, is found by generalized
-advantage estimation (GAE; Schulman et al., 2016) with no discount. Gradients point uphill.
+It is an actor and a critic. The actor draws each move from the softmax of its scores, and the
+critic guesses the reward that will follow each position. After the game, a move's advantage is how
+much better things went than the critic expected, by generalised advantage estimation (Schulman et
+al., 2016). The actor's gradient favours moves by their advantage, with a bonus for entropy.
 """
 
-import math
 from typing import Annotated
 
-from daifugo.sim.compiler.jit import compiled, jit
-from daifugo.sim.compiler.records import Array
-from daifugo.sim.compiler.vectors import ROW_BYTES, Vector, add, add_to, gate, row, scale
+from daifugo.sim.compiler.jit import jit, kernel, subroutine
+from daifugo.sim.compiler.native import unsigned
+from daifugo.sim.compiler.records import Array, pointer_to
+from daifugo.sim.compiler.vectors import add
+from daifugo.sim.engine.game import play_out
 from daifugo.sim.engine.sets import Session, begin_set, carry_place, deal_game
-from daifugo.sim.engine.state import Player, is_over, player_at
+from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, Table, player_at
 from daifugo.sim.engine.streams import run_key, subkey
-from daifugo.sim.engine.turn import take_turn
-from daifugo.strategies import Play, View, still_against
+from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.strategies import Cards, View, lowest_rank
 from daifugo.strategies.api.view import view_at
-from daifugo.strategies.learning.features import (
-    MAX_FEATURES,
-    hand_features,
-    play_features,
-    table_features,
-)
+from daifugo.strategies.learning.layout import Features
+from daifugo.strategies.learning.moves import summarise_hand
 from daifugo.strategies.learning.network import (
+    Activations,
+    Network,
+    add_to_rows,
+    backpropagate,
+    no_slopes,
+    position_sum,
+    score,
+)
+from daifugo.strategies.learning.policy import (
     NO_PLAY,
-    OUTPUT_ROW,
+    Decision,
+    Mind,
+    draw_move,
     obvious_play,
-    output,
-    relu,
-    sum_rows,
+    score_choices,
+    score_plays,
+    weight_of,
 )
 
-# A game has at most a play for each card, and a pass on that play from every seat.
-MAX_DECISIONS = 54 * 9
-# Once a game's decisions have had this many legal plays in all, it is not learned from further.
-MAX_ACTIONS = 1 << 15
-# At 0 an advantage would rest on the critic's next prediction, and at 1 on the final reward alone.
-GAE_LAMBDA = 0.75
-# A play that was not chosen and had no more than this chance is left out of the gradient.
-NEGLIGIBLE_CHANCE = 1e-3
-# This keeps the logarithm of a chance finite.
-LOG_GUARD = 1e-30
+MAX_STEPS = 256  # A game with more decisions is not learned from past that point.
+# Each step back, the later results count this much, and the critic's next guess makes up the rest.
+LAMBDA = 0.6
+NEGLIGIBLE_CHANCE = 0.002
+HORIZON = 3  # A place is worth its own game's points and those of up to two games after it.
 
 
-class FeatureList:
-    size: int
-    rows: Annotated[Array[int], MAX_FEATURES]
+class Step:
+    """One decision that was made, with what the critic thought of its position."""
 
-
-class Action:
-    """One legal play of a decision."""
-
-    features: FeatureList
-    logit: float
-    chance: float
-
-
-class Decision:
-    """One choice that the actor made, kept until the game's result is known."""
-
+    critic_activations: Activations
+    hand: Features  # The critic sees the hand as it is, where the actor sees what a move leaves.
     seat: int
-    table: FeatureList
-    hand: FeatureList
-    # The decision's legal plays are `actions[start:stop]`, and it made `actions[chosen]`.
-    start: int
-    stop: int
     chosen: int
-    value: float  # The reward that the critic predicted.
+    value: float
+    decision: Decision
 
 
-class Networks:
-    """The addresses of each network's weights, and of the arrays where its gradient adds up."""
+class Learner:
+    """What the learning seats of one table share."""
 
-    actor: int
-    critic: int
-    actor_gradient: int
-    critic_gradient: int
-
-
-@jit
-def _critic_hidden(critic: int, decision: Decision) -> Vector:
-    table, hand = decision.table, decision.hand
-    return add(sum_rows(critic, table.rows, table.size), sum_rows(critic, hand.rows, hand.size))
+    steps: Annotated[Array[Step], MAX_STEPS + 1]
+    step_count: int
+    mind: Mind
+    critic: Network
+    entropy_bonus: float
+    rewards: Annotated[Array[float], HORIZON * MAX_PLAYERS]  # By games left, and then by place.
+    moves_between_places: Annotated[Array[int], MAX_PLAYERS * MAX_PLAYERS]
 
 
-@jit
-def _add_to_rows(gradient: int, features: FeatureList, hidden_gradient: Vector) -> None:
-    """The hidden layer is a sum of rows, so each of those rows has the layer's gradient."""
-    for n in range(features.size):
-        add_to(gradient + ROW_BYTES * features.rows[n], hidden_gradient)
+_learner_at = pointer_to(Learner)
 
 
-@jit
-def _backpropagate(
-    weights: int, gradient: int, hidden: Vector, features: FeatureList, output_gradient: float
-) -> Vector:
-    """Add to the gradient of the output row, and of the rows of `features`.
-
-    It returns the hidden layer's gradient, which the caller must add to the table's rows.
-    """
-    add_to(gradient + ROW_BYTES * OUTPUT_ROW, scale(relu(hidden), output_gradient))
-    hidden_gradient = gate(scale(row(weights, OUTPUT_ROW), output_gradient), hidden)
-    _add_to_rows(gradient, features, hidden_gradient)
-    return hidden_gradient
-
-
-@compiled
-def _decide(
-    view: View, plays: Array[Play], networks: Networks, decision: Decision, actions: Array[Action]
-) -> Play:
-    """Draw one of `plays` from the actor's softmax, and record the decision and its actions."""
-    possibly_held, table, hand = still_against(view), decision.table, decision.hand
-    table.size = table_features(view, possibly_held, table.rows)
-    hand.size = hand_features(view, possibly_held, view.hand, view.revolution, hand.rows, 0)
-    decision.seat = view.seat
-    decision.value = output(networks.critic, _critic_hidden(networks.critic, decision))
-
-    table_sum = sum_rows(networks.actor, table.rows, table.size)
-    highest_logit = -math.inf
-    for n in range(len(plays)):
-        action = actions[decision.start + n]
-        features = action.features
-        features.size = play_features(view, possibly_held, plays[n], features.rows)
-        hidden = add(table_sum, sum_rows(networks.actor, features.rows, features.size))
-        action.logit = output(networks.actor, hidden)
-        highest_logit = max(highest_logit, action.logit)
-
-    total = 0.0
-    for n in range(decision.start, decision.stop):
-        actions[n].chance = math.exp(actions[n].logit - highest_logit)
-        total += actions[n].chance
-    # The chosen action is the one whose chance takes a uniform draw below zero.
-    draw = view.random_fraction()
-    for n in range(decision.start, decision.stop):
-        actions[n].chance /= total
-        decision.chosen = n if draw >= 0 else decision.chosen
-        draw -= actions[n].chance
-    return plays[decision.chosen - decision.start]
-
-
-@jit
-def _add_critic_gradient(networks: Networks, decision: Decision, advantage: float) -> None:
-    """The critic lessens its squared error, and that error is the advantage."""
-    critic, gradient = networks.critic, networks.critic_gradient
-    hidden = _critic_hidden(critic, decision)
-    hidden_gradient = _backpropagate(critic, gradient, hidden, decision.hand, advantage)
-    _add_to_rows(gradient, decision.table, hidden_gradient)
-
-
-@jit
-def _add_actor_gradient(
-    networks: Networks,
-    decision: Decision,
-    actions: Array[Action],
-    advantage: float,
-    entropy_bonus: float,
-) -> None:
-    """The actor raises `advantage * log(the chosen play's chance) + entropy_bonus * entropy`."""
-    actor, gradient, table = networks.actor, networks.actor_gradient, decision.table
-    entropy = 0.0
-    for n in range(decision.start, decision.stop):
-        entropy -= actions[n].chance * math.log(actions[n].chance + LOG_GUARD)
-    table_sum = sum_rows(actor, table.rows, table.size)
-    table_gradient = scale(table_sum, 0.0)  # This is a vector of zeros.
-    for n in range(decision.start, decision.stop):
-        chance, features = actions[n].chance, actions[n].features
-        if chance > NEGLIGIBLE_CHANCE or n == decision.chosen:
-            logit_gradient = advantage * ((n == decision.chosen) - chance)
-            logit_gradient -= entropy_bonus * chance * (math.log(chance + LOG_GUARD) + entropy)
-            hidden = add(table_sum, sum_rows(actor, features.rows, features.size))
-            hidden_gradient = _backpropagate(actor, gradient, hidden, features, logit_gradient)
-            table_gradient = add(table_gradient, hidden_gradient)
-    _add_to_rows(gradient, table, table_gradient)
-
-
-@compiled
-def _play_game(
-    session: Session, networks: Networks, decisions: Array[Decision], actions: Array[Action]
-) -> int:
-    """Play a dealt game with the actor in every seat, and return how many decisions it recorded."""
-    state = session.state
-    decision_count, action_count = 0, 0
-    while not is_over(state.table):
-        address = state.player_addresses[state.table.turn]
-        player_at(address).hand = state.hands[state.table.turn]
-        view = view_at(address)
+@subroutine
+def answer_and_remember(address: int, offered: Cards, number: int) -> int:
+    """A learning seat's answer to any question. Its first parameter is the Learner's address."""
+    player, view = player_at(address), view_at(address)
+    learner = _learner_at(player.parameters[0])
+    if player.asked == PLAY:
+        player.hand = offered
         plays = view.legal_plays()
-        play = obvious_play(view, plays)
-        if play == NO_PLAY and action_count + len(plays) > MAX_ACTIONS:
-            play = view.random_play()
-        elif play == NO_PLAY:
-            decision = decisions[decision_count]
-            decision.start, decision.stop = action_count, action_count + len(plays)
-            play = _decide(view, plays, networks, decision, actions)
-            decision_count += 1
-            action_count = decision.stop
-        take_turn(state, play, True)
-    return decision_count
+        obvious = obvious_play(view, plays)
+        if obvious != NO_PLAY:
+            return obvious
+        score_plays(view, learner.mind, learner.steps[learner.step_count].decision, plays)
+        return _take_step(view, learner)
+    chosen = 0
+    for _ in range(1 if player.asked == NAME_RANK else number):
+        decision = learner.steps[learner.step_count].decision
+        score_choices(view, learner.mind, decision, offered, chosen, number)
+        cards = _take_step(view, learner)
+        if cards == 0:
+            break
+        chosen += cards
+    return lowest_rank(chosen) if player.asked == NAME_RANK else chosen
 
 
-def _gradient_of_sets(
-    sessions: Array[Session],
-    players: Array[Player],
-    network_records: Array[Networks],
-    decisions: Array[Decision],
-    actions: Array[Action],
-    rewards: Array[float],
-    seed: int,
-    sets: tuple[int, int],
-    entropy_bonus: float,
+@subroutine
+def _take_step(view: View, learner: Learner) -> int:
+    """Draw a move from the decision that was just scored, and keep the step for learning."""
+    step, position = learner.steps[learner.step_count], learner.mind.position
+    decision = step.decision
+    step.seat, step.chosen = view.seat, draw_move(view, decision, 1.0)
+    step.hand.added_count = step.hand.removed_count = 0
+    summarise_hand(view, position, position.hand, position.in_runs, position.revolution, step.hand)
+    shared = position_sum(learner.critic, decision.features)
+    step.value = score(learner.critic, shared, step.hand, decision.head, step.critic_activations)
+    learner.step_count += learner.step_count < MAX_STEPS
+    return decision.moves[step.chosen].answer
+
+
+@jit
+def _teach_critic(critic: Network, step: Step, error: float) -> None:
+    slopes = backpropagate(critic, step.decision.head, step.critic_activations, error)
+    add_to_rows(critic, step.decision.features, slopes)
+    add_to_rows(critic, step.hand, slopes)
+
+
+@jit
+def _teach_actor(actor: Network, step: Step, advantage: float, entropy_bonus: float) -> None:
+    decision, moves = step.decision, step.decision.moves
+    total = mean_score = 0.0
+    for n in range(decision.move_count):
+        weight = weight_of(-moves[unsigned(n)].score)
+        total, mean_score = total + weight, mean_score + weight * moves[unsigned(n)].score
+    mean_score /= total
+    chosen = moves[step.chosen]
+    if weight_of(-chosen.score) / total > 1 - NEGLIGIBLE_CHANCE / 2:
+        return
+
+    # A softmax's slopes sum to 0, so the chosen move's is what the others leave.
+    shared, chosen_slope = no_slopes(actor), 0.0
+    for n in range(decision.move_count):
+        move = moves[unsigned(n)]
+        chance = weight_of(-move.score) / total
+        if n != step.chosen and chance > NEGLIGIBLE_CHANCE:
+            slope = -chance * (advantage + entropy_bonus * (move.score - mean_score))
+            chosen_slope -= slope
+            slopes = backpropagate(actor, decision.head, move.activations, slope)
+            add_to_rows(actor, move.features, slopes)
+            shared = add(shared, slopes)
+    slopes = backpropagate(actor, decision.head, chosen.activations, chosen_slope)
+    add_to_rows(actor, chosen.features, slopes)
+    add_to_rows(actor, decision.features, add(shared, slopes))
+
+
+@subroutine
+def _learn_from_game(learner: Learner, table: Table) -> None:
+    games_left = min(table.rules.games_per_set - table.game, HORIZON - 1)
+    for seat in range(table.rules.players):
+        place = table.places[seat]
+        if table.game > 1:
+            learner.moves_between_places[MAX_PLAYERS * (table.previous[seat] - 1) + place - 1] += 1
+        target = learner.rewards[MAX_PLAYERS * games_left + place - 1]
+        for n in range(learner.step_count - 1, -1, -1):
+            step = learner.steps[unsigned(n)]
+            if step.seat == seat:
+                advantage = target - step.value
+                _teach_critic(learner.critic, step, advantage)
+                _teach_actor(learner.mind.network, step, advantage, learner.entropy_bonus)
+                target = step.value + LAMBDA * advantage
+
+
+@kernel
+def learn_from_sets(
+    sessions: Array[Session], players: Array[Player], learner: int, seed: int, first: int, sets: int
 ) -> None:
-    """Play the sets in `range(*sets)`, and add what they teach to both networks' gradients.
-
-    `sessions` and `network_records` hold one record each, `decisions` and `actions` are scratch
-    space, and `rewards` has the reward for each place, first place first.
-    """
-    session, networks = sessions[0], network_records[0]
-    table = session.state.table
-    for set_number in range(*sets):
-        key = subkey(run_key(seed), set_number)
+    """Play `sets` sets from `first` on, and add to the gradients of the Learner at an address."""
+    session, table = sessions[0], sessions[0].state.table
+    for number in range(first, first + sets):
+        key = subkey(run_key(seed), number)
         begin_set(session, key)
-        for game in range(table.rules.games_per_set):
-            deal_game(session, players, key, game + 1)
-            decision_count = _play_game(session, networks, decisions, actions)
+        for game in range(1, table.rules.games_per_set + 1):
+            _learner_at(learner).step_count = 0
+            deal_game(session, players, key, game)
+            play_out(session.state)
+            _learn_from_game(_learner_at(learner), table)
             for seat in range(table.rules.players):
                 carry_place(session, session.seated[seat], table.places[seat])
-                # GAE goes backwards from the reward, and blends in the critic's predictions.
-                target = rewards[table.places[seat] - 1]
-                for n in range(decision_count - 1, -1, -1):
-                    decision = decisions[n]
-                    if decision.seat == seat:
-                        advantage = target - decision.value
-                        _add_critic_gradient(networks, decision, advantage)
-                        _add_actor_gradient(networks, decision, actions, advantage, entropy_bonus)
-                        target = decision.value + GAE_LAMBDA * advantage
-
-
-gradient_of_sets = compiled(_gradient_of_sets, nogil=True)

@@ -1,0 +1,102 @@
+"""The `weights` parameter of the players that have a network."""
+
+import hashlib
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from daifugo.sim.compiler.records import aligned_zeros, layout
+from daifugo.sim.errors import DaifugoWarning
+from daifugo.sim.files import user_path
+from daifugo.sim.language import tr
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import Rules
+from daifugo.strategies.api.parameters import Resource, SeatContext
+from daifugo.strategies.learning import files
+from daifugo.strategies.learning.files import Format1Weights
+from daifugo.strategies.learning.policy import Mind
+from daifugo.strategies.learning.weights import Weights
+
+
+def new_mind(weights: Weights, context: SeatContext) -> int:
+    """The address of a Mind for one seat."""
+    minds = aligned_zeros((1,), layout(Mind))
+    weights.matrices.attach(minds.view(np.recarray)[0].network)
+    context.kept += [minds, weights]
+    return int(minds.ctypes.data)
+
+
+class WeightsFile(Resource):
+    """Weights for `learned` and `montecarlo`: `auto`, the name of shipped ones, or a file.
+
+    `auto` takes the shipped weights whose rules differ from the run's in the fewest options.
+    """
+
+    shipped_format = 1
+    shipped: tuple[str, ...] = ("federation", "house", "uecda")
+
+    def __init__(self, name: str = "auto") -> None:
+        self.spec = name
+
+    @staticmethod
+    def spec_of(path: Path) -> str:
+        """A file's name, with ./ before it if it would be read as shipped weights or a home folder."""
+        name = str(path)
+        return f"./{name}" if name in ("auto", *DAIFUGO.presets) or name.startswith("~") else name
+
+    def parsed(self, value: object) -> Self:
+        name = self.spec_of(user_path(value)) if isinstance(value, Path) else str(value)
+        other = type(self)(name)
+        if other.spec != "auto":
+            _ = other.contents  # A bad file is refused before anything runs.
+        return other
+
+    @cached_property
+    def contents(self) -> Weights | Format1Weights:
+        if self.spec in self.shipped:
+            return files.shipped(self.spec, self.shipped_format)
+        return files.read(user_path(self.spec))
+
+    @property
+    def is_format_2(self) -> bool:
+        return self.spec != "auto" and isinstance(self.contents, Weights)
+
+    @property
+    def digest(self) -> str | None:
+        if self.spec in ("auto", *self.shipped):
+            return None
+        weights = self.contents
+        matrix = weights.actor if isinstance(weights, Weights) else weights.matrix
+        return hashlib.sha256(matrix.tobytes()).hexdigest()[:32]
+
+    def nearest_shipped(self, rules: Rules) -> str:
+        return min(self.shipped, key=lambda name: len(set(DAIFUGO.preset(name)) - set(rules)))
+
+    def weights_for(self, context: SeatContext) -> Any:
+        rules = context.base_rules
+        chosen = type(self)(self.nearest_shipped(rules)) if self.spec == "auto" else self
+        if chosen.contents.rules != rules:
+            warnings.warn(
+                tr(
+                    "The network uses the weights {name}. They were trained under the rules "
+                    "{trained_for}, but the rules here are {rules}. "
+                    "`daifugo train` makes weights for any rules.",
+                    name=chosen.spec,
+                    trained_for=DAIFUGO.describe(chosen.contents.rules),
+                    rules=DAIFUGO.describe(rules),
+                ),
+                DaifugoWarning,
+                stacklevel=1,
+            )
+        return chosen.contents
+
+    def address(self, context: SeatContext) -> int:
+        """That of the matrix for format 1, and of a Mind for format 2."""
+        weights = self.weights_for(context)
+        if isinstance(weights, Weights):
+            return new_mind(weights, context)
+        context.kept.append(weights)
+        return int(weights.matrix.ctypes.data)

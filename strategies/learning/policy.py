@@ -1,0 +1,206 @@
+"""One decision of the network: list the moves worth scoring, describe each, and score it."""
+
+from typing import Annotated
+
+from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.native import either, popcount, unsigned
+from daifugo.sim.compiler.records import Array, layout, pointer_to
+from daifugo.sim.engine.plays import run_from, shown
+from daifugo.sim.engine.state import NAME_RANK, PLAY
+from daifugo.strategies import (
+    NO_RANK,
+    PASS,
+    Cards,
+    Play,
+    View,
+    count,
+    count_jokers,
+    in_suits_of,
+    is_sequence,
+    lowest_cards,
+    lowest_rank,
+    naturals,
+    of_rank,
+    rank_of,
+    without,
+)
+from daifugo.strategies.api.view import player_of
+from daifugo.strategies.learning.actions import RuleSummary, summarise_rules
+from daifugo.strategies.learning.layout import CHOOSE_CARD, QUESTION, Features, add_feature
+from daifugo.strategies.learning.moves import describe_choice, describe_play
+from daifugo.strategies.learning.network import Activations, Network, position_sum, score
+from daifugo.strategies.learning.position import Notes, Position, describe_position, stronger
+
+MAX_MOVES = 64  # A decision with more worth scoring, which is very rare, drops the last ones.
+MEMORY = layout(Notes).itemsize // 8
+NO_PLAY = 0
+
+
+class Move:
+    activations: Activations
+    features: Features
+    answer: int  # A play, or some cards.
+    score: float
+
+
+class Decision:
+    moves: Annotated[Array[Move], MAX_MOVES]
+    features: Features  # Those of the position.
+    move_count: int
+    head: int
+
+
+class Mind:
+    """All that one seat needs to ask the network."""
+
+    decision: Decision
+    position: Position
+    summary: RuleSummary
+    network: Network
+
+
+mind_at = pointer_to(Mind)
+_notes_at = pointer_to(Notes)
+
+
+@jit
+def obvious_play(view: View, plays: Array[Play]) -> Play:
+    """A play that needs no thought: the only one, or one that goes out validly. Else NO_PLAY."""
+    if len(plays) == 1:
+        return plays[0]
+    for play in plays:
+        if view.would_go_out(play) and not view.would_foul_out(play):
+            return play
+    return NO_PLAY
+
+
+@jit
+def _begin(view: View, mind: Mind, decision: Decision, hand: Cards, question_row: int) -> None:
+    if not mind.summary.is_ready:
+        summarise_rules(view, mind.summary)
+    features = decision.features
+    features.added_count = features.removed_count = decision.move_count = 0
+    add_feature(features, QUESTION + question_row)
+    notes = _notes_at(player_of(view).memory)
+    describe_position(view, mind.summary, notes, hand, mind.position, features)
+
+
+@subroutine
+def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) -> None:
+    """Fill in `decision` with the legal `plays` that are worth scoring, and their scores."""
+    position = mind.position
+    _begin(view, mind, decision, view.hand, 4 * PLAY + view.leading)
+    decision.head = view.leading + 2 * (position.rivals == 1)
+    rank, types_seen = NO_RANK, 0
+    for play in plays:
+        # Plays of one rank are listed together, and of those that are alike only the first is kept.
+        types_seen = either(rank_of(play) == rank, types_seen, 0)
+        rank, its_type = rank_of(play), _type_of(view, position, play)
+        has_room = decision.move_count < MAX_MOVES - (play != PASS)
+        if not (types_seen & its_type or _wastes_jokers(view, position, play)) and has_room:
+            types_seen |= its_type
+            move = decision.moves[unsigned(decision.move_count)]
+            decision.move_count += 1
+            move.answer = play
+            describe_play(view, mind.summary, position, play, move.features)
+    _score_moves(mind.network, decision)
+
+
+@jit
+def _type_of(view: View, position: Position, play: Play) -> int:
+    """One bit, which two groups of a rank share if they differ only in suits that hardly matter."""
+    cards, size = naturals(play), count(play)
+    uses_special_card = (cards & (position.in_runs | view.counter_card)) != 0
+    # For a single, it matters whether the hand has a stronger card of its suit, to win a lock with.
+    has_backing = in_suits_of(stronger(position.hand, rank_of(play), view.reversed), play) != 0
+    shape = either(size == 1, has_backing, 1 + 3 * (popcount(cards) - 1) + count_jokers(play))
+    its_type = 1 << ((4 * shape + 2 * uses_special_card + view.would_lock(play)) & 63)
+    return either(is_sequence(play) | (cards == 0), 0, its_type)
+
+
+@jit
+def _wastes_jokers(view: View, position: Position, play: Play) -> bool:
+    """Whether it spends a joker where the hand has the card, or both jokers on an early lead."""
+    if (count_jokers(play) == 0) | (naturals(play) == 0):
+        return False
+    if is_sequence(play):
+        replaced = run_from(shown(play), count(play)) & naturals(position.hand & ~play)
+    else:
+        replaced = of_rank(position.hand & ~play & ~position.in_runs, rank_of(play)) * view.leading
+    is_early = view.leading and count(position.hand) - count(play) > 4
+    return replaced != 0 or (count_jokers(play) == 2 and is_early and not view.would_revolt(play))
+
+
+@subroutine
+def score_choices(
+    view: View, mind: Mind, decision: Decision, offered: Cards, chosen: Cards, number: int
+) -> None:
+    """The same for the next of `number` cards to choose, or for a rank to name.
+
+    A move's answer is one card, or all the cards of a rank, or 0 to stop if the rules allow that.
+    """
+    question, position = player_of(view).asked, mind.position
+    gone = without(view.rules.deck, offered) if question == NAME_RANK else chosen
+    hand = without(view.hand, naturals(gone) if question == NAME_RANK else gone)
+    _begin(view, mind, decision, hand, 4 * question + min(number - count(chosen), 3))
+    decision.head = CHOOSE_CARD
+    special = position.in_runs | view.counter_card | view.rules.lead_card[1]
+    untried = without(offered, chosen)
+    may_stop = question != NAME_RANK and count(chosen) >= view.fewest_cards
+    while untried or may_stop:
+        cards = lowest_cards(untried, 1)
+        same_rank = of_rank(untried, lowest_rank(cards)) if naturals(cards) else untried
+        if question == NAME_RANK:
+            cards = same_rank
+        may_stop &= untried != 0
+        # Ordinary cards of one rank are alike, so one stands for them all.
+        untried = without(untried, cards if cards & special else cards | (same_rank & ~special))
+        move = decision.moves[unsigned(decision.move_count)]
+        decision.move_count += 1
+        move.answer = cards
+        describe_choice(view, mind.summary, position, question, cards, move.features)
+    _score_moves(mind.network, decision)
+
+
+@subroutine
+def _score_moves(network: Network, decision: Decision) -> None:
+    shared = position_sum(network, decision.features)
+    for n in range(decision.move_count):
+        move = decision.moves[unsigned(n)]
+        move.score = score(network, shared, move.features, decision.head, move.activations)
+
+
+@jit
+def best_move(decision: Decision) -> int:
+    """The index of the highest score, or of the first of those that tie."""
+    best, best_score = 0, decision.moves[0].score
+    for n in range(1, decision.move_count):
+        its_score = decision.moves[unsigned(n)].score
+        best, best_score = either(its_score > best_score, n, best), max(its_score, best_score)
+    return best
+
+
+@jit
+def weight_of(score_below_best: float) -> float:
+    """About `exp(-x)`, by arithmetic that gives the same bits everywhere. It is 0 past x = 10."""
+    weight = 1 - score_below_best / 256
+    for _ in range(8):
+        weight *= weight
+    return weight if score_below_best < 10 else 0.0
+
+
+@jit
+def draw_move(view: View, decision: Decision, temperature: float) -> int:
+    """Turn the scores into their softmax's log-odds against the best, and draw a move by them."""
+    best = best_move(decision)
+    best_score, total = decision.moves[unsigned(best)].score, 0.0
+    for n in range(decision.move_count):
+        move = decision.moves[unsigned(n)]
+        move.score = (move.score - best_score) / temperature
+        total += weight_of(-move.score)
+    left = view.random_fraction() * total
+    for n in range(decision.move_count):
+        left -= weight_of(-decision.moves[unsigned(n)].score)
+        if left < 0:
+            return n
+    return best
