@@ -73,6 +73,7 @@ def test_a_declared_twin_gives_the_same_games(rule, base):
         ({"players": 2}, "S4 S9|H5 HK", ["S4", "pass"], 0, "S9"),
         (declare(ranks=["6"], sizes=[1], action="clear"), "S6 S4|H9|D7|C7", ["S6"], 0, "S4"),
         (declare(ranks=["6"], action="skip", times="naturals"), "S6 JK S4|H9|D7 C7|C9", ["S6 JK"], 2, "D7 C7|pass"),
+        (declare(sizes=[1], sequences=True, action="skip"), "SA S2 JK S4|H9|D7|C7", ["SA S2 JK=S+"], 3, "pass"),
         (declare(ranks=["JK"], action="clear"), "JK S4|S3|D7|C7", ["JK"], 0, "S4"),
         (declare(ranks=["7"], action="give", optional=True), "S7 SK|H9|D7|C7", ["S7"], 1, "H9|pass"),
     ],
@@ -136,6 +137,14 @@ def test_what_may_be_exchanged(options, allowed, refused):
     assert allowed[1] in game.hands[0].split() and allowed[0] in game.hands[1].split()
     with pytest.raises(daifugo.InputError, match="cannot give"):
         daifugo.Game(rules, hands=hands, previous=[1, 2], gave=refused)
+
+
+def test_two_fours_that_beat_anything_still_stop_an_eight():
+    options = {"four_stop": True, **declare(ranks=["4"], sizes=[2], action="beat_any")}
+    run = daifugo.simulate(daifugo.rules(**options), "random", games=60, seed=1, record=True)
+    turns = [turn for record in daifugo.replay(run, slice(None)) for turn in record["turns"]]
+    stops = [turn["events"] for turn in turns if "four_stop" in turn.get("events", ())]
+    assert stops and all("mine" in events for events in stops)
 
 
 def test_an_effect_that_only_fouls_counts_foul_finishes_and_not_plays():
