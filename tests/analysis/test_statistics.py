@@ -1,10 +1,11 @@
-"""Do the intervals keep their promise? Everything is seeded, and goes through the public functions.
+"""Do the intervals keep their promise? Everything is seeded.
 
 The tests marked `thorough` take minutes: run them with `make test-thorough` when an estimator changes.
 """
 
 import numba
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy import stats
 
@@ -34,19 +35,29 @@ def covers(row, truth):
     return row.low <= truth <= row.high
 
 
-def coverage_of(asked, lineup, **options):
-    """How often each interval covers, and each replication's places for the last player."""
+def coverage_of(asked, lineup, games=400, **options):
+    """How often each interval covers, and each replication's places for the last player.
+
+    Sets are independent, so the replications are stretches of one run. That saves starting
+    thousands of runs, and the first is checked against the report of a run of its own.
+    """
     same = {"rules": "federation", "strategy": lineup, "options": options}
     long_run = daifugo.simulate(**same, games=2_000_000, seed=FAR_SEED).report()
     truths = [figure(long_run, metric, **by).estimate for metric, by in asked]
-    covered, places = [], []
-    for seed in range(REPLICATIONS):
-        run = daifugo.simulate(**same, games=400, seed=seed)
-        report = run.report()
-        rows = [figure(report, metric, **by) for metric, by in asked]
-        covered.append(list(map(covers, rows, truths)))
-        places.append(run.games(["place_3"]).place_3.to_numpy())
-    return np.mean(covered, axis=0), truths, np.array(places)
+
+    run = daifugo.simulate(**same, games=games * REPLICATIONS, seed=0)
+    analysis, table = run._reader.analysis(), pa.concat_tables(run._reader.tables())
+    replications = []
+    for start in range(0, len(table), games):
+        figures = analysis.all_figures(analysis.tally(table.slice(start, games)), 0.95)
+        replications.append([figures.one(metric, **by) for metric, by in asked])
+
+    alone = daifugo.simulate(**same, games=games, seed=0).report()
+    for first in replications[0]:
+        reported = figure(alone, first.metric, **first.by)
+        assert (first.low, first.high) == pytest.approx((reported.low, reported.high))
+    covered = [list(map(covers, rows, truths)) for rows in replications]
+    return np.mean(covered, axis=0), truths, table["place_3"].to_numpy().reshape(-1, games)
 
 
 def test_report_intervals_cover():
