@@ -16,13 +16,14 @@ import reference
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import offset_of
 from daifugo.sim.engine.bits import nth_card
+from daifugo.sim.engine.cards import NATURALS
 from daifugo.sim.engine.invariants import check_invariants
 from daifugo.sim.engine.state import MAX_PLAYS, Player
 from daifugo.sim.engine.streams import Stream
 from daifugo.sim.records.notation import parse_play
 from daifugo.sim.records.reading import read_records
 from daifugo.sim.rules.sampling import random_rules
-from daifugo.strategies import PASS, count, naturals, play_text, strategy
+from daifugo.strategies import PASS, count, play_text, strategy
 from helpers import RECORDS, python, seeds, stacked_hands
 
 
@@ -149,7 +150,7 @@ def test_nothing_overruns_a_buffer_or_breaks_an_invariant():
 
 @given(seeds)
 def test_nth_card(seed):
-    cards = naturals(random.Random(seed).getrandbits(56))
+    cards = random.Random(seed).getrandbits(56) & NATURALS
     bits = [1 << bit for bit in range(56) if cards >> bit & 1]
     assert [nth_card(cards, n) for n in range(count(cards))] == bits
 
