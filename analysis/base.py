@@ -12,6 +12,7 @@ from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.sets import Blocks, lineup_text
+from daifugo.analysis.training import training_lines
 from daifugo.sim.engine.events import all_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
@@ -92,7 +93,8 @@ class SetsAnalysis(Analysis):
             f"{name}_{n}" for name in ("seat", "place", "finish") for n in range(MAX_PLAYERS)
         ]
         event_counts = [f"{event.name}_count" for event in all_events(self.rules)]
-        return ["turns", "leader", "toppled_by", *by_player, *event_counts]
+        for_trainings = ["set"] if self.manifest.trainings > 1 else []
+        return [*for_trainings, "turns", "leader", "toppled_by", *by_player, *event_counts]
 
     @abstractmethod
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
@@ -103,7 +105,10 @@ class SetsAnalysis(Analysis):
 
     def tally(self, table: pa.Table) -> Tallies:
         blocks = Blocks(table, self.arms)
-        return {key: Tally(group, len(blocks)) for key, group in self.measure(blocks).items()}
+        count = self.manifest.trainings
+        trainings = blocks.column("set")[:, 0] % count if count > 1 else None
+        groups = self.measure(blocks)
+        return {key: Tally(group, len(blocks), trainings) for key, group in groups.items()}
 
     def players(self) -> str:
         return lineup_text(self.arms[0].lineup)
@@ -130,6 +135,7 @@ class SetsAnalysis(Analysis):
         return [
             *rules_lines(self.rules, self.varied_options()),
             (tr("Players"), self.players()),
+            *training_lines(self.manifest),
             (tr("Sample"), sample),
         ]
 

@@ -13,7 +13,7 @@ quantities carries the gradient along (forward-mode automatic differentiation):
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,14 +34,26 @@ def count_differing(differences: ArrayLike) -> BlockCount:
     return BlockCount(np.count_nonzero(np.abs(differences) > NEGLIGIBLE))
 
 
+class _Share(NamedTuple):
+    """The blocks of one training, and their sums."""
+
+    units: int
+    sums: NDArray[np.float64]
+
+
 class Tally:
     """The sums of some measurements over `units` blocks, and their co-moments.
 
     The co-moment of two measurements is the sum of the products of their deviations from their
     means. `index` gives each measurement's position in `sums` and in `moments`.
+
+    If the blocks are shared among several trainings of the players, `trainings` gives each block's.
+    The sums are then also kept for each training, since its blocks share its quirks.
     """
 
-    def __init__(self, measurements: Measurements, units: int) -> None:
+    def __init__(
+        self, measurements: Measurements, units: int, trainings: NDArray[np.int64] | None = None
+    ) -> None:
         self.units = units
         self.counts = {key: int(n) for key, n in measurements.items() if isinstance(n, BlockCount)}
         summed_keys = [key for key in measurements if key not in self.counts]
@@ -51,6 +63,11 @@ class Tally:
         for key, row in self.index.items():
             values[row] = measurements[key]
         self.sums = values.sum(axis=1)
+        self.by_training: dict[int, _Share] = {}
+        if trainings is not None:
+            for training in np.unique(trainings).tolist():
+                own = values[:, trainings == training]
+                self.by_training[training] = _Share(own.shape[1], own.sum(axis=1))
         means = self.sums / units
         deviations = np.subtract(values, means[:, None], out=values)
         # A constant must have a variance of exactly 0, although its mean may have been rounded.
@@ -70,6 +87,9 @@ class Tally:
         self.units += other.units
         for key, count in other.counts.items():
             self.counts[key] += count
+        for training, theirs in other.by_training.items():
+            ours = self.by_training.get(training, _Share(0, np.zeros_like(self.sums)))
+            self.by_training[training] = _Share(ours.units + theirs.units, ours.sums + theirs.sums)
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self.index
@@ -127,6 +147,13 @@ class Quantity:
             return 0.0
         units = self.tally.units
         return math.sqrt(variance * units / (units - 1))  # This applies Bessel's correction.
+
+    @property
+    def error_between_trainings(self) -> float:
+        """The standard error with each training as one cluster. There must be two or more."""
+        means, shares = self.tally.sums / self.tally.units, self.tally.by_training.values()
+        residuals = [float(self.gradient @ (share.sums - share.units * means)) for share in shares]
+        return math.hypot(*residuals) * math.sqrt(len(shares) / (len(shares) - 1))
 
 
 def total(quantities: Iterable[Quantity]) -> Quantity:

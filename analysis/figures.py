@@ -13,6 +13,7 @@ from daifugo.analysis.estimates import NEGLIGIBLE, Quantity
 from daifugo.analysis.intervals import (
     FEW_EVENTS,
     DifferingBlocks,
+    across_trainings,
     bound_without_events,
     critical_value,
     rare_difference_interval,
@@ -79,6 +80,20 @@ class Figures:
         figure = Figure(metric, by, estimate, low, high, self.level, round(denominator), self.units)
         self._figures.append(figure)
 
+    def add_estimated(
+        self,
+        metric: str,
+        quantity: Quantity,
+        over_sets: tuple[float, float] | None,
+        denominator: float,
+        by: dict[str, Any],
+        family: int = 1,
+        limits: tuple[float, float] = (-math.inf, math.inf),
+    ) -> None:
+        """Add a quantity, given its interval over sets. This covers the trainings' variance too."""
+        interval = over_sets and across_trainings(quantity, over_sets, self.level, family, limits)
+        self.add(metric, quantity.value, interval, denominator, by)
+
     def missing(self, metric: str, /, **by: Any) -> None:
         """Add a figure for a question that has no answer under these rules."""
         self.add(metric, None, None, 0, by)
@@ -97,7 +112,7 @@ class Figures:
             self.missing(metric, **by)
         else:
             interval = wald_interval(quantity, self.critical(family)) if self.units > 1 else None
-            self.add(metric, quantity.value, interval, denominator, by)
+            self.add_estimated(metric, quantity, interval, denominator, by, family)
 
     def paired(
         self,
@@ -122,7 +137,8 @@ class Figures:
             self.add(metric, exact, (exact, exact), denominator, by)
         elif differing and (is_constant or differing.are_rare(self.units)):
             interval = rare_difference_interval(quantity, differing, self.critical(family))
-            self.add(metric, quantity.value, interval, denominator, by)
+            limits = differing.lower_limit, differing.upper_limit
+            self.add_estimated(metric, quantity, interval, denominator, by, family, limits)
         else:
             self.estimate(metric, quantity, denominator, family, **by)
 
@@ -154,9 +170,8 @@ class Figures:
         if math.isnan(share.value) or self.units < 2:
             self.estimate(metric, share, trials, **by)
         else:
-            self.add(
-                metric, share.value, wilson_interval(share, trials, self.critical()), trials, by
-            )
+            interval = wilson_interval(share, trials, self.critical())
+            self.add_estimated(metric, share, interval, trials, by, limits=(0.0, 1.0))
 
     def rate(self, metric: str, events: Quantity, count: Quantity, /, **by: Any) -> None:
         """Add the events for each game or set, where one game or set can have several."""
@@ -176,7 +191,8 @@ class Figures:
                     rate.value + skewed_margin(rate.standard_error, cluster_step, critical),
                     bound_without_events(self.units, count.value, critical),
                 )
-            self.add(metric, rate.value, (max(low, 0.0), high), count.value, by)
+            interval = max(low, 0.0), high
+            self.add_estimated(metric, rate, interval, count.value, by, limits=(0.0, math.inf))
 
     def critical(self, family: int = 1) -> float:
         critical = sequential_critical_value if self._sequential else critical_value

@@ -50,6 +50,29 @@ def wald_interval(quantity: Quantity, critical: float) -> tuple[float, float]:
     return quantity.value - margin, quantity.value + margin
 
 
+def across_trainings(
+    quantity: Quantity,
+    over_sets: tuple[float, float],
+    level: float,
+    family: int,
+    limits: tuple[float, float],
+) -> tuple[float, float] | None:
+    """The interval over sets, widened to hold Student's interval over any trainings as well.
+
+    It is not widened past `limits`. An unfinished run that has met only one training gets none.
+    """
+    trainings = len(quantity.tally.by_training)
+    if trainings == 0:
+        return over_sets
+    if trainings == 1:
+        return None
+    margin = critical_value(trainings, level, family) * quantity.error_between_trainings
+    if margin < NEGLIGIBLE:
+        return over_sets
+    low, high = max(quantity.value - margin, limits[0]), min(quantity.value + margin, limits[1])
+    return min(low, over_sets[0]), max(high, over_sets[1])
+
+
 def skewed_margin(standard_error: float, step: float, critical: float) -> float:
     """The margin of a mean whose sample may hold too few, or too many, of some rare events.
 

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import secrets
+import shutil
+import weakref
 from pathlib import Path
 
 from daifugo.sim.errors import InputError
@@ -38,6 +40,16 @@ def user_path(value: str | os.PathLike[str]) -> Path:
             tr("The path {path!r} has a character that no path can.", path=str(value))
         ) from None
     return path
+
+
+def remove_with(owner: object, folder: Path) -> None:
+    """Delete a temporary folder when `owner` is collected, or else when the program ends."""
+    weakref.finalize(owner, _remove, folder, os.getpid())
+
+
+def _remove(folder: Path, process: int) -> None:
+    if os.getpid() == process:  # A forked child inherits the object, but the folder is not its own.
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def draft_name() -> str:

@@ -3,6 +3,7 @@
 from daifugo.analysis.base import Analysis
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Page
+from daifugo.analysis.training import away_warnings, training_method
 from daifugo.sim.language import in_language, tr
 from daifugo.sim.rules.spelling import find_language
 
@@ -17,14 +18,16 @@ def build_page(
     """
     language = find_language(lang)
     with in_language(language):
+        unfinished = [_unfinished_warning(finished_share)] if finished_share < 1 else []
         return Page(
             title=analysis.title(),
             setting=analysis.setting(figures.units),
             sections=analysis.sections(figures),
-            method=analysis.method(f"{figures.level * 100:g}%"),
+            method=analysis.method(f"{figures.level * 100:g}%")
+            + training_method(analysis.manifest),
             command=command,
             language=language,
-            warnings=[_unfinished_warning(finished_share)] if finished_share < 1 else [],
+            warnings=unfinished + away_warnings(analysis.manifest),
         )
 
 

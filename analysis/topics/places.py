@@ -101,7 +101,7 @@ def section(figures: Figures, arm: ManifestArm) -> Section:
             "`daifugo study exchange` measures the exchange alone."
         )
     ]
-    if figures.units > 1:
+    if any(figure.low is not None for figure in figures.select("place_transition")):
         notes.append(
             tr(
                 "Every transition's interval is within {margin:.2f} percentage points of it.",

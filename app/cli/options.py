@@ -71,6 +71,13 @@ strategy_option = click.option(
     "see `daifugo strategies`.",
 )
 record_option = click.option("--record", is_flag=True, help="Store every turn as well.")
+trainings_option = click.option(
+    "--trainings",
+    type=COUNT,
+    default=1,
+    metavar="K",
+    help="Share the sets among K independent practices, and cover their variance in the intervals.",
+)
 report_options = _together(
     click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
     click.option("--html", metavar="FILE", help="Also write a self-contained page with charts."),

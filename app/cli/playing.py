@@ -4,7 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from daifugo.cli.options import record_option, rule_options, run_options, strategy_option
+from daifugo.cli.options import (
+    record_option,
+    rule_options,
+    run_options,
+    strategy_option,
+    trainings_option,
+)
 from daifugo.sim.errors import printable
 from daifugo.sim.language import tr
 from daifugo.sim.runner.commands import command_line
@@ -44,6 +50,7 @@ def summary(result: "RunResult", kept: bool = True) -> str:
 @strategy_option
 @run_options(out_required=True)
 @record_option
+@trainings_option
 def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""
     from daifugo.analysis.render.in_force import rules_lines

@@ -13,6 +13,7 @@ from daifugo.cli.options import (
     run_options,
     settings,
     strategy_option,
+    trainings_option,
 )
 from daifugo.cli.playing import summary, without_unused
 from daifugo.cli.reading import Report
@@ -35,6 +36,7 @@ def play_and_report(play: Callable[..., "RunResult"], arguments: dict[str, Any])
 @strategy_option
 @run_options(out_required=False)
 @record_option
+@trainings_option
 @report_options
 def study(**arguments: Any) -> None:
     """Measure the exchange, the lead or 都落ち, by replaying the same deals."""
@@ -61,6 +63,7 @@ def study(**arguments: Any) -> None:
 @rule_options
 @run_options(out_required=False)
 @record_option
+@trainings_option
 @report_options
 def compare(**arguments: Any) -> None:
     """Compare strategies on duplicate deals. --games is for each matchup."""
@@ -95,6 +98,7 @@ def compare(**arguments: Any) -> None:
 @strategy_option
 @run_options(out_required=False)
 @record_option
+@trainings_option
 @report_options
 def sweep(**arguments: Any) -> None:
     """Play rule variants on shared deals. --games is for each cell."""

@@ -12,6 +12,7 @@ from daifugo.experiments.launch import (
     require_two_blocks,
     start,
 )
+from daifugo.experiments.practising import trainings_design
 from daifugo.experiments.precision import PrecisionTarget, check_precision
 from daifugo.experiments.timing import decision_times
 from daifugo.sim.errors import InputError, true_or_false
@@ -40,6 +41,7 @@ def compare(
     options: Options = None,
     precision: float | None = None,
     record: bool = False,
+    trainings: int = 1,
     level: float = 0.95,
     **run_options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
@@ -58,6 +60,7 @@ def compare(
         options=options,
         precision=precision,
         record=record,
+        trainings=trainings,
         level=level,
         **run_options,
     )
@@ -73,6 +76,7 @@ def play_comparison(
     options: Options,
     precision: float | None,
     record: bool,
+    trainings: int = 1,
     level: float,
     **run_options: Unpack[RunOptions],
 ) -> RunResult:
@@ -85,6 +89,14 @@ def play_comparison(
     _check_entrants(entrants, opponent)
     precision = None if precision is None else check_precision(precision)
     design: dict[str, Any] = {} if precision is None else {"precision": precision, "level": level}
+    design |= trainings_design(trainings)
+    if "precision" in design and "trainings" in design:
+        raise InputError(
+            tr(
+                "--precision cannot go with --trainings, because more games do not shrink the "
+                "variance between trainings. Drop one."
+            )
+        )
     specs = [entrant.spec for entrant in entrants]
     # A spec that starts with "-" would be read as an option, so it must follow --strategy.
     positional = not any(spec.startswith("-") for spec in specs)
@@ -105,13 +117,18 @@ def play_comparison(
         design=design,
     )
     require_two_blocks(games, batch)
+
+    def measure() -> dict[str, Any]:
+        with batch.lending_weights():
+            return {"cpu_per_decision": decision_times(chosen, everyone)}
+
     return start(
         batch,
         arguments,
         games,
         run_options,
         stopping=None if precision is None else PrecisionTarget(chosen, precision, level),
-        measure=lambda: {"cpu_per_decision": decision_times(chosen, everyone)},
+        measure=measure,
     )
 
 

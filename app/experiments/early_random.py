@@ -39,7 +39,7 @@ def with_matching_random(batch: Batch, folder: RunFolder) -> Batch:
     has_random = any(
         entry.spec == "random" and entry.origin == "built-in" for entry in manifest.strategies
     )
-    if manifest.daifugo_version == "0.1.0" and has_random:
+    if manifest.daifugo_version == "0.1.0" and has_random and not manifest.practice:
         blocks = max(int(MICROSECONDS_OF_TRIAL / batch.microseconds_per_block), 1)
         with suppress(InputError):  # Resuming or replaying the run reports any such error.
             if not plays_as_stored(batch, folder, blocks):

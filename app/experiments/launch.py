@@ -7,6 +7,7 @@ from typing import Any
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.run import Run
 from daifugo.experiments.early_random import with_matching_random
+from daifugo.experiments.practising import files_trained_under, preparation_for
 from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.files import user_path
 from daifugo.sim.jobs.batch import Arm, Batch
@@ -85,6 +86,11 @@ def start(
     if out is not None and continues_a_run and isinstance(job, Batch):
         with suppress(InputError):  # There may be no run there yet.
             job = with_matching_random(job, RunFolder.open(user_path(out)))
+    if isinstance(job, Batch):
+        hooks["preparation"] = preparation_for(job, games)
+        if trained_under := files_trained_under(job):
+            measure = hooks.get("measure", dict)
+            hooks["measure"] = lambda: measure() | {"trained_under": trained_under}
     return run_job(job, arguments, games, **run_options, **hooks)
 
 

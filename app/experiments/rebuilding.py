@@ -36,6 +36,7 @@ class StoredBatch(Batch):
             arms,
             record=record,
             games_per_block=manifest.games_per_block,
+            design=manifest.design,
         )
 
     def describe(self) -> JobDescription:

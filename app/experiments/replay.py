@@ -55,6 +55,7 @@ def replay(
     batch = None
     if not manifest.record:
         batch = with_matching_random(StoredBatch(manifest, find_all(strategy), record=True), folder)
+        batch.use_weights(manifest.practice, folder.weights)
     presets = [DAIFUGO.nearest_preset(arm.rules) for arm in arms]
     rows_per_block = manifest.rows_per_block
     stop = StopFlag()

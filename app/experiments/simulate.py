@@ -4,6 +4,7 @@ from typing import Unpack
 
 from daifugo.analysis.run import Run
 from daifugo.experiments.launch import as_run, fill_seats, lineup_specs, start
+from daifugo.experiments.practising import trainings_design
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
@@ -19,6 +20,7 @@ def simulate(
     games: int,
     options: Options = None,
     record: bool = False,
+    trainings: int = 1,
     **run_options: Unpack[RunOptions],
 ) -> Run:
     """Play `games` games, rounded up to whole sets, and store them.
@@ -26,6 +28,7 @@ def simulate(
     rules: a preset, a rule file or `Rules`. `options` is a dict of changes to them.
     strategy: a spec or a strategy for all players, or a list with one for each.
     record: store every turn as well.
+    trainings: share the sets among this many independent practices of `expert`.
     seed: drawn, and stored, if it is not given.
     workers: threads to use; all cores by default. The rows do not depend on it.
     out: the run's folder. Without it, a temporary one lasts as long as the `Run`.
@@ -36,7 +39,15 @@ def simulate(
     progress: show progress on standard error.
     """
     return as_run(
-        play_simulation(rules, strategy, games=games, options=options, record=record, **run_options)
+        play_simulation(
+            rules,
+            strategy,
+            games=games,
+            options=options,
+            record=record,
+            trainings=trainings,
+            **run_options,
+        )
     )
 
 
@@ -47,12 +58,17 @@ def play_simulation(
     games: int,
     options: Options,
     record: bool,
+    trainings: int = 1,
     **run_options: Unpack[RunOptions],
 ) -> RunResult:
     chosen = DAIFUGO.load(rules, options)
     lineup = fill_seats(find_all(strategy), chosen.players)
-    batch = Batch("simulate", chosen, [Arm(chosen, lineup)], record=true_or_false("record", record))
+    record, design = true_or_false("record", record), trainings_design(trainings)
+    batch = Batch("simulate", chosen, [Arm(chosen, lineup)], record=record, design=design)
     arguments = command_words(
-        "simulate", rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup)
+        "simulate",
+        rules=DAIFUGO.arguments(chosen),
+        strategy=lineup_specs(lineup),
+        trainings=design.get("trainings"),
     )
     return start(batch, arguments, games, run_options)

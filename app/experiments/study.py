@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 from daifugo.analysis.figures import check_level
 from daifugo.experiments.arms import exchange_arms, first_player_arms, miyako_ochi_arms
 from daifugo.experiments.launch import as_run, fill_seats, lineup_specs, require_two_blocks, start
+from daifugo.experiments.practising import trainings_design
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.jobs.batch import Batch
 from daifugo.sim.language import tr
@@ -30,6 +31,7 @@ def study(
     games: int,
     options: Options = None,
     record: bool = False,
+    trainings: int = 1,
     level: float = 0.95,
     **run_options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
@@ -40,7 +42,14 @@ def study(
     """
     level = check_level(level)
     result = play_study(
-        name, rules, strategy, games=games, options=options, record=record, **run_options
+        name,
+        rules,
+        strategy,
+        games=games,
+        options=options,
+        record=record,
+        trainings=trainings,
+        **run_options,
     )
     return as_run(result).report(level)
 
@@ -53,15 +62,19 @@ def play_study(
     games: int,
     options: Options,
     record: bool,
+    trainings: int = 1,
     **run_options: Unpack[RunOptions],
 ) -> RunResult:
     record = true_or_false("record", record)
     name = find_name(tr("study"), name, _NAMES)
     chosen = DAIFUGO.load(rules, options)
     lineup = fill_seats(find_all(strategy), chosen.players)
-    batch = Batch(f"study {name}", chosen, _ARMS[name](chosen, lineup), record=record)
+    design = trainings_design(trainings)
+    batch = Batch(
+        f"study {name}", chosen, _ARMS[name](chosen, lineup), record=record, design=design
+    )
     require_two_blocks(games, batch)
     arguments = command_words(
-        "study", [name], rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup)
+        "study", [name], rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup), **design
     )
     return start(batch, arguments, games, run_options)

@@ -20,6 +20,7 @@ from daifugo.experiments.launch import (
     require_two_blocks,
     start,
 )
+from daifugo.experiments.practising import trainings_design
 from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
@@ -48,6 +49,7 @@ def sweep(
     one_at_a_time: bool = False,
     challenger: StrategyLike | None = None,
     record: bool = False,
+    trainings: int = 1,
     level: float = 0.95,
     **run_options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
@@ -67,6 +69,7 @@ def sweep(
         one_at_a_time=one_at_a_time,
         challenger=challenger,
         record=record,
+        trainings=trainings,
         **run_options,
     )
     return as_run(result).report(level)
@@ -82,6 +85,7 @@ def play_sweep(
     one_at_a_time: bool,
     challenger: StrategyLike | None,
     record: bool,
+    trainings: int = 1,
     base_options: Options = None,
     **run_options: Unpack[RunOptions],
 ) -> RunResult:
@@ -116,6 +120,7 @@ def play_sweep(
             arms += challenges(cell, everyone[-1], field[0], label)
 
     design = {"vary": factors, "one_at_a_time": one_at_a_time, "cells": len(cells)}
+    design |= trainings_design(trainings)
     shortest = min(cell.games_per_set for cell in cells)
     batch = Batch("sweep", base, arms, record=record, games_per_block=shortest, design=design)
     require_two_blocks(games, batch)
@@ -128,6 +133,7 @@ def play_sweep(
         ],
         one_at_a_time=one_at_a_time,
         challenger=None if challenger is None else everyone[-1].spec,
+        trainings=design.get("trainings"),
     )
     return start(batch, arguments, games, run_options)
 

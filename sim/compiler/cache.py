@@ -91,18 +91,18 @@ class CodeCache(NullCache):  # type: ignore[misc]
             with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".jit", delete=False) as file:
                 file.write(hashlib.sha256(payload).digest() + payload)
             Path(file.name).replace(path)
-            _prune(path.parent)
+            prune(path.parent, "*.jit")
 
 
-_pruned: set[Path] = set()
+_pruned: set[tuple[Path, str]] = set()
 
 
-def _prune(folder: Path) -> None:
-    """Delete the files not used for `KEEP_DAYS` days. Each process does this once."""
-    if folder in _pruned:
+def prune(folder: Path, pattern: str) -> None:
+    """Delete the matching files not used for `KEEP_DAYS` days. Each process does this once."""
+    if (folder, pattern) in _pruned:
         return
-    _pruned.add(folder)
+    _pruned.add((folder, pattern))
     oldest = time.time() - KEEP_DAYS * 24 * 3600
-    for path in folder.glob("*.jit"):
+    for path in folder.glob(pattern):
         if path.stat().st_mtime < oldest:
             path.unlink(missing_ok=True)

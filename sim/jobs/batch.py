@@ -6,6 +6,7 @@ A plain run has one arm. A study has several, which share the block's seats, dea
 import copy
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, Self
@@ -17,12 +18,19 @@ from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import BY_RULE, Results, Session
 from daifugo.sim.errors import InputError
+from daifugo.sim.jobs.assignment import assigning
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.seating import Contestant, Seating
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.manifest import JobDescription, ManifestArm, ManifestStrategy
+from daifugo.sim.runner.manifest import (
+    JobDescription,
+    ManifestArm,
+    ManifestPractice,
+    ManifestStrategy,
+)
 from daifugo.sim.runner.threads import StopFlag
+from daifugo.sim.runner.weights_folder import WeightsFolder
 
 # A game with its turns recorded takes this many times the memory, and this many more bytes on disk.
 RECORDED_ROW_WEIGHT = 48
@@ -59,14 +67,9 @@ class _SeatingCache(threading.local):
     """The seatings that one thread has set up. Each thread sees its own."""
 
     def __init__(self) -> None:
-        self.by_arm: dict[int, Seating] = {}
+        self.by_arm: dict[tuple[int, int], Seating] = {}  # The keys are an arm and a training.
         self.by_lineup: dict[tuple[Contestant, ...], Seating] = {}
         self.lineups_kept = 0
-
-
-def _suits_any_rules(player: Contestant) -> bool:
-    """False for plain Python and for a player with a rollout policy, which are tied to their rules."""
-    return player._threads_help and not player._describe()["parameter_versions"]
 
 
 def _under_other_rules(seating: Seating, rules: Rules) -> Seating:
@@ -85,7 +88,7 @@ class Batch:
     rules: the base rules. The manifest stores how each arm's rules differ from them.
     record: whether to store every turn.
     games_per_block: how much a block counts towards `--games`; one set's games by default.
-    design: whatever else the run's analysis needs, for the manifest.
+    design: whatever else the run's analysis needs, for the manifest, and any `trainings`.
     """
 
     def __init__(
@@ -98,11 +101,14 @@ class Batch:
         games_per_block: int | None = None,
         design: Mapping[str, Any] | None = None,
     ) -> None:
-        self._kind, self._rules, self._arms, self._design = kind, rules, arms, design or {}
+        self._kind, self._rules, self.arms, self._design = kind, rules, arms, design or {}
         self._record = record
         self._columns = Columns([arm.rules for arm in arms], record, has_arms=kind != "simulate")
         self._first_rows = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
         self._seatings = _SeatingCache()
+        self.trainings: int = self._design.get("trainings", 1)
+        self._practice: dict[int, dict[int, ManifestPractice]] = {}  # By arm, and then by games.
+        self._weights: WeightsFolder | None = None
 
         self.games_per_block = games_per_block or rules.games_per_set
         self.rows_per_block = self._first_rows[-1]
@@ -141,14 +147,31 @@ class Batch:
     def with_player(self, spec: str, player: Contestant) -> Self:
         """The same batch, with `player` in the place of the strategy of that spec."""
         other = copy.copy(self)
-        other._arms = [
+        other.arms = [
             replace(arm, lineup=tuple(player if p.spec == spec else p for p in arm.lineup))
-            for arm in self._arms
+            for arm in self.arms
         ]
         return other
 
+    def rules_of_sets(self, number: int) -> Rules:
+        """The rules that an arm's players prepare for: a replay's are those of the arm it replays."""
+        replayed = self.arms[number].replay_of
+        return self.arms[number if replayed is None else replayed].rules
+
+    def use_weights(self, practice: Sequence[ManifestPractice], folder: WeightsFolder) -> None:
+        """Give the players that practise these weights. Otherwise they practise when seated."""
+        self._weights = folder
+        for entry in practice:
+            for number in entry.arms:
+                self._practice.setdefault(number, {})[entry.games] = entry
+
+    def lending_weights(self) -> AbstractContextManager[None]:
+        """Give other tables the weights of this batch, whose arms must all have the same rules."""
+        practice = {games: e for arm in self._practice.values() for games, e in arm.items()}
+        return assigning(practice=practice, folder=self._weights)
+
     def describe(self) -> JobDescription:
-        strategies = {player.spec: player for arm in self._arms for player in arm.lineup}
+        strategies = {player.spec: player for arm in self.arms for player in arm.lineup}
         base_options = self._rules.model_dump(mode="json")
         return JobDescription(
             kind=self._kind,
@@ -157,14 +180,18 @@ class Batch:
             rules=base_options,
             strategies=[ManifestStrategy(**player._describe()) for player in strategies.values()],
             design=dict(self._design),
-            arms=[arm.describe(base_options) for arm in self._arms],
+            arms=[arm.describe(base_options) for arm in self.arms],
         )
 
     def default_rules(self) -> dict[str, Any]:
         return Rules().model_dump(mode="json")
 
     def compile(self) -> None:
-        self.play(0, range(0), StopFlag())
+        nothing = self._columns.allocate(0)
+        for number in range(len(self.arms)):
+            for training in range(self._trainings_in(number)):
+                self._seating(number, training).play(nothing, 0, range(0), StopFlag())
+        self._columns.table(nothing, range(0))
 
     @property
     def decisions(self) -> int:
@@ -172,26 +199,38 @@ class Batch:
         seatings = self._seatings.by_arm.values()
         return sum(int(seating.session.state.question.count) for seating in seatings)
 
-    def _seating(self, number: int) -> Seating:
+    def _trainings_in(self, number: int) -> int:
+        """How many sets of weights take turns in an arm. It is 1 if none of its players practised."""
+        has_practised = any(entry.digests for entry in self._practice.get(number, {}).values())
+        return self.trainings if has_practised else 1
+
+    def _new_seating(self, number: int, training: int) -> Seating:
+        arm, own_weights = self.arms[number], {}
+        if number in self._practice:
+            own_weights = {"practice": self._practice[number], "folder": self._weights}
+        with assigning(rules=self.rules_of_sets(number), training=training, **own_weights):
+            return Seating(arm.rules, arm.lineup, self._rules)
+
+    def _seating(self, number: int, training: int = 0) -> Seating:
         """The seating of arm `number`. Arms are played in turn, so they can share a lineup's players."""
-        cache, arm = self._seatings, self._arms[number]
-        if number in cache.by_arm:
-            return cache.by_arm[number]
+        cache, arm = self._seatings, self.arms[number]
+        if (number, training) in cache.by_arm:
+            return cache.by_arm[number, training]
         if arm.lineup in cache.by_lineup:
             seating = _under_other_rules(cache.by_lineup[arm.lineup], arm.rules)
         else:
-            seating = Seating(arm.rules, arm.lineup, self._rules)
+            seating = self._new_seating(number, training)
             if cache.lineups_kept == MAX_LINEUPS_KEPT:
                 return self._assign_to_arm(seating, number)
             cache.lineups_kept += 1
-            if all(map(_suits_any_rules, arm.lineup)):
+            if all(player._suits_any_rules for player in arm.lineup):
                 cache.by_lineup[arm.lineup] = seating
-        cache.by_arm[number] = self._assign_to_arm(seating, number)
+        cache.by_arm[number, training] = self._assign_to_arm(seating, number)
         return seating
 
     def _assign_to_arm(self, seating: Seating, number: int) -> Seating:
         """Tell a seating which rows arm `number` fills, who leads, and which events to count."""
-        arm = self._arms[number]
+        arm = self.arms[number]
         session = seating.session
         session.row, session.stride = self._first_rows[number], self.rows_per_block
         session.real_row = self._first_rows[number if arm.replay_of is None else arm.replay_of]
@@ -202,8 +241,15 @@ class Batch:
     def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:
         """Play `blocks` in every arm, and return the engine's arrays."""
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
-        for number in range(len(self._arms)):
-            self._seating(number).play(results, seed, blocks, stop)
+        for number in range(len(self.arms)):
+            trainings = self._trainings_in(number)
+            if trainings == 1:
+                self._seating(number).play(results, seed, blocks, stop)
+                continue
+            for first in blocks[:trainings]:
+                share = range(first, blocks.stop, trainings)
+                seating = self._seating(number, first % trainings)
+                seating.play_share(results, seed, blocks, share, stop)
         return results
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:

@@ -28,6 +28,18 @@ class Contestant(Protocol):
     def _threads_help(self) -> bool:
         """Whether more threads make it faster, which is false of plain Python."""
 
+    @property
+    def _suits_any_rules(self) -> bool:
+        """Whether, once seated, it can also play under other rules for as many players."""
+
+    @property
+    def _practice_games(self) -> set[int]:
+        """The length of each practice that it, or a strategy that it plays with, asks for."""
+
+    @property
+    def _trained_under(self) -> dict[str, Rules]:
+        """The rules of each weights file that it names."""
+
     def _describe(self) -> dict[str, Any]:
         """Its entry in a run's manifest."""
 
@@ -74,6 +86,23 @@ class Seating:
         play_sets(*arguments, 0, stop.address)
         with self.blaming():
             play_sets(*arguments, len(sets), stop.address)
+
+    def play_share(
+        self, results: Results, seed: int, sets: range, share: range, stop: StopFlag
+    ) -> None:
+        """Play only the sets in `share`, into the rows that `play` would give them among `sets`."""
+        self.play(results, seed, range(0), stop)
+        session = self.session
+        row, real_row, stride = int(session.row), int(session.real_row), int(session.stride)
+        rows, real_rows = (np.asarray(self.sessions)[name] for name in ("row", "real_row"))
+        try:
+            with self.blaming():
+                for number in share:
+                    offset = (number - sets.start) * stride
+                    rows[0], real_rows[0] = row + offset, real_row + offset
+                    play_sets(self.sessions, self.players, results, seed, number, 1, stop.address)
+        finally:
+            session.row, session.real_row = row, real_row
 
     def ask(self) -> int:
         """The play of the seat to move."""

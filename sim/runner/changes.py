@@ -14,6 +14,8 @@ def changes(stored: Manifest, asked: Manifest, default_rules: dict[str, Any]) ->
     old = identifying_keys(stored.as_json())
     # Going through text gives the values as they would be stored, with lists for tuples.
     new = identifying_keys(json.loads(json.dumps(asked.as_json())))
+    if "practice" not in new:  # A run is first checked before it has any weights.
+        old.pop("practice", None)
     old["rules"] = default_rules | old["rules"]
     if len(old["strategies"]) == len(new["strategies"]):
         old["strategies"] = list(map(_in_current_terms, old["strategies"], new["strategies"]))

@@ -72,9 +72,11 @@ def parts_from(
 
     running: deque[Any] = deque()
     try:
+        # The job may hold many weights, so it is sent once and not with each order.
+        sent = client.submit(bytes, packed, pure=False)
         for order in orders:
             running.append(
-                client.submit(task, packed, pickle.dumps(order), current_language(), pure=False)
+                client.submit(task, sent, pickle.dumps(order), current_language(), pure=False)
             )
             while len(running) > 3 * max(cores(client), 1):
                 yield _result(client, running[0])

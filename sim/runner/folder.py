@@ -1,4 +1,4 @@
-"""A run on disk: `manifest.json`, and Parquet parts in `games/`.
+"""A run on disk: `manifest.json`, Parquet parts in `games/`, and any weights in `weights/`.
 
 A run is a sequence of independent blocks, numbered from 0. A part is one Parquet file, which
 holds `blocks_per_part` consecutive blocks.
@@ -26,6 +26,7 @@ from daifugo.sim.runner.parts import (
     part_number,
     read_columns,
 )
+from daifugo.sim.runner.weights_folder import WEIGHTS, WeightsFolder
 
 SURPLUS = "surplus"  # The subfolder for parts that are numbered past the run's end.
 
@@ -48,6 +49,10 @@ class RunFolder:
     @property
     def games(self) -> Path:
         return self.path / "games"
+
+    @property
+    def weights(self) -> WeightsFolder:
+        return WeightsFolder(self.path / WEIGHTS)
 
     @property
     def parts(self) -> range:

@@ -13,6 +13,7 @@ from daifugo.sim.runner.changes import changes
 from daifugo.sim.runner.folder import RunFolder, cannot_write
 from daifugo.sim.runner.manifest import MANIFEST, Manifest, read_manifest_json
 from daifugo.sim.runner.parts import part_name
+from daifugo.sim.runner.weights_folder import WeightsFolder
 
 # A process holds this file's lock briefly, while it checks and writes the manifest.
 _SETUP_LOCK = ".setup.lock"
@@ -140,11 +141,11 @@ class RunFolderLock:
             )
 
     @contextmanager
-    def held(self, exclusive: bool) -> Iterator[None]:
+    def held(self, exclusive: bool, new_weights: WeightsFolder | None = None) -> Iterator[None]:
         """Set the folder up, and hold its lock while the run is played.
 
         Unless `exclusive`, other processes may play the same run at the same time. That is safe
-        because they write the same bytes to the same names.
+        because they write the same bytes to the same names. `new_weights` are stored with the run.
         """
         folder = self._folder
         self._exclusive = exclusive
@@ -155,12 +156,12 @@ class RunFolderLock:
                 with (folder.path / _SETUP_LOCK).open("a+b") as setup_file:
                     _try_lock(setup_file, wait=True)
                     self.check()  # Another process may have written here since the first check.
-                    self._set_up()
+                    self._set_up(new_weights)
             except OSError as error:
                 raise InputError(cannot_write(folder.path, error)) from None
             yield
 
-    def _set_up(self) -> None:
+    def _set_up(self, new_weights: WeightsFolder | None) -> None:
         folder = self._folder
         is_only_process = _try_lock(self._running_file)
         if is_only_process:
@@ -169,6 +170,8 @@ class RunFolderLock:
             raise InputError(
                 tr("Another process is writing to {path}. Wait for it to end.", path=folder.path)
             )
+        if new_weights:  # They come first, so that no manifest is ever without them.
+            new_weights.copy_to(folder.weights)
         if self.replacing:
             return  # The old run is left as it is until `store` has the new run's first part.
         self._created_here = not self.joining
@@ -208,6 +211,7 @@ class RunFolderLock:
             self.replacing = False
             draft.replace(folder.games / part_name(part))
             folder.remove_parts(first=part + 1)
+            folder.weights.keep_only(folder.manifest.weights_digests)
         except OSError as error:
             raise DaifugoError(cannot_write(folder.path, error)) from None
         finally:
@@ -220,6 +224,7 @@ class RunFolderLock:
         with suppress(OSError):
             if self._created_here and _try_lock(self._running_file):
                 self._folder.games.rmdir()  # This raises if there are parts, so they are kept.
+                self._folder.weights.keep_only(())
                 for name in (MANIFEST, _RUNNING_LOCK, _SETUP_LOCK):
                     (path / name).unlink()
                 path.rmdir()

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
 
@@ -13,14 +13,28 @@ from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.weights_folder import DIGEST_PATTERN
 from daifugo.sim.textfile import read_text
 
 FORMAT = "daifugo-run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 2 adds only `practice`. A run without it stays in format 1, which any release opens.
+FORMAT_WITHOUT_PRACTICE = 1
+MAX_TRAININGS = 100
 MANIFEST = "manifest.json"
 MAX_MANIFEST_CHARACTERS = 20_000_000
 # These keys decide a run's rows, and its `id` is their digest.
-_ID_KEYS = ("kind", "engine_version", "record", "rules", "strategies", "design", "arms", "seed")
+_ID_KEYS = (
+    "kind",
+    "engine_version",
+    "record",
+    "rules",
+    "strategies",
+    "design",
+    "arms",
+    "seed",
+    "practice",
+)
 
 
 class _JsonModel(BaseModel):
@@ -94,6 +108,15 @@ class ManifestArm(_JsonModel):
         return [player for player, spec in enumerate(self.lineup) if spec == strategy]
 
 
+class ManifestPractice(_JsonModel):
+    """The weights, in the arms of one rule set, of the players that ask for `games` of practice."""
+
+    arms: list[int]
+    games: int
+    shipped: str  # The shipped weights that each practice began from, or that play if none did.
+    digests: list[Annotated[str, Field(pattern=f"^{DIGEST_PATTERN}$")]]  # One for each training.
+
+
 class JobDescription(_JsonModel):
     """The part of a manifest that a job supplies: all that decides the rows, except the seed."""
 
@@ -110,6 +133,11 @@ class JobDescription(_JsonModel):
     def base_rules(self) -> Rules:
         """The rules of a run of Daifugo, from which its arms may differ."""
         return _daifugo_rules(self.rules)
+
+    @property
+    def trainings(self) -> int:
+        """Block b is played with the weights of training b mod this."""
+        return int(self.design.get("trainings", 1))
 
 
 class _Header(_JsonModel):
@@ -133,6 +161,17 @@ class Manifest(JobDescription, _Header):
     seed: int
     arguments: list[str]
     cpu_per_decision: dict[str, int | float] = {}
+    practice: list[ManifestPractice] = []
+    trained_under: dict[str, dict[str, Any]] = {}  # The rules of each weights file that is named.
+
+    @property
+    def weights_digests(self) -> set[str]:
+        return {digest for entry in self.practice for digest in entry.digests}
+
+    def set_practice(self, practice: list[ManifestPractice]) -> None:
+        """The weights decide the rows too, so they go into the `id`."""
+        self.practice, self.format_version = practice, FORMAT_VERSION
+        self.id = run_id(self.as_json())
 
     def model_post_init(self, context: Any) -> None:
         """Tell each arm its place in the run. A block holds the arms' sets one after another."""
@@ -200,7 +239,7 @@ def read_manifest_json(folder: Path) -> dict[str, Any]:
         raise InputError(
             tr("{folder} is not a run: its manifest.json is some other program's.", folder=folder)
         )
-    if stored.get("format_version") != FORMAT_VERSION:
+    if stored.get("format_version") not in (FORMAT_WITHOUT_PRACTICE, FORMAT_VERSION):
         raise InputError(
             tr(
                 "{folder} is in format {found}, and this daifugo reads format {known}. Upgrade "

@@ -21,8 +21,8 @@ from daifugo.sim.language import tr
 from daifugo.sim.runner import cluster
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.folder_lock import RunFolderLock
-from daifugo.sim.runner.job import Job, StoppingRule
-from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, Manifest, run_id
+from daifugo.sim.runner.job import Job, Preparation, StoppingRule
+from daifugo.sim.runner.manifest import FORMAT, FORMAT_WITHOUT_PRACTICE, MANIFEST, Manifest, run_id
 from daifugo.sim.runner.option_checks import check_compatible, parse_shard
 from daifugo.sim.runner.playing import play_parts, unfinished_parts
 from daifugo.sim.runner.progress import announcing_compilation
@@ -79,12 +79,14 @@ def run_job(
     scheduler: Any = None,
     progress: bool = False,
     stopping: StoppingRule | None = None,
+    preparation: Preparation | None = None,
     measure: Callable[[], dict[str, Any]] = dict,
 ) -> RunResult:
     """Play `games` games of `job` and store them. `daifugo.simulate` describes the `RunOptions`.
 
     arguments: the command line that describes the job, for the manifest.
     stopping: a rule that may end the run before it has `games` games.
+    preparation: gives the players their weights, once the options and the folder are checked.
     measure: gives manifest keys that do not decide the rows. It is called after compilation.
     """
     # 1. Check the options.
@@ -115,9 +117,15 @@ def run_job(
     lock.check_disk_space((folder.manifest.blocks * job.bytes_per_block - stored_bytes) / shards)
 
     with ExitStack() as stack:
-        # 3. Compile. This is done for a cluster too, so that a broken strategy is refused here.
+        # 3. Practise and compile, for a cluster too, so that a broken strategy is refused here.
         client = None if scheduler is None else cluster.connect(scheduler, stack)
+        new_weights = None
         with announcing_compilation(progress):
+            if preparation and lock.joining:
+                manifest.set_practice(preparation.take_from(folder))
+            elif preparation:
+                practice, new_weights = preparation.practise(max_threads, progress)
+                manifest.set_practice(practice)
             job.compile()
             for key, value in measure().items():
                 setattr(manifest, key, value)
@@ -125,7 +133,7 @@ def run_job(
             check_sameness(job, folder)
 
         # 4. Take the folder, and play what it lacks.
-        stack.enter_context(lock.held(exclusive=stopping is not None))
+        stack.enter_context(lock.held(exclusive=stopping is not None, new_weights=new_weights))
         started = time.perf_counter()
         try:
             own_parts = folder.parts[shard_number - 1 :: shards]
@@ -185,7 +193,7 @@ def _new_manifest(
     identifying: dict[str, Any] = job.describe().as_json() | {"seed": seed}
     return Manifest(
         format=FORMAT,
-        format_version=FORMAT_VERSION,
+        format_version=FORMAT_WITHOUT_PRACTICE,
         daifugo_version=version("daifugo"),
         id=run_id(identifying),
         games=rounded_games,

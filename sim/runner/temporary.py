@@ -1,12 +1,10 @@
 """The folder of a run that was given no `out`."""
 
-import os
-import shutil
 import tempfile
-import weakref
 from pathlib import Path
 from typing import Any, Self
 
+from daifugo.sim.files import remove_with
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.parts import part_name
@@ -17,7 +15,7 @@ class TemporaryFolder(RunFolder):
 
     def __init__(self, manifest: Manifest) -> None:
         super().__init__(Path(tempfile.mkdtemp(prefix="daifugo-")), manifest)
-        weakref.finalize(self, _remove, self.path, os.getpid())
+        remove_with(self, self.path)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Nothing writes here once the run has been played, so copies may share it."""
@@ -25,15 +23,12 @@ class TemporaryFolder(RunFolder):
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = {n: (self.games / part_name(n)).read_bytes() for n in self.stored_parts()}
-        return type(self), (self.manifest,), {"parts": parts}
+        return type(self), (self.manifest,), {"parts": parts, "weights": self.weights.contents()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.games.mkdir()
         self.write_manifest()
         for part, data in state["parts"].items():
             self.write_part(part, data)
-
-
-def _remove(path: Path, owner: int) -> None:
-    if os.getpid() == owner:  # A forked child inherits the object, but the folder is not its own.
-        shutil.rmtree(path, ignore_errors=True)
+        for digest, data in state.get("weights", {}).items():
+            self.weights.write(digest, data)

@@ -141,6 +141,8 @@ class Strategy:
                         value=parameters.text_of(value),
                     )
                 )
+        for resource in other._resources.values():
+            resource.check(other._values)
         return other
 
     def _at_least(self, **minimums: float) -> None:
@@ -225,6 +227,18 @@ class Strategy:
     @property
     def _threads_help(self) -> bool:
         return self._code.jit and all(helper._threads_help for helper in self._helpers)
+
+    @property
+    def _suits_any_rules(self) -> bool:
+        return self._code.jit and all(each.suits_any_rules for each in self._resources.values())
+
+    @property
+    def _practice_games(self) -> set[int]:
+        return {n for each in self._resources.values() for n in each.practice_games(self._values)}
+
+    @property
+    def _trained_under(self) -> dict[str, Rules]:
+        return {k: v for each in self._resources.values() for k, v in each.trained_under.items()}
 
     @cached_property
     def _digest(self) -> str:

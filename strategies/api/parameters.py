@@ -67,6 +67,23 @@ class Resource(ABC):
         """The strategies that the resource plays with."""
         return []
 
+    def check(self, parameters: Mapping[str, Any]) -> None:  # noqa: B027
+        """Refuse values of the strategy's other parameters that the resource cannot work with."""
+
+    @property
+    def suits_any_rules(self) -> bool:
+        """Whether what `address` gives for one rule set also serves under others."""
+        return False
+
+    def practice_games(self, parameters: Mapping[str, Any]) -> set[int]:
+        """The length of each practice that it will ask for. A run does them before it starts."""
+        return {games for helper in self.strategies for games in helper._practice_games}
+
+    @property
+    def trained_under(self) -> dict[str, Rules]:
+        """The rules of each weights file that it names."""
+        return {k: v for helper in self.strategies for k, v in helper._trained_under.items()}
+
 
 def name_of(function: Any) -> str:
     """A partial goes by its function's name, and a callable object by its class's."""

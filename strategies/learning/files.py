@@ -1,5 +1,6 @@
 """Weights files: a numpy .npz of numbers and text. Loading one runs no code."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -32,6 +33,21 @@ class Format1Weights(NamedTuple):
 
 def encode(weights: Weights, command: str) -> bytes:
     """A weights file's bytes. It also records the rules and the command of the training."""
+    return _packed(weights, command, critic=weights.critic)
+
+
+def encode_for_play(weights: Weights) -> bytes:
+    """The same without the critic, which is half of it. Such a file is read with a critic of zeros."""
+    return _packed(weights, "")
+
+
+def digest(weights: Weights) -> str:
+    """A hash of all that play reads. Unlike a hash of the file, it is the same on every system."""
+    numbers = weights.actor.astype("<f2").tobytes() + weights.transitions.astype("<f8").tobytes()
+    return hashlib.sha256(numbers).hexdigest()[:32]
+
+
+def _packed(weights: Weights, command: str, **more_arrays: Any) -> bytes:
     about = {
         "format_version": FORMAT_VERSION,
         "rules": weights.rules.model_dump(mode="json"),
@@ -41,7 +57,7 @@ def encode(weights: Weights, command: str) -> bytes:
     np.savez(
         file,
         actor=weights.actor,
-        critic=weights.critic,
+        **more_arrays,
         transitions=weights.transitions,
         about=np.frombuffer(json.dumps(about).encode(), np.uint8),
     )
@@ -72,6 +88,7 @@ def read(path: Path) -> Weights | Format1Weights:
     if version == 1:
         weights = matrix("weights", features.ROWS, network.WIDTH)
         return Format1Weights(weights.astype(np.float32), rules)
+    arrays.setdefault("critic", np.zeros((layout.ROWS, layout.WIDTH), np.float16))
     actor, critic = (
         matrix(name, layout.ROWS, layout.WIDTH).clip(-MAX_WEIGHT, MAX_WEIGHT).astype(np.float16)
         for name in ("actor", "critic")
@@ -99,6 +116,7 @@ def _unpacked(path: Path) -> tuple[int, Rules, dict[str, NDArray[Any]]]:
         TypeError,
         EOFError,
         MemoryError,
+        RuntimeError,  # A damaged header can claim a password or an unknown compression.
         zipfile.BadZipFile,
         zlib.error,
     ) as error:

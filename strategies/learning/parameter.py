@@ -15,7 +15,7 @@ from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api.parameters import Resource, SeatContext
-from daifugo.strategies.learning import files
+from daifugo.strategies.learning import files, likeness
 from daifugo.strategies.learning.files import Format1Weights
 from daifugo.strategies.learning.policy import Mind
 from daifugo.strategies.learning.weights import Weights
@@ -27,6 +27,19 @@ def new_mind(weights: Weights, context: SeatContext) -> int:
     weights.matrices.attach(minds.view(np.recarray)[0].network)
     context.kept += [minds, weights]
     return int(minds.ctypes.data)
+
+
+def warn_if_away(name: str, trained_under: Rules, rules: Rules) -> None:
+    if not likeness.suits(trained_under, rules):
+        message = tr(
+            "The network uses the weights {name}. They were trained under the rules "
+            "{trained_for}, but the rules here are {rules}. "
+            "By default, expert practises under any rules.",
+            name=name,
+            trained_for=DAIFUGO.describe(trained_under),
+            rules=DAIFUGO.describe(rules),
+        )
+        warnings.warn(message, DaifugoWarning, stacklevel=1)
 
 
 class WeightsFile(Resource):
@@ -72,25 +85,21 @@ class WeightsFile(Resource):
         matrix = weights.actor if isinstance(weights, Weights) else weights.matrix
         return hashlib.sha256(matrix.tobytes()).hexdigest()[:32]
 
+    @property
+    def suits_any_rules(self) -> bool:
+        return not self.is_format_2  # A Mind keeps a summary of its rules.
+
+    @property
+    def trained_under(self) -> dict[str, Rules]:
+        return {} if self.spec in ("auto", *self.shipped) else {self.spec: self.contents.rules}
+
     def nearest_shipped(self, rules: Rules) -> str:
         return min(self.shipped, key=lambda name: len(set(DAIFUGO.preset(name)) - set(rules)))
 
     def weights_for(self, context: SeatContext) -> Any:
         rules = context.base_rules
         chosen = type(self)(self.nearest_shipped(rules)) if self.spec == "auto" else self
-        if chosen.contents.rules != rules:
-            warnings.warn(
-                tr(
-                    "The network uses the weights {name}. They were trained under the rules "
-                    "{trained_for}, but the rules here are {rules}. "
-                    "`daifugo train` makes weights for any rules.",
-                    name=chosen.spec,
-                    trained_for=DAIFUGO.describe(chosen.contents.rules),
-                    rules=DAIFUGO.describe(rules),
-                ),
-                DaifugoWarning,
-                stacklevel=1,
-            )
+        warn_if_away(chosen.spec, chosen.contents.rules, rules)
         return chosen.contents
 
     def address(self, context: SeatContext) -> int:

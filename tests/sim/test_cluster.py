@@ -134,3 +134,16 @@ def test_a_worker_without_daifugo_says_so():
         client.run(uninstall)
         with pytest.raises(daifugo.DaifugoError, match="Install this release of daifugo"):
             daifugo.simulate(strategy="greedy", games=4, scheduler=client)
+
+
+def test_practised_weights_travel_with_the_job(cluster, tmp_path):
+    client, _ = cluster
+    keywords = {"options": {"jokers": 1}, "seed": 1, "trainings": 2, "resume": True}
+    daifugo.simulate(strategy="expert:practice=512", games=8, out=tmp_path / "run", **keywords)
+    there = daifugo.simulate(
+        strategy="expert:practice=512", games=80, out=tmp_path / "run", scheduler=client, **keywords
+    )
+    here = daifugo.simulate(
+        strategy="expert:practice=512", games=80, out=tmp_path / "2", **keywords
+    )
+    assert there.games().equals(here.games())

@@ -1,0 +1,56 @@
+"""Which rule sets call for the same play, and which shipped weights are nearest to a rule set."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import OPTIONS, Rules
+
+
+@lru_cache(maxsize=1024)
+def essence(rules: Rules) -> Rules:
+    """The rules without what a network has no use for: bonus, units, names and idle options."""
+    idle = [option for option in OPTIONS if DAIFUGO.missing_need(rules, option)]
+    changes: dict[str, Any] = {option: Rules.model_fields[option].default for option in idle}
+
+    exchange = [] if "exchange" in idle else list(rules.exchange)
+    while exchange and exchange[-1] == 0:
+        exchange.pop()
+    above_lowest = [points - min(rules.points) for points in rules.points]
+    unit = math.gcd(*above_lowest) or 1
+    effects = [effect for effect in rules.effects if effect.on]
+    changes |= {
+        "exchange": tuple(exchange),
+        "points": tuple(points // unit for points in above_lowest),
+        "last_game_bonus": 0,
+        "effects": tuple(
+            effect.model_copy(update={"name": f"effect_{number}"})
+            for number, effect in enumerate(effects, 1)
+        ),
+    }
+    return rules.model_copy(update=changes)
+
+
+def _differences(first: Rules, second: Rules) -> int:
+    """How many options differ in ways that matter. All sets with later games count as alike."""
+
+    def options(rules: Rules) -> dict[str, Any]:
+        return dict(essence(rules)) | {"games_per_set": min(rules.games_per_set, 2)}
+
+    ours, theirs = options(first), options(second)
+    return sum(ours[option] != theirs[option] for option in ours)
+
+
+def has_nothing_to_learn(rules: Rules) -> bool:
+    return len(set(rules.points)) == 1
+
+
+def suits(trained_under: Rules, rules: Rules) -> bool:
+    """Whether weights that were trained under some rules are at home under these."""
+    return has_nothing_to_learn(rules) or _differences(trained_under, rules) == 0
+
+
+def nearest_preset(presets: Iterable[str], rules: Rules) -> str:
+    return min(presets, key=lambda name: _differences(DAIFUGO.preset(name), rules))
