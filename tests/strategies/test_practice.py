@@ -125,7 +125,7 @@ def test_no_practice_plays_the_nearest_weights_and_says_so(trained):
         run = simulate(strategy="expert:practice=0")
     assert not trained and "expert:practice=0 was trained under federation" in run.text()
     assert not (run.path / "weights").exists()
-    with pytest.raises(InputError, match="practice must be .* to 1,000,000,000"):
+    with pytest.raises(InputError, match=r"practice must be .* to 1,000,000,000"):
         find("expert:practice=1e10")
 
 
