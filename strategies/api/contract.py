@@ -1,5 +1,6 @@
 """The contract that every strategy should keep, as a test that anyone can run."""
 
+import ctypes
 import random
 import warnings
 
@@ -94,18 +95,23 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
     with seating.blaming():
         stepping.deal_later_game(seating.sessions, seating.players, rng.getrandbits(32))
     start = np.array(seating.sessions), np.array(seating.players)
+    memories = {
+        int(p.memory): ctypes.string_at(int(p.memory), 8 * p.memory_size) for p in seating.players
+    }
     turns: list[tuple[int, int | None]] = []
     length = rng.randint(4, 40)
     while state.table.playing and len(turns) < length:
         turns.append((state.table.turn, play := decide()))
         stepping.try_turn(seating.sessions, play or PASS, False)
 
-    # 2. Go back to the start, and shuffle the other hands with the blind cards.
+    # 2. Take the game and the memories back to the start, and shuffle the cards that are hidden.
     watched_seat = rng.choice(turns)[0]
     hidden = [0 if seat == watched_seat else int(state.hands[seat]) for seat in seats]
     cards = cards_text(sum(hidden) + state.table.rules.deck - session.deck).split()
     rng.shuffle(cards)
     seating.sessions[:], seating.players[:] = start
+    for address, contents in memories.items():
+        ctypes.memmove(address, contents, len(contents))
     for seat, hand in enumerate(hidden):
         redealt = parse_cards(" ".join(cards.pop() for _ in cards_text(hand).split()))
         state.hands[seat] += redealt - hand
