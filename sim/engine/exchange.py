@@ -95,24 +95,50 @@ def _cataclysm(state: State) -> bool:
     return True
 
 
+@jit
+def _ask_for_tribute(state: State, poorer: int, number: int) -> Cards:
+    owed = _tribute_owed(state.table, state.hands[poorer], number)
+    return _with_the_rest_chosen(state, poorer, TRIBUTE, owed, number)
+
+
+@jit
+def _exchange_pair(state: State, pair: int) -> None:
+    """Pair 0 is the best place and the worst, and so on inwards."""
+    table, number = state.table, state.table.rules.exchange[pair]
+    if number == 0:
+        return
+    richer = seat_with_place(table, 1 + pair)
+    poorer = seat_with_place(table, table.rules.players - pair)
+    tribute_first = table.rules.exchange_order == TRIBUTE_FIRST
+    tribute = _ask_for_tribute(state, poorer, number)
+    if tribute_first:
+        _give(state, poorer, richer, tribute)
+    owed = _gift_owed(table, state.hands[richer], number)
+    gift = _with_the_rest_chosen(state, richer, GIVE, owed, number)
+    if not tribute_first:
+        _give(state, poorer, richer, tribute)
+    _give(state, richer, poorer, gift)
+
+
 @subroutine
 def exchange_cards(state: State) -> None:
-    """Pair the best place with the worst, and so on inwards, and have each pair swap cards."""
-    table, players = state.table, state.table.rules.players
-    if table.rules.cataclysm and _cataclysm(state):
+    """Have each pair of places swap cards."""
+    if state.table.rules.cataclysm and _cataclysm(state):
         return
-    tribute_first = table.rules.exchange_order == TRIBUTE_FIRST
-    for pair in range(players // 2):
-        number = table.rules.exchange[pair]
-        if number == 0:
-            continue
-        richer, poorer = seat_with_place(table, 1 + pair), seat_with_place(table, players - pair)
-        owed = _tribute_owed(table, state.hands[poorer], number)
-        tribute = _with_the_rest_chosen(state, poorer, TRIBUTE, owed, number)
-        if tribute_first:
-            _give(state, poorer, richer, tribute)
-        owed = _gift_owed(table, state.hands[richer], number)
-        gift = _with_the_rest_chosen(state, richer, GIVE, owed, number)
-        if not tribute_first:
-            _give(state, poorer, richer, tribute)
-        _give(state, richer, poorer, gift)
+    for pair in range(state.table.rules.players // 2):
+        _exchange_pair(state, pair)
+
+
+@subroutine
+def finish_exchange(state: State, richer: int, chosen: Cards) -> None:
+    """Go on from the moment when a richer player chooses a gift, with the other pairs still to swap."""
+    table, own_pair = state.table, state.table.previous[richer] - 1
+    poorer = seat_with_place(table, table.rules.players - own_pair)
+    number = table.rules.exchange[own_pair]
+    must_go = _gift_owed(table, state.hands[richer], number)[0]
+    if table.rules.exchange_order != TRIBUTE_FIRST:
+        _give(state, poorer, richer, _ask_for_tribute(state, poorer, number))
+    _give(state, richer, poorer, must_go + chosen)
+    for pair in range(table.rules.players // 2):
+        if pair != own_pair:
+            _exchange_pair(state, pair)

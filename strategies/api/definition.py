@@ -145,6 +145,12 @@ class Strategy:
             resource.check(other._values)
         return other
 
+    def _with_values(self, values: dict[str, Any]) -> Self:
+        """The same strategy with parameters that have been parsed already."""
+        other = self.using()
+        other._changed = values
+        return other
+
     def _at_least(self, **minimums: float) -> None:
         """Set the lowest value that each of these parameters may take."""
         self._code.minimums.update(minimums)

@@ -30,6 +30,7 @@ BUILT_IN = (
     "learned",
     "montecarlo",
     "expert",
+    "master",
 )
 DEFAULT = "heuristic"
 ENTRY_POINT_GROUP = "daifugo.strategies"

@@ -8,12 +8,12 @@ from daifugo.strategies import PASS, Play, Strategy, View, count, find, still_ag
 from daifugo.strategies.builtin.choices import choose_by_evaluation
 from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.format1.network import (
-    NO_PLAY,
     obvious_play,
     play_logit,
     sum_rows,
 )
 from daifugo.strategies.learning.parameter import WeightsFile
+from daifugo.strategies.learning.policy import NO_PLAY
 
 _AUTO: Any = WeightsFile()
 _LOG_GUARD = 1e-300  # This keeps a logarithm finite.
@@ -54,11 +54,7 @@ def _choose(view: View, weights: int, temperature: float) -> Play:
 
 def _expert_for_format_2(values: dict[str, Any]) -> Strategy | None:
     """Weights of format 2 belong to the larger network, which makes every choice."""
-    if not values["weights"].is_format_2:
-        return None
-    player = find("expert")
-    player._changed = values
-    return player
+    return find("expert")._with_values(values) if values["weights"].is_format_2 else None
 
 
 learned._code.stand_in = _expert_for_format_2

@@ -204,3 +204,40 @@ def draw_move(view: View, decision: Decision, temperature: float) -> int:
         if left < 0:
             return n
     return best
+
+
+@subroutine
+def choose_play(view: View, mind: Mind, temperature: float) -> Play:
+    plays = view.legal_plays()
+    obvious = obvious_play(view, plays)
+    if obvious != NO_PLAY:
+        return obvious
+    score_plays(view, mind, mind.decision, plays)
+    return _answer(view, mind, temperature)
+
+
+@subroutine
+def choose_cards(
+    view: View, mind: Mind, offered: Cards, chosen: Cards, number: int, temperature: float
+) -> Cards:
+    """Add to `chosen` one card at a time, until it has `number` or the network prefers to stop."""
+    while count(chosen) < number:
+        score_choices(view, mind, mind.decision, offered, chosen, number)
+        card = _answer(view, mind, temperature)
+        if card == 0:
+            break
+        chosen += card
+    return chosen
+
+
+@jit
+def choose_rank(view: View, mind: Mind, offered: Cards, number: int, temperature: float) -> int:
+    score_choices(view, mind, mind.decision, offered, 0, number)
+    return lowest_rank(_answer(view, mind, temperature))
+
+
+@jit
+def _answer(view: View, mind: Mind, temperature: float) -> int:
+    decision = mind.decision
+    move = draw_move(view, decision, temperature) if temperature > 0 else best_move(decision)
+    return decision.moves[unsigned(move)].answer

@@ -44,6 +44,11 @@ class Weights:
     def matrices(self) -> Matrices:
         return Matrices(self.actor)
 
+    def transitions_for(self, rules: Rules) -> NDArray[np.float64]:
+        """Those of its self-play, which say nothing of a table of another size."""
+        is_same_size = rules.players == self.rules.players
+        return self.transitions if is_same_size else even_transitions(rules.players)
+
 
 def even_transitions(players: int) -> NDArray[np.float64]:
     return np.full((players, players), 1 / players)

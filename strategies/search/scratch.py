@@ -1,4 +1,4 @@
-"""The scratch space where `montecarlo` searches, and the policy that plays its rollouts."""
+"""The scratch space where a player searches, and the policy that plays its rollouts."""
 
 from typing import Annotated, Any, Self
 
@@ -27,9 +27,12 @@ class Scratch:
     rollout: State  # A copy of the world's state, which is played to its end.
     player_addresses: Annotated[Array[int], MAX_PLAYERS]  # The policy's Player for each seat.
     frames: Annotated[Array[Frame], MAX_DEPTH]  # The exact search's stack.
-    # Each candidate play has a score. The extra slot holds a new play until it is sorted in.
+    # Each candidate, a play or a gift, has a score. The extra slot holds one until it is sorted in.
     candidates: Annotated[Array[Play], MAX_CANDIDATES + 1]
     scores: Annotated[Array[float], MAX_CANDIDATES + 1]
+    remaining: int  # The candidates that are still in the running.
+    playouts_left: int
+    place_values: Annotated[Array[float], MAX_PLAYERS]  # What a rollout scores, by its place.
 
 
 scratch_at = pointer_to(Scratch)

@@ -16,7 +16,7 @@ from daifugo.sim.engine.cards import (
     without,
 )
 from daifugo.sim.engine.plays import cards_of
-from daifugo.sim.engine.rulebook import TRIBUTE_STRONGEST
+from daifugo.sim.engine.rulebook import TRIBUTE_FIRST, TRIBUTE_STRONGEST
 from daifugo.sim.engine.state import NOBODY, BySeat, Player, State, Table, seat_with_place
 from daifugo.sim.engine.streams import draw_cards
 
@@ -30,6 +30,9 @@ class World:
     state: State
     known: BySeat  # The cards that each opponent must hold.
     shown: BySeat  # The cards that each seat has played or discarded.
+    partner: int  # The seat that swapped cards with this player.
+    partner_may_hold: Cards  # Its hand is limited to these and its known cards, unless this is 0.
+    exchange_was_usual: int  # Whether the poor paid their best cards, and none have moved since.
 
 
 @subroutine
@@ -72,10 +75,32 @@ def sample_hidden_hands(world: World, me: Player) -> None:
         if count(known[seat]) > table.counts[seat] or seat == me.seat:
             known[seat] = 0
         unseen -= known[seat]
+    world.partner, world.partner_may_hold = partner, partner_may_hold
+    world.exchange_was_usual = exchange_was_usual
     for _ in range(MAX_DEALS):
-        _deal_unknown(world, me, unseen, partner, partner_may_hold)
-        if not exchange_was_usual or _fits_the_exchange(world, me.seat):
+        _deal_unknown(world, me, unseen)
+        if fits_the_exchange(world, me.seat):
             return
+
+
+@subroutine
+def sample_hands_at_exchange(world: World, me: Player) -> None:
+    """The same, while `me` chooses a gift. The other pairs get their hands as they were dealt."""
+    table = world.state.table
+    rules, pair = table.rules, table.previous[me.seat] - 1
+    unseen = without(rules.deck, me.hand)
+    world.partner, world.partner_may_hold = seat_with_place(table, rules.players - pair), 0
+    if rules.exchange_order == TRIBUTE_FIRST:
+        # A contest's server tells the sizes of the hands as they were dealt, before the tribute.
+        table.counts[world.partner] -= count(me.hand) - table.counts[me.seat]
+        table.counts[me.seat] = count(me.hand)
+        # Nor does it say which cards were the tribute, but they are among this hand's.
+        weakest_paid = _nth_best_rank(me.got if me.got else me.hand, rules.exchange[pair])
+        if rules.tribute == TRIBUTE_STRONGEST and weakest_paid != NO_RANK:
+            world.partner_may_hold = naturals(unseen) & ~above(weakest_paid)
+    for seat in range(rules.players):
+        world.known[seat] = 0
+    _deal_unknown(world, me, unseen)
 
 
 @jit
@@ -89,15 +114,10 @@ def _shown_by(table: Table, seat: int) -> Cards:
 
 
 @jit
-def _deal_unknown(
-    world: World, me: Player, undealt: Cards, partner: int, partner_may_hold: Cards
-) -> None:
-    """Start each hand from its known cards, and fill it from `undealt`.
-
-    `partner_may_hold` limits the cards that the partner is dealt, or is 0 if nothing does.
-    """
+def _deal_unknown(world: World, me: Player, undealt: Cards) -> None:
+    """Start each hand from its known cards, and fill it from `undealt`."""
     table, hands = world.state.table, world.state.hands
-    rules = table.rules
+    rules, partner, partner_may_hold = table.rules, world.partner, world.partner_may_hold
     for seat in range(rules.players):
         hands[seat] = me.hand if seat == me.seat else world.known[seat]
     if partner_may_hold:
@@ -118,11 +138,11 @@ def _deal_unknown(
 
 
 @jit
-def _fits_the_exchange(world: World, own_seat: int) -> bool:
+def fits_the_exchange(world: World, own_seat: int) -> bool:
     """Whether each richer player could have been paid the poorer one's best cards, and kept them."""
     table, hands = world.state.table, world.state.hands
     players = table.rules.players
-    for pair in range(players // 2):
+    for pair in range(players // 2 if world.exchange_was_usual else 0):
         richer = seat_with_place(table, 1 + pair)
         poorer = seat_with_place(table, players - pair)
         tribute_size = table.rules.exchange[pair]

@@ -12,10 +12,10 @@ from daifugo.sim.compiler.records import Array
 from daifugo.sim.compiler.vectors import Vector, add, dot, gate, row_loader
 from daifugo.strategies import Cards, Play, View, count
 from daifugo.strategies.learning.format1.features import play_features
+from daifugo.strategies.learning.policy import NO_PLAY
 
 WIDTH = 32
 OUTPUT_ROW = 0
-NO_PLAY = 0
 row = row_loader("float32", WIDTH)
 
 

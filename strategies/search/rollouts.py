@@ -1,0 +1,165 @@
+"""Determinized Monte Carlo search, in the steps that every searching player takes.
+
+A determinization is a guess at the hidden hands that fits all that the player has seen. A rollout,
+or play-out, plays such a game on with a fast strategy, the policy, in every seat. The rollouts are
+shared among the candidates by successive halving (Karnin, Koren and Somekh, 2013):
+
+    offer each candidate, with a network's score
+    begin_halving
+    while more than one remains:
+        for each of deals_in_round: make a determinization, and try_candidates
+        end_round
+"""
+
+from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.native import peek, popcount
+from daifugo.sim.engine.asking import ask_for_play
+from daifugo.sim.engine.exchange import finish_exchange
+from daifugo.sim.engine.game import give_lead, rightful_leader, sit_down
+from daifugo.sim.engine.state import GIVE, Player, State, Table, player_at, table_at
+from daifugo.sim.engine.streams import draw_below, start
+from daifugo.sim.engine.turn import take_turn
+from daifugo.strategies import Cards, Play, count
+from daifugo.strategies.learning.policy import NO_PLAY
+from daifugo.strategies.search.exact import OPEN_HANDS, UNKNOWN, WON, solve
+from daifugo.strategies.search.scratch import MAX_CANDIDATES, Scratch
+from daifugo.strategies.search.worlds import sample_hidden_hands
+
+# Exact search may take this many steps to prove a win, and this many to solve a rollout's ending.
+PROOF_BUDGET = 400
+ENDING_BUDGET = 150
+# A seat's stream in a rollout starts from the rollout's seed and the seat, times this odd number.
+_SEAT_BITS = 3
+_SEED_MULTIPLIER = 0x2545F491
+
+
+@jit
+def _can_solve(table: Table) -> bool:
+    """Exact search does not branch on the choices that some effects give."""
+    triggers = table.rules.triggers
+    return (triggers.give | triggers.discard | triggers.bomb) == 0
+
+
+@subroutine
+def forced_win(scratch: Scratch, me: Player, unseen: Cards) -> Play:
+    """Make the first determinization. Give a play that wins however the unseen cards are dealt."""
+    world, root = scratch.world, scratch.frames[0]
+    world.state.table = table_at(me.table)
+    sample_hidden_hands(world, me)
+    if _can_solve(world.state.table):
+        root.state = world.state
+        if solve(scratch.frames, me, unseen, PROOF_BUDGET) == WON:
+            return root.plays[root.tried - 1]
+    return NO_PLAY
+
+
+@jit
+def offer(scratch: Scratch, candidate: int, score: float) -> None:
+    """Keep a candidate if it is among the best so far. Set `scratch.remaining` to 0 before the first."""
+    scratch.candidates[scratch.remaining], scratch.scores[scratch.remaining] = candidate, score
+    _sort_candidates(scratch, scratch.remaining + 1)
+    scratch.remaining = min(scratch.remaining + 1, MAX_CANDIDATES)
+
+
+@jit
+def begin_halving(scratch: Scratch, playouts: int, trust: float, doubt: float) -> None:
+    """Drop the candidates that score over `doubt` below the best, and make the scores a prior.
+
+    The prior is a head start, which counts for less as rollouts add up.
+    """
+    scores, values = scratch.scores, scratch.place_values
+    while scratch.remaining > 1 and scores[scratch.remaining - 1] < scores[0] - doubt:
+        scratch.remaining -= 1
+    first_over_last = abs(values[0] - values[scratch.world.state.table.rules.players - 1])
+    for n in range(scratch.remaining):
+        scores[n] *= trust * first_over_last
+    scratch.playouts_left = playouts
+
+
+@jit
+def deals_in_round(scratch: Scratch) -> int:
+    """A round spends half of what is left of the budget, or all of it if it is the last."""
+    budget = scratch.playouts_left // 2 if scratch.remaining > 2 else scratch.playouts_left
+    return budget // scratch.remaining
+
+
+@jit
+def is_stopping(me: Player) -> bool:
+    """Whether the run is stopping, and so will throw this game away."""
+    return me.stop != 0 and peek(me.stop) != 0
+
+
+@subroutine
+def try_candidates(scratch: Scratch, me: Player, ending: int) -> None:
+    """Roll each candidate out. All meet the same deal and seed, so that luck cancels out."""
+    rollout_seed = draw_below(me.stream, 1 << 31)
+    if not _can_solve(scratch.world.state.table):
+        ending = 0
+    for n in range(scratch.remaining):
+        _start_rollout(scratch, me, rollout_seed)
+        if me.asked == GIVE:
+            finish_exchange(scratch.rollout, me.seat, scratch.candidates[n])
+            give_lead(scratch.rollout, rightful_leader(scratch.rollout))
+        else:
+            take_turn(scratch.rollout, scratch.candidates[n], True)
+        scratch.scores[n] += scratch.place_values[_play_on(scratch, me, ending) - 1]
+    scratch.playouts_left -= scratch.remaining
+
+
+@jit
+def end_round(scratch: Scratch) -> None:
+    """Drop the worse half of the candidates."""
+    _sort_candidates(scratch, scratch.remaining)
+    scratch.remaining = (scratch.remaining + 1) // 2
+
+
+@jit
+def _start_rollout(scratch: Scratch, me: Player, rollout_seed: int) -> None:
+    """Copy the determinization, and seat the policy's players at it."""
+    scratch.rollout = scratch.world.state
+    for seat in range(scratch.rollout.table.rules.players):
+        player = player_at(scratch.player_addresses[seat])
+        sit_down(scratch.rollout, seat, player)
+        start(player.stream, ((rollout_seed << _SEAT_BITS) | seat) * _SEED_MULTIPLIER)
+        if seat == me.seat:
+            player.gave, player.got = me.gave, me.got
+
+
+@jit
+def _play_on(scratch: Scratch, me: Player, ending: int) -> int:
+    """Play the rollout until `me` leaves the game, and return the place that it takes.
+
+    With two players and at most `ending` cards left, the rest is solved exactly.
+    """
+    game, table = scratch.rollout, scratch.rollout.table
+    while (table.playing >> me.seat) & 1:
+        if ending and popcount(table.playing) == 2 and _cards_in_play(game) <= ending:
+            ending = 0  # A rollout tries exact search only once.
+            scratch.frames[0].state = game
+            result = solve(scratch.frames, me, OPEN_HANDS, ENDING_BUDGET)
+            if result != UNKNOWN:
+                return table.best_free_place + (result != WON)
+        take_turn(game, ask_for_play(game), True)
+    # A fallen champion has no place until the game ends. It is the worst free one, if nobody fouls.
+    return table.places[me.seat] or table.worst_free_place
+
+
+@jit
+def _cards_in_play(game: State) -> int:
+    """How many cards the players who are still in the game hold."""
+    cards = 0
+    for seat in range(game.table.rules.players):
+        is_playing = (game.table.playing >> seat) & 1
+        cards += count(game.hands[seat]) * is_playing
+    return cards
+
+
+@jit
+def _sort_candidates(scratch: Scratch, size: int) -> None:
+    """Put the first `size` candidates in order, best first, by insertion sort."""
+    plays, scores = scratch.candidates, scratch.scores
+    for n in range(1, size):
+        while n and scores[n] > scores[n - 1]:
+            plays[n], plays[n - 1] = plays[n - 1], plays[n]
+            scores[n], scores[n - 1] = scores[n - 1], scores[n]
+            n -= 1
