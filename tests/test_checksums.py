@@ -66,6 +66,9 @@ def checksum(preset, strategy):
     with warnings.catch_warnings(action="ignore", category=daifugo.DaifugoWarning):
         if strategy.name == "montecarlo":
             run = daifugo.simulate(preset, strategy, games=2, options={"games_per_set": 2}, seed=1)
+        elif strategy.name == "master":
+            short = {"games_per_set": 2}
+            run = daifugo.simulate(preset, "master:playouts=40", games=2, options=short, seed=1)
         else:
             run = daifugo.simulate(preset, strategy, games=3000, seed=1)
     games = run.games()

@@ -15,17 +15,21 @@ from daifugo.sim.language import tr
 @click.option(
     "--games", type=COUNT, default=2_000_000, show_default=True, help="Games of self-play."
 )
+@click.option("--from", "start", metavar="WEIGHTS", help="A file or a preset to go on training.")
+@click.option(
+    "--against", metavar="SPEC", help="Learn a best response to a field of this strategy."
+)
 @click.option("--seed", type=int, default=0, show_default=True, metavar="K")
-@click.option("--workers", type=int, metavar="W", help="Cores to use, up to 4.  [default: all]")
+@click.option("--workers", type=int, metavar="W", help="Cores to use, up to 8.  [default: all]")
 @click.option("--out", required=True, metavar="FILE", help="The weights file to write.")
 @click.option("--overwrite", is_flag=True, help="Replace FILE.")
 def train(**arguments: Any) -> None:
-    """Train weights for the `learned` strategy, by self-play under any rules."""
+    """Train weights for the `expert` strategy, by self-play under any rules."""
     from daifugo.sim.runner.commands import command_line
     from daifugo.strategies.learning.parameter import WeightsFile
 
     weights = WeightsFile.spec_of(daifugo.train(**arguments, progress=True))
-    option = command_line(["--strategy", f"learned:weights={weights}"])
+    option = command_line(["--strategy", f"expert:weights={weights}"])
     click.echo(printable(tr("Play them with {option}", option=option)))
 
 

@@ -5,6 +5,7 @@ Numba passes a record as a bare pointer, which measured faster than a jitclass o
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin, overload
 
 import numba
@@ -27,6 +28,7 @@ class Array(Protocol[T]):
     def __len__(self) -> int: ...
 
 
+@cache
 def layout(kind: Any) -> np.dtype[Any]:
     """The dtype of a record class, or of one of its fields."""
     if get_origin(kind) is Annotated:

@@ -82,8 +82,9 @@ class WeightsFile(Resource):
         if self.spec in ("auto", *self.shipped):
             return None
         weights = self.contents
-        matrix = weights.actor if isinstance(weights, Weights) else weights.matrix
-        return hashlib.sha256(matrix.tobytes()).hexdigest()[:32]
+        if isinstance(weights, Weights):
+            return files.digest(weights)
+        return hashlib.sha256(weights.matrix.tobytes()).hexdigest()[:32]
 
     @property
     def suits_any_rules(self) -> bool:

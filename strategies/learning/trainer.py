@@ -69,14 +69,17 @@ class Trainer:
     ) -> None:
         self._rules, self._seed = rules, int(subkey(seed, _TRAINING_GAMES))
         self._schedule = FROM_SCRATCH if start is None else FROM_TRAINED
-        start = start or Weights.untrained(rules, seed)
+        untrained = Weights.untrained(rules, seed)
+        start = start or untrained
+        # Weights that a run stored have no critic, and a critic of zeros could never learn.
+        critic = start.critic if start.critic.any() else untrained.critic
         set_length = min(rules.games_per_set, MAX_GAMES_PER_SET)
         self._sets_per_shard = GAMES_PER_SHARD // set_length
         self.games_per_step = SHARDS * self._sets_per_shard * set_length
         self.steps = math.ceil(games / self.games_per_step)
         self.step = 0
 
-        self._networks = Matrices(start.actor), Matrices(start.critic)
+        self._networks = Matrices(start.actor), Matrices(critic)
         self._moments = np.zeros((2, 2, ROWS * WIDTH), np.float32)  # By network, then by moment.
         self._moves = 100 * even_transitions(rules.players)
         self._gradients = aligned_zeros((2, SHARDS, ROWS * WIDTH), np.float32)
@@ -104,7 +107,7 @@ class Trainer:
         actor, critic = (network.floats.astype(np.float16) for network in self._networks)
         return Weights(actor, critic, self._transitions(), self._rules)
 
-    def checkpoint(self) -> dict[str, NDArray[Any]]:
+    def checkpoint(self) -> dict[str, Any]:
         """All that changes as it trains. `restore` takes it, in a trainer with the same arguments."""
         floats = np.stack([network.floats for network in self._networks])
         step = np.array(self.step)

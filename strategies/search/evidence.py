@@ -21,7 +21,14 @@ from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import PASS, Cards, Play, count, is_sequence, join, rank_of, without
 from daifugo.strategies.api.view import view_at
-from daifugo.strategies.learning.policy import Mind, best_move, score_plays, weight_of
+from daifugo.strategies.learning.policy import (
+    NO_PLAY,
+    Mind,
+    best_move,
+    obvious_play,
+    score_plays,
+    weight_of,
+)
 from daifugo.strategies.search.scratch import Scratch
 from daifugo.strategies.search.worlds import World, fits_the_exchange
 
@@ -126,6 +133,9 @@ def _chance_of(player: Player, mind: Mind, play: Play) -> float:
     plays = view.legal_plays()
     if len(plays) == 1:
         return 1.0
+    obvious = obvious_play(view, plays)
+    if obvious != NO_PLAY:
+        return 1.0 if _are_alike(obvious, play) else SURPRISE
     score_plays(view, mind, decision, plays)
     best_score = decision.moves[unsigned(best_move(decision))].score
     total = alike = 0.0

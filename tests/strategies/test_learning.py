@@ -1,18 +1,23 @@
-"""`learned`, its training and its weights files."""
+"""Training, and weights files of both formats."""
 
+import itertools
 import json
 import pickle
 import shlex
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import daifugo
 from daifugo import DaifugoWarning
-from daifugo.strategies.learning import files, training
+from daifugo.strategies.learning import checkpoint, files, training
+from daifugo.strategies.learning.trainer import Trainer
 from helpers import ROOT, figure
 
 RULES = ("--rules", "president", "--set", "players=3")
+WEIGHTS = ROOT / "strategies" / "weights"
 
 
 def test_training_learns_from_a_seed_whatever_the_workers(cli, tmp_path):
@@ -37,7 +42,7 @@ def test_training_learns_from_a_seed_whatever_the_workers(cli, tmp_path):
         daifugo.train(
             "president", games=1200, seed=seed, workers=workers, out="a.npz", overwrite=True
         )
-        return files.read(tmp_path / "a.npz")[0]
+        return files.read(tmp_path / "a.npz").actor
 
     assert np.array_equal(weights(1, 1), weights(1, 3))
     assert not np.array_equal(weights(1, 1), weights(2, 1))
@@ -45,16 +50,69 @@ def test_training_learns_from_a_seed_whatever_the_workers(cli, tmp_path):
     assert "Cannot write" in cli("train", "--games", 1, "--out", "nowhere/w.npz", code=2).stderr
 
 
-@pytest.mark.parametrize("preset", files.SHIPPED)
-def test_shipped_weights_name_their_command_and_are_used_without_a_note(preset):
-    path = ROOT / "strategies" / "weights" / f"{preset}.npz"
+def test_a_killed_training_goes_on_to_the_same_weights(cli, tmp_path, monkeypatch):
+    command = ("train", *RULES, "--games", 2000, "--seed", 1, "--out")
+    cli(*command, "whole.npz")
+    run = Trainer.run
+
+    def killed(trainer, workers):
+        yield from itertools.islice(run(trainer, workers), 3)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(Trainer, "run", killed)
+        daifugo.train("president", options={"players": 3}, games=2000, seed=1, out="w.npz")
+    other_seed = cli("train", *RULES, "--games", 2000, "--seed", 2, "--out", "other.npz")
+    assert "Going on" not in other_seed.stderr
+    assert "Going on from" in cli(*command, "w.npz").stderr
+    whole, resumed = (files.read(tmp_path / name) for name in ("whole.npz", "w.npz"))
+    assert files.digest(whole) == files.digest(resumed)
+    assert not list(tmp_path.glob("*.checkpoint"))
+
+
+def test_training_goes_on_from_a_preset_or_a_file(cli, tmp_path):
+    cli("train", "--from", "federation", "--games", 600, "--out", "a.npz")
+    cli("train", "--from", "a.npz", "--games", 600, "--out", "b.npz")
+    shipped, trained = files.shipped("federation", 2).actor, files.read(tmp_path / "b.npz").actor
+    assert 0 < np.abs(trained - shipped).max() < 0.05
+    old = WEIGHTS / "format-1" / "house.npz"
+    assert "format 1" in cli("train", "--from", old, "--out", "c.npz", code=2).stderr
+
+
+def test_training_against_a_field_learns_to_beat_it():
+    daifugo.train("president", against="greedy", games=30_000, seed=1, out="a.npz")
+    daifugo.train("president", games=30_000, seed=1, out="b.npz")
+    assert files.digest(files.read(Path("a.npz"))) != files.digest(files.read(Path("b.npz")))
+    report = daifugo.compare(
+        "expert:weights=a.npz", "greedy", rules="president", games=2000, seed=2
+    )
+    par = np.mean(daifugo.rules("president").points)
+    assert (
+        figure(report, "points_per_game", strategy="expert:weights=a.npz", field="greedy").low > par
+    )
+
+
+def test_the_released_players_take_weights_of_format_2():
+    path = WEIGHTS / "format-2" / "federation.npz"
+
+    def games(spec, number):
+        return daifugo.simulate("federation", spec, games=number, seed=1).games()
+
+    assert games(f"learned:weights={path}", 100).equals(games("expert", 100))
+    searching = "montecarlo:playouts=8,policy=greedy"
+    assert not games(f"{searching},weights={path}", 8).equals(games(searching, 8))
+
+
+@pytest.mark.parametrize("path", sorted(WEIGHTS.glob("*/*.npz")), ids=lambda path: str(path)[-20:])
+def test_shipped_weights_name_their_command_and_are_used_without_a_note(path):
+    preset, player = path.stem, {"format-1": "learned", "format-2": "expert"}[path.parent.name]
     with np.load(path) as file:
         command = json.loads(file["about"].tobytes())["command"]
     assert shlex.split(command)[:4] == ["daifugo", "train", "--rules", preset]
     assert command in (ROOT / "docs" / "strategies.md").read_text(encoding="utf-8")
     auto, by_file = (
-        daifugo.simulate(preset, s, games=100, seed=1)
-        for s in ("learned", f"learned:weights={path}")
+        daifugo.simulate(preset, s, games=100, seed=1) for s in (player, f"{player}:weights={path}")
     )
     assert auto.games().equals(by_file.games())
     assert by_file.manifest["strategies"][0]["parameter_versions"]["weights"]
@@ -62,42 +120,33 @@ def test_shipped_weights_name_their_command_and_are_used_without_a_note(preset):
 
 @pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])
 def test_a_file_that_appears_during_training_is_kept(cli, tmp_path, monkeypatch, overwrite):
-    weights = files.read(ROOT / "strategies" / "weights" / "federation.npz")[0]
-
     def trained(*arguments):
         (tmp_path / "my w.npz").write_text("first")
         (tmp_path / "my w-2.npz").write_text("second")
-        return weights
 
-    monkeypatch.setattr(training, "_trained", trained)
+    monkeypatch.setattr(training, "_run", trained)
     result = cli("train", "--out", "my w.npz", *overwrite)
     assert [(tmp_path / name).read_text() for name in ("my w.npz", "my w-2.npz")] == [
         "first",
         "second",
     ]
-    assert np.array_equal(files.read(tmp_path / "my w-3.npz")[0], weights)
+    assert files.read(tmp_path / "my w-3.npz").rules == daifugo.rules()
     assert "The weights are in my w-3.npz" in result.stderr
-    assert shlex.split(result.stdout)[-1] == "learned:weights=my w-3.npz"
+    assert shlex.split(result.stdout)[-1] == "expert:weights=my w-3.npz"
 
 
 @pytest.mark.parametrize(
     "name", ["house", "auto", "./~w.npz", "-w.npz", "it's.npz", "a,b (1).npz", "重み：１.npz"]
 )
-def test_the_commands_that_train_gives_name_its_own_file(cli, tmp_path, monkeypatch, name):
-    asked = []
-
-    def trained(rules, games, seed, *how):
-        asked.append((rules, games, seed))
-        return np.ones((files.ROWS, files.WIDTH))
-
-    monkeypatch.setattr(training, "_trained", trained)
+def test_the_commands_that_train_gives_name_its_own_file(cli, tmp_path, name):
     spec = shlex.split(cli("train", *RULES, "--games", 7, "--seed", 3, "--out", name).stdout)[-1]
     assert daifugo.strategies.find(spec)._describe()["parameter_versions"]["weights"]
     with np.load(tmp_path / name) as file:
         command = json.loads(file["about"].tobytes())["command"]
+    first = files.digest(files.read(tmp_path / name))
     (tmp_path / name).unlink()
     cli(*shlex.split(command)[1:])
-    assert asked[0] == asked[1] and (tmp_path / name).exists()
+    assert files.digest(files.read(tmp_path / name)) == first
 
 
 def test_under_other_rules_it_says_which_weights_it_uses():
@@ -124,7 +173,7 @@ class RunsCodeWhenLoaded:
     "kind", ["pickle", "objects", "truncated", "shape", "newer", "huge", "missing"]
 )
 def test_a_bad_weights_file_is_refused_and_runs_no_code(cli, tmp_path, kind):
-    good = (ROOT / "strategies" / "weights" / "federation.npz").read_bytes()
+    good = (WEIGHTS / "format-2" / "federation.npz").read_bytes()
     path = tmp_path / "w.npz"
     if kind == "pickle":
         path.write_bytes(pickle.dumps(RunsCodeWhenLoaded()))
@@ -135,12 +184,14 @@ def test_a_bad_weights_file_is_refused_and_runs_no_code(cli, tmp_path, kind):
     elif kind == "truncated":
         path.write_bytes(good[:-100])
     elif kind == "shape":
-        path.write_bytes(files.encode(np.zeros((3, 3)), daifugo.rules(), ""))
+        path.write_bytes(
+            files.encode(replace(files.shipped("house", 2), actor=np.zeros((3, 3))), "")
+        )
     elif kind == "newer":
         np.savez(
             path,
             weights=np.zeros(1),
-            about=np.frombuffer(b'{"format_version": 2, "rules": {}}', np.uint8),
+            about=np.frombuffer(b'{"format_version": 3, "rules": {}}', np.uint8),
         )
     elif kind == "huge":
         np.savez_compressed(path, weights=np.zeros(10**6))

@@ -1,0 +1,168 @@
+"""`expert` and `master`: the network's arithmetic, what it sees, and the deals that `master` imagines."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import daifugo
+import reference
+from daifugo.sim.compiler.jit import subroutine
+from daifugo.sim.compiler.records import aligned_zeros, allocate, layout
+from daifugo.sim.engine import stepping
+from daifugo.sim.engine.state import table_at
+from daifugo.sim.jobs.seating import Seating
+from daifugo.sim.records.notation import cards_text, parse_cards, parse_play
+from daifugo.sim.rules.sampling import random_rules
+from daifugo.strategies import count, find, holds
+from daifugo.strategies.learning import files, network
+from daifugo.strategies.learning import layout as rows
+from daifugo.strategies.learning.policy import Move, mind_at
+from daifugo.strategies.learning.weights import place_values
+from daifugo.strategies.search.evidence import gather_evidence, redeal_two_hands
+from daifugo.strategies.search.scratch import scratch_at
+from daifugo.strategies.search.searcher import searcher_at
+from daifugo.strategies.search.worlds import sample_hidden_hands
+from helpers import figure, seeds
+
+pytestmark = pytest.mark.filterwarnings("ignore:The network uses the weights")
+
+
+@subroutine
+def score_and_gradient(networks, moves):
+    net, shared, move = networks[0], moves[0].features, moves[1]
+    score = network.score(
+        net, network.position_sum(net, shared), move.features, 1, move.activations
+    )
+    slopes = network.backpropagate(net, 1, move.activations, 1.0)
+    network.add_to_rows(net, shared, slopes)
+    network.add_to_rows(net, move.features, slopes)
+    return score
+
+
+def test_the_score_and_its_gradient_are_those_of_the_formula():
+    weights = np.rint(files.shipped("house", 2).actor.astype(float) * network.UNIT) / network.UNIT
+    used = np.random.default_rng(1).choice(range(rows.FIRST_FEATURE, rows.ROWS), 30, replace=False)
+
+    def formula(w):
+        first = np.maximum(w[used[:28]].sum(0) - w[used[28:]].sum(0), 0)
+        outputs = w[rows.OUTPUT : rows.FIRST_FEATURE].reshape(-1, rows.SECOND_WIDTH)
+        second = np.maximum(w[: rows.SECOND_WIDTH] @ first + outputs[network.BIAS], 0)
+        return outputs[1] @ second + w[rows.SHORTCUT + 1] @ first
+
+    matrices, gradient = network.Matrices(weights), aligned_zeros(weights.shape, np.float32)
+    networks, moves = allocate(network.Network), aligned_zeros((2,), layout(Move)).view(np.recarray)
+    matrices.attach(networks[0])
+    networks[0].gradient = gradient.ctypes.data
+    shared, own = moves[0].features, moves[1].features
+    shared.added[:20], shared.added_count = used[:20], 20
+    own.added[:8], own.added_count, own.removed[:2], own.removed_count = (
+        used[20:28],
+        8,
+        used[28:],
+        2,
+    )
+    assert score_and_gradient(networks, moves) == pytest.approx(formula(weights), abs=1e-3)
+
+    # The direction only lowers hidden sums, so that one at exactly 0 stays switched off.
+    direction = -np.random.default_rng(2).random(weights.shape)
+    direction[used[28:]] *= -1
+    slope = (formula(weights + 1e-7 * direction) - formula(weights)) / 1e-7
+    assert (gradient * direction).sum() == pytest.approx(slope, rel=1e-3)
+
+
+def test_expert_sees_a_declared_effect_as_it_sees_the_built_in_one():
+    twin = {"sequences": False}
+    built_in = twin | {"jack_back": True}
+    declared = twin | {"effects": {"mine": {"rank": "J", "action": "back"}}}
+    by_name, by_declaration, without = (
+        daifugo.simulate("house", "expert:practice=0", games=200, seed=1, options=options).players()
+        for options in (built_in, declared | {"jack_back": False}, twin | {"jack_back": False})
+    )
+    assert by_name.place.equals(by_declaration.place) and not by_name.place.equals(without.place)
+
+
+def test_expert_beats_learned():
+    report = daifugo.compare("expert", "learned", games=16_000, seed=2)
+    assert figure(report, "points_per_game", strategy="expert", field="learned").low > 3.1
+
+
+def test_a_place_is_worth_its_points_and_those_that_follow():
+    rules, stay = daifugo.rules(points=[6, 4, 2, 0]), np.eye(4)
+    assert place_values(rules, stay, 2) == [18, 12, 6, 0]
+    assert place_values(rules, stay[::-1], 1) == [6, 6, 6, 6]
+
+
+@subroutine
+def imagine(players, seat, deals):
+    """Fill each row of `deals` with the hands of one of master's determinizations."""
+    me = players[seat]
+    searcher = searcher_at(me.parameters[1])
+    scratch, mind = scratch_at(searcher.scratch), mind_at(searcher.mind)
+    scratch.world.state.table = table_at(me.table)
+    sample_hidden_hands(scratch.world, me)
+    gather_evidence(searcher.evidence, scratch, mind, me)
+    for deal in deals:
+        for _ in range(10):
+            redeal_two_hands(searcher.evidence, scratch, mind, me)
+        for other in range(len(deal)):
+            deal[other] = scratch.world.state.hands[other]
+
+
+def imagined_deals(seating, number):
+    state = seating.session.state
+    seat, deals = state.table.turn, np.zeros((number, len(seating.players)), np.int64)
+    seating.players[seat].hand = state.hands[seat]
+    imagine(seating.players, seat, deals)
+    return deals.tolist()
+
+
+@settings(max_examples=40)
+@given(seeds)
+def test_masters_deals_are_possible_under_any_rules(seed):
+    rules = random_rules(random.Random(seed))
+    rules = rules.model_copy(update={"reseat_every": 0, "reseat_by_place": False})
+    seats = range(rules.players)
+    seating = Seating(rules, [find("master:playouts=0,practice=0")] * rules.players)
+    seating.session.seated[: rules.players] = seats
+    seating.session.places[: rules.players] = [seat + 1 for seat in seats]
+    stepping.deal_later_game(seating.sessions, seating.players, seed)
+    state = seating.session.state
+    while state.table.playing:
+        hands = imagined_deals(seating, 2)[-1]
+        assert hands[state.table.turn] == state.hands[state.table.turn]
+        assert list(map(count, hands)) == [count(state.hands[seat]) for seat in seats]
+        cards = Counter(" ".join(map(cards_text, (*hands, state.table.played))).split())
+        assert cards <= Counter(reference.deck(rules)) and cards["JK"] == rules.jokers
+        assert stepping.try_turn(seating.sessions, seating.ask(), True)
+
+
+def test_master_believes_that_a_player_who_passed_could_not_follow():
+    rules = daifugo.rules("president", players=3, pass_locks_out=True)
+    seating = Seating(rules, [find("master:practice=0")] * 3)
+    state = seating.session.state
+    hands = ("S9 H9 D3", "S4 H5", "D6 C7")
+    state.hands[:3] = [parse_cards(hand) for hand in hands]
+    stepping.begin(seating.sessions, seating.players, False, 0)
+    # Only four cards are unseen. A hand of both aces would have gone out on the pair of 9s.
+    hidden = parse_cards("SA HA S4 H5")
+    state.table.played = state.table.rules.deck - state.hands[0] - hidden
+    for turn in ("S9 H9", "pass", "pass"):
+        assert stepping.try_turn(seating.sessions, parse_play(turn), False)
+    deals = imagined_deals(seating, 600)
+    aces_together = np.mean([any(holds(h, parse_cards("SA HA")) for h in deal) for deal in deals])
+    assert aces_together < 0.1  # It is a third of all deals.
+
+
+def test_master_searches_its_gift():
+    def gifts(spec):
+        seating = Seating(daifugo.rules(), [find(spec)] * 4)
+        seating.session.seated[:4], seating.session.places[:4] = range(4), range(1, 5)
+        for seed in range(12):
+            stepping.deal_later_game(seating.sessions, seating.players, seed)
+            yield int(seating.session.state.gave[0])
+
+    assert list(gifts("master:playouts=0")) == list(gifts("expert"))
+    assert list(gifts("master:playouts=40,trust=0")) != list(gifts("expert"))
