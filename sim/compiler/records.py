@@ -28,9 +28,13 @@ class Array(Protocol[T]):
     def __len__(self) -> int: ...
 
 
-@cache
 def layout(kind: Any) -> np.dtype[Any]:
     """The dtype of a record class, or of one of its fields."""
+    return _layout(kind)
+
+
+@cache
+def _layout(kind: Any) -> np.dtype[Any]:
     if get_origin(kind) is Annotated:
         array, length = get_args(kind)
         return np.dtype((layout(get_args(array)[0]), (length,)))

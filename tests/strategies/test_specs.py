@@ -35,7 +35,7 @@ def answer(player):
 def test_a_path_is_taken_as_it_is_typed(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     weights, file = f"{name}.npz", f"{name}.py"
-    shutil.copy(ROOT / "strategies" / "weights" / "house.npz", weights)
+    shutil.copy(ROOT / "strategies" / "weights" / "format-1" / "house.npz", weights)
     (tmp_path / file).write_text(PLAYS)
     for spec, expected in {
         f"learned:weights={weights}": {"weights": weights},
