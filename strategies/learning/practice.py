@@ -27,7 +27,7 @@ from daifugo.strategies.learning.parameter import WeightsFile, warn_if_away
 from daifugo.strategies.learning.trainer import MAX_GAMES_PER_SET, Trainer
 from daifugo.strategies.learning.weights import Weights
 
-PRACTICE_GAMES = 300_000
+PRACTICE_GAMES = 200_000
 MAX_PRACTICE_GAMES = 10**9
 
 

@@ -231,7 +231,9 @@ def test_the_digest_follows_a_table_whatever_its_order(size):
 
 def test_the_weights_of_a_policy_are_part_of_the_searcher(tmp_path):
     def described(weights):
-        shutil.copy(ROOT / "strategies" / "weights" / f"{weights}.npz", tmp_path / "mine.npz")
+        shutil.copy(
+            ROOT / "strategies" / "weights" / "format-1" / f"{weights}.npz", tmp_path / "mine.npz"
+        )
         return find(f"montecarlo:policy=(learned:weights={tmp_path}/mine.npz)")._describe()
 
     assert described("house") == described("house") != described("uecda")
