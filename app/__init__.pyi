@@ -15,12 +15,12 @@ from .sim.errors import DaifugoError as DaifugoError
 from .sim.errors import DaifugoWarning as DaifugoWarning
 from .sim.errors import InputError as InputError
 from .sim.errors import StrategyError as StrategyError
-from .sim.game import Game as Game
 from .sim.records.notation import hand_text as hand_text
 from .sim.records.verify import verify as verify
 from .sim.rules.loading import presets as presets
 from .sim.rules.loading import rule_file as rule_file
 from .sim.rules.loading import rules as rules
 from .sim.rules.options import Rules as Rules
+from .strategies.api.game import Game as Game
 from .strategies.learning.training import train as train
 from .uecda.client import uecda_client as uecda_client

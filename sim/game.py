@@ -44,6 +44,8 @@ from daifugo.sim.runner.run import MAX_SEED
 _KEYWORDS = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
 _NOT_COPIED = ("_state", "_table", "_players", "_plays")  # A copy allocates its own.
 _MAX_PLAYS_LISTED = 20
+# A player knows these cards beyond its hand, and keeps them in its own record.
+KNOWLEDGE = ["gave", "got", "passed_on", "received"]
 
 
 class AgainstRulesError(InputError):
@@ -85,6 +87,9 @@ class Game:
                     )
                 )
             self._table.previous[: len(self._seats)] = previous
+            points = self._table.rules.points
+            self._table.scores[: len(self._seats)] = [points[int(place) - 1] for place in previous]
+        self._table.game = 1 if previous is None else 2
         if hands is None:
             stepping.deal_first_game(self._sessions, whole_number("seed", seed, 0, MAX_SEED))
         else:
@@ -113,12 +118,16 @@ class Game:
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle takes the position. Its players only repeat what they are told."""
         others = {key: value for key, value in vars(self).items() if key not in _NOT_COPIED}
-        return {**others, "_sessions": np.array(self._sessions)}
+        return {**others, "_sessions": np.array(self._sessions), "_known": self._knowledge()}
+
+    def _knowledge(self) -> list[tuple[Cards, ...]]:
+        return np.asarray(self._players)[KNOWLEDGE].tolist()
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
         self._allocate(self._rules)
         self._sessions[:] = saved["_sessions"]
+        np.asarray(self._players)[KNOWLEDGE] = vars(self).pop("_known", 0)
         # The saved addresses lead into the game that was copied.
         players, table = np.asarray(self._players), np.asarray(self._sessions)["state"]["table"]
         for seat in self._seats:
@@ -280,7 +289,7 @@ class Game:
         answers = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: named}
         for question, answer in answers.items():
             self._players[seat].parameters[question] = answer
-        before = np.array(self._sessions)
+        before, known = np.array(self._sessions), self._knowledge()
         history_index = self._table.history_size
         try:
             if not stepping.try_turn(self._sessions, play, False):
@@ -302,7 +311,7 @@ class Game:
                 seat=seat,
                 keyword=_KEYWORDS[wrong[0]],
             )
-        self._sessions[:] = before
+        self._sessions[:], np.asarray(self._players)[KNOWLEDGE] = before, known
         raise AgainstRulesError(message)
 
     def _choices_made(self, history_index: int) -> dict[int, int]:

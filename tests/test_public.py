@@ -34,7 +34,7 @@ def _names(module):
             daifugo.strategies.Strategy,
             daifugo.strategies.View,
         ):
-            for member, each in vars(value).items():
+            for member, each in inspect.getmembers_static(value):
                 each, full = getattr(each, "py_func", each), f"{name}.{member}"
                 if not member.startswith("_"):
                     yield from _callable(full, each) if inspect.isfunction(each) else [full]

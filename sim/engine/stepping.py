@@ -43,6 +43,16 @@ def begin(sessions: Array[Session], players: Array[Player], exchange: bool, lead
 
 
 @subroutine
+def exchange_again(sessions: Array[Session]) -> None:
+    """Go back to the deal, and have the seats exchange cards."""
+    state = sessions[0].state
+    for seat in range(state.table.rules.players):
+        state.hands[seat] = state.dealt[seat]
+    begin_game(state)
+    exchange_cards(state)
+
+
+@subroutine
 def answer_as_told(address: int, offered: Cards, number: int) -> int:
     """Stands in for a strategy. Its parameters are the answers, by question."""
     player = player_at(address)

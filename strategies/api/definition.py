@@ -25,6 +25,7 @@ F = TypeVar("F", bound=Callable[..., int])
 PLAIN_PYTHON_COST = 500.0
 MIN_COST, MAX_COST = 0.001, 10**12
 MAX_MEMORY = 1 << 24
+_CACHED = ("_digest", "_label", "_addresses")
 
 
 def _question_size(question: str) -> int:
@@ -224,9 +225,7 @@ class Strategy:
 
     def _portable_state(self) -> dict[str, Any]:
         """The attributes, except the cached ones, which a copy must work out afresh."""
-        return {
-            key: value for key, value in vars(self).items() if key not in ("_digest", "_addresses")
-        }
+        return {key: value for key, value in vars(self).items() if key not in _CACHED}
 
     # The members below implement `sim.jobs.seating.Contestant`.
 
@@ -249,6 +248,11 @@ class Strategy:
     @cached_property
     def _digest(self) -> str:
         return identity.digest(self._code.functions, self._code.jit, self._memory)
+
+    @cached_property
+    def _label(self) -> int:
+        """A number for its code, its parameters and the files that they name."""
+        return int(fingerprint(self._describe()).digest[:15], 16)
 
     @property
     def _parameter_versions(self) -> dict[str, str]:
