@@ -66,7 +66,7 @@ class RunReader:
     def tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """Each stored part in order, with the given columns or else all of them."""
         columns = [columns] if isinstance(columns, str) else columns
-        for part in self._stored_parts():
+        for part in self.stored_parts():
             table = self.read_part(part, columns)
             for name in set(columns or ()) - set(table.column_names):
                 raise unknown(tr("column"), name, self.folder.read_part(part).column_names)
@@ -130,7 +130,7 @@ class RunReader:
         def tally_part(part: int) -> "Tallies":
             return analysis.tally(self.read_part(part, analysis.columns))
 
-        parts = self._stored_parts()
+        parts = self.stored_parts()
         modified = [(self.folder.games / part_name(part)).stat().st_mtime_ns for part in parts]
         if self._cached_tallies is None or self._cached_tallies[0] != modified:
             workers = usable_cores() if self._workers is None else self._workers
@@ -141,7 +141,8 @@ class RunReader:
             self._cached_tallies = modified, total
         return self._cached_tallies[1]
 
-    def _stored_parts(self) -> list[int]:
+    def stored_parts(self) -> list[int]:
+        """The parts that are there, with a warning if the run lacks some."""
         stored = self.folder.stored_parts()
         if not stored:
             raise InputError(

@@ -11,9 +11,12 @@ from daifugo.analysis.reader import RunReader
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
 
-if TYPE_CHECKING:  # Playing a run needs neither of these, and they are slow to import.
+if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow to import.
     import pandas as pd
     from matplotlib.figure import Figure as Canvas
+
+    from daifugo.analysis.replaying.stored_sets import SetsLike
+    from daifugo.strategies.api.finding import Lineup
 
 
 class Run:
@@ -63,6 +66,23 @@ class Run:
                 tr("{path} is not a run of Daifugo. games() has its rounds.", path=self.path)
             )
         return (players_frame(table, self._folder.manifest) for table in self._reader.tables())
+
+    def turns(self, sets: "SetsLike | None" = None, *, strategy: "Lineup" = ()) -> "pd.DataFrame":
+        """A row for each turn of these sets, or of all. More than 10 million turns are refused.
+
+        `sets` and `strategy` are those of `replay`: a run without stored turns is played again.
+        """
+        from daifugo.analysis.replaying.turns import all_turns
+
+        return all_turns(self._reader, sets, strategy)
+
+    def iter_turns(
+        self, sets: "SetsLike | None" = None, *, strategy: "Lineup" = ()
+    ) -> Iterator["pd.DataFrame"]:
+        """`turns()`, a few whole sets at a time, and with no limit."""
+        from daifugo.analysis.replaying.turns import iter_turns
+
+        return iter_turns(self._reader, sets, strategy)
 
     def report(self, level: float = 0.95) -> "pd.DataFrame":
         """A row for each figure, with its interval. The parts are streamed, not held.

@@ -122,6 +122,8 @@ def _parse_sets(ctx: click.Context, param: click.Parameter, text: str) -> int | 
     callback=_parse_sets,
     help="Sets A to B-1, counted from 0; one set; or : for all.",
 )
+@click.option("--arm", type=int, metavar="N", help="Only this arm of a study, counted from 0.")
+@click.option("--game", type=int, metavar="N", help="Only this game of each set, counted from 1.")
 @click.option("--format", "output_format", type=click.Choice(["text", "jsonl"]), default="text")
 @click.option("--legal", is_flag=True, help="List the legal plays at each turn.")
 @click.option(

@@ -1,0 +1,108 @@
+"""The job that played a stored run, made again from its manifest."""
+
+from collections.abc import Sequence
+
+from daifugo.sim.engine import BEHAVIOUR_VERSION
+from daifugo.sim.errors import InputError
+from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.language import tr
+from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestStrategy
+from daifugo.strategies.api.definition import Strategy
+from daifugo.strategies.api.finding import named
+
+# These keys of a strategy's description change when its play may have changed.
+_VERSION_KEYS = ("version", "code", "parameter_versions")
+
+
+class StoredBatch(Batch):
+    """The batch of a stored run. `given` are the strategies that the user has named again."""
+
+    def __init__(self, manifest: Manifest, given: Sequence[Strategy], *, record: bool) -> None:
+        self._manifest = manifest
+        self._players = {stored.spec: _rebuild(stored, given) for stored in manifest.strategies}
+        arms = [
+            Arm(
+                arm.rules,
+                tuple(self._players[spec] for spec in arm.lineup),
+                arm.label,
+                arm.replay_of,
+                arm.leader,
+            )
+            for arm in manifest.arms
+        ]
+        super().__init__(
+            manifest.kind,
+            manifest.base_rules,
+            arms,
+            record=record,
+            games_per_block=manifest.games_per_block,
+            design=manifest.design,
+        )
+
+    def describe(self) -> JobDescription:
+        """The stored description with current versions. A moved file keeps its stored name."""
+        manifest, strategies = self._manifest, []
+        for stored in manifest.strategies:
+            current = self._players[stored.spec]._describe()
+            strategies.append(
+                stored.model_copy(update={key: current[key] for key in _VERSION_KEYS})
+            )
+        return JobDescription(
+            kind=manifest.kind,
+            engine_version=BEHAVIOUR_VERSION,
+            record=manifest.record,
+            rules=self._rules.model_dump(mode="json"),
+            strategies=strategies,
+            design=manifest.design,
+            arms=manifest.arms,
+        )
+
+
+def possible_matches(stored: ManifestStrategy, given: Sequence[Strategy]) -> list[Strategy]:
+    """The given strategies that may be `stored`, the likeliest first. Its file may have moved."""
+
+    def resemblances(strategy: Strategy) -> tuple[bool, ...]:
+        """The signs that it is the stored strategy, from the strongest to the weakest."""
+        same_code = bool(stored.code) and strategy._describe()["code"] == stored.code
+        same_function_name = strategy.name.rpartition(":")[2] == stored.name.rpartition(":")[2]
+        return (
+            strategy.spec == stored.spec,
+            strategy.name == stored.name,
+            same_code,
+            same_function_name,
+        )
+
+    is_built_in = stored.origin == "built-in"
+    matches = [
+        strategy
+        for strategy in given
+        if any(resemblances(strategy)) and (strategy._origin == "built-in") == is_built_in
+    ]
+    matches.sort(key=lambda match: (*resemblances(match), _same_files(match, stored)), reverse=True)
+    return matches
+
+
+def _same_files(strategy: Strategy, stored: ManifestStrategy) -> bool:
+    """Whether their parameters name the same weights and rollout policies."""
+    return bool(strategy._describe()["parameter_versions"] == stored.parameter_versions)
+
+
+def _rebuild(stored: ManifestStrategy, given: Sequence[Strategy]) -> Strategy:
+    """The live strategy for a stored one. A user's code comes only from `given`."""
+    parameters, matches = stored.parameters, possible_matches(stored, given)
+    # A text parameter can name a file that has moved, so a given strategy keeps its own texts.
+    numbers = {key: value for key, value in parameters.items() if not isinstance(value, str)}
+    texts = [value for value in parameters.values() if isinstance(value, str)]
+    if stored.needs_code or any(".py" in text.lower() for text in texts):
+        if not matches:
+            raise InputError(
+                tr(
+                    "This run used the strategy {spec}. A run never loads code by itself: if you "
+                    "trust it, name it again with --strategy.",
+                    spec=stored.spec,
+                )
+            )
+        return matches[0].using(**numbers)
+    if stored.parameter_versions and matches and _same_files(matches[0], stored):
+        return matches[0].using(**numbers)
+    return named(stored.name).using(**parameters)

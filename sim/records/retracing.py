@@ -1,0 +1,160 @@
+"""Going through finished games again on the engine, to find the position before each turn."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daifugo.sim.compiler.jit import jit, kernel
+from daifugo.sim.compiler.native import entry_point, trailing_zeros, unsigned
+from daifugo.sim.compiler.records import Array, allocate
+from daifugo.sim.engine import stepping
+from daifugo.sim.engine.asking import IllegalAnswerError
+from daifugo.sim.engine.cards import JOKER, NATURALS, Cards, count, count_jokers, naturals
+from daifugo.sim.engine.legal import is_legal, list_plays
+from daifugo.sim.engine.plays import PASS
+from daifugo.sim.engine.rulebook import write_rulebook
+from daifugo.sim.engine.sets import Session
+from daifugo.sim.engine.state import (
+    DISCARD,
+    NAME_RANK,
+    PASS_ON,
+    BySeat,
+    Player,
+    is_over,
+    is_reversed,
+)
+from daifugo.sim.engine.turn import take_turn
+from daifugo.sim.records.notation import cards_text
+from daifugo.sim.records.recording import TurnRow
+from daifugo.sim.rules.options import MAX_PLAYERS, Rules
+
+NO_ROW = -1
+# Each card's two letters, by the position of its bit. The last entry is the joker's.
+_LETTERS = np.array(
+    [list(cards_text((1 << bit) & NATURALS or JOKER).encode()) for bit in range(64)], np.uint8
+)
+_SPACE = ord(" ")
+
+
+class GameStart:
+    """A game before its first turn."""
+
+    arm: int
+    leader: int  # The seat that makes the first play.
+    turns: int  # How many turns the game took.
+    hands: BySeat
+    previous: BySeat
+
+
+class Positions(NamedTuple):
+    """What the seat to move had before it. Each column has a row for each turn."""
+
+    hand: NDArray[np.int64]
+    top_row: NDArray[np.int32]  # The row of the play to beat, or NO_ROW on a clear table.
+    legal_plays: NDArray[np.int16]
+    reversed: NDArray[np.bool_]
+
+
+class Retracer:
+    """A table for each arm's rules, with players who only repeat what they are told."""
+
+    def __init__(self, arms: Sequence[Rules]) -> None:
+        self._sessions, self._players = allocate(Session, len(arms)), allocate(Player, MAX_PLAYERS)
+        for session, rules in zip(self._sessions, arms, strict=True):
+            write_rulebook(session.state.table.rules, rules)
+        for player in self._players:
+            player.answers[:] = entry_point(stepping.answer_as_told)
+
+    def positions(self, games: Array[GameStart], turns: Array[TurnRow]) -> Positions | None:
+        """The position before each of `turns`, or None if the rules do not allow those turns."""
+        positions = Positions(
+            hand=np.empty(len(turns), np.int64),
+            top_row=np.empty(len(turns), np.int32),
+            legal_plays=np.empty(len(turns), np.int16),
+            reversed=np.empty(len(turns), np.bool_),
+        )
+        try:
+            is_allowed = _retrace(self._sessions, self._players, games, turns, positions)
+        except IllegalAnswerError:  # The choice that went with a play was refused.
+            return None
+        return positions if is_allowed else None
+
+
+@kernel
+def _retrace(
+    sessions: Array[Session],
+    players: Array[Player],
+    games: Array[GameStart],
+    turns: Array[TurnRow],
+    out: Positions,
+) -> bool:
+    """Play each game's turns, and write the positions to `out`. Says whether all were legal."""
+    first_row = 0
+    for game in games:
+        state = sessions[game.arm].state
+        table = state.table
+        for seat in range(MAX_PLAYERS):
+            state.hands[seat], table.previous[seat] = game.hands[seat], game.previous[seat]
+        stepping.begin(sessions[game.arm :], players, False, game.leader)
+        latest_play = NO_ROW
+        for number in range(game.turns):
+            row = unsigned(first_row + number)
+            turn, seat = turns[row], unsigned(table.turn)
+            hand, player = state.hands[seat], players[seat]
+            if is_over(table) or turn.seat != table.turn or not is_legal(table, hand, turn.play):
+                return False
+            has_choice = table.top == 0 or (state.able_to_follow >> table.turn) & 1 == 1
+            out.legal_plays[row] = list_plays(table, hand, player.plays) if has_choice else 1
+            out.top_row[row] = latest_play if table.top else NO_ROW
+            out.hand[row], out.reversed[row] = hand, is_reversed(table)
+            if turn.play != PASS:
+                latest_play = first_row + number
+                _tell_choices(player, turn)
+            take_turn(state, turn.play, False)
+        first_row += game.turns
+    return True
+
+
+@jit
+def _tell_choices(player: Player, turn: TurnRow) -> None:
+    player.parameters[PASS_ON], player.parameters[DISCARD] = turn.passed_on, turn.discarded
+    player.parameters[NAME_RANK] = turn.named
+
+
+def hands_text(hands: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """`cards_text` of many hands, as Arrow keeps strings: where each starts, and all the bytes."""
+    offsets = np.zeros(len(hands) + 1, np.int64)
+    _measure_hands(hands, offsets)
+    text = np.empty(offsets[-1] + 1, np.uint8)  # The last hand's closing space needs a byte too.
+    _write_hands(hands, offsets, text)
+    return offsets, text
+
+
+@kernel
+def _measure_hands(hands: Array[Cards], offsets: Array[int]) -> None:
+    end = 0
+    for row in range(len(hands)):
+        end += max(3 * count(hands[row]) - 1, 0)
+        offsets[row + 1] = end
+
+
+@kernel
+def _write_hands(hands: Array[Cards], offsets: Array[int], text: NDArray[np.uint8]) -> None:
+    """Each card is followed by a space. The next hand is written over a hand's last space."""
+    for row in range(len(hands)):
+        position, left = offsets[row], naturals(hands[row])
+        while left:
+            position = _write_card(text, position, trailing_zeros(left))
+            left &= left - 1
+        for _ in range(count_jokers(hands[row])):
+            position = _write_card(text, position, len(_LETTERS) - 1)
+
+
+@jit
+def _write_card(text: NDArray[np.uint8], position: int, bit: int) -> int:
+    text[unsigned(position)] = _LETTERS[unsigned(bit), 0]
+    text[unsigned(position + 1)] = _LETTERS[unsigned(bit), 1]
+    text[unsigned(position + 2)] = _SPACE
+    return position + 3
