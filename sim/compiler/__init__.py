@@ -12,7 +12,10 @@ checks.py       caching.NullCache, callconv.CPUCallConv, cgutils, compiler.Compi
 fingerprint.py  dispatcher.Dispatcher, extending._Intrinsic (._defn),
                 typing.templates.builtin_registry
 handles.py      ._numba_type_, and the option _nrt
-jit.py          registry.CPUDispatcher (._cache, .get_call_template), and the option _nrt
+jit.py          compiler.Compiler, registry.CPUDispatcher (._cache, ._compiler, .get_call_template,
+                .get_overload), and the option _nrt
+linking.py      codegen.JITCodeLibrary (the steps of .finalize, ._shared_module), compiler.Compiler,
+                compiler.CompileResult, compiler_machinery, typed_passes.NativeLowering
 native.py       cgutils, a context's .call_conv, and a compiled function's .fndesc and .library
 passes.py       compiler_machinery, ir, ir_utils, typed_passes, untyped_passes, ._definitions
 readonly.py     cgutils, typing.templates.AttributeTemplate, ._getvalue, ._numba_type_

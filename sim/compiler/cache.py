@@ -28,6 +28,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from daifugo.sim.compiler.fingerprint import Fingerprint, fingerprint
+from daifugo.sim.compiler.linking import link_only_result, link_only_state
 
 KEEP_DAYS = 30
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -44,6 +45,9 @@ def cache_folder() -> Path:
 class CodeCache(NullCache):  # type: ignore[misc]
     """Takes the place of a numba dispatcher's cache."""
 
+    _reduce = staticmethod(CompileResult._reduce)
+    _rebuild = staticmethod(CompileResult._rebuild)
+
     def __init__(self, dispatcher: Any) -> None:
         self._dispatcher = dispatcher
 
@@ -55,6 +59,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
         function = self._dispatcher.py_func
         key = (
             (self._fingerprint.digest, function.__module__, function.__qualname__, str(signature)),
+            type(self).__name__,
             (codegen.magic_tuple(), config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT),
             (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
         )
@@ -77,7 +82,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
         # Loading needs numba's runtime, but not the slow import of all that it can compile.
         rtsys.initialize(context)
         try:
-            return CompileResult._rebuild(context, *pickle.loads(payload))
+            return self._rebuild(context, *pickle.loads(payload))
         except (ImportError, AttributeError):  # The file names a module that is not loaded now.
             return None
 
@@ -85,13 +90,20 @@ class CodeCache(NullCache):  # type: ignore[misc]
         if not self._fingerprint.complete or compiled.library.has_dynamic_globals:
             return
         path = self._path(signature, compiled.codegen)
-        payload = serialize.dumps(compiled._reduce())
+        payload = serialize.dumps(self._reduce(compiled))
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".jit", delete=False) as file:
                 file.write(hashlib.sha256(payload).digest() + payload)
             Path(file.name).replace(path)
             prune(path.parent, "*.jit")
+
+
+class LinkOnlyCache(CodeCache):
+    """The same for a function that is compiled only for its callers. See linking.py."""
+
+    _reduce = staticmethod(link_only_state)
+    _rebuild = staticmethod(link_only_result)
 
 
 _pruned: set[tuple[Path, str]] = set()

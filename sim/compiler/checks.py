@@ -21,6 +21,7 @@ from numba.core.ir import Loc
 from numba.core.typed_passes import NativeLowering, NativeParforLowering
 
 from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.linking import replace_lowering
 from daifugo.sim.compiler.users import overloads_of
 from daifugo.sim.language import translatable
 
@@ -142,18 +143,8 @@ class CheckingCompiler(Compiler):  # type: ignore[misc]
         super().__init__(typing, target, library, args, result, flags, local)
 
     def define_pipelines(self) -> list[Any]:
-        pipelines: list[Any] = super().define_pipelines()
-        for pipeline in pipelines:
-            pipeline.passes[:] = [
-                (
-                    _CheckingLoweringPass
-                    if step in (NativeLowering, NativeParforLowering)
-                    else step,
-                    about,
-                )
-                for step, about in pipeline.passes
-            ]
-        return pipelines
+        usual = (NativeLowering, NativeParforLowering)
+        return replace_lowering(super().define_pipelines(), usual, _CheckingLoweringPass)
 
 
 @cache

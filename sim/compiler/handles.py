@@ -23,8 +23,14 @@ from numba.extending import (
 
 from daifugo.sim.compiler.fingerprint import fingerprint
 from daifugo.sim.compiler.jit import compiled
+from daifugo.sim.compiler.linking import LinkOnlyCompiler
 
-_INLINED = {"forceinline": True, "_nrt": True, "error_model": "numpy"}
+_INLINED = {
+    "forceinline": True,
+    "_nrt": True,
+    "error_model": "numpy",
+    "pipeline_class": LinkOnlyCompiler,
+}
 
 
 class Handle:

@@ -1,12 +1,15 @@
 """The decorators that compile."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from numba import types
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
-from daifugo.sim.compiler.cache import CodeCache
+from daifugo.sim.compiler.cache import CodeCache, LinkOnlyCache
+from daifugo.sim.compiler.linking import LinkOnlyCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,7 +18,20 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Numba would compile a function again for each constant that it is called with.
         args = [types.unliteral(arg) for arg in args]
-        return super().get_call_template(args, {k: types.unliteral(v) for k, v in kws.items()})
+        kws = {name: types.unliteral(kind) for name, kind in kws.items()}
+        return CPUDispatcher.get_call_template(self._callee, args, kws)
+
+    def get_overload(self, signature: Any) -> Any:
+        return CPUDispatcher.get_overload(self._callee, signature)
+
+    @cached_property
+    def _callee(self) -> Any:
+        """The dispatcher that serves calls from jitted code, while this one serves Python's."""
+        if self._compiler.pipeline_class is not Compiler:  # A user's function has its own compiler.
+            return self
+        callee = CPUDispatcher(self.py_func, {}, self.targetoptions, LinkOnlyCompiler)
+        callee._cache = LinkOnlyCache(self)
+        return callee
 
     def __reduce__(self) -> Any:
         """The package's own functions go to a cluster by name, and so keep their cached code."""

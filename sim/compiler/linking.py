@@ -1,0 +1,86 @@
+"""Compiling a function that only other jitted code will call.
+
+Numba gives every function its own optimised machine code and a wrapper for Python, and then links
+it into each caller and does all that again. Here a callee stays as LLVM code, so machine code is
+made only once, for the function that Python calls. That saves over half of a first run's wait.
+"""
+
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
+from numba.core.compiler_machinery import register_pass
+from numba.core.typed_passes import NativeLowering
+
+
+class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """The caller optimises it, once it is linked in."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+def _register(context: Any, description: Any, library: Any) -> object:
+    """Let callers link the library in. Gives the entry point by which numba then knows it."""
+    # Numba insists that an entry point is a built-in function. This one is new, and never called.
+    entry_point: object = {}.clear
+    context.insert_user_function(entry_point, description, [library])
+    return entry_point
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _LinkOnlyLowering(NativeLowering):  # type: ignore[misc]
+    _name = "daifugo_link_only_lowering"
+
+    def run_pass(self, state: Any) -> bool:
+        context, flags = state.targetctx, state.flags
+        state.library = _LinkOnlyLibrary(context.codegen(), state.func_id.func_qualname)
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        super().run_pass(state)
+        state.cr = state.cr._replace(cfunc=_register(context, state.cr.fndesc, state.library))
+        return True
+
+
+def replace_lowering(pipelines: list[Any], old: tuple[type, ...], new: type) -> list[Any]:
+    for pipeline in pipelines:
+        pipeline.passes[:] = [
+            (new if step in old else step, about) for step, about in pipeline.passes
+        ]
+    return pipelines
+
+
+class LinkOnlyCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        return replace_lowering(super().define_pipelines(), (NativeLowering,), _LinkOnlyLowering)
+
+
+def link_only_state(compiled: Any) -> tuple[Any, ...]:
+    """What the disk cache keeps of such a function."""
+    description = compiled.fndesc
+    description.typemap = description.calltypes = None  # These are large, and no longer needed.
+    bitcode = compiled.library._get_module_for_linking().as_bitcode()
+    return compiled.library.name, bitcode, description, compiled.signature
+
+
+def link_only_result(
+    context: Any, name: str, bitcode: bytes, description: Any, signature: Any
+) -> Any:
+    """The compiled function again, from its `link_only_state`."""
+    library = _LinkOnlyLibrary(context.codegen(), name)
+    library._shared_module, library._finalized = llvm.parse_bitcode(bitcode), True
+    known = {
+        "entry_point": _register(context, description, library),
+        "fndesc": description,
+        "library": library,
+        "signature": signature,
+        "target_context": context,
+        "typing_context": context.typing_context,
+        "objectmode": False,
+    }
+    return CompileResult(**dict.fromkeys(CompileResult._fields) | known)
