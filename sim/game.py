@@ -1,16 +1,17 @@
 """A game to step through by hand, on the engine that plays the runs."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from daifugo.sim.compiler.native import entry_point
-from daifugo.sim.compiler.records import allocate
+from daifugo.sim.compiler.records import allocate, as_structures, layout, offset_of
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.asking import IllegalAnswerError
-from daifugo.sim.engine.cards import Cards, common, count, count_jokers, holds, naturals
-from daifugo.sim.engine.plays import PASS, cards_of
+from daifugo.sim.engine.cards import Cards, common, holds
+from daifugo.sim.engine.plays import PASS
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import (
@@ -25,49 +26,53 @@ from daifugo.sim.engine.state import (
     TRIBUTE,
     Player,
 )
-from daifugo.sim.errors import InputError, shortened, whole_number
+from daifugo.sim.errors import whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import (
-    NOT_A_PLAY,
     cards_text,
-    named_text,
     parse_cards,
     parse_play,
     parse_ranks,
     play_text,
 )
-from daifugo.sim.rules.loading import DAIFUGO, RulesLike
+from daifugo.sim.refusals import KEYWORDS, AgainstRulesError, check_deal, choice_needed, why_illegal
 from daifugo.sim.rules.options import RANKS_IN_SUIT, Rules
 from daifugo.sim.runner.run import MAX_SEED
 
-# The keyword of `Game.play` that answers each of the engine's questions.
-_KEYWORDS = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
-_NOT_COPIED = ("_state", "_table", "_players", "_plays")  # A copy allocates its own.
-_MAX_PLAYS_LISTED = 20
+_NOT_COPIED = (
+    "_state",
+    "_table",
+    "_players",
+    "_player_records",
+    "_plays",
+)  # A copy allocates its own.
 # A player knows these cards beyond its hand, and keeps them in its own record.
 KNOWLEDGE = ["gave", "got", "passed_on", "received"]
 
 
-class AgainstRulesError(InputError):
-    """The input can be read, but the rules do not allow it."""
+@cache
+def _told() -> int:
+    return entry_point(stepping.answer_as_told)
+
+
+@lru_cache(maxsize=256)
+def _empty_session(rules: Rules) -> bytes:
+    sessions = allocate(Session)
+    write_rulebook(sessions[0].state.table.rules, rules)
+    return np.asarray(sessions).tobytes()
+
+
+def packed_ranks(ranks: list[int]) -> int:
+    """Each rank takes four bits. One more than a play can name is enough to show a surplus."""
+    return sum(rank << (4 * index) for index, rank in enumerate(ranks[: RANKS_IN_SUIT + 1]))
 
 
 class Game:
-    """One game. Seats count from 0, and cards and plays are text.
-
-    >>> game = Game("federation", hands=["S4 JK", "S3 H5", "D6", "C7"])
-    >>> game.play("JK")
-    >>> game.turn, game.legal()
-    (1, ['S3', 'pass'])
-
-    Without `hands`, the cards are dealt from `seed`. `previous` gives each seat's place in the game
-    before. With `gave`, each seat gives those cards in the exchange; without it there is none.
-    `first` is the seat that leads, if it is not the one that the rules name.
-    """
+    """One game under rules that are loaded. The public `Game`, which adds strategies, documents it."""
 
     def __init__(
         self,
-        rules: RulesLike = "federation",
+        rules: Rules,
         *,
         hands: Sequence[str] | None = None,
         previous: Sequence[int] | None = None,
@@ -75,8 +80,8 @@ class Game:
         first: int | None = None,
         seed: int = 0,
     ) -> None:
-        self._allocate(DAIFUGO.load(rules))
-        write_rulebook(self._table.rules, self._rules)
+        self._allocate(rules)
+        self._restore(_empty_session(rules))
 
         if previous is not None:
             if sorted(previous) != [seat + 1 for seat in self._seats]:
@@ -86,7 +91,7 @@ class Game:
                         players=len(self._seats),
                     )
                 )
-            self._table.previous[: len(self._seats)] = previous
+            self._table.previous[: len(self._seats)] = [int(place) for place in previous]
             points = self._table.rules.points
             self._table.scores[: len(self._seats)] = [points[int(place) - 1] for place in previous]
         self._table.game = 1 if previous is None else 2
@@ -100,20 +105,24 @@ class Game:
             )
         leader = NOBODY if first is None else int(first)
         if gave is None:
-            stepping.begin(self._sessions, self._players, False, leader)
+            stepping.begin(self._sessions, self._player_records, False, leader)
         else:
             self._exchange(self._by_seat("gave", gave), previous is not None, leader)
 
     def _allocate(self, rules: Rules) -> None:
         self._rules = rules
-        self._sessions = allocate(Session)
-        self._state = self._sessions[0].state
-        self._table = self._state.table
         self._seats = range(rules.players)
-        self._players = allocate(Player, len(self._seats))
+        # Jitted code takes the arrays, and Python reads the same memory as structures.
+        self._sessions: Any = np.zeros(1, layout(Session))
+        self._player_records: Any = np.empty(rules.players, layout(Player))
+        # The room for a list of plays is most of a record, and needs no zeroing.
+        by_seat = self._player_records.view(np.uint8).reshape(rules.players, -1)
+        by_seat[:, : offset_of(Player, "plays")] = 0
+        self._state = as_structures(Session, self._sessions)[0].state
+        self._table = self._state.table
+        self._players = as_structures(Player, self._player_records)
         self._plays: Any = np.empty(MAX_PLAYS, np.int64)
-        for player in self._players:
-            player.answers[:] = entry_point(stepping.answer_as_told)
+        self._player_records["answers"] = _told()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle takes the position. Its players only repeat what they are told."""
@@ -121,15 +130,18 @@ class Game:
         return {**others, "_sessions": np.array(self._sessions), "_known": self._knowledge()}
 
     def _knowledge(self) -> list[tuple[Cards, ...]]:
-        return np.asarray(self._players)[KNOWLEDGE].tolist()
+        return [(each.gave, each.got, each.passed_on, each.received) for each in self._players]
+
+    def _restore(self, session: bytes) -> None:
+        self._sessions.view(np.uint8)[:] = np.frombuffer(session, np.uint8)
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
         self._allocate(self._rules)
         self._sessions[:] = saved["_sessions"]
-        np.asarray(self._players)[KNOWLEDGE] = vars(self).pop("_known", 0)
+        self._player_records[KNOWLEDGE] = vars(self).pop("_known", 0)
         # The saved addresses lead into the game that was copied.
-        players, table = np.asarray(self._players), np.asarray(self._sessions)["state"]["table"]
+        players, table = self._player_records, self._sessions["state"]["table"]
         for seat in self._seats:
             self._state.player_addresses[seat] = players[seat:].ctypes.data
             self._players[seat].table, self._players[seat].seat = table.ctypes.data, seat
@@ -159,29 +171,13 @@ class Game:
             deck -= hand
             self._state.hands[seat] = hand
 
-    def _check_deal(self) -> None:
-        hands = [int(self._state.hands[seat]) for seat in self._seats]
-        sizes = [count(hand) for hand in hands]
-        blind = self._table.rules.deck - sum(hands)
-        if count_jokers(blind) or count(naturals(blind)) != self._rules.blind_cards:
-            raise AgainstRulesError(
-                tr(
-                    "A deal is the whole deck less {count} blind cards, never "
-                    "jokers, but this one lacks {cards}.",
-                    count=self._rules.blind_cards,
-                    cards=cards_text(blind) or tr("nothing"),
-                )
-            )
-        if max(sizes) - min(sizes) > 1:
-            raise AgainstRulesError(tr("No deal gives hands of {sizes} cards.", sizes=sizes))
-
     def _exchange(self, gave: list[Cards], has_places: bool, leader: int) -> None:
         """Begin the game, and check that the exchange lets each seat give its cards in `gave`."""
-        self._check_deal()
+        check_deal(self._state, self._rules)
         for player, cards in zip(self._players, gave, strict=True):
             player.parameters[GIVE] = player.parameters[TRIBUTE] = cards
         try:
-            stepping.begin(self._sessions, self._players, has_places, leader)
+            stepping.begin(self._sessions, self._player_records, has_places, leader)
             wrong = [seat for seat in self._seats if self._state.gave[seat] != gave[seat]]
         except IllegalAnswerError:
             wrong = [self._state.question.seat]
@@ -259,12 +255,7 @@ class Game:
         discarded: str = "",
         named: str | Sequence[str] = "",
     ) -> None:
-        """Make a play, or `"pass"`, for the seat to move. An illegal one changes nothing.
-
-        The keywords are the choices that the actions give, discard and bomb ask for, as in 7渡し,
-        10捨て and Qボンバー. Cards may be left out when there is no choice. If the effect is
-        optional, leaving them out chooses none.
-        """
+        """Make a play, with its choices under local rules. An illegal one changes nothing."""
         parsed, seat = parse_play(play), self.turn
         if seat is None:
             raise AgainstRulesError(tr("The game is over."))
@@ -284,18 +275,16 @@ class Game:
 
         A missing or wrong choice is an error, and the turn is undone.
         """
-        # Each rank takes four bits. One more than a play can name is enough to show a surplus.
-        named = sum(rank << (4 * index) for index, rank in enumerate(ranks[: RANKS_IN_SUIT + 1]))
-        answers = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: named}
+        answers = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: packed_ranks(ranks)}
         for question, answer in answers.items():
             self._players[seat].parameters[question] = answer
-        before, known = np.array(self._sessions), self._knowledge()
+        before, known = self._sessions.tobytes(), self._knowledge()
         history_index = self._table.history_size
         try:
             if not stepping.try_turn(self._sessions, play, False):
                 return False
         except IllegalAnswerError:
-            message = self._choice_needed(play, seat)
+            message = choice_needed(self._state, self._players[seat], play)
         else:
             made = {} if play == PASS else self._choices_made(history_index)
             wrong = [
@@ -309,9 +298,10 @@ class Game:
                 "{play} by seat {seat} does not allow that {keyword}.",
                 play=play_text(play),
                 seat=seat,
-                keyword=_KEYWORDS[wrong[0]],
+                keyword=KEYWORDS[wrong[0]],
             )
-        self._sessions[:], np.asarray(self._players)[KNOWLEDGE] = before, known
+        self._restore(before)
+        self._player_records[KNOWLEDGE] = known
         raise AgainstRulesError(message)
 
     def _choices_made(self, history_index: int) -> dict[int, int]:
@@ -323,76 +313,12 @@ class Game:
             NAME_RANK: entry.named,
         }
 
-    def _choice_needed(self, play: int, seat: int) -> str:
-        """Explain the question whose answer the engine has just refused."""
-        asked, question = int(self._players[seat].asked), self._state.question
-        if asked == NAME_RANK:  # The question counts only the ranks that are still to be named.
-            named = named_text(int(self._table.history[self._table.history_size - 1].named))
-            return tr(
-                "{play} by seat {seat} needs named: the ranks that everyone discards, "
-                "{count} in all.",
-                play=play_text(play),
-                seat=seat,
-                count=len(named.split()) + question.number,
-            )
-        if (fewest := self._players[seat].fewest) < question.number:
-            return tr(
-                "{play} by seat {seat} takes {keyword}: {fewest} to {most} of {cards}.",
-                play=play_text(play),
-                seat=seat,
-                keyword=_KEYWORDS[asked],
-                fewest=fewest,
-                most=question.number,
-                cards=cards_text(question.offered),
-            )
-        return tr(
-            "{play} by seat {seat} needs {keyword}: {count} of {cards}.",
-            play=play_text(play),
-            seat=seat,
-            keyword=_KEYWORDS[asked],
-            count=question.number,
-            cards=cards_text(question.offered),
-        )
-
     def _why_illegal(self, seat: int, text: str, play: int) -> str:
-        """Explain why `play`, which the user wrote as `text`, was refused."""
-        quoted = shortened(text)
-        if play == NOT_A_PLAY:
-            return tr(
-                "Seat {seat} cannot play {play}: the cards make no play "
-                "(in a sequence, write a joker as JK=S6).",
-                seat=seat,
-                play=quoted,
-            )
-        if not holds(self._state.hands[seat], cards_of(play)):
-            return tr(
-                "Seat {seat} cannot play {play}: the hand is {hand}.",
-                seat=seat,
-                play=quoted,
-                hand=self.hands[seat],
-            )
-        legal = self.legal()
-        listed = ", ".join(legal[:_MAX_PLAYS_LISTED])
-        if len(legal) > _MAX_PLAYS_LISTED:
-            listed += ", ..."
-        if self.top is None:
-            return tr(
-                "Seat {seat} cannot play {play}: on a clear table the legal plays are {legal}.",
-                seat=seat,
-                play=quoted,
-                legal=listed,
-            )
-        return tr(
-            "Seat {seat} cannot play {play}: on {top} the legal plays are {legal}.",
-            seat=seat,
-            play=quoted,
-            top=self.top,
-            legal=listed,
-        )
+        return why_illegal(self._state, seat, text, play, self.legal())
 
     def _position(self) -> bytes:
         """A key that two games under the same rules share if they can only go on alike."""
-        state: Any = np.asarray(self._sessions)["state"]
+        state = self._sessions["state"]
         table = state["table"]
         fields = [table[name] for name in table.dtype.names if name not in ("rules", "history")]
         return b"".join(field.tobytes() for field in (state["hands"], *fields))

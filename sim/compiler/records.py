@@ -55,6 +55,16 @@ def allocate(kind: type[T], count: int = 1) -> Array[T]:
     return cast(Array[T], np.zeros(count, layout(kind)).view(np.recarray))
 
 
+def as_structures(kind: type[T], records: Any) -> Array[T]:
+    """The same memory as ctypes structures, whose fields Python reads far faster than numpy's."""
+    return (_structure(cast(Any, kind)) * len(records)).from_buffer(records.view(np.uint8))
+
+
+@cache
+def _structure(kind: Any) -> Any:
+    return np.ctypeslib.as_ctypes_type(layout(kind))
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Any:
     """An array that starts on a 64-byte cache line, so that SIMD loads straddle none."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

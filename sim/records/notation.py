@@ -4,6 +4,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from daifugo.sim.engine.cards import (
@@ -40,6 +41,8 @@ _CARDS = NATURALS | JOKERS
 
 _NAMES = [suit + rank for rank in RANKS for suit in SUITS]  # A card's index is its bit.
 _BITS = {spelling: 1 << bit for bit, name in enumerate(_NAMES) for spelling in (name, name[::-1])}
+_STANDARD = {name: 1 << bit for bit, name in enumerate(_NAMES) if NATURALS & (1 << bit)}
+_STANDARD["JK"] = JOKER
 _SPELLINGS = {
     **dict(zip("♠♥♦♣♤♡♢♧", SUITS * 2, strict=True)),
     **dict(zip(("スペード", "ハート", "ダイヤ", "クラブ"), SUITS, strict=True)),
@@ -75,6 +78,10 @@ def _card(token: str, text: str, allowed: int = NATURALS) -> Cards:
 
 def parse_cards(text: str) -> Cards:
     """Cards from their names, such as `"S3 H10 JK"`."""
+    with suppress(KeyError, AttributeError):  # Most text is in the standard spelling already.
+        cards = sum(map(_STANDARD.__getitem__, names := text.split()))
+        if cards.bit_count() == len(names):  # No card is repeated.
+            return cards
     tokens = _tokens(text)
     bits = [_card(token, text) for token in tokens if token != "JK"]
     if len(set(bits)) < len(bits) or tokens.count("JK") > 2:
@@ -117,7 +124,13 @@ def parse_play(text: str) -> Play:
 
 def _card_bits(cards: Cards) -> list[int]:
     """The position of each card's bit, weakest first."""
-    return [bit for bit in range(len(_NAMES)) if cards & (1 << bit)]
+    bits = []
+    cards &= (1 << len(_NAMES)) - 1
+    while cards:
+        lowest = cards & -cards
+        bits.append(lowest.bit_length() - 1)
+        cards -= lowest
+    return bits
 
 
 def _stored_hand_hint() -> str:

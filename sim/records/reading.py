@@ -77,7 +77,9 @@ def _explain(error: Exception) -> str:
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
+    if len(mapping := dict(pairs)) == len(pairs):
+        return mapping
+    mapping = {}
     for key, value in pairs:
         if mapping.setdefault(key, value) is not value and mapping[key] != value:
             raise InputError(tr("{key} is given twice, with different values. Keep one.", key=key))

@@ -5,16 +5,19 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from daifugo.sim.engine.plays import PASS
 from daifugo.sim.errors import InputError
-from daifugo.sim.game import AgainstRulesError, Game
+from daifugo.sim.game import Game
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import cards_text, parse_cards, parse_play, play_text
+from daifugo.sim.records.following import follow_all
+from daifugo.sim.records.notation import parse_cards, parse_play, play_text
 from daifugo.sim.records.reading import Record, RecordedTurn, error_at, located, read_records
+from daifugo.sim.refusals import AgainstRulesError
 from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.options import Rules
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ def verify(file: str | os.PathLike[str]) -> Verdict:
     games, failures = 0, []
     for line, record in read_records(path):
         games += 1
+        if _plainly_holds(record):
+            continue
         turn_number = None
         try:
             # Where forced passes are left out, the turns so far can have several readings.
@@ -66,6 +71,23 @@ def verify(file: str | os.PathLike[str]) -> Verdict:
     if not games:
         raise InputError(tr("{path} has no records.", path=path))
     return Verdict(games, tuple(failures))
+
+
+def _plainly_holds(record: Record) -> bool:
+    """Whether the record holds on its plainest reading. If not, stepping through it says why."""
+    try:
+        if not follow_all(game := start_of(record), record):
+            return False
+        _check_result(game, record)
+    except InputError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=256)
+def _rules_of(preset: str, options: str) -> Rules:
+    """`options` is JSON, which can be hashed and keeps true apart from 1."""
+    return DAIFUGO.change(DAIFUGO.preset(preset), json.loads(options))
 
 
 def _where_it_fits(game: Game, turn: RecordedTurn) -> list[Game]:
@@ -101,20 +123,20 @@ def _those_that_allow(step: Callable[[Game], None], readings: list[Game]) -> lis
 
 def start_of(record: Record) -> Game:
     """The game before its first turn. The deal and the exchange are checked, if recorded."""
-    rules = DAIFUGO.change(DAIFUGO.preset(record.rules), record.options)
+    rules = _rules_of(record.rules, json.dumps(record.options))
     if record.dealt is None:
         return Game(rules, hands=record.hands, previous=record.previous, first=record.first)
 
-    hands = [cards_text(parse_cards(hand)) for hand in record.hands]
+    hands = [parse_cards(hand) for hand in record.hands]
     # A record does not say who led the game before, so a lead that rotates is taken on trust.
     lead_rotates = rules.later_lead == "rotate" and record.previous is not None
     first = record.first if lead_rotates else None
     if record.gave is None and record.previous is not None:  # The exchange cannot be checked.
-        game = Game(rules, hands=hands, previous=record.previous, first=first)
+        game = Game(rules, hands=record.hands, previous=record.previous, first=first)
     else:
         gave = [""] * rules.players if record.gave is None else record.gave
         game = Game(rules, hands=record.dealt, previous=record.previous, gave=gave, first=first)
-    if hands != game.hands:
+    if hands != game._state.hands[: rules.players]:
         raise AgainstRulesError(
             tr("After the exchange the hands should be {hands}.", hands=game.hands)
         )

@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import numpy as np
-
 from daifugo.sim import game as stepped
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.state import NOBODY
 from daifugo.sim.errors import whole_number
-from daifugo.sim.game import AgainstRulesError
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, parse_play
+from daifugo.sim.refusals import AgainstRulesError
 from daifugo.sim.rules.loading import DAIFUGO, RulesLike
 from daifugo.sim.runner.run import MAX_SEED
 from daifugo.strategies.api.consulting import Answer, Consultant, Position
@@ -61,6 +59,7 @@ class Game(stepped.Game):
         first: int | None = None,
         seed: int = 0,
     ) -> None:
+        rules = DAIFUGO.load(rules)
         super().__init__(rules, hands=hands, previous=previous, gave=gave, first=first, seed=seed)
         self._seed = seed
         self._turns: list[tuple[Position, Play]] = []
@@ -111,7 +110,7 @@ class Game(stepped.Game):
         seat, still = self._now().seat, self.copy()
         player = still._players[seat]
         player.hand = still._state.hands[seat]
-        stepping.restart_stream(still._players, seat, self._checked_seed, len(self._turns))
+        stepping.restart_stream(still._player_records, seat, self._checked_seed, len(self._turns))
         return View(int(still._state.player_addresses[seat]), still)
 
     def ask(self, strategy: StrategyLike) -> Answer:
@@ -149,7 +148,7 @@ class Game(stepped.Game):
     def _now(self) -> Position:
         if (seat := self.turn) is None:
             raise AgainstRulesError(tr("The game is over."))
-        return Position(seat, np.asarray(self._sessions).tobytes(), self._knowledge()[seat])
+        return Position(seat, self._sessions.tobytes(), self._knowledge()[seat])
 
     def _answer(self, given: StrategyLike, play: Play | None) -> Answer:
         position, asked, turn = self._now(), self._asked_as(given), len(self._turns)
