@@ -5,6 +5,7 @@ under `numba.core`, and those that start with a dot are attributes of numba's ob
 
 cache.py        bytecode.FunctionIdentity._unique_ids, caching.NullCache, config, runtime.rtsys,
                 compiler.CompileResult (._rebuild, ._reduce), serialize.dumps
+callables.py    imputils.lower_constant
 checks.py       caching.NullCache, callconv.CPUCallConv, cgutils, compiler.Compiler, compiler_lock,
                 compiler_machinery, cpu.CPUContext, dispatcher.Dispatcher (._cache, ._can_compile,
                 ._compiler, ._reset_overloads), ir.Loc (._raw_function_name), lowering.Lower,

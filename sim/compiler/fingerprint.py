@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from enum import Enum
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from llvmlite import ir
@@ -106,6 +106,8 @@ class _Walk:
                 yield from (value.__qualname__, getattr(value, "_fields", ()))
                 if not issubclass(value, tuple):  # A named tuple's attributes are its fields.
                     yield from _mentioned_items(dict(vars(value)), names)
+            case _ if hasattr(type(value), "_compiled_as"):  # A strategy that the code calls.
+                yield cast(Any, value)._compiled_as
             case Enum():
                 yield value.value
             case ir.Type() | ir.Constant():

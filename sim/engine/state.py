@@ -112,7 +112,7 @@ class Player:
     answers: Annotated[Array[int], len(QUESTIONS)]
     asked: int  # The latest question.
     fewest: int  # The fewest cards that will do in answer to it.
-    callback: int  # The address that leads into a plain Python strategy.
+    callback: int  # The address of what the strategy calls: plain Python, or other strategies.
     stop: int  # The address of a flag that is set when the run is being stopped, or 0.
     memory: int  # The address of `view.memory`.
     memory_size: int

@@ -21,6 +21,7 @@ from daifugo.sim.compiler.users import is_ours, lines_of, reached_from
 from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import shortened
 from daifugo.sim.language import tr
+from daifugo.strategies.api.calls import Links, links_at
 from daifugo.strategies.api.mistakes import AnswerCompiler, HelperCompiler, explained
 from daifugo.strategies.api.view import VIEW, View
 
@@ -80,18 +81,20 @@ def _call_python(address: int, offered: int, number: int) -> int:
     player = player_at(address)
     if player.asked == PLAY:
         player.hand = offered
-    return call_c(player.callback, player.asked, offered, number)
+    return call_c(links_at(player.callback).python, player.asked, offered, number)
 
 
 class PythonSeat:
     """A plain Python strategy in one seat. What it raises is kept in `failure`."""
 
-    def __init__(self, player: Player, answers: dict[str, Callable[..., int]], view: View) -> None:
+    def __init__(
+        self, player: Player, links: Links, answers: dict[str, Callable[..., int]], view: View
+    ) -> None:
         self.failure: BaseException | None = None
         self._answers, self._view = answers, view
         check_helpers(reached_from(*answers.values()), HelperCompiler)
         self._callback = _CALLBACK(self._answer)
-        player.callback = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        links.python = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         for question in answers:
             player.answers[QUESTIONS.index(question)] = entry_point(_call_python)
 

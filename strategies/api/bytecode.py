@@ -1,6 +1,7 @@
 """What a function's bytecode says about the names that it uses."""
 
 import dis
+from itertools import pairwise
 from types import CodeType
 
 from daifugo.sim.compiler.fingerprint import with_inner_code
@@ -54,3 +55,29 @@ def names_changed(code: CodeType) -> set[str]:
         elif step.opname in _ATTRIBUTES and name != "get":
             loaded = subjects[start] = name
     return changed - {""}
+
+
+def names_used_whole(code: CodeType) -> set[object]:
+    """The variables and attributes that are loaded for more than reading an attribute of theirs."""
+    names: set[object] = set()
+    for step, following in pairwise(_steps(code)):
+        if step.opname.startswith("LOAD_") and step.opcode not in dis.hasconst:
+            loaded = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            is_read = following.opname in _ATTRIBUTES
+            names.update(loaded[:-1] if is_read else loaded)
+    return names
+
+
+def calls_with_text(code: CodeType) -> list[tuple[str, str]]:
+    """Each global that is loaded just before a constant text, as in `find("greedy")`, with the text."""
+    return [
+        (step.argval, following.argval)
+        for each in with_inner_code(code)
+        for step, following in pairwise(_steps(each))
+        if (step.opname, following.opname) == ("LOAD_GLOBAL", "LOAD_CONST")
+        and isinstance(following.argval, str)
+    ]
+
+
+def _steps(code: CodeType) -> list[dis.Instruction]:
+    return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]

@@ -1,89 +1,38 @@
 """The `strategy` decorator, and the object that it makes."""
 
+import hashlib
 import inspect
 import math
+import operator
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import Any, Self, TypeVar, overload
+from functools import cached_property
+from typing import Any, Self, overload
 
 import numpy as np
 from numba import NumbaError
 
-from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.users import is_ours
 from daifugo.sim.engine.state import QUESTIONS, Player
-from daifugo.sim.errors import InputError, shortened, unknown, whole_number
+from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.language import tr
+from daifugo.sim.records.notation import parse_play
 from daifugo.sim.rules.options import Rules
-from daifugo.strategies.api import identity, parameters
-from daifugo.strategies.api.bridge import PythonSeat, jitted_answer
+from daifugo.strategies.api import calls, identity, parameters
+from daifugo.strategies.api.bridge import PythonSeat
+from daifugo.strategies.api.code import Code, F, question_size
 from daifugo.strategies.api.parameters import Resource, SeatContext, name_of
 from daifugo.strategies.api.view import View
-
-F = TypeVar("F", bound=Callable[..., int])
 
 PLAIN_PYTHON_COST = 500.0
 MIN_COST, MAX_COST = 0.001, 10**12
 MAX_MEMORY = 1 << 24
-_CACHED = ("_digest", "_label", "_addresses")
-
-
-def _question_size(question: str) -> int:
-    """How many arguments come between the view and the parameters."""
-    return 0 if question == "play" else 2
-
-
-@dataclass(eq=False)
-class _Code:
-    """What all copies of a strategy share, whatever their parameters."""
-
-    jit: bool
-    defaults: dict[str, Any]
-    functions: dict[str, Callable[..., int]] = field(default_factory=dict)
-    minimums: dict[str, float] = field(default_factory=dict)  # Only some parameters have one.
-    # Given the parameters, this may name another strategy that is to play in this one's place.
-    stand_in: Callable[[dict[str, Any]], "Strategy | None"] | None = None
-
-    def add(self, question: str, function: F) -> F:
-        """Have `function` answer one of the engine's `QUESTIONS`."""
-        unjitted = getattr(function, "py_func", function)
-        if self.jit and not inspect.isfunction(unjitted):
-            raise InputError(
-                tr(
-                    "{name} is not a function, so it cannot be compiled. Use @strategy(jit=False).",
-                    name=name_of(unjitted),
-                )
-            )
-        self.functions[question] = unjitted
-        for name in self.parameters_taken(question):
-            if name not in self.defaults:
-                raise unknown(
-                    tr("parameter of {strategy}:", strategy=name_of(function)), name, self.defaults
-                )
-        return function
-
-    def parameters_taken(self, question: str) -> list[str]:
-        return list(parameters.arguments_of(self.functions[question], 1 + _question_size(question)))
-
-    def address(self, question: str) -> int:
-        """The address of the machine code that answers the question."""
-        function = self.functions[question]
-        slots = parameters.slots(self.defaults, self.parameters_taken(question))
-        # In a notebook, a global that a user's function reads may have changed since it was compiled.
-        is_ours = (function.__module__ or "").startswith("daifugo.")
-        digest, complete = ("", True) if is_ours else fingerprint(function)
-        compiled = _compiled if complete else _compiled.__wrapped__
-        return compiled(function, digest, _question_size(question), tuple(slots))
-
-
-@cache
-def _compiled(function: Callable[..., int], digest: str, size: int, slots: tuple[Any, ...]) -> int:
-    """`digest` is only part of the cache's key, so that changed code is compiled again."""
-    return jitted_answer(function, size, slots)
+_CACHED = ("_identity", "_called", "_digest", "_label", "_addresses")
 
 
 class Strategy:
     """A way to play, with its parameters. The `strategy` decorator makes one."""
+
+    _numba_type_ = calls.STRATEGY
 
     def __init__(
         self, play: Callable[..., int], *, jit: bool, version: int, cost: float, memory: int
@@ -91,14 +40,38 @@ class Strategy:
         self.name = name_of(play)
         self.__doc__ = inspect.getdoc(play)
         self.version = version
-        self.cost = cost
+        self._own_cost = cost
         self._memory = memory
-        self._code = _Code(jit, parameters.defaults_of(getattr(play, "py_func", play)))
+        self._code = Code(jit, parameters.defaults_of(getattr(play, "py_func", play)))
         self._code.add("play", play)
         self._changed: dict[str, Any] = {}
         self._origin = "python"  # Or "built-in", "installed" or "file", once found by a spec.
         self._find_again: Callable[[], Strategy] | None = None
         self._is_numbered = False
+
+    def __call__(self, view: View, offered: int | None = None, number: int | None = None) -> int:
+        """Its play, for a strategy that calls it, or on `Game.view()`.
+
+        With `offered` and `number`, it answers the other question that the caller is being asked.
+        """
+        if not isinstance(view, View) or (offered is None) != (number is None):
+            raise InputError(tr("Call a strategy with (view), or with (view, offered, number)."))
+        if ask := getattr(view._owner, "ask", None):  # The view is that of a Game.
+            if offered is not None:
+                raise InputError(tr(calls.NO_CHOICE))
+            return parse_play(ask(self))
+        if offered is None or number is None:
+            return calls.play_by(self._label, view)
+        return calls.choice_by(self._label, view, operator.index(offered), operator.index(number))
+
+    @property
+    def cost(self) -> float:
+        """Roughly the microseconds of a game, with those of the strategies that it calls."""
+        return self._own_cost + sum(each.cost for each in self._called.values())
+
+    @cost.setter
+    def cost(self, cost: float) -> None:
+        self._own_cost = cost
 
     def give(self, function: F) -> F:
         """Decorate `function(view, offered, number)`: the richer player's cards in the exchange."""
@@ -173,6 +146,58 @@ class Strategy:
         """The strategies that this one plays with."""
         return [helper for resource in self._resources.values() for helper in resource.strategies]
 
+    @cached_property
+    def _identity(self) -> identity.Identity:
+        return identity.identify(self._code.functions, self._code.jit, self._memory)
+
+    @property
+    def _mentioned(self) -> list["Strategy"]:
+        """The strategies that its code refers to. No built-in code calls one."""
+        functions = self._code.functions.values()
+        is_built_in = all(inspect.isfunction(each) and is_ours(each) for each in functions)
+        return [] if is_built_in else self._identity.strategies
+
+    def _leads_to(self, code: Code) -> bool:
+        seen, waiting = set(), [self]
+        while waiting:
+            if (each := waiting.pop()) not in seen:
+                seen.add(each)
+                waiting += [*each._mentioned, *each._helpers]
+        return any(each._code is code for each in seen)
+
+    @cached_property
+    def _called(self) -> dict[int, "Strategy"]:
+        """The strategies that it may call, by label. None of them leads back to it."""
+        called: dict[int, Strategy] = {}
+        for each in self._mentioned:
+            if each._leads_to(self._code):
+                continue
+            # A copy notices globals that have changed since the strategy was last used.
+            twin = called.setdefault(each._label, each.using())
+            if twin._origin == "python" and not twin._is_same(each):
+                raise InputError(
+                    tr(
+                        "{strategy} calls two strategies named {name} that cannot be told apart. "
+                        "Give them different names or versions.",
+                        strategy=self.name,
+                        name=each.name,
+                    )
+                )
+        if len(called) > calls.MAX_CALLED:
+            raise InputError(
+                tr(
+                    "{strategy} calls more than {limit} strategies.",
+                    strategy=self.name,
+                    limit=calls.MAX_CALLED,
+                )
+            )
+        return called
+
+    @property
+    def _compiled_as(self) -> object:
+        """What the jitted code of a caller is made from."""
+        return self._label, calls.CALLING_CODE
+
     @property
     def spec(self) -> str:
         """The strategy as `--strategy` takes it, and as reports name it."""
@@ -231,28 +256,38 @@ class Strategy:
 
     @property
     def _threads_help(self) -> bool:
-        return self._code.jit and all(helper._threads_help for helper in self._helpers)
+        others = (*self._helpers, *self._called.values())
+        return self._code.jit and all(each._threads_help for each in others)
 
     @property
     def _suits_any_rules(self) -> bool:
-        return self._code.jit and all(each.suits_any_rules for each in self._resources.values())
+        return (
+            self._code.jit
+            and all(each.suits_any_rules for each in self._resources.values())
+            and all(each._suits_any_rules for each in self._called.values())
+        )
 
     @property
     def _practice_games(self) -> set[int]:
-        return {n for each in self._resources.values() for n in each.practice_games(self._values)}
+        own = {n for each in self._resources.values() for n in each.practice_games(self._values)}
+        return own.union(*(each._practice_games for each in self._called.values()))
 
     @property
     def _trained_under(self) -> dict[str, Rules]:
-        return {k: v for each in self._resources.values() for k, v in each.trained_under.items()}
+        files = [each.trained_under for each in self._resources.values()]
+        files += [each._trained_under for each in self._called.values()]
+        return {name: rules for each in files for name, rules in each.items()}
 
     @cached_property
     def _digest(self) -> str:
-        return identity.digest(self._code.functions, self._code.jit, self._memory)
+        called = [each._label for each in self._called.values()]
+        own = self._identity.digest
+        return identity.identify({}, own, *called).digest if called else own
 
     @cached_property
     def _label(self) -> int:
         """A number for its code, its parameters and the files that they name."""
-        return int(fingerprint(self._describe()).digest[:15], 16)
+        return int(hashlib.sha256(repr(self._describe()).encode()).hexdigest()[:15], 16)
 
     @property
     def _parameter_versions(self) -> dict[str, str]:
@@ -309,21 +344,43 @@ class Strategy:
     ) -> list[Any]:
         if self._code.stand_in and (other := self._code.stand_in(self._values)):
             return other._take_seat(player, address, rules, base_rules, keep_alive)
+        if not self._called:
+            return self._fill_in(player, address, rules, base_rules, keep_alive)[1]
+        called, python_seats = {}, []
+        for label, each in self._called.items():
+            called[label] = calls.new_record(Player, keep_alive)
+            python_seats += each._take_seat(*called[label], rules, base_rules, keep_alive)
+        own = calls.new_record(Player, keep_alive)
+        links, own_seats = self._fill_in(*own, rules, base_rules, keep_alive)
+        calls.link(player, own, links, called, keep_alive)
+        # The first seat that has failed is blamed, and a callee's failure fails its caller too.
+        return python_seats + own_seats
+
+    def _fill_in(
+        self,
+        player: Player,
+        address: int,
+        rules: Rules,
+        base_rules: Rules,
+        keep_alive: list[object],
+    ) -> tuple[calls.Links, list[Any]]:
+        """Seat this strategy alone. Gives its links, and its seats of plain Python."""
+        links, player.callback = calls.new_record(calls.Links, keep_alive)
         memory = np.zeros(self._memory, np.int64)
         keep_alive.append(memory)
         player.memory, player.memory_size = memory.ctypes.data, len(memory)
         if not self._code.jit:
             answers = {question: self._bound(question) for question in self._code.functions}
-            return [PythonSeat(player, answers, View(address, keep_alive))]
+            return links, [PythonSeat(player, links, answers, View(address, keep_alive))]
         for question, code in self._addresses.items():
             player.answers[question] = code
         seat = SeatContext(rules, base_rules, keep_alive, [], self._values)
         parameters.write(player, self._values, seat)
-        return seat.python_seats
+        return links, seat.python_seats
 
     def _bound(self, question: str) -> Callable[..., int]:
         """The plain Python answer to a question, with its parameters filled in."""
-        function, size = self._code.functions[question], _question_size(question)
+        function, size = self._code.functions[question], question_size(question)
         values = {name: self.parameters[name] for name in self._code.parameters_taken(question)}
         return lambda view, *asked: function(view, *asked[:size], **values)
 

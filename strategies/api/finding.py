@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from numba.extending import is_jitted
+from numba import types
+from numba.extending import is_jitted, overload
 
 from daifugo.sim.errors import InputError, unknown
 from daifugo.sim.language import tr
@@ -55,6 +56,22 @@ def find(spec: StrategyLike) -> Strategy:
         name, values = _split_at_colon(spec)
         found = named(name)
     return found.using(**parameters.split(values, spec, found._code.defaults))
+
+
+def _find_in_jitted_code(spec: Any) -> Any:
+    """Jitted code can find a strategy by a spec that is written out."""
+    if not isinstance(spec, types.StringLiteral):
+        return None
+    found = find(spec.literal_value)
+
+    def constant(spec: Any) -> Strategy:
+        return found
+
+    return constant
+
+
+overload(find, prefer_literal=True)(_find_in_jitted_code)
+vars(find)["finds_strategies"] = True  # identity.py looks for its calls, and cannot import it.
 
 
 def _split_at_colon(text: str) -> tuple[str, str]:
@@ -150,6 +167,14 @@ def _from_file(path: str, name: str | None) -> Strategy:
     contents = vars(module)
     own = [key for key, value in contents.items() if isinstance(value, Strategy)]
     if not name:
+        # A strategy that another of them calls is not the one that the file offers.
+        called = {
+            id(each)
+            for key in own
+            for each in contents[key]._mentioned
+            if each is not contents[key]
+        }
+        own = [key for key in own if id(contents[key]) not in called] or own
         if len(own) != 1:
             raise InputError(
                 tr(

@@ -26,13 +26,14 @@ from types import (
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from daifugo.sim.compiler.fingerprint import names_mentioned
 from daifugo.sim.compiler.users import NEVER_USER_CODE
-from daifugo.strategies.api.bytecode import names_changed
+from daifugo.sim.errors import InputError
+from daifugo.strategies.api.bytecode import calls_with_text, names_changed, names_used_whole
 from daifugo.strategies.api.userfiles import neighbour_code
 
 # Raise SCHEME when an unchanged strategy would get another digest. Digests are compared only
@@ -53,17 +54,22 @@ _IMPLICIT = {"__call__", "__contains__", "__getattr__", "__getitem__", "__iter__
 _INCIDENTAL = {"__builtins__", "__cached__", "__doc__", "__file__", "__name__", "__path__"}
 
 
-def digest(functions: Mapping[str, Any], *settings: object) -> str:
-    """A hash of the user's code and the data that it reads, except what it changes as it plays."""
+class Identity(NamedTuple):
+    digest: str  # A hash of the user's code and the data that it reads, except what play changes.
+    strategies: list[Any]  # The code refers to these, and the digest leaves them out.
+
+
+def identify(functions: Mapping[str, Any], *settings: object) -> Identity:
     own_packages = {_package(function) for function in functions.values()}
     walk = _Walk(own_packages - NEVER_USER_CODE - sys.stdlib_module_names)
     while True:
         # Code that is met late can name a method, or change a value, of an object met early.
-        known = len(walk.mentioned), len(walk.changed)
+        known = len(walk.mentioned), len(walk.changed), len(walk.used_whole)
         walk.digests.clear()
+        walk.strategies.clear()
         result = walk.digest((functions, settings))
-        if known == (len(walk.mentioned), len(walk.changed)):
-            return f"{SCHEME}:{result[:32]}"
+        if known == (len(walk.mentioned), len(walk.changed), len(walk.used_whole)):
+            return Identity(f"{SCHEME}:{result[:32]}", walk.strategies)
 
 
 def same(first: Any, second: Any, depth: int = 0) -> bool:
@@ -112,6 +118,8 @@ class _Walk:
         self.own_packages = own_packages  # These are the user's code even if they are installed.
         self.mentioned = set(_IMPLICIT)
         self.changed: set[str] = set()
+        self.used_whole: set[object] = set()
+        self.strategies: list[Any] = []
         # Each object is stored too, so that Python cannot reuse its id during the walk.
         self.digests: dict[int, tuple[str, object]] = {}
         self.depth = 0
@@ -135,6 +143,7 @@ class _Walk:
             case CodeType():
                 self.mentioned |= names_mentioned(value)
                 self.changed |= names_changed(value)
+                self.used_whole |= names_used_whole(value)
                 for step in dis.get_instructions(value):
                     is_constant = step.opcode in dis.hasconst
                     yield step.opname
@@ -160,6 +169,7 @@ class _Walk:
                 yield from self.constant_items(_captured_values(value))
                 yield from self.constant_items(value.__globals__, names_mentioned(value.__code__))
                 yield from neighbour_code(value)
+                self.strategies += _found_by_name(value)
             case ModuleType() if self.is_user_code(value):
                 yield from self.constant_items(vars(value), self.mentioned)
             case type() if self.is_user_code(value):
@@ -172,6 +182,8 @@ class _Walk:
                     yield from (cached, *self.constant_items(members, self.mentioned))
             case ModuleType() | type():
                 yield value.__name__.rpartition(".")[2]
+            case _ if _is_strategy(value):
+                self.strategies.append(value)
             case _:
                 yield from self.object_parts(value)
 
@@ -220,7 +232,9 @@ class _Walk:
         """Each name and its value, of `names` or of all, except those that play changes."""
         for name in sorted(namespace.keys() & set(namespace if names is None else names)):
             if name not in self.changed and name not in _INCIDENTAL:
-                yield from (name, namespace[name])
+                # Code that only reads a strategy's attributes does not call it.
+                is_only_read = _is_strategy(namespace[name]) and name not in self.used_whole
+                yield from (name, object() if is_only_read else namespace[name])
 
     def is_user_code(self, value: Any) -> bool:
         package = _package(value)
@@ -236,6 +250,20 @@ class _Walk:
         if file is None:
             return package not in sys.stdlib_module_names
         return not file.startswith(_LIBRARY_FOLDERS)
+
+
+def _is_strategy(value: object) -> bool:
+    return hasattr(type(value), "_compiled_as")
+
+
+def _found_by_name(function: FunctionType) -> Iterator[Any]:
+    """The strategies that the function finds as it runs, as in `find("heuristic")(view)`."""
+    for name, text in calls_with_text(function.__code__):
+        finder = function.__globals__.get(name)
+        # A user's file is not run just to look into it.
+        if getattr(finder, "finds_strategies", None) is True and ".py" not in text.lower():
+            with suppress(InputError):  # The call itself will report the error.
+                yield cast(Any, finder)(text)
 
 
 def _package(value: Any) -> str:
