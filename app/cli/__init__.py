@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
-from daifugo.cli import casino, learning, playing, reading, reference, resuming, studying
+from daifugo.cli import casino, learning, playing, reading, reference, resuming, studying, terminal
 from daifugo.cli.translation import click_in_language, lang_option, language_asked_for, translated
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 from daifugo.sim.language import in_language_everywhere, tr
@@ -129,6 +129,7 @@ for _command in (
     reference.strategies,
     learning.train,
     learning.uecda_client,
+    terminal.play,
     casino.casino,
 ):
     main.add_command(lang_option(_command))

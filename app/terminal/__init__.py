@@ -1,0 +1,1 @@
+"""`daifugo play`: a person plays a set in the terminal."""

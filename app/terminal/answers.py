@@ -1,0 +1,91 @@
+"""Reading what the person types in answer to a question. What will not do raises InputError."""
+
+from collections.abc import Sequence
+
+from daifugo.sim.engine.cards import NATURALS, Cards, count, lowest_rank, of_rank
+from daifugo.sim.engine.plays import PASS, Play
+from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.language import tr
+from daifugo.sim.records.notation import cards_text, play_text
+from daifugo.sim.records.typed import cards_with_suits, is_pass, matching_plays, read_cards
+from daifugo.strategies import View
+from daifugo.terminal.screen import shown
+
+
+def numbered_plays(view: View) -> dict[str, Play]:
+    """The legal plays from 1, the smallest and weakest first. The pass is always 0."""
+    legal = view.legal_plays().tolist()
+    plays = sorted(set(legal) - {PASS}, key=lambda play: (count(play), view.strength(play), play))
+    numbered = {str(number): play for number, play in enumerate(plays, 1)}
+    return {**numbered, "0": PASS} if PASS in legal else numbered
+
+
+def labels(view: View, plays: dict[str, Play]) -> list[str]:
+    """Each play with its number, and with a warning if it would go out by a foul."""
+
+    def text(play: Play) -> str:
+        name = shown(play_text(play))
+        return tr("{name} (foul)", name=name) if view.would_foul_out(play) else name
+
+    return [f"{number}) {text(play)}" for number, play in plays.items()]
+
+
+def read_play(text: str, view: View) -> Play:
+    """A number in the list means that entry. Anything else is read as cards."""
+    plays = numbered_plays(view)
+    if text in plays:
+        return plays[text]
+    if view.leading and (text == "0" or is_pass(text)):
+        raise InputError(tr("You lead, so you cannot pass."))
+    try:
+        matches: Sequence[Play] = matching_plays(text, plays.values())
+    except InputError:
+        if not text.isdecimal():
+            raise
+        matches = []
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        meant = {number: play for number, play in plays.items() if play in matches}
+        raise InputError(tr("Which do you mean? {plays}", plays="  ".join(labels(view, meant))))
+    raise InputError(tr("{text} is not among your legal plays.", text=shortened(text)))
+
+
+def read_choice(text: str, offered: Cards, fewest: int, most: int) -> Cards:
+    """Some of the cards that are offered. A pass chooses none."""
+    cards = 0 if text == "0" or is_pass(text) else _among(text, offered)
+    if not fewest <= count(cards) <= most:
+        raise InputError(
+            tr(
+                "That is {given}, and you must choose {wanted}.",
+                given=count(cards),
+                wanted=how_many(fewest, most),
+            )
+        )
+    without_suits = cards and cards & NATURALS & ~cards_with_suits(text)
+    while without_suits:
+        equals = of_rank(offered, lowest_rank(without_suits))
+        if equals & ~cards:
+            raise InputError(tr("Which do you mean? {plays}", plays=shown(cards_text(equals))))
+        without_suits &= ~equals
+    return cards
+
+
+def _among(text: str, offered: Cards) -> Cards:
+    read_cards(text)  # Text that is not cards at all gets its own message here.
+    try:
+        return read_cards(text, offered)
+    except InputError:
+        raise InputError(tr("Choose among {cards}.", cards=shown(cards_text(offered)))) from None
+
+
+def read_rank(text: str, offered: Cards) -> int:
+    """One of the ranks that `offered` has."""
+    card = read_cards(text)
+    if count(card) != 1 or not card & offered & NATURALS:
+        raise InputError(tr("Name one rank that has not been named yet, such as 5 or K."))
+    return lowest_rank(card)
+
+
+def how_many(fewest: int, most: int) -> str:
+    return str(most) if fewest == most else tr("{fewest} to {most}", fewest=fewest, most=most)
