@@ -14,7 +14,7 @@ from daifugo.terminal.screen import shown
 
 def numbered_plays(view: View) -> dict[str, Play]:
     """The legal plays from 1, the smallest and weakest first. The pass is always 0."""
-    legal = view.legal_plays().tolist()
+    legal = [int(play) for play in view.legal_plays()]
     plays = sorted(set(legal) - {PASS}, key=lambda play: (count(play), view.strength(play), play))
     numbered = {str(number): play for number, play in enumerate(plays, 1)}
     return {**numbered, "0": PASS} if PASS in legal else numbered

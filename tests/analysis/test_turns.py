@@ -1,3 +1,5 @@
+from random import Random
+
 import pandas as pd
 import pytest
 
@@ -5,6 +7,7 @@ import daifugo
 from daifugo.analysis.replaying import turns as turns_module
 from daifugo.sim.records.reading import Record
 from daifugo.sim.records.verify import follow, start_of
+from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.runner import run as runner
 
 LOCAL_RULES = dict.fromkeys(
@@ -65,6 +68,14 @@ def test_turns_agree_with_the_records(monkeypatch, preset, options):
     assert "arm" not in turns
     if "seven_pass" in options:
         assert (turns[["passed_on", "discarded", "named"]] != "").any().all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_turns_agree_under_random_rules(seed):
+    rules = daifugo.rules(random_rules(Random(seed)), games_per_set=3)
+    assert_agrees_with_the_records(
+        lambda record: daifugo.simulate(rules, "random", games=6, seed=1, workers=1, record=record)
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import json
 import re
 from pathlib import Path
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -8,9 +9,10 @@ from click.testing import CliRunner
 import daifugo
 from daifugo.cli import main
 from daifugo.sim.records.notation import cards_text, parse_cards, play_text
+from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import strategy
 from daifugo.terminal import answers
-from daifugo.terminal.screen import shown
+from daifugo.terminal.screen import Screen, shown
 from helpers import decision
 
 AUTO = "auto\n" * 500
@@ -44,6 +46,24 @@ def test_following_the_hints_gives_the_games_of_a_run(play, cli, words):
         assert ours | {"strategies": None} == theirs | {"strategies": None}
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_typing_each_hint_plays_a_set_under_any_rules(play, monkeypatch, seed):
+    rules = random_rules(Random(seed))
+    Path("rules.toml").write_text(daifugo.rule_file(rules), encoding="utf-8")
+    lines = []
+
+    def typed(prompt):
+        assert len(lines) < 10_000, lines[-3:]
+        last = lines[-1].partition("Hint from random: ")[2]
+        return last.split(") ")[-1].removesuffix(" (foul)") or "hint"
+
+    monkeypatch.setattr("builtins.input", typed)
+    monkeypatch.setattr(Screen, "say", lambda _, text="", style="": lines.append(text))
+    play("", "--rules", "rules.toml", "--strategy", "random", "--hint", "random")
+    assert len(saved()) == 3
+    assert [line for line in lines if re.search("Which do|not among|must choose", line)] == []
+
+
 def test_the_scores_are_those_of_the_run(play):
     output = play(AUTO)
     run = daifugo.simulate(games=3, seed=1, options={"games_per_set": 3})
@@ -55,7 +75,7 @@ def test_the_scores_are_those_of_the_run(play):
 def test_every_play_is_told_once_and_cards_that_others_pass_on_stay_hidden(play):
     output = play(AUTO, *CHOICES)
     plays = [turn for game in saved() for turn in game["turns"] if turn["play"] != "pass"]
-    told = re.findall(r"  (You|CPU\d): ((?!pass)[^(\n]+)(.*)", output)
+    told = re.findall(r"(?<!left)(?<!Scores)  (You|CPU\d): ((?!pass)[^(\n]+)(.*)", output)
     assert [cards.strip() for _, cards, _ in told] == [shown(turn["play"]) for turn in plays]
     gifts = {(who == "You", "??" in notes) for who, _, notes in told if "passes on" in notes}
     assert gifts == {(True, False), (False, True)}
