@@ -5,9 +5,11 @@ from . import strategies as strategies
 from .analysis.render.transcript import transcript as transcript
 from .analysis.run import Run as Run
 from .analysis.run import load as load
+from .experiments.advise import advise as advise
 from .experiments.casino import casino as casino
 from .experiments.compare import compare as compare
 from .experiments.replay import replay as replay
+from .experiments.review import review as review
 from .experiments.simulate import simulate as simulate
 from .experiments.study import study as study
 from .experiments.sweep import sweep as sweep

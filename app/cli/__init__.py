@@ -12,7 +12,17 @@ from typing import Any, NoReturn
 
 import click
 
-from daifugo.cli import casino, learning, playing, reading, reference, resuming, studying, terminal
+from daifugo.cli import (
+    advising,
+    casino,
+    learning,
+    playing,
+    reading,
+    reference,
+    resuming,
+    studying,
+    terminal,
+)
 from daifugo.cli.translation import click_in_language, lang_option, language_asked_for, translated
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 from daifugo.sim.language import in_language_everywhere, tr
@@ -123,6 +133,8 @@ for _command in (
     studying.study,
     studying.compare,
     studying.sweep,
+    advising.advise,
+    advising.review,
     reading.replay,
     reading.verify,
     reference.rules,

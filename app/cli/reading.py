@@ -16,6 +16,7 @@ from daifugo.sim.language import current_language, tr
 
 if TYPE_CHECKING:  # These are slow to import, and `--help` does not need them.
     from daifugo.analysis.reader import RunReader
+    from daifugo.analysis.review import Review
     from daifugo.sim.runner.run import RunResult
 
 MAX_FAILURES_SHOWN = 50
@@ -45,7 +46,7 @@ class Report:
                 )
         return request
 
-    def show(self, reader: "RunReader") -> None:
+    def show(self, reader: "RunReader | Review") -> None:
         language = current_language()
         if self.as_json:
             click.echo(reader.figures(self.level).json())

@@ -45,7 +45,7 @@ def _tribute_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]
 
 
 @jit
-def _gift_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]:
+def gift_owed(table: Table, hand: Cards, number: int) -> tuple[Cards, Cards]:
     """The same for the richer player. Under `weakest`, the only choice is among equal ranks."""
     if table.rules.return_cards != RETURN_WEAKEST:
         return 0, hand
@@ -113,7 +113,7 @@ def _exchange_pair(state: State, pair: int) -> None:
     tribute = _ask_for_tribute(state, poorer, number)
     if tribute_first:
         _give(state, poorer, richer, tribute)
-    owed = _gift_owed(table, state.hands[richer], number)
+    owed = gift_owed(table, state.hands[richer], number)
     gift = _with_the_rest_chosen(state, richer, GIVE, owed, number)
     if not tribute_first:
         _give(state, poorer, richer, tribute)
@@ -135,7 +135,7 @@ def finish_exchange(state: State, richer: int, chosen: Cards) -> None:
     table, own_pair = state.table, state.table.previous[richer] - 1
     poorer = seat_with_place(table, table.rules.players - own_pair)
     number = table.rules.exchange[own_pair]
-    must_go = _gift_owed(table, state.hands[richer], number)[0]
+    must_go = gift_owed(table, state.hands[richer], number)[0]
     if table.rules.exchange_order != TRIBUTE_FIRST:
         _give(state, poorer, richer, _ask_for_tribute(state, poorer, number))
     _give(state, richer, poorer, must_go + chosen)

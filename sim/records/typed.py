@@ -109,13 +109,25 @@ def is_pass(text: str) -> bool:
     return _words(text) in (["PASS"], ["P"])
 
 
+def read_suits(text: str) -> int:
+    """One bit for each suit that a text names."""
+    letters = "".join(_words(text))
+    if set(letters) - set(SUITS):
+        raise InputError(tr("{text} is not suits. Write S, H, D or C.", text=shortened(text)))
+    return sum(1 << SUITS.index(letter) for letter in set(letters))
+
+
 def cards_with_suits(text: str) -> Cards:
     """The natural cards that a text names in full. Set them aside before reading other texts."""
     return sum({card.options for card in _typed_cards(text) if card.suit and not card.is_joker})
 
 
-def read_cards(text: str, among: Cards = WHOLE_DECK) -> Cards:
-    """The cards that a text names, out of `among`. A rank alone takes the first suit that is left."""
+def read_cards(text: str, among: Cards = WHOLE_DECK, *, scatter: bool = False) -> Cards:
+    """The cards that a text names, out of `among`.
+
+    A rank alone takes the first suit that is left. With `scatter`, every other rank takes the last,
+    so that `3 4 5` does not become a sequence by chance.
+    """
     left = among
     for card in _typed_cards(text):
         options = left & (JOKERS if card.is_joker else card.options)
@@ -127,7 +139,9 @@ def read_cards(text: str, among: Cards = WHOLE_DECK) -> Cards:
                     card="JK" if card.is_joker else card.suit + card.rank,
                 )
             )
-        left -= JOKER if card.is_joker else options & -options
+        first, last = options & -options, 1 << (options.bit_length() - 1)
+        takes_last = scatter and RANKS.index(card.rank) % 2
+        left -= JOKER if card.is_joker else last if takes_last else first
     return among - left
 
 

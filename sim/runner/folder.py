@@ -144,11 +144,7 @@ class RunFolder:
     @property
     def needs_python(self) -> bool:
         """Whether a strategy was a Python object, which no command line can name."""
-        return any(
-            strategy.origin == "python"
-            or (strategy.needs_code and ".py" not in strategy.spec.lower())
-            for strategy in self.manifest.strategies
-        )
+        return any(strategy.needs_python for strategy in self.manifest.strategies)
 
     def command(self, out: str, *extra_arguments: str) -> str:
         """The command that repeats this run in the folder `out`, or a sentence if none can."""

@@ -61,6 +61,11 @@ class ManifestStrategy(_JsonModel):
     parameter_versions: dict[str, Any] = {}
     needs_code: bool = False
 
+    @property
+    def needs_python(self) -> bool:
+        """Whether it was a Python object, which no command line can name."""
+        return self.origin == "python" or (self.needs_code and ".py" not in self.spec.lower())
+
 
 class ManifestArm(_JsonModel):
     """One of the ways in which a run plays each set."""

@@ -105,7 +105,7 @@ def run_job(
     )
     shard_number, shards = (1, 1) if shard is None else parse_shard(shard)
     games = whole_number("games", games, 1, MAX_GAMES)
-    seed = _choose_seed(seed, resumed_folder=out if resume else None)
+    seed = choose_seed(seed, resumed_folder=out if resume else None)
 
     # 2. Check that the folder can take the run. Nothing is written yet.
     manifest = _new_manifest(job, arguments, games, seed, stopping)
@@ -167,7 +167,7 @@ def run_job(
         return RunResult(folder, rows_played, time.perf_counter() - started, cores)
 
 
-def _choose_seed(seed: int | None, resumed_folder: str | PathLike[str] | None) -> int:
+def choose_seed(seed: int | None, resumed_folder: str | PathLike[str] | None = None) -> int:
     """The seed that was given, or else the resumed run's, or else a new one."""
     if seed is not None:
         return whole_number("seed", seed, 0, MAX_SEED)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.engine.state import table_at
-from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import Cards, Play, View, strategy
 from daifugo.strategies.api.view import player_of
 from daifugo.strategies.learning.policy import (
@@ -25,8 +24,8 @@ from daifugo.strategies.search.rollouts import (
     is_stopping,
     try_candidates,
 )
-from daifugo.strategies.search.scratch import Scratch, scratch_at
-from daifugo.strategies.search.searcher import GAMES_AHEAD, Searcher, SearcherWeights, searcher_at
+from daifugo.strategies.search.scratch import scratch_at
+from daifugo.strategies.search.searcher import Searcher, SearcherWeights, searcher_at, value_places
 from daifugo.strategies.search.shortlists import shortlist_gifts, shortlist_plays
 from daifugo.strategies.search.worlds import sample_hands_at_exchange
 
@@ -66,7 +65,7 @@ def _search_plays(
         return win
 
     shortlist_plays(view, scratch, mind)
-    _value_places(view, searcher, scratch)
+    value_places(view, searcher, scratch)
     begin_halving(scratch, playouts, trust, doubt)
     if scratch.remaining > 1:
         gather_evidence(searcher.evidence, scratch, mind, me)
@@ -91,7 +90,7 @@ def _search_gifts(
     scratch, mind = scratch_at(searcher.scratch), mind_at(searcher.mind)
     scratch.world.state.table = table_at(me.table)
     shortlist_gifts(view, scratch, mind, searcher.gift_decision, offered, number)
-    _value_places(view, searcher, scratch)
+    value_places(view, searcher, scratch)
     begin_halving(scratch, playouts, trust, doubt)
     while scratch.remaining > 1:
         for _ in range(deals_in_round(scratch)):
@@ -101,14 +100,6 @@ def _search_gifts(
             try_candidates(scratch, me, 0)
         end_round(scratch)
     return scratch.candidates[0]
-
-
-@jit
-def _value_places(view: View, searcher: Searcher, scratch: Scratch) -> None:
-    """A place is worth its points, and those that it leads to in the rest of the set."""
-    games_left = min(max(view.rules.games_per_set - view.game, 0), GAMES_AHEAD)
-    for place in range(MAX_PLAYERS):
-        scratch.place_values[place] = searcher.place_values[MAX_PLAYERS * games_left + place]
 
 
 @master.tribute

@@ -1,1 +1,1 @@
-"""The parts of `montecarlo`: determinization, exact search, and the scratch space for rollouts."""
+"""Determinization, exact search and rollouts, for the searching players, advice and reviews."""

@@ -28,7 +28,22 @@ class Frame:
     state: State
     play_count: int
     tried: int
+    counts_cards: int  # Whether a proof may use that an opponent has too few cards to follow.
     plays: Annotated[Array[Play], MAX_BRANCHES]
+
+
+@jit
+def is_unbeatable(frame: Frame, me: Player, play: Play, unseen: Cards) -> bool:
+    """Whether no opponent could follow a legal play, however the unseen cards are dealt."""
+    table = frame.state.table
+    if frame.counts_cards and not table.rules.triggers.beat_any:
+        longest_hand = 0
+        for seat in range(table.rules.players):
+            if seat != me.seat and (table.playing >> seat) & 1:
+                longest_hand = max(longest_hand, table.counts[seat])
+        if count(play) > longest_hand:
+            return True
+    return not could_be_followed(table, play, unseen, me.spare_bar)
 
 
 @jit
@@ -51,7 +66,7 @@ def _expand(frame: Frame, me: Player, unseen: Cards) -> bool:
         elif play == PASS:
             worth_trying = table.owner == me.seat  # Passing on its own play keeps the lead.
         else:
-            worth_trying = not could_be_followed(table, play, unseen, me.spare_bar)
+            worth_trying = is_unbeatable(frame, me, play, unseen)
         if worth_trying:
             if frame.play_count == MAX_BRANCHES:
                 return False

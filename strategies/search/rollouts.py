@@ -34,7 +34,7 @@ _SEED_MULTIPLIER = 0x2545F491
 
 
 @jit
-def _can_solve(table: Table) -> bool:
+def can_solve(table: Table) -> bool:
     """Exact search does not branch on the choices that some effects give."""
     triggers = table.rules.triggers
     return (triggers.give | triggers.discard | triggers.bomb) == 0
@@ -46,7 +46,7 @@ def forced_win(scratch: Scratch, me: Player, unseen: Cards) -> Play:
     world, root = scratch.world, scratch.frames[0]
     world.state.table = table_at(me.table)
     sample_hidden_hands(world, me)
-    if _can_solve(world.state.table):
+    if can_solve(world.state.table):
         root.state = world.state
         if solve(scratch.frames, me, unseen, PROOF_BUDGET) == WON:
             return root.plays[root.tried - 1]
@@ -93,7 +93,7 @@ def is_stopping(me: Player) -> bool:
 def try_candidates(scratch: Scratch, me: Player, ending: int) -> None:
     """Roll each candidate out. All meet the same deal and seed, so that luck cancels out."""
     rollout_seed = draw_below(me.stream, 1 << 31)
-    if not _can_solve(scratch.world.state.table):
+    if not can_solve(scratch.world.state.table):
         ending = 0
     for n in range(scratch.remaining):
         _start_rollout(scratch, me, rollout_seed)

@@ -4,8 +4,10 @@ from typing import Annotated
 
 import numpy as np
 
+from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.strategies import View
 from daifugo.strategies.api.finding import find
 from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.learning.parameter import WeightsFile, new_mind
@@ -13,7 +15,7 @@ from daifugo.strategies.learning.policy import Decision
 from daifugo.strategies.learning.practice import PractisedWeights
 from daifugo.strategies.learning.weights import Weights, place_values
 from daifugo.strategies.search.evidence import Evidence
-from daifugo.strategies.search.scratch import Policy
+from daifugo.strategies.search.scratch import Policy, Scratch
 
 # A place's worth counts up to this many later games. By then its effect on them has faded.
 GAMES_AHEAD = 15
@@ -30,6 +32,14 @@ class Searcher:
 
 
 searcher_at = pointer_to(Searcher)
+
+
+@jit
+def value_places(view: View, searcher: Searcher, scratch: Scratch) -> None:
+    """A place is worth its points, and those that it leads to in the rest of the set."""
+    games_left = min(max(view.rules.games_per_set - view.game, 0), GAMES_AHEAD)
+    for place in range(MAX_PLAYERS):
+        scratch.place_values[place] = searcher.place_values[MAX_PLAYERS * games_left + place]
 
 
 class _Loaded(WeightsFile):

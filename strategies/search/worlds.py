@@ -33,6 +33,7 @@ class World:
     partner: int  # The seat that swapped cards with this player.
     partner_may_hold: Cards  # Its hand is limited to these and its known cards, unless this is 0.
     exchange_was_usual: int  # Whether the poor paid their best cards, and none have moved since.
+    history_is_partial: int  # Whether some plays are missing from the table's history.
 
 
 @subroutine
@@ -76,7 +77,7 @@ def sample_hidden_hands(world: World, me: Player) -> None:
             known[seat] = 0
         unseen -= known[seat]
     world.partner, world.partner_may_hold = partner, partner_may_hold
-    world.exchange_was_usual = exchange_was_usual
+    world.exchange_was_usual = exchange_was_usual and not world.history_is_partial
     for _ in range(MAX_DEALS):
         _deal_unknown(world, me, unseen)
         if fits_the_exchange(world, me.seat):

@@ -1,0 +1,143 @@
+"""What to play: the expected points of each choice in a position that its player describes."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daifugo.analysis.advice import Advice, Choice
+from daifugo.analysis.estimates import Tally, count_differing
+from daifugo.analysis.figures import Figure, Figures, check_level
+from daifugo.analysis.intervals import DifferingBlocks
+from daifugo.analysis.render.positions import Seen
+from daifugo.experiments.description import Description, Numbers
+from daifugo.experiments.position import DescribedPosition
+from daifugo.sim.errors import whole_number
+from daifugo.sim.records.notation import cards_text, play_text
+from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.run import choose_seed
+from daifugo.strategies.search.adviser import FOULS, OPEN, WINS, Adviser
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_PLAYOUTS = 10**7
+MIN_DEALS = 8  # Each choice gets this many deals, however small the budget is.
+CONTENDERS = 8  # Among many choices, this many get the most deals.
+
+
+def advise(
+    rules: RulesLike = "federation",
+    *,
+    hand: str,
+    left: Numbers,
+    top: str | None = None,
+    played: str = "",
+    by: int | None = None,
+    passed: Numbers = (),
+    revolution: bool = False,
+    jack_back: bool = False,
+    lock: bool | str = False,
+    rank_lock: bool = False,
+    places: Numbers = (),
+    previous: Numbers = (),
+    gave: str = "",
+    got: str = "",
+    exchange: bool = False,
+    options: Options = None,
+    playouts: int = 20_000,
+    seed: int | None = None,
+    level: float = 0.95,
+) -> "pd.DataFrame":
+    """A row for each legal play, or with `exchange` for each gift, with its expected points.
+
+    You are player 0, and the others count from 1 in turn order. `left` is their hand sizes, and
+    `places` the places that they have taken, or 0. `top` is the play to beat, `by` who made it, and
+    `passed` who has passed. `played` is the earlier cards, as far as you remember. `lock` is True
+    for the top play's suits, or names some. `previous` is the last game's places, yours first, and
+    `gave` and `got` are your exchange. The best row comes first, and `attrs` has the `seed`.
+    """
+    import pandas as pd
+
+    described = Description(
+        hand=hand,
+        left=left,
+        top=top,
+        played=played,
+        by=by,
+        passed=passed,
+        revolution=revolution,
+        jack_back=jack_back,
+        lock=lock,
+        rank_lock=rank_lock,
+        places=places,
+        previous=previous,
+        gave=gave,
+        got=got,
+        exchange=exchange,
+    )
+    advice = make_advice(DAIFUGO.load(rules, options), described, playouts, seed, level)
+    frame = pd.DataFrame(advice.rows())
+    frame.attrs["seed"] = advice.seed
+    return frame
+
+
+def make_advice(
+    rules: Rules, described: Description, playouts: int, seed: int | None, level: float
+) -> Advice:
+    playouts, level = whole_number("playouts", playouts, 1, MAX_PLAYOUTS), check_level(level)
+    seed, position = choose_seed(seed), DescribedPosition(rules, described)
+    adviser, snapshot = Adviser(rules, position.snapshots), position.snapshots[0]
+    table = snapshot.state.table
+
+    verdicts = {c: OPEN if described.exchange else adviser.verdict(c) for c in position.choices}
+    certain_place = {WINS: int(table.best_free_place), FOULS: int(table.worst_free_place)}
+    # A finish can still take any place that is free, so these bound the points.
+    possible = rules.points[certain_place[WINS] - 1 : certain_place[FOULS]]
+    samples = dict(_sample(adviser, [c for c in verdicts if verdicts[c] == OPEN], playouts, seed))
+
+    choices = []
+    for choice, verdict in verdicts.items():
+        if verdict == OPEN:
+            figure = _mean(samples[choice], possible, level)
+        else:
+            exact = float(rules.points[certain_place[verdict] - 1])
+            figure = Figure("points", {}, exact, exact, exact, level, 0, 0)
+        text = cards_text(position.owed + choice) if described.exchange else play_text(choice)
+        choices.append(Choice(text, figure, verdict == WINS, verdict == FOULS))
+    choices.sort(key=lambda each: (-(each.points.estimate or 0), not each.forced_win, each.foul))
+    return Advice(rules, Seen.of(snapshot), certain_place[WINS], choices, seed)
+
+
+def _sample(
+    adviser: Adviser, choices: list[int], playouts: int, seed: int
+) -> Iterator[tuple[int, NDArray[np.float64]]]:
+    """Each choice with its points on independent deals.
+
+    Among many choices, a pilot picks the contenders. Its deals are then thrown away, since the
+    luck that picked a choice would otherwise raise its estimate.
+    """
+
+    def points(some: list[int], budget: int, first_deal: int = 0) -> NDArray[np.float64]:
+        deals = max(budget // len(some), MIN_DEALS)
+        return adviser.points(some, seed, range(first_deal, first_deal + deals)).T
+
+    if len(choices) > 2 * CONTENDERS:
+        pilot = points(choices, playouts // 4, first_deal=MAX_PLAYOUTS).mean(axis=1)
+        ranked = [choices[n] for n in np.argsort(-pilot, kind="stable")]
+        contenders, others = ranked[:CONTENDERS], ranked[CONTENDERS:]
+        yield from zip(contenders, points(contenders, playouts * 3 // 8), strict=True)
+        yield from zip(others, points(others, playouts * 3 // 8), strict=True)
+    elif choices:
+        yield from zip(choices, points(choices, playouts), strict=True)
+
+
+def _mean(points: NDArray[np.float64], possible: Sequence[int], level: float) -> Figure:
+    """If nearly every deal ends alike, the interval allows for rare deals that were not drawn."""
+    figures, deals = Figures(len(points), level), len(points)
+    unusual = count_differing(points - np.median(points))
+    differing = DifferingBlocks(unusual, min(possible), max(possible))
+    figures.paired("points", Tally({"points": points}, deals)["points"] / deals, deals, differing)
+    return figures.one("points")

@@ -1,0 +1,199 @@
+"""Where a strategy loses points: a judge plays out the alternatives to each of its decisions."""
+
+import heapq
+import math
+import threading
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from daifugo.analysis.figures import check_level
+from daifugo.analysis.render.positions import Seen
+from daifugo.analysis.review import SITUATIONS, Mistake, Review
+from daifugo.experiments.launch import require_one_strategy
+from daifugo.sim.engine.cards import count
+from daifugo.sim.engine.plays import PASS
+from daifugo.sim.engine.state import GIVE
+from daifugo.sim.errors import InputError, true_or_false, whole_number
+from daifugo.sim.language import tr
+from daifugo.sim.records.notation import cards_text, play_text
+from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.commands import command_words
+from daifugo.sim.runner.manifest import ManifestStrategy
+from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
+from daifugo.sim.runner.run import MAX_WORKERS, choose_seed
+from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
+from daifugo.strategies.api.finding import StrategyLike, find_all
+from daifugo.strategies.search.judge import Judge, WatchedGame, decision_key, watch_games
+from daifugo.strategies.search.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_GAMES = 10**6
+MIN_PLAYOUTS, MAX_PLAYOUTS = 16, 100_000
+# To score a choice takes one deal for this many of the play-outs that made it.
+PLAYOUTS_PER_SCORING_DEAL = 8
+COSTLIEST_SHOWN, RECHECK_DEALS = 5, 500
+CHOOSING, SCORING, RECHECKING = range(3)  # Each purpose has its own deals.
+
+
+def review(
+    strategy: StrategyLike,
+    field: StrategyLike = "expert",
+    *,
+    rules: RulesLike = "federation",
+    options: Options = None,
+    games: int = 400,
+    playouts: int = 400,
+    seed: int | None = None,
+    workers: int | None = None,
+    level: float = 0.95,
+    progress: bool = False,
+) -> "pd.DataFrame":
+    """The points a game that a strategy loses to a judge's choices, overall and by `situation`.
+
+    It takes one seat against copies of `field`. `playouts` is the judge's budget for a decision.
+    The frame's `attrs` have the `seed`, the `command`, and the `costliest` decisions.
+    """
+    level = check_level(level)
+    result = play_review(strategy, field, rules, options, games, playouts, seed, workers, progress)
+    frame = result.figures(level).frame()
+    costliest = [each._asdict() for each in result.costliest]
+    for each in costliest:
+        each.update(each.pop("seen")._asdict())
+    frame.attrs.update(seed=result.seed, command=result.command, costliest=costliest)
+    return frame
+
+
+class _Finding(NamedTuple):
+    """The judge's view of one decision, which is the `n`-th of its game."""
+
+    game: WatchedGame
+    n: int
+    best: int
+    regret: float
+
+
+class _Judges(threading.local):
+    """A judge for each thread."""
+
+    def __init__(self, rules: Rules, playouts: int, seed: int, stop: StopFlag) -> None:
+        self._judge, self._seed = Judge(rules, playouts, stop), seed
+        self._deals = playouts // PLAYOUTS_PER_SCORING_DEAL
+
+    def _key(self, game: WatchedGame, n: int, purpose: int) -> int:
+        return decision_key(self._seed, game.set, game.game, n, purpose)
+
+    def _scored(self, game: WatchedGame, n: int, best: int, purpose: int, deals: int) -> _Finding:
+        if best == game.snapshots[n].answer:
+            return _Finding(game, n, best, 0.0)
+        regret = self._judge.gain(game.snapshots, n, self._key(game, n, purpose), best, deals)
+        return _Finding(game, n, best, regret)
+
+    def findings(self, game: WatchedGame) -> list[_Finding]:
+        findings = []
+        for n in range(len(game.snapshots)):
+            best = self._judge.best(game.snapshots, n, self._key(game, n, CHOOSING))
+            findings.append(self._scored(game, n, best, SCORING, self._deals))
+        return findings
+
+    def recheck(self, finding: _Finding) -> _Finding:
+        return self._scored(finding.game, finding.n, finding.best, RECHECKING, RECHECK_DEALS)
+
+
+def play_review(
+    strategy: StrategyLike,
+    field: StrategyLike,
+    rules: RulesLike,
+    options: Options,
+    games: int,
+    playouts: int,
+    seed: int | None,
+    workers: int | None,
+    progress: bool,
+) -> Review:
+    # 1. Check the request.
+    require_one_strategy("strategy", strategy)
+    require_one_strategy("field", field)
+    chosen, seed = DAIFUGO.load(rules, options), choose_seed(seed)
+    games, progress = (
+        whole_number("games", games, 1, MAX_GAMES),
+        true_or_false("progress", progress),
+    )
+    playouts = whole_number("playouts", playouts, MIN_PLAYOUTS, MAX_PLAYOUTS)
+    workers = whole_number(
+        "workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS
+    )
+    sets = math.ceil(games / chosen.games_per_set)
+    if sets < 2:
+        raise InputError(
+            tr(
+                "{games:,.0f} games make a single set of deals, which gives no interval. Ask for at "
+                "least {least:,} games, and for many more to get a useful answer.",
+                games=games,
+                least=2 * chosen.games_per_set,
+            )
+        )
+    player, opponent = find_all([strategy, field])
+    lineup, total = [player, *[opponent] * (chosen.players - 1)], sets * chosen.games_per_set
+
+    # 2. One thread plays the games in order, and the workers judge them.
+    regret, decisions = np.zeros((sets, len(SITUATIONS))), np.zeros((sets, len(SITUATIONS)), int)
+    costliest: list[_Finding] = []
+    stop_playing, stop_judging = StopFlag(), StopFlag()
+    with announcing_compilation(progress):
+        judges = _Judges(chosen, playouts, seed, stop_judging)
+        watched = watch_games(chosen, lineup, seed, sets, stop_playing)
+        with (
+            progress_bar(total, GAMES, progress) as advance,
+            closing(in_order(lambda _: next(watched), range(total), 1, stop_playing)) as played,
+            closing(
+                in_order(lambda g: judges.findings(g), played, workers, stop_judging)
+            ) as judged,
+        ):
+            for findings in judged:
+                for finding in findings:
+                    for column in _columns(finding.game.snapshots[finding.n]):
+                        regret[finding.game.set, column] += finding.regret
+                        decisions[finding.game.set, column] += 1
+                costliest = heapq.nlargest(
+                    COSTLIEST_SHOWN, costliest + findings, lambda f: f.regret
+                )
+                advance(1)
+
+    # 3. The highest of many estimates are too high, so those decisions are scored again.
+    rechecked = sorted(map(judges.recheck, costliest), key=lambda finding: -finding.regret)
+    mistakes = [_mistake(finding) for finding in rechecked if finding.regret > 0]
+    arguments = None
+    if not any(ManifestStrategy(**each._describe()).needs_python for each in (player, opponent)):
+        size: dict[str, Any] = {"games": games, "playouts": playouts, "seed": seed}
+        words = command_words(
+            "review", rules=DAIFUGO.arguments(chosen), field=opponent.spec, **size
+        )
+        # A spec that starts with "-" would be read as an option, unless it follows "--".
+        arguments = [*words, *["--"] * player.spec.startswith("-"), player.spec]
+    return Review(
+        chosen, player.spec, opponent.spec, seed, playouts, arguments, regret, decisions, mistakes
+    )
+
+
+def _columns(snapshot: Snapshot) -> list[int]:
+    """The situations that a decision counts in."""
+    if snapshot.asked == GIVE:
+        names = ["exchange"]
+    else:
+        state, seat = snapshot.state, snapshot.seat
+        kind = "pass" if snapshot.answer == PASS else "follow" if state.table.top else "lead"
+        thirds_left = 3 * state.table.counts[seat] / count(state.exchanged[seat])
+        names = [kind, "opening" if thirds_left > 2 else "middle" if thirds_left > 1 else "endgame"]
+    return [list(SITUATIONS).index(name) for name in names]
+
+
+def _mistake(finding: _Finding) -> Mistake:
+    game, snapshot = finding.game, finding.game.snapshots[finding.n]
+    text = cards_text if snapshot.asked == GIVE else play_text
+    played, better = text(int(snapshot.answer)), text(finding.best)
+    return Mistake(game.set, game.game, Seen.of(snapshot), played, better, finding.regret)

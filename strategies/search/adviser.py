@@ -1,0 +1,113 @@
+"""The value of each choice in one position, by rollouts of `expert` and by exact search."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daifugo.sim.compiler.jit import jit, kernel
+from daifugo.sim.compiler.records import Array, address_of, allocate
+from daifugo.sim.engine.cards import count, naturals
+from daifugo.sim.engine.plays import PASS, Play
+from daifugo.sim.engine.state import PLAY, Player, Table
+from daifugo.sim.engine.streams import draw_cards, subkey
+from daifugo.sim.engine.turn import take_turn
+from daifugo.sim.rules.options import Rules
+from daifugo.strategies.api.finding import find
+from daifugo.strategies.api.parameters import SeatContext
+from daifugo.strategies.api.view import view_at
+from daifugo.strategies.search.exact import WON, is_unbeatable, solve
+from daifugo.strategies.search.rollouts import can_solve
+from daifugo.strategies.search.scratch import Policy, Scratch, scratch_at
+from daifugo.strategies.search.searcher import ROLLOUT_TEMPERATURE
+from daifugo.strategies.search.snapshots import Snapshot, deal_afresh, roll_out, take_over
+
+# What is certain about a play: nothing, that it forces the best free place, or that it is a foul.
+OPEN, WINS, FOULS = range(3)
+PROOF_BUDGET = 20_000  # Exact search may take this many steps for each play.
+ROLLOUTS_PER_CALL = 4096  # Python runs between calls, and can then respond to Ctrl-C.
+
+
+class Adviser:
+    """Looks into the one snapshot in `snapshots`. Its history may lack earlier plays."""
+
+    def __init__(self, rules: Rules, snapshots: Array[Snapshot]) -> None:
+        self._context = SeatContext(rules, rules, [], [], {})  # It keeps the scratch space alive.
+        policy = Policy(find("expert").using(temperature=ROLLOUT_TEMPERATURE))
+        self._arguments = snapshots, allocate(Player), policy.address(self._context)
+
+    def verdict(self, play: Play) -> int:
+        return _verdict(*self._arguments, play)
+
+    def points(self, candidates: Sequence[int], key: int, deals: range) -> NDArray[np.float64]:
+        """The points of each candidate on each of these independent deals, a row for each deal."""
+        points, choices = np.empty((len(deals), len(candidates))), np.array(candidates, np.int64)
+        step = max(ROLLOUTS_PER_CALL // len(candidates), 1)
+        for row in range(0, len(deals), step):
+            _play_deals(*self._arguments, choices, key, deals[row], points[row : row + step])
+        return points
+
+
+@kernel
+def _verdict(snapshots: Array[Snapshot], players: Array[Player], address: int, play: Play) -> int:
+    me, scratch = players[0], scratch_at(address)
+    take_over(me, snapshots[0], scratch, 0)
+    view, root = view_at(address_of(me)), scratch.frames[0]
+    if view.would_go_out(play):
+        return FOULS if view.would_foul_out(play) else WINS
+    deal_afresh(scratch, me)
+    root.state = scratch.world.state
+    for frame in scratch.frames:
+        frame.counts_cards = True
+    if play == PASS:
+        keeps_the_lead = root.state.table.owner == me.seat
+    else:
+        keeps_the_lead = is_unbeatable(root, me, play, view.unseen)
+    if not (keeps_the_lead and can_solve(root.state.table)):
+        return OPEN
+    take_turn(root.state, play, False)
+    return WINS if solve(scratch.frames, me, view.unseen, PROOF_BUDGET) == WON else OPEN
+
+
+@kernel
+def _play_deals(
+    snapshots: Array[Snapshot],
+    players: Array[Player],
+    address: int,
+    candidates: Array[int],
+    key: int,
+    first_deal: int,
+    points: NDArray[np.float64],
+) -> None:
+    me, scratch, table = players[0], scratch_at(address), snapshots[0].state.table
+    scratch.world.history_is_partial = _cards_gone(table) > 0
+    for place in range(table.rules.players):
+        scratch.place_values[place] = table.rules.points[place]
+    for row in range(len(points)):
+        deal_key = subkey(key, first_deal + row)
+        take_over(me, snapshots[0], scratch, deal_key)
+        deal_afresh(scratch, me)
+        if me.asked == PLAY:
+            _add_forgotten_cards(scratch, me)
+        for n in range(len(candidates)):
+            points[row, n] = roll_out(scratch, me, candidates[n], subkey(deal_key, 0))
+
+
+@jit
+def _cards_gone(table: Table) -> int:
+    """How many cards have been played, whether or not the table names them."""
+    cards = count(table.rules.deck) - table.rules.blind_cards
+    for seat in range(table.rules.players):
+        cards -= table.counts[seat]
+    return cards
+
+
+@jit
+def _add_forgotten_cards(scratch: Scratch, me: Player) -> None:
+    """The cards that the deal left over are the blind cards, and those that were played."""
+    state, table = scratch.world.state, scratch.world.state.table
+    left_over = table.rules.deck - table.played
+    for seat in range(table.rules.players):
+        left_over -= state.hands[seat]
+    blind = draw_cards(me.stream, naturals(left_over), table.rules.blind_cards)
+    table.played += left_over - blind

@@ -1,0 +1,47 @@
+"""The engine's part in setting up a position that has no history. The player has seat 0."""
+
+from daifugo.sim.compiler.jit import subroutine
+from daifugo.sim.compiler.records import Array
+from daifugo.sim.engine.bar import apply_local_rules, raise_bar
+from daifugo.sim.engine.cards import Cards
+from daifugo.sim.engine.effects import events_of
+from daifugo.sim.engine.exchange import gift_owed
+from daifugo.sim.engine.game import begin_game, give_lead
+from daifugo.sim.engine.legal import list_plays
+from daifugo.sim.engine.plays import Play
+from daifugo.strategies.search.snapshots import Snapshot
+
+
+@subroutine
+def begin(snapshots: Array[Snapshot], is_first_play: bool) -> None:
+    state = snapshots[0].state
+    begin_game(state)
+    state.table.turn = state.table.leader = 0
+    if is_first_play:
+        give_lead(state, 0)
+
+
+@subroutine
+def plays_of(snapshots: Array[Snapshot], cards: Cards, out: Array[Play]) -> int:
+    return list_plays(snapshots[0].state.table, cards, out)
+
+
+@subroutine
+def events_of_lead(snapshots: Array[Snapshot], play: Play) -> int:
+    return events_of(snapshots[0].state.table, play)
+
+
+@subroutine
+def set_bar(snapshots: Array[Snapshot], events: int) -> None:
+    """Work out what may follow the top play, once the locks and the order are in place."""
+    table = snapshots[0].state.table
+    raise_bar(table, table.top)
+    if table.rules.has_local_rules:
+        apply_local_rules(table, table.top, events)
+
+
+@subroutine
+def gift_choice(snapshots: Array[Snapshot], number: int) -> tuple[Cards, Cards]:
+    """The cards that must be in the gift, and those to choose the rest from."""
+    state = snapshots[0].state
+    return gift_owed(state.table, state.hands[0], number)

@@ -1,0 +1,157 @@
+"""Advice on one position."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+import daifugo
+from daifugo import Game, InputError, advise
+from daifugo.experiments.advise import _mean
+
+HAND = "S3 H4 D4 C9 SK H2 JK"
+
+
+def rows(**position):
+    return advise(**{"playouts": 600, "seed": 1, **position}).set_index("play")
+
+
+def test_a_forced_win_is_found_and_named():
+    # The 8 clears the table, and no pair of the unseen cards beats two 2s.
+    frame = rows(hand="S8 S2 H2 D4", left=[5, 5, 5], played="JK JK")
+    assert set(frame.index[frame.forced_win]) == {"S8", "S2 H2", "S2", "H2"}
+    assert frame.iloc[0][["estimate", "low", "high", "forced_win"]].tolist() == [6, 6, 6, True]
+    assert not rows(hand="S8 S2 H2 D4", left=[5, 5, 5]).forced_win.any()
+
+
+def test_a_proof_counts_the_others_cards_and_takes_the_best_free_place():
+    frame = rows(hand="S4 H4 S6 H6 D9", left=[1, 0, 1])
+    assert frame.estimate[frame.forced_win].to_dict() == {"S4 H4": 4, "S6 H6": 4}
+    assert not rows(hand="S4 H4 S6 H6 D9", left=[2, 0, 1]).forced_win.any()
+
+
+def test_a_foul_is_avoided_now_and_a_turn_ahead():
+    now = rows(hand="S2 H2", left=[3, 3, 3])
+    assert now.foul.to_dict()["S2 H2"] and now.estimate["S2 H2"] == 0
+    ahead = rows(hand="H5 S2", left=[3, 3, 3])
+    assert ahead.index[0] == "S2" and ahead.low["S2"] > ahead.high["H5"]
+
+
+def test_after_a_pass_the_others_may_still_follow():
+    # Each rival holds a king. If player 1 let the 5 pass, the lead would come round to the 3s.
+    gone = [s + r for s in "SHDC" for r in "3456789TJQKA2"]
+    unseen = {"S3", "H3", "S5", "SK", "HK", "DK", "CK"}
+    played = " ".join(card for card in gone if card not in unseen) + " JK JK"
+    frame = rows(hand="S3 H3", left=[1, 0, 1], top="S5", played=played)
+    assert frame.estimate.to_dict() == {"pass": 0}
+
+
+@pytest.mark.parametrize("rules", ["federation", "house", "uecda", "president"])
+def test_the_choices_are_the_legal_plays_of_real_games(rules):
+    """The description of a game's first trick leads back to the same plays."""
+    from daifugo.experiments.description import Description
+    from daifugo.experiments.position import DescribedPosition
+    from daifugo.sim.records.notation import play_text
+
+    draw, followed = random.Random(1), 0
+    for seed in range(12):
+        game = Game(rules, seed=seed)
+        while not any(hand == "" for hand in game.hands):
+            table, me, players = game._table, game.turn, game.rules.players
+            seats = [(me + n) % players for n in range(players)]
+            described = Description(
+                hand=game.hands[me],
+                left=[len(game.hands[seat].split()) for seat in seats[1:]],
+                top=game.top,
+                by=seats.index(table.owner) if game.top else None,
+                passed=[n for n, seat in enumerate(seats) if (table.passed >> seat) & 1],
+                revolution=bool(table.revolution),
+                jack_back=bool(table.jack_back),
+                lock=bool(table.lock),
+                **dict.fromkeys(("played", "places", "previous", "gave", "got"), ""),
+                **dict.fromkeys(("rank_lock", "exchange"), False),
+            )
+            if draw.random() < 0.1:
+                position = DescribedPosition(game.rules, described)
+                assert list(map(play_text, position.choices)) == game.legal()
+                waiting = position.snapshots[0].state.table.waiting
+                assert [(waiting >> n) & 1 for n in range(players)] == [
+                    (table.waiting >> seat) & 1 for seat in seats
+                ]
+                followed += game.top is not None
+            game.play(draw.choice(game.legal()))
+    assert followed > 25
+
+
+def test_a_champion_who_must_fall_is_told_from_one_who_need_not():
+    position = {"hand": "S4 H6 D9", "left": [1, 5, 5]}
+    champion, commoner = rows(**position, previous="1,2,3,4"), rows(**position, previous="2,1,3,4")
+    assert champion.high.max() < commoner.low.min()
+
+
+def test_the_gift_keeps_the_strong_cards():
+    hand = "S3 H4 D6 C7 S9 H9 DT CQ SK HA S2 H2 JK"
+    frame = rows(hand=hand, left="13 13 13", previous=[1, 2, 3, 4], exchange=True, playouts=8000)
+    assert len(frame) == 78
+    assert not {"S2", "H2", "JK"} & set(frame.index[0].split())
+    assert frame.estimate.iloc[0] > frame.high["H2 JK"]
+
+
+def test_the_intervals_cover_the_long_run_value():
+    position = {"hand": HAND, "left": [5, 7, 3], "top": "D6"}
+    truth = rows(**position, playouts=40_000, seed=0).estimate
+    frames = [rows(**position, playouts=500, seed=seed) for seed in range(1, 41)]
+    covered = [(f.low[play] <= truth[play] <= f.high[play]) for f in frames for play in f.index]
+    assert 0.9 <= np.mean(covered) < 1
+
+
+def test_deals_that_all_end_alike_prove_nothing():
+    figure = _mean(np.full(100, 6.0), [6, 4, 2, 0], 0.95)
+    assert figure.low < 5.9 and figure.high == 6
+
+
+def test_the_command_reads_cards_as_typed_and_repeats(cli):
+    clean = rows(hand=HAND, left=[5, 7, 3], top="DT").reset_index().to_dict("records")
+    words = ["advise", "--left", "５、７、３", "--top", "10♦", "--playouts", 600, "--seed", 1]
+    typed = cli(*words, "--hand", "♠3,4h 4d クラブの9 sk ♥2 joker", "--json")
+    assert json.loads(typed.stdout) == clean
+    assert "手札" in cli(*words, "--hand", HAND, "--lock", "--lang", "ja").stdout
+
+
+def test_ranks_alone_are_given_suits_with_a_note():
+    with pytest.warns(daifugo.DaifugoWarning, match="C3 S4 C5"):
+        assert len(rows(hand="3 4 5", left=[3, 3, 3])) == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"hand": ""}, "no cards"),
+        ({"left": [5, 7]}, "left needs 3 numbers"),
+        ({"left": "5,x,3"}, "left must be a whole number"),
+        ({"left": [0, 0, 0]}, "game is over"),
+        ({"left": [14, 1, 1]}, "Player 1 would have held 14"),
+        ({"played": "H4"}, "both in hand and in played"),
+        ({"played": "4 4 4"}, "a 4 too many"),
+        ({"left": [13, 13, 13], "played": "5555 6666"}, "more than the 52 dealt"),
+        ({"top": "S5 H6"}, "no play under these rules"),
+        ({"top": "S8"}, "clears the table"),
+        ({"top": "S5", "by": 2, "passed": [2]}, "both passed and made"),
+        ({"top": "S5", "passed": [1, 2, 3]}, "all pass on your play"),
+        ({"top": "S5", "lock": "H"}, "cannot be locked"),
+        ({"top": "S5", "jack_back": True}, "no jack_back"),
+        ({"lock": True}, "lock needs top"),
+        ({"left": [0, 5, 5], "places": [2, 0, 0]}, "places cannot be"),
+        ({"left": [0, 5, 5], "previous": [1, 2, 3, 4]}, "you fell"),
+        ({"previous": [1, 1, 2, 3]}, "each place"),
+        ({"gave": "S5"}, "needs previous"),
+        ({"gave": "S5", "previous": [1, 2, 3, 4]}, "2 cards each"),
+        ({"exchange": True, "previous": [4, 1, 2, 3]}, "no gift"),
+        ({"exchange": True, "previous": [1, 2, 3, 4]}, "No deal of 52"),
+        ({"rules": "federation-3", "left": [5, 5]}, "deck has no C9"),
+    ],
+)
+def test_a_position_that_cannot_exist_gets_its_cause(change, cause):
+    with pytest.raises(InputError, match=cause):
+        advise(**{"hand": HAND, "left": [5, 7, 3], **change})
