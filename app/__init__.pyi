@@ -1,6 +1,7 @@
 # The public names. Type checkers read this file, and lazy-loader imports each name on first use.
 # ruff: noqa: TID251, TID252 (lazy-loader understands only relative imports.)
 
+from . import rl as rl
 from . import strategies as strategies
 from .analysis.render.transcript import transcript as transcript
 from .analysis.run import Run as Run
@@ -13,6 +14,8 @@ from .experiments.review import review as review
 from .experiments.simulate import simulate as simulate
 from .experiments.study import study as study
 from .experiments.sweep import sweep as sweep
+from .rl.environments import env as env
+from .rl.environments import vector_env as vector_env
 from .sim.errors import DaifugoError as DaifugoError
 from .sim.errors import DaifugoWarning as DaifugoWarning
 from .sim.errors import InputError as InputError

@@ -1,0 +1,6 @@
+"""What an agent of `env` or `vector_env` needs. docs/reinforcement-learning.md is the guide."""
+
+from daifugo.rl.actions import NUM_ACTIONS, action_of, play_of
+from daifugo.rl.observations import FIELDS, observe
+
+__all__ = ["FIELDS", "NUM_ACTIONS", "action_of", "observe", "play_of"]

@@ -1,0 +1,136 @@
+"""The tables behind both environments: their records, their seeds and their errors."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daifugo.rl.actions import play_of
+from daifugo.rl.observations import Observation, blank
+from daifugo.rl.pausing import Paused, Records, Shared, observe_one, step_tables
+from daifugo.sim.compiler.records import allocate
+from daifugo.sim.engine.sets import Session
+from daifugo.sim.engine.state import NOBODY
+from daifugo.sim.errors import DaifugoError, InputError, whole_number
+from daifugo.sim.jobs.seating import Seating
+from daifugo.sim.language import tr
+from daifugo.sim.records.notation import play_text
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.run import MAX_SEED
+from daifugo.strategies.api.definition import Strategy
+
+MAX_TABLES = 1 << 16
+MAX_MEMORY_INTEGERS = 1 << 28  # The limit on `view.memory`, over all tables and players.
+
+
+class Step(NamedTuple):
+    """What a step gives, with a row for each table."""
+
+    seen: Observation  # This is what agent 0 sees.
+    rewards: NDArray[np.float64]  # This has a column for each agent.
+    ended: NDArray[np.bool_]
+
+
+class Tables:
+    """Tables with the same rules and line-up, where the first `agents` players' plays come from outside."""
+
+    def __init__(self, rules: Rules, lineup: Sequence[Strategy], agents: int, count: int) -> None:
+        self.rules, self.count, self._lineup, self._agents = rules, count, lineup, agents
+        self._seating = Seating(rules, lineup)
+        memory_size = sum(int(player.memory_size) for player in self._seating.players)
+        if count * memory_size > MAX_MEMORY_INTEGERS:
+            raise InputError(
+                tr(
+                    "These strategies keep so much in view.memory that at most {limit:,} tables fit.",
+                    limit=MAX_MEMORY_INTEGERS // memory_size,
+                )
+            )
+        self._memory = np.zeros((count, memory_size), np.int64)
+        self._records = Records(
+            allocate(Shared),
+            self._seating.players,
+            allocate(Session, count),
+            allocate(Paused, count),
+        )
+        self._records.sessions[:] = self._seating.sessions
+        shared = self._records.shared[0]
+        shared.agents, shared.seed = agents, secrets.randbelow(MAX_SEED + 1)
+        shared.memory, shared.memory_size = self._memory.ctypes.data, memory_size
+        self._is_ready = False
+        # Stepping no tables compiles the loop, whose errors must not be blamed on a strategy.
+        step_tables(self._records, np.zeros(0, np.int64), *self._arrays(self._blank_step(0)))
+
+    def __reduce__(self) -> Any:
+        """A copy or a pickle seats its own players, and takes over the positions."""
+        shared, _, sessions, paused = (np.asarray(each) for each in self._records)
+        arguments = (self.rules, self._lineup, self._agents, self.count)
+        return Tables, arguments, (shared, sessions, paused, self._memory, self._is_ready)
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        records = self._records
+        records.shared[:], records.sessions[:], records.paused[:] = saved[:3]
+        self._memory[:], self._is_ready = saved[3:]
+        records.shared[0].memory = self._memory.ctypes.data
+
+    @property
+    def first_session(self) -> Session:
+        self._require_ready()
+        return self._records.sessions[0]
+
+    def reset(self, seed: int | None) -> Observation:
+        """Begin an episode at every table. A seed starts again from its first set."""
+        if seed is not None:
+            shared = self._records.shared[0]
+            shared.seed, shared.next_set = whole_number("seed", seed, 0, MAX_SEED), 0
+        for seat in self._seating.python_seats:
+            seat.failure = None
+        np.asarray(self._records.paused)["has_ended"] = 1
+        self._is_ready = True
+        return self.step(np.zeros(self.count, np.int64)).seen
+
+    def step(self, actions: NDArray[np.int64]) -> Step:
+        """Take one action at each table. If any is illegal, no table changes."""
+        self._require_ready()
+        step = self._blank_step(self.count)
+        self._is_ready = False  # It stays so if a strategy fails part of the way through.
+        with self._seating.blaming():
+            try:
+                refused = step_tables(self._records, actions, *self._arrays(step))
+            except Exception:
+                # The message describes the seating's own session.
+                self._seating.sessions[0] = self._records.sessions[self._records.shared[0].current]
+                raise
+        self._is_ready = True
+        if refused != NOBODY:
+            action = int(actions[refused])
+            raise InputError(
+                tr(
+                    "Action {action} ({play}) is not legal at table {table}. Choose one whose "
+                    "action_mask is 1.",
+                    action=action,
+                    play=play_text(play_of(action)),
+                    table=refused,
+                )
+            )
+        return step
+
+    def observe(self, agent: int) -> Observation:
+        """What an agent sees at the first table."""
+        self._require_ready()
+        seen = blank()
+        observe_one(self._records, agent, seen["observation"], seen["action_mask"])
+        return seen
+
+    def _require_ready(self) -> None:
+        if not self._is_ready:
+            raise DaifugoError(tr("No episode is under way. Call reset() first."))
+
+    def _blank_step(self, count: int) -> Step:
+        return Step(blank(count), np.zeros((count, self._agents)), np.zeros(count, np.bool_))
+
+    @staticmethod
+    def _arrays(step: Step) -> tuple[Any, Any, Any, Any]:
+        """The step's arrays, in the order that `step_tables` takes them."""
+        return step.seen["observation"], step.seen["action_mask"], step.rewards, step.ended
