@@ -1,6 +1,7 @@
 """What an agent of `env` or `vector_env` needs. docs/reinforcement-learning.md is the guide."""
 
 from daifugo.rl.actions import NUM_ACTIONS, action_of, play_of
+from daifugo.rl.agents import as_strategy
 from daifugo.rl.observations import FIELDS, observe
 
-__all__ = ["FIELDS", "NUM_ACTIONS", "action_of", "observe", "play_of"]
+__all__ = ["FIELDS", "NUM_ACTIONS", "action_of", "as_strategy", "observe", "play_of"]

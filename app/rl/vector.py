@@ -41,7 +41,10 @@ class DaifugoVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
         """Make a play at each table. If any is illegal, InputError is raised and nothing changes."""
-        given = np.asarray(actions)
+        try:
+            given = np.asarray(actions)
+        except ValueError:  # The list is ragged.
+            given = np.empty(0)
         if given.shape != (self.num_envs,) or not np.issubdtype(given.dtype, np.integer):
             raise InputError(
                 tr(
