@@ -141,13 +141,8 @@ def test_env_shows_what_a_view_knows_with_the_engines_legal_plays(seed):
 
     @strategy(jit=False)
     def watcher(view):
-        shown.append(seen := rl.observe(view))
-        assert sorted(PLAYS[seen["action_mask"] == 1]) == sorted(view.legal_plays())
-        assert (seen["observation"] <= HIGH).all()
-        if len(shown) % 40 == 20:
-            expected = expected_fields(view)
-            for name, field in rl.FIELDS.items():
-                assert np.array_equal(seen["observation"][field], expected[name]), name
+        seen = rl.observe(view)
+        shown.append((seen, sorted(view.legal_plays()), expected_fields(view)))
         return rl.play_of(scrambled(seen))
 
     run = daifugo.simulate(rules, watcher, games=rules.games_per_set, seed=seed, workers=1)
@@ -157,7 +152,12 @@ def test_env_shows_what_a_view_knows_with_the_engines_legal_plays(seed):
     for agent in env.agent_iter():
         seen, reward, ended, _, _ = env.last()
         returns[agent] += reward
-        assert ended or same(seen, shown.pop(0))
+        if not ended:
+            from_view, legal, fields = shown.pop(0)
+            assert same(seen, from_view) and (seen["observation"] <= HIGH).all()
+            assert sorted(PLAYS[seen["action_mask"] == 1]) == legal
+            for name, field in rl.FIELDS.items():
+                assert np.array_equal(seen["observation"][field], fields[name]), name
         env.step(None if ended else scrambled(seen))
     assert not shown and list(returns.values()) == list(points_by_set(run)[0])
 
@@ -220,8 +220,8 @@ def test_vector_env_plays_the_sets_of_a_run(options, opponents, choices):
 
 
 def test_a_set_in_which_the_agent_has_no_turn_still_pays():
-    rules = daifugo.rules(players=8, blind_cards=30, games_per_set=1)
-    lineup = [rl.as_strategy(scrambled), *["greedy"] * 7]
+    rules = daifugo.rules(players=2, blind_cards=45, games_per_set=1)
+    lineup = [rl.as_strategy(scrambled), "greedy"]
     run = daifugo.simulate(rules, lineup, games=60, seed=1, workers=1)
     masks = daifugo.vector_env(rules, 60, "greedy").reset(seed=1)[0]["action_mask"]
     assert not masks[:, 1:].any(axis=1).all()
