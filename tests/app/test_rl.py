@@ -208,7 +208,11 @@ def _highest(view, offered, number):
     ("options", "opponents", "choices"),
     [
         ({}, ["random", "counter", "expert:weights=federation"], "heuristic"),
-        ({"seven_pass": True, "ten_discard": True}, [remembering, "random", remembering], "random"),
+        (
+            {"seven_pass": True, "queen_bomber": True},
+            [remembering, "random", rl.as_strategy(scrambled, choices=remembering)],
+            "random",
+        ),
         ({"reseat_every": 1}, ["greedy"] * 3, remembering),
     ],
 )
@@ -238,7 +242,9 @@ def test_a_seed_repeats_and_no_seed_goes_on():
     assert not same(*(daifugo.vector_env("uecda", 4, "random").reset()[0] for _ in range(2)))
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda each: pickle.loads(cloudpickle.dumps(each))])
+@pytest.mark.parametrize(
+    "clone", [copy.deepcopy, lambda each: pickle.loads(cloudpickle.dumps(each))]
+)
 def test_copies_and_the_arrays_handed_out_stand_alone(clone):
     envs = daifugo.vector_env("federation", 3, ["random", "counter", remembering])
     seen, _ = envs.reset(seed=1)
