@@ -56,6 +56,7 @@ class Section:
     tables: Sequence[TextTable] = ()
     charts: Sequence[IntervalChart | HeatMap] = ()
     notes: Sequence[str] = ()
+    is_detail: bool = False  # The terminal leaves such a section out.
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ def print_page(page: Page, out: Console) -> None:
     for warning in page.warnings:
         out.print(literal(warning, "bold yellow"))
     for section in page.sections:
+        if section.is_detail:
+            continue
         out.print()
         out.print(literal(section.title, "bold underline"))
         out.print(literal(section.answer, "bold"))
