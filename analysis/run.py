@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow t
     import pandas as pd
     from matplotlib.figure import Figure as Canvas
 
+    from daifugo.analysis.render.exports import PathLike
     from daifugo.analysis.replaying.stored_sets import SetsLike
     from daifugo.strategies.api.finding import Lineup
 
@@ -109,8 +110,23 @@ class Run:
         """The page's charts by name, as matplotlib figures."""
         from daifugo.analysis.render.plots import draw
 
-        sections = self._reader.page(level, lang).sections
-        return {chart.name: draw(chart) for section in sections for chart in section.charts}
+        return {chart.name: draw(chart) for chart in self._reader.page(level, lang).charts}
+
+    def export(
+        self,
+        *,
+        html: "PathLike | None" = None,
+        csv: "PathLike | None" = None,
+        latex: "PathLike | None" = None,
+        figures: "PathLike | None" = None,
+        level: float = 0.95,
+        lang: str = "en",
+    ) -> list[Path]:
+        """Write what `--html`, `--csv`, `--latex` and `--figures` do, and give the files' paths."""
+        from daifugo.analysis.render.exports import Exports
+
+        exports = Exports.checked(html, csv, latex, figures, self.path)
+        return list(exports.write(self._reader.page(level, lang), self._reader.figures(level)))
 
 
 def _frame(table: pa.Table) -> "pd.DataFrame":

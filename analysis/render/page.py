@@ -69,6 +69,10 @@ class Page:
     language: str
     warnings: Sequence[str] = ()
 
+    @property
+    def charts(self) -> list[IntervalChart | HeatMap]:
+        return [chart for section in self.sections for chart in section.charts]
+
 
 def _scaled(value: float, style: Style) -> float:
     return value * 100 if "percent" in style else value

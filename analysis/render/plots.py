@@ -1,6 +1,8 @@
 """Charts. They use a bundled Japanese font, and leave matplotlib's global settings alone."""
 
+import io
 import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,6 +16,7 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure as Canvas
+from matplotlib.text import Text
 
 from daifugo.analysis.render.page import HeatMap, IntervalChart, number_text
 from daifugo.sim.errors import printable
@@ -22,6 +25,13 @@ WIDTH = 5.4  # This is in inches, and narrow enough to stay legible on a phone.
 # These colours are from the Okabe-Ito palette, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00")
 _MARKERS = "osD^v"
+CREATOR = "daifugo charts"  # This is in each file's metadata, and tells our files from others.
+_SAVING: Any = {
+    "pdf.fonttype": 42,  # This embeds TrueType fonts. Publishers refuse the default, Type 3.
+    "pdf.use14corefonts": False,
+    "svg.fonttype": "path",  # Letters are drawn as outlines, so the file needs no font.
+    "svg.hashsalt": "daifugo",
+}
 
 
 def font_file() -> Path:
@@ -56,6 +66,25 @@ def draw(chart: IntervalChart | HeatMap) -> Canvas:
     axes = _interval_chart(chart) if isinstance(chart, IntervalChart) else _heat_map(chart)
     assert isinstance(axes.figure, Canvas)
     return axes.figure
+
+
+def image(canvas: Canvas, file_format: str) -> bytes:
+    """A chart as "pdf" or "svg". It holds no date, so the same chart gives the same bytes."""
+    data, date = io.BytesIO(), "CreationDate" if file_format == "pdf" else "Date"
+    with matplotlib.rc_context(_SAVING), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # See `missing_characters`.
+        canvas.savefig(data, format=file_format, metadata={"Creator": CREATOR, date: None})
+    return data.getvalue()
+
+
+def missing_characters(canvas: Canvas) -> str:
+    """The characters of a chart's text that neither of its fonts has."""
+    text = "".join(each.get_text() for each in canvas.findobj(Text))
+    missing = set(text) - {"\n"}
+    for file in (font_manager.findfont("DejaVu Sans"), font_file()):
+        font = font_manager.get_font(file)
+        missing = {each for each in missing if not font.get_char_index(ord(each))}
+    return "".join(sorted(missing))
 
 
 def _interval_chart(chart: IntervalChart) -> Axes:
@@ -114,10 +143,10 @@ def _heat_map(chart: HeatMap) -> Axes:
     slanted = max(map(len, columns)) * len(columns) > 40
     margin_height = 1.6 if slanted else 1.0
     with _canvas(margin_height + 0.5 * len(rows)) as axes:
-        image = axes.pcolormesh(values, norm=scale, cmap="Blues" if chart.par is None else "RdBu")
+        mesh = axes.pcolormesh(values, norm=scale, cmap="Blues" if chart.par is None else "RdBu")
         for (y, x), value in np.ndenumerate(values):
             if not np.isnan(value):
-                dark = sum(image.cmap(scale(value))[:3]) < 1.5
+                dark = sum(mesh.cmap(scale(value))[:3]) < 1.5
                 text = number_text(value, chart.style, 1 if chart.style == "percent" else 2)
                 size, colour = min(10, 56 / len(columns)), "white" if dark else "black"
                 axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=size)

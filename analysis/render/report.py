@@ -1,11 +1,21 @@
 """Putting an analysis's title, sections and method together as one page."""
 
+from typing import Protocol
+
 from daifugo.analysis.base import Analysis
 from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Page
 from daifugo.analysis.training import away_warnings, training_method
 from daifugo.sim.language import in_language, tr
 from daifugo.sim.rules.spelling import find_language
+
+
+class Reportable(Protocol):
+    """Whatever has a report, such as a stored run or a review."""
+
+    def figures(self, level: float) -> Figures: ...
+
+    def page(self, level: float, lang: str) -> Page: ...
 
 
 def build_page(

@@ -2,17 +2,14 @@
 
 import base64
 import io
-import warnings
 from pathlib import Path
-from typing import Any
 
 import jinja2
-import matplotlib
 from fontTools import subset
 from fontTools.ttLib import TTFont
 
 from daifugo.analysis.render.page import HeatMap, IntervalChart, Page
-from daifugo.analysis.render.plots import draw, font_file
+from daifugo.analysis.render.plots import draw, font_file, image
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
 
@@ -20,14 +17,13 @@ SECURITY_POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 
 
 
 def page_html(page: Page) -> str:
-    charts = [chart for section in page.sections for chart in section.charts]
     with in_language(page.language):
         values = {
             "page": page,
             "policy": SECURITY_POLICY,
             "method_heading": tr("Method"),
             "command_heading": tr("To repeat"),
-            "svg": {chart.name: _svg_base64(chart) for chart in charts},
+            "svg": {chart.name: _svg_base64(chart) for chart in page.charts},
         }
     # The page is rendered once without its font, to learn which characters the font must have.
     template = _template()
@@ -59,13 +55,7 @@ def _description(chart: IntervalChart | HeatMap) -> str:
 
 
 def _svg_base64(chart: IntervalChart | HeatMap) -> str:
-    """The chart as SVG. Its letters are drawn as outlines, so it needs no font."""
-    svg = io.BytesIO()
-    settings: Any = {"svg.fonttype": "path", "svg.hashsalt": "daifugo"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The table beside it has the text.
-        draw(chart).savefig(svg, format="svg", metadata={"Date": None})
-    return base64.b64encode(svg.getvalue()).decode()
+    return base64.b64encode(image(draw(chart), "svg")).decode()
 
 
 def _font_base64(text: str) -> str:

@@ -81,6 +81,9 @@ trainings_option = click.option(
 report_options = _together(
     click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
     click.option("--html", metavar="FILE", help="Also write a self-contained page with charts."),
+    click.option("--csv", metavar="FILE", help="Also write every figure as CSV."),
+    click.option("--latex", metavar="FILE", help="Also write the tables as LaTeX, for booktabs."),
+    click.option("--figures", metavar="DIR", help="Also write each chart here, as PDF and SVG."),
     click.option("--level", default=0.95, show_default=True, help="The intervals' confidence."),
 )
 

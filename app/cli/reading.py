@@ -2,21 +2,19 @@
 
 import json
 import re
-import warnings
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import click
 
 import daifugo
 from daifugo.cli.options import report_options
-from daifugo.sim.errors import DaifugoWarning, InputError, printable
+from daifugo.sim.errors import InputError, printable
 from daifugo.sim.language import current_language, tr
 
 if TYPE_CHECKING:  # These are slow to import, and `--help` does not need them.
-    from daifugo.analysis.reader import RunReader
-    from daifugo.analysis.review import Review
+    from daifugo.analysis.render.exports import Exports
+    from daifugo.analysis.render.report import Reportable
     from daifugo.sim.runner.run import RunResult
 
 MAX_FAILURES_SHOWN = 50
@@ -24,40 +22,37 @@ MAX_FAILURES_SHOWN = 50
 
 @dataclass(frozen=True)
 class Report:
-    """The options that say how a report is to be given."""
+    """What `report_options` ask for: how a report is to be given."""
 
     as_json: bool
-    html: str | None
+    exports: "Exports"
     level: float
 
     @classmethod
     def taken_from(cls, arguments: dict[str, Any]) -> Self:
         """Remove these options from a command's, and check them before any game is played."""
         from daifugo.analysis.figures import check_level
-        from daifugo.sim.runner.outputs import output_path
+        from daifugo.analysis.render.exports import Exports
 
-        request = cls(arguments.pop("as_json"), arguments.pop("html"), arguments.pop("level"))
-        check_level(request.level)
-        if request.html is not None:
-            page = output_path(request.html, "--html")
-            if page.suffix.lower() not in (".html", ".htm") and _holds_something_else(page):
-                raise InputError(
-                    tr("{path} exists, and is not a page. Name an .html file.", path=request.html)
-                )
-        return request
+        level = check_level(arguments.pop("level"))
+        paths = {name: arguments.pop(name) for name in ("html", "csv", "latex", "figures")}
+        run_folder = arguments.get("out") or arguments.get("folder")
+        exports = Exports.checked(**paths, run_folder=run_folder)
+        return cls(arguments.pop("as_json"), exports, level)
 
-    def show(self, reader: "RunReader | Review") -> None:
+    def show(self, source: "Reportable") -> None:
+        """Print the report, and write each file that was asked for."""
         language = current_language()
         if self.as_json:
-            click.echo(reader.figures(self.level).json())
+            click.echo(source.figures(self.level).json())
         else:
             from daifugo.analysis.render.terminal import console, print_page
 
-            print_page(reader.page(self.level, language), console())
-        if self.html is not None:
-            from daifugo.analysis.render.webpage import page_html
-
-            _write_page(self.html, page_html(reader.page(self.level, language)))
+            print_page(source.page(self.level, language), console())
+        if self.exports:
+            page, figures = source.page(self.level, language), source.figures(self.level)
+            for path in self.exports.write(page, figures):
+                click.echo(printable(tr("Wrote {path}.", path=path)), err=True)
 
     def show_if_finished(self, result: "RunResult") -> None:
         """Report on a run that was just played, unless other shards of it are still to come."""
@@ -67,38 +62,14 @@ class Report:
             self.show(RunReader(result.folder, result.workers))
 
 
-def _holds_something_else(path: Path) -> bool:
-    """Whether a file is there that is neither empty nor one of our pages, known by their head."""
-    from daifugo.analysis.render.webpage import SECURITY_POLICY
-
-    try:
-        with path.open("rb") as file:
-            head = file.read(1024)
-    except OSError as error:
-        return not isinstance(error, FileNotFoundError)
-    return bool(head) and SECURITY_POLICY.encode() not in head
-
-
-def _write_page(name: str, text: str) -> None:
-    from daifugo.sim.runner.outputs import output_path, save
-
-    page = output_path(name, "--html")
-    replaces_another = _holds_something_else(page)
-    save(page, text.encode(), replace=True)
-    if replaces_another:
-        message = tr("{path} was not one of daifugo's pages, and has been replaced.", path=page)
-        warnings.warn(message, DaifugoWarning, stacklevel=1)
-    click.echo(printable(tr("Wrote {path}.", path=page)), err=True)
-
-
 @click.command()
 @click.argument("folder", metavar="DIR")
 @report_options
-def report(folder: str, **arguments: Any) -> None:
+def report(**arguments: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
     from daifugo.analysis.reader import RunReader
 
-    Report.taken_from(arguments).show(RunReader.open(folder))
+    Report.taken_from(arguments).show(RunReader.open(arguments["folder"]))
 
 
 def _parse_sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:

@@ -30,7 +30,7 @@ def resume(**arguments: Any) -> None:
     result = resuming.resume(**arguments, progress=True)
     # `simulate` prints no report, so resuming its run prints one only if an option asks for it.
     is_experiment = result.folder.manifest.kind != "simulate"
-    wants_report = is_experiment or request.as_json or request.html is not None
+    wants_report = is_experiment or request.as_json or bool(request.exports)
     click.echo(summary(result), err=wants_report)
     if wants_report:
         request.show_if_finished(result)

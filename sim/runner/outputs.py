@@ -1,4 +1,4 @@
-"""Single files that a user asks for by name: a page, a rule file or weights."""
+"""Files that a user asks for by name: a page, tables, charts, a rule file or weights."""
 
 import os
 from itertools import count
@@ -29,6 +29,27 @@ def output_path(value: str | os.PathLike[str], flag: str) -> Path:
             tr(
                 "Cannot write {path}: {folder} is not a folder that you can write to. "
                 "Name a file for {flag} elsewhere.",
+                path=path,
+                folder=folder,
+                flag=flag,
+            )
+        )
+    return path
+
+
+def output_folder(value: str | os.PathLike[str], flag: str) -> Path:
+    """The folder that an option names, checked before the work that fills it. It need not exist."""
+    path = user_path(value)
+    try:
+        target = _target(path)
+        folder = next(each for each in (target, *target.parents) if each.exists())
+    except OSError as error:
+        raise InputError(_cannot_write(path, error)) from None
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(
+            tr(
+                "Cannot write in {path}: {folder} is not a folder that you can write to. "
+                "Name another for {flag}.",
                 path=path,
                 folder=folder,
                 flag=flag,

@@ -1,0 +1,153 @@
+"""A report's tables as LaTeX. The file can be `\\input` into a paper, or compiled by itself."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from daifugo.analysis.render.latex_text import FOREIGN, latex_text, printed_width
+from daifugo.analysis.render.page import Cell, Page, Section, TextTable
+from daifugo.sim.errors import printable
+from daifugo.sim.language import in_language, tr
+
+SIGNATURE = b"% Tables from daifugo."
+# These sizes are in characters and lines of \small type, and fit the article class's page.
+PAGE_WIDTH, PAGE_LINES = 74, 36
+NAME_WIDTH, MIN_HEADING_WIDTH, COLUMN_GAP = 30, 10, 3
+FLOATS_AT_ONCE = 16  # LaTeX stops with an error if too many floats are waiting for a place.
+
+# \@nodocument becomes \relax at \begin{document}, which tells an \input file from a main file.
+_OPENING = r"""\expandafter\ifx\csname @nodocument\endcsname\relax
+  \def\daifugoend{}
+\else
+  \documentclass{%s}\usepackage{booktabs}\def\daifugoend{\end{document}}\begin{document}
+\fi"""
+
+
+@dataclass(frozen=True)
+class _Tabular:
+    code: str
+    lines: int  # The height that it takes.
+
+
+def page_latex(page: Page) -> str:
+    """A `table` for each section that has any. One that is too tall goes on in another."""
+    with in_language(page.language):
+        floats = [each for section in page.sections for each in _floats(section, page)]
+        about = [
+            tr("Use it with \\input and the booktabs package, or compile it by itself."),
+            page.title,
+            *page.warnings,
+            *(f"{name}: {value}" for name, value in page.setting),
+            *page.method,
+            f"{tr('To repeat')}: {page.command}",
+        ]
+    comments = [f"% {line}" for line in printable("\n".join(about)).splitlines()]
+    opening = [_OPENING % ("ltjsarticle" if page.language == "ja" else "article")]
+    if any(FOREIGN in each for each in floats):
+        opening.append(rf"\ifdefined{FOREIGN}\else\protected\def{FOREIGN}#1#2{{#2}}\fi")
+    for position in range(FLOATS_AT_ONCE, len(floats), FLOATS_AT_ONCE):
+        floats[position] = "\\clearpage\n" + floats[position]
+    head = "\n".join([SIGNATURE.decode(), *comments, *opening])
+    return "\n\n".join([head, *floats, "\\daifugoend\n"])
+
+
+def _floats(section: Section, page: Page) -> Iterator[str]:
+    groups: list[list[_Tabular]] = []
+    for table in section.tables:
+        for tabular in _tabulars(table):
+            if not groups or sum(each.lines for each in [*groups[-1], tabular]) > PAGE_LINES:
+                groups.append([])
+            groups[-1].append(tabular)
+    for number, group in enumerate(groups):
+        if number == 0:
+            caption = " ".join([f"{section.title}:", section.answer, *page.warnings])
+        else:
+            caption = tr("{title} (continued)", title=section.title)
+        yield "\n".join(
+            [
+                r"\begin{table}[htbp]",
+                rf"\caption{{{latex_text(caption)}}}",
+                r"\centering\small\medskip",
+                "\n\n\\medskip\n".join(tabular.code for tabular in group),
+                r"\end{table}",
+            ]
+        )
+
+
+def _tabulars(table: TextTable) -> Iterator[_Tabular]:
+    """The table in pieces that fit a page. Each piece repeats the headings and the rows' names."""
+    for columns in _column_groups(table):
+        header = [_wrapped(table.header[column], _width(table, column)) for column in columns]
+        rows: list[list[list[str]]] = []
+        for row in table.rows:
+            cells = [_wrapped(row[column], _width(table, column)) for column in columns]
+            if rows and _height([header, *rows, cells]) > PAGE_LINES:
+                yield _tabular(header, rows)
+                rows = []
+            rows.append(cells)
+        yield _tabular(header, rows)
+
+
+def _column_groups(table: TextTable) -> list[list[int]]:
+    groups = [[0]]
+    for column in range(1, len(table.header)):
+        width = sum(_width(table, each) + COLUMN_GAP for each in [*groups[-1], column])
+        if len(groups[-1]) > 1 and width - COLUMN_GAP > PAGE_WIDTH:
+            groups.append([0])
+        groups[-1].append(column)
+    return groups
+
+
+def _width(table: TextTable, column: int) -> int:
+    """A column's width in characters. Headings and long text wrap, and figures do not."""
+    heading = table.header[column]
+    widths = [min(printed_width(heading), MIN_HEADING_WIDTH)]
+    widths += [min(printed_width(word), NAME_WIDTH) for word in heading.split()]
+    for row in table.rows:
+        cell = row[column]
+        width = max(map(printed_width, str(cell).split("\n")))
+        widths.append(width if isinstance(cell, Cell) else min(width, NAME_WIDTH))
+    return max(*widths, 1)
+
+
+def _wrapped(cell: str | Cell, width: int) -> list[str]:
+    """Lines that break at spaces, and within a word only if it is wider than the column."""
+    lines = []
+    for paragraph in str(cell).split("\n"):
+        lines.append("")
+        for word in paragraph.split():
+            for piece in [f" {word}"] if printed_width(word) <= width else f" {word}":
+                if printed_width((lines[-1] + piece).strip()) > width:
+                    lines.append("")
+                lines[-1] += piece
+    return lines
+
+
+def _height(rows: Sequence[Sequence[Sequence[str]]]) -> int:
+    rules_and_gap = 2
+    return rules_and_gap + sum(max(map(len, row)) for row in rows)
+
+
+def _tabular(header: list[list[str]], rows: list[list[list[str]]]) -> _Tabular:
+    alignments = "l" + "r" * (len(header) - 1)
+
+    def row_code(cells: list[list[str]], anchor: str) -> str:
+        codes = []
+        for lines, alignment in zip(cells, alignments, strict=True):
+            code = r" \\ ".join(latex_text(line) for line in lines)
+            if len(lines) > 1:
+                code = rf"\begin{{tabular}}[{anchor}]{{@{{}}{alignment}@{{}}}}{code}\end{{tabular}}"
+            codes.append(code)
+        # A rule of booktabs would take a ( that follows it as an argument.
+        return re.sub(r"^\(", "{}(", " & ".join(codes)) + r" \\"
+
+    code = [
+        rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}",
+        r"\toprule",
+        row_code(header, "b"),
+        r"\midrule",
+        *(row_code(row, "t") for row in rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return _Tabular("\n".join(code), _height([header, *rows]))
