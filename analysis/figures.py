@@ -80,6 +80,10 @@ class Figures:
         figure = Figure(metric, by, estimate, low, high, self.level, round(denominator), self.units)
         self._figures.append(figure)
 
+    def include(self, figure: Figure) -> None:
+        """Add a figure that was made elsewhere, because its unit is not the block."""
+        self._figures.append(figure)
+
     def add_estimated(
         self,
         metric: str,

@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to imp
 _ANALYSES = {
     "simulate": "overview.Overview",
     "study exchange": "studies.exchange.Exchange",
+    "study event": "studies.event.EventStudy",
     "study first-player": "studies.first_player.FirstPlayer",
     "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
     "compare": "studies.compare.Comparison",

@@ -27,11 +27,14 @@ from daifugo.analysis.render.tables import by_label
 from daifugo.analysis.sets import Array, Blocks, Sets, lineup_text, per_set
 from daifugo.analysis.studies import outcomes
 from daifugo.analysis.studies.contrasts import (
+    FIELD,
     Contrast,
     factorial_contrasts,
     one_at_a_time_contrasts,
+    one_at_a_time_contrasts_in_fields,
 )
 from daifugo.analysis.studies.outcomes import SetOutcome, points_range
+from daifugo.analysis.studies.sweep_fields import EffectsByField, clear_sign
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import option_name
@@ -84,12 +87,6 @@ def _par(outcome: SetOutcome, rules: Rules) -> float:
     return 1 / rules.players if outcome is SET_WINS else 0
 
 
-def _excludes_zero(figure: Figure) -> bool:
-    if figure.low is None or figure.high is None:
-        return False
-    return figure.low > 0 or figure.high < 0
-
-
 class Sweep(SetsAnalysis):
     @property
     def _cells(self) -> list[ManifestArm]:
@@ -100,6 +97,11 @@ class Sweep(SetsAnalysis):
     def _challenges(self) -> list[ManifestArm]:
         """The arms with a challenger: for each cell in order, one for each of its seats."""
         return self.arms[self.design["cells"] :]
+
+    @property
+    def _fields(self) -> list[str]:
+        """The fields, if they are varied. An effect that is declared under that name is on or off."""
+        return [value for value in self.design["vary"].get(FIELD, []) if isinstance(value, str)]
 
     @property
     def _outcomes(self) -> tuple[SetOutcome, ...]:
@@ -135,9 +137,8 @@ class Sweep(SetsAnalysis):
         known = {cell.number for cell in self._cells if outcome.denominator(cell.rules)}
         return [(n, c) for n, c in enumerate(self._contrasts) if c.weights.keys() <= known]
 
-    @property
-    def _challenger_is_the_field(self) -> bool:
-        return len(self._challenges[0].strategies) == 1
+    def _challenger_is_the_field(self, cell: int) -> bool:
+        return self.arms[cell].strategies == [self._challenges[0].label["challenger"]]
 
     @cached_property
     def _same_but_for_bonus(self) -> list[int]:
@@ -150,7 +151,9 @@ class Sweep(SetsAnalysis):
 
     def _is_exact(self, outcome: SetOutcome, contrast: Contrast) -> bool:
         """Whether every possible set gives the contrast the same value."""
-        if outcome in _CHALLENGER_OUTCOMES and self._challenger_is_the_field:
+        if outcome in _CHALLENGER_OUTCOMES and all(
+            map(self._challenger_is_the_field, contrast.weights)
+        ):
             return True
         # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
         all_built_in = all(strategy.origin == "built-in" for strategy in self.manifest.strategies)
@@ -164,10 +167,12 @@ class Sweep(SetsAnalysis):
 
     @cached_property
     def _contrasts(self) -> list[Contrast]:
-        if self.design["one_at_a_time"]:
-            declared = {effect.name: effect.on for effect in self.manifest.base_rules.effects}
-            return list(one_at_a_time_contrasts(self._cells, self.manifest.rules | declared))
-        return list(factorial_contrasts(self._cells, self.design["vary"]))
+        if not self.design["one_at_a_time"]:
+            return list(factorial_contrasts(self._cells, self.design["vary"], self._fields))
+        base = self.manifest.rules | {effect.name: effect.on for effect in self.rules.effects}
+        if self._fields:
+            return list(one_at_a_time_contrasts_in_fields(self._cells, base, self._fields))
+        return list(one_at_a_time_contrasts(self._cells, base))
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         measurable = {outcome: dict(self._measurable(outcome)) for outcome in self._outcomes}
@@ -202,7 +207,7 @@ class Sweep(SetsAnalysis):
         self, figures: Figures, tally: Tally, outcome: SetOutcome, cell: ManifestArm
     ) -> None:
         differing = None
-        if not self._challenger_is_the_field:
+        if not self._challenger_is_the_field(cell.number):
             differing = DifferingBlocks(
                 tally.counts["off par", cell.number], *outcome.limits(cell.rules)
             )
@@ -224,6 +229,8 @@ class Sweep(SetsAnalysis):
     def players(self) -> str:
         lineup = self.arms[0].lineup
         field = lineup[0] if len(set(lineup)) == 1 else lineup_text(lineup)
+        if self._fields:
+            field = tr("{fields}, each in turn", fields=" / ".join(self._fields))
         if not self._challenges:
             return field
         challenger = self._challenges[0].label["challenger"]
@@ -259,14 +266,20 @@ class Sweep(SetsAnalysis):
             """Name the one change of a main effect, or the two of an interaction."""
             changes = []
             for prefix in ("", "other_"):
-                if option := figure.by.get(f"{prefix}option"):
+                option = figure.by.get(f"{prefix}option")
+                if option == FIELD and self._fields:
+                    before, after = figure.by[f"{prefix}baseline"], figure.by[f"{prefix}value"]
+                    changes.append(f"{tr('strategy')} {before} → {after}")
+                elif option:
                     before = value_label(option, figure.by[f"{prefix}baseline"], players)
                     after = value_label(option, figure.by[f"{prefix}value"], players)
                     changes.append(f"{option_name(option)} {before} → {after}")
             return " × ".join(changes)
 
         def cell(figure: Figure) -> str:
-            return options_text(figure.by, players) or tr("The base rules")
+            options = dict(figure.by)
+            field = [options.pop(FIELD)] if self._fields else []
+            return ", ".join([*field, options_text(options, players) or tr("The base rules")])
 
         def size(figure: Figure) -> float:
             return abs(figure.estimate or 0)
@@ -284,7 +297,7 @@ class Sweep(SetsAnalysis):
             beside = {
                 change(f): table_cell(f, last.change_style)
                 for f in figures
-                if f.by.get("outcome") == last.name
+                if f.by.get("outcome") == last.name and f.metric != "effect_by_strategy"
             }
             rows = [
                 [name, table_cell(figure, outcome.change_style), beside[name]]
@@ -316,7 +329,7 @@ class Sweep(SetsAnalysis):
                     "or a set is one game."
                 )
             )
-        clear = [figure for figure in known.values() if _excludes_zero(figure)]
+        clear = [figure for figure in known.values() if clear_sign(figure)]
         if not known:
             answer = tr("No effect on this can be measured here.")
             return Section(title, answer, tables, notes=notes)
@@ -331,13 +344,22 @@ class Sweep(SetsAnalysis):
             )
         else:
             answer = tr("No main effect is clear of zero.")
-        chart = IntervalChart(
-            outcome.name, f"{heading}: {title}", {"": known}, outcome.change_style, 0
-        )
+        series = {"": known}
+        if in_fields := figures.select("effect_by_strategy", outcome=outcome.name):
+            by_field = EffectsByField(in_fields, change)
+            tables = by_field.tables(outcome.change_style) + tables
+            if any(by_field.series.values()):
+                answer, series = by_field.answer(), by_field.series
+        chart = IntervalChart(outcome.name, f"{heading}: {title}", series, outcome.change_style, 0)
         return Section(title, answer, tables, [chart], notes)
 
     def method(self, level: str) -> list[str]:
+        on_fields = tr(
+            "A rule's main effect is its mean over the fields. An effect that is clear in only some "
+            "fields need not differ between them: its interaction with the strategy tests that."
+        )
         return [
+            *([on_fields] if self._fields else []),
             tr(
                 "Every cell plays the same shuffles wherever the deck allows. A rule that "
                 "these players ignore may still matter to others."

@@ -68,7 +68,7 @@ strategy_option = click.option(
     multiple=True,
     metavar="SPEC",
     help="NAME, NAME:KEY=VALUE,... or FILE.py:NAME. Once for all players, or once for each; "
-    "see `daifugo strategies`.",
+    "'SPEC*N' fills N seats. See `daifugo strategies`.",
 )
 record_option = click.option("--record", is_flag=True, help="Store every turn as well.")
 trainings_option = click.option(

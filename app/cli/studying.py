@@ -1,5 +1,6 @@
 """The commands that play a designed experiment and report on it."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -31,7 +32,7 @@ def play_and_report(play: Callable[..., "RunResult"], arguments: dict[str, Any])
 
 
 @click.command()
-@click.argument("name", metavar="exchange|first-player|miyako-ochi")
+@click.argument("name", metavar="exchange|first-player|miyako-ochi|event")
 @rule_options
 @strategy_option
 @run_options(out_required=False)
@@ -39,7 +40,7 @@ def play_and_report(play: Callable[..., "RunResult"], arguments: dict[str, Any])
 @trainings_option
 @report_options
 def study(**arguments: Any) -> None:
-    """Measure the exchange, the lead or 都落ち, by replaying the same deals."""
+    """Measure the exchange, the lead, 都落ち, or who wins an event of several sets."""
     from daifugo.experiments.study import play_study
 
     play_and_report(play_study, arguments)
@@ -73,14 +74,27 @@ def compare(**arguments: Any) -> None:
     play_and_report(partial(play_comparison, level=arguments["level"]), arguments)
 
 
+def factors(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
+    """Like `settings`, but strategies stay as they were typed, since they may hold paths."""
+    from daifugo.experiments.fields import names_the_field
+
+    return [
+        factor._replace(value=re.split("[=＝]", text, maxsplit=1)[-1])
+        if names_the_field(factor.key)
+        else factor
+        for factor, text in zip(settings(ctx, param, texts), texts, strict=True)
+    ]
+
+
 @click.command()
 @click.option(
     "--vary",
     multiple=True,
     required=True,
     metavar="KEY=A,B,...",
-    callback=settings,
-    help="An option and its values; effects are against the first. May be repeated.",
+    callback=factors,
+    help="An option and its values; effects are against the first. May be repeated. "
+    "strategy=SPEC,SPEC gives each effect for each field.",
 )
 @click.option(
     "--base",

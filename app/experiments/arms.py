@@ -1,4 +1,4 @@
-"""The arms of the three named studies: the ways in which each plays the same sets."""
+"""The arms of the named studies: the ways in which each plays the same sets."""
 
 from contextlib import suppress
 
@@ -11,6 +11,11 @@ from daifugo.sim.rules.options import Rules
 
 # The exchange study also replays each game with these exchanges, from none to a large one.
 EXCHANGE_SIZES = ((), (1,), (2, 1), (3, 2))
+
+
+def event_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    """Only the real games. The analysis groups their sets into events."""
+    return [Arm(rules, lineup)]
 
 
 def exchange_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:

@@ -17,6 +17,7 @@ from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.run import MAX_GAMES, RunOptions, RunResult, run_job
 from daifugo.strategies.api.definition import Strategy
+from daifugo.strategies.api.finding import refuse_count
 
 
 def fill_seats(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
@@ -67,6 +68,7 @@ def lineup_specs(lineup: Iterable[Strategy]) -> list[str]:
 
 
 def require_one_strategy(name: str, given: object) -> None:
+    refuse_count(given)
     if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):
         raise InputError(
             tr(

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Unpack
 
 from daifugo.analysis.figures import check_level
-from daifugo.experiments.arms import exchange_arms, first_player_arms, miyako_ochi_arms
+from daifugo.experiments.arms import event_arms, exchange_arms, first_player_arms, miyako_ochi_arms
 from daifugo.experiments.launch import as_run, fill_seats, lineup_specs, require_two_blocks, start
 from daifugo.experiments.practising import trainings_design
 from daifugo.sim.errors import true_or_false
@@ -19,8 +19,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Each study's name, with the other spellings that are accepted for it.
-_NAMES = {"exchange": "カード交換 交換", "first-player": "先手 先手の利", "miyako-ochi": "都落ち"}
-_ARMS = dict(zip(_NAMES, (exchange_arms, first_player_arms, miyako_ochi_arms), strict=True))
+_NAMES = {
+    "exchange": "カード交換 交換",
+    "first-player": "先手 先手の利",
+    "miyako-ochi": "都落ち",
+    "event": "events tournament 大会",
+}
+_ARMS = {
+    "exchange": exchange_arms,
+    "first-player": first_player_arms,
+    "miyako-ochi": miyako_ochi_arms,
+    "event": event_arms,
+}
 
 
 def study(
@@ -35,7 +45,7 @@ def study(
     level: float = 0.95,
     **run_options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
-    """Run the study `"exchange"`, `"first-player"` or `"miyako-ochi"`, and give its figures.
+    """Run the study `"exchange"`, `"first-player"`, `"miyako-ochi"` or `"event"`, for its figures.
 
     `games` counts games under the real rules; the replays are extra. The other arguments are
     `simulate`'s. With `out`, `load(out)` gives the games, the page and the plots.

@@ -1,7 +1,7 @@
 """Rule variants on shared deals: a full factorial, or each value against the base rules.
 
-A factor is an option with the values to try. A cell is one variant of the rules, and its label
-is the values that it gives to the factors.
+A factor is an option, or the field, with the values to try. A cell is one variant of the rules
+with its field, and its label is the values that it gives to the factors.
 """
 
 import math
@@ -11,6 +11,8 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from daifugo.analysis.figures import check_level
+from daifugo.analysis.studies.contrasts import FIELD
+from daifugo.experiments.fields import field_specs, fields_to_vary, names_the_field
 from daifugo.experiments.launch import (
     as_run,
     challenges,
@@ -27,10 +29,12 @@ from daifugo.sim.language import tr
 from daifugo.sim.rules.declarations import is_declaration
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike, settings_of
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.rules.spelling import Setting, split_at_commas, value_text
+from daifugo.sim.rules.spelling import Setting, folded, split_at_commas, value_text
 from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions, RunResult
+from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import DEFAULT, Lineup, StrategyLike, find_all, listed
+from daifugo.strategies.api.spec_lists import join_specs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +61,8 @@ def sweep(
 
     `vary` maps options to lists of values; effects are against each list's first. With
     `one_at_a_time`, each value is played alone against the base rules. `challenger` adds its edge
-    over the field as an outcome. `games` is for each cell.
+    over the field as an outcome. `games` is for each cell. `vary={"strategy": [...]}` plays every
+    variant with each of those strategies as the field, and gives each effect for each of them.
     """
     level = check_level(level)
     result = play_sweep(
@@ -95,29 +100,29 @@ def play_sweep(
     require_one_strategy("challenger", challenger)
     fixed = settings_of(options)
     base = DAIFUGO.load(rules, settings_of(base_options) + fixed)
-    factors = _parse_factors(vary, base)
-    if one_at_a_time:
-        labels = _one_at_a_time_labels(base, factors)
+    settings = settings_of(vary)
+    field_setting = _field_setting(settings, base)
+    if field_setting:
+        given = fields_to_vary(field_setting, strategy, one_at_a_time)
     else:
-        labels = _factorial_labels(factors, DAIFUGO.parse(fixed, base))
-    cells = [_cell_rules(base, label) for label in labels]
-    for option in factors:
-        _warn_if_ineffective(option, cells, labels)
-
-    given = listed(strategy)
+        given = listed(strategy)
     everyone = find_all(given if challenger is None else [*given, challenger])
     field = everyone[: len(given)]
-    arms = [
-        Arm(cell, fill_seats(field, cell.players), label)
-        for cell, label in zip(cells, labels, strict=True)
-    ]
-    if challenger is not None:
-        if len(set(field)) > 1:
-            raise InputError(
-                tr("A challenger needs a field of one strategy. Give --strategy once.")
-            )
-        for cell, label in zip(cells, labels, strict=True):
-            arms += challenges(cell, everyone[-1], field[0], label)
+    specs = field_specs(field_setting, field, one_at_a_time) if field_setting else []
+
+    factors = _parse_factors(settings, base, field_setting, specs)
+    options_varied = {key: values for key, values in factors.items() if values is not specs}
+    if one_at_a_time:
+        labels = _one_at_a_time_labels(base, options_varied, specs)
+    else:
+        labels = _factorial_labels(factors, DAIFUGO.parse(fixed, base))
+    changes = [{key: label[key] for key in label if key in options_varied} for label in labels]
+    cells = [_cell_rules(base, change) for change in changes]
+    for option in options_varied:
+        _warn_if_ineffective(option, cells, labels)
+
+    fields = [[field[specs.index(label[FIELD])]] if specs else field for label in labels]
+    arms = _arms(cells, labels, fields, None if challenger is None else everyone[-1])
 
     design = {"vary": factors, "one_at_a_time": one_at_a_time, "cells": len(cells)}
     design |= trainings_design(trainings)
@@ -127,15 +132,46 @@ def play_sweep(
     arguments = command_words(
         "sweep",
         rules=DAIFUGO.arguments(base),
-        strategy=lineup_specs(field),
+        strategy=None if specs else lineup_specs(field),
         vary=[
-            f"{option}={','.join(map(value_text, values))}" for option, values in factors.items()
+            f"{key}={join_specs(specs) if values is specs else ','.join(map(value_text, values))}"
+            for key, values in factors.items()
         ],
         one_at_a_time=one_at_a_time,
         challenger=None if challenger is None else everyone[-1].spec,
         trainings=design.get("trainings"),
     )
     return start(batch, arguments, games, run_options)
+
+
+def _field_setting(settings: list[Setting], base: Rules) -> Setting | None:
+    """The setting that varies the field, if any. A declared effect keeps its name."""
+    declared = {folded(effect.name) for effect in base.effects}
+    found = [s for s in settings if names_the_field(s.key) and folded(s.key) not in declared]
+    if len(found) > 1:
+        raise found[1].error(
+            tr("{option} is varied twice. List all its values in one place.", option=FIELD)
+        )
+    return found[0] if found else None
+
+
+def _arms(
+    cells: list[Rules],
+    labels: list[dict[str, Any]],
+    fields: list[list[Strategy]],
+    challenger: Strategy | None,
+) -> list[Arm]:
+    """An arm for each cell, and then for each cell an arm with any challenger in each seat."""
+    rows = list(zip(cells, labels, fields, strict=True))
+    arms = [Arm(cell, fill_seats(field, cell.players), label) for cell, label, field in rows]
+    if challenger is not None:
+        for cell, label, field in rows:
+            if len(set(field)) > 1:
+                raise InputError(
+                    tr("A challenger needs a field of one strategy. Give --strategy once.")
+                )
+            arms += challenges(cell, challenger, field[0], label)
+    return arms
 
 
 def _warn_if_ineffective(option: str, cells: list[Rules], labels: list[dict[str, Any]]) -> None:
@@ -150,9 +186,15 @@ def _warn_if_ineffective(option: str, cells: list[Rules], labels: list[dict[str,
         warnings.warn(message, DaifugoWarning, stacklevel=4)
 
 
-def _parse_factors(vary: Vary, base: Rules) -> dict[str, list[Any]]:
+def _parse_factors(
+    settings: list[Setting], base: Rules, field_setting: Setting | None, specs: list[str]
+) -> dict[str, list[Any]]:
+    """Each factor's values, in the order given. Those of `field_setting` are `specs`."""
     factors: dict[str, list[Any]] = {}
-    for setting in settings_of(vary):
+    for setting in settings:
+        if setting is field_setting:
+            factors[FIELD] = specs
+            continue
         if is_declaration(setting.key):
             raise setting.error(
                 tr(
@@ -203,7 +245,10 @@ def _factorial_labels(factors: dict[str, list[Any]], fixed: Iterable[str]) -> li
     return [dict(zip(factors, values, strict=True)) for values in product(*factors.values())]
 
 
-def _one_at_a_time_labels(base: Rules, factors: dict[str, list[Any]]) -> list[dict[str, Any]]:
+def _one_at_a_time_labels(
+    base: Rules, factors: dict[str, list[Any]], fields: list[str]
+) -> list[dict[str, Any]]:
+    """The base rules and each change of them. Every one of any `fields` plays them all."""
     labels: list[dict[str, Any]] = [{}]  # The first cell is the base rules.
     for option, values in factors.items():
         others = [value for value in values if value != _as_json(getattr(base, option))]
@@ -216,6 +261,8 @@ def _one_at_a_time_labels(base: Rules, factors: dict[str, list[Any]]) -> list[di
                 )
             )
         labels += [{option: value} for value in others]
+    if fields:
+        labels = [label | {FIELD: field} for label, field in product(labels, fields)]
     _check_size(len(labels))
     return labels
 

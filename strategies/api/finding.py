@@ -12,11 +12,12 @@ from typing import Any, TypeAlias
 from numba import types
 from numba.extending import is_jitted, overload
 
-from daifugo.sim.errors import InputError, unknown
+from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import find_name, folded, plain
 from daifugo.strategies.api import parameters
 from daifugo.strategies.api.definition import Strategy, strategy
+from daifugo.strategies.api.spec_lists import has_count, repeated
 from daifugo.strategies.api.userfiles import load_file, load_sources
 
 StrategyLike: TypeAlias = Strategy | str | os.PathLike[str] | Callable[..., int]
@@ -49,6 +50,7 @@ def find(spec: StrategyLike) -> Strategy:
         spec = os.fspath(spec)
     if not isinstance(spec, str):
         return _as_strategy(spec)
+    refuse_count(spec)
     if path := _path_in(spec):
         name, values = _split_at_colon(spec[len(path) + 1 :])
         found = _from_file(path, name)
@@ -56,6 +58,17 @@ def find(spec: StrategyLike) -> Strategy:
         name, values = _split_at_colon(spec)
         found = named(name)
     return found.using(**parameters.split(values, spec, found._code.defaults))
+
+
+def refuse_count(spec: object) -> None:
+    """Refuse `SPEC*N` where there is no line-up to fill."""
+    if has_count(spec):
+        raise InputError(
+            tr(
+                "{spec} has a number of seats, but one strategy is needed here. Drop the number.",
+                spec=shortened(spec),
+            )
+        )
 
 
 def _find_in_jitted_code(spec: Any) -> Any:
@@ -90,10 +103,12 @@ def _path_in(spec: str) -> str | None:
 
 
 def listed(specs: Lineup) -> list[StrategyLike]:
-    """One strategy or several, as a list."""
+    """One strategy or several, as a list. `heuristic*3` is three of them."""
     if isinstance(specs, str | os.PathLike) or callable(specs) or not isinstance(specs, Iterable):
-        return [specs]
-    return list(specs)
+        specs = [specs]
+    return [
+        each for spec in specs for each in (repeated(spec) if isinstance(spec, str) else [spec])
+    ]
 
 
 def find_all(specs: Lineup) -> list[Strategy]:

@@ -17,6 +17,8 @@ COMMANDS = {
     "exchange": ["study", "exchange"],
     "first-player": ["study", "first-player", "--rules", "house"],
     "miyako-ochi": ["study", "miyako-ochi", "--set", "miyako_ochi=false"],
+    "event": ["study", "event", "--strategy", "greedy", "--strategy", "random*3"],
+    "fields": ["sweep", "--vary", "strategy=greedy,random", "--vary", "jokers=0,2"],
     "compare": ["compare", "greedy", "random"],
     "precision": ["compare", "greedy", "--field", "random", "--precision", "0.5"],
     "sweep": [

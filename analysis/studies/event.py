@@ -1,0 +1,175 @@
+"""Events: several sets with the same players, who are ranked by their total points."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from daifugo.analysis.base import SetsAnalysis, Tallies
+from daifugo.analysis.estimates import Measurements, Tally
+from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
+from daifugo.analysis.sets import Blocks
+from daifugo.analysis.studies.event_tally import EventTally
+from daifugo.sim.language import tr
+
+TARGET = 0.8  # The headline gives the sets that the best player needs to win this often.
+MIN_EVENTS = 30  # A length with fewer events is left out of the headline and the tables.
+ROUND_LENGTHS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)  # The tables show these.
+STRATEGIES_IN_A_TABLE = 3  # More columns of intervals than this do not fit a terminal.
+
+
+def _sets_needed(rates: list[Figure]) -> tuple[int | None, tuple[int, int] | None]:
+    """The shortest event whose rate reaches the target, and the lengths that the intervals allow.
+
+    `rates` are in order of length. The range starts after the last shorter event that is clearly
+    below the target, and ends at the first that is clearly above it. Without that one it is None.
+    """
+    needed = next((f.by["sets"] for f in rates if (f.estimate or 0) >= TARGET), None)
+    enough = next((f.by["sets"] for f in rates if (f.low or 0) >= TARGET), None)
+    if needed is None or enough is None:
+        return needed, None
+    too_short = [f.by["sets"] for f in rates if (f.high or 1) < TARGET and f.by["sets"] < needed]
+    return needed, (max(too_short, default=0) + 1, enough)
+
+
+class EventStudy(SetsAnalysis):
+    @cached_property
+    def columns(self) -> list[str]:
+        return ["set", *(f"place_{player}" for player in range(self.rules.players))]
+
+    @cached_property
+    def _players(self) -> dict[str, list[int]]:
+        arm = self.arms[0]
+        return {strategy: arm.players_of(strategy) for strategy in arm.strategies}
+
+    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
+        return {"sets": {"number": blocks.column("set")[:, 0], "totals": blocks[0].totals}}
+
+    def tally(self, table: pa.Table) -> Tallies:
+        sets = self.measure(Blocks(table, self.arms))["sets"]
+        trainings = self.manifest.trainings
+        return {"sets": EventTally(sets["number"], sets["totals"], self._players, trainings)}
+
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
+        tally = tallies["sets"]
+        assert isinstance(tally, EventTally)
+        for strategy in self._players:
+            for length, wins in sorted(tally.wins.items()):
+                if length == 1 or wins.units > 1:
+                    figures.include(self._win_rate(wins, strategy, length, figures.level))
+        # The longer an event is, the surer the highest mean total is to win it.
+        best = max(self._players, key=lambda strategy: tally[strategy].value)
+        needed, allowed = _sets_needed(self._well_measured(figures, best))
+        denominator = 0 if needed is None else figures.units
+        figures.add("sets_needed", needed, allowed, denominator, {"strategy": best})
+
+    def _win_rate(self, wins: Tally, strategy: str, length: int, level: float) -> Figure:
+        """One player's chance: that of the strategy as a whole, shared among its players."""
+        over_events, copies = Figures(wins.units, level), len(self._players[strategy])
+        # A strategy that fills the table wins every event, so its interval has no width.
+        add = over_events.share if len(self._players) > 1 else over_events.mean
+        add("event_win_rate", wins["won", strategy], wins["events"], strategy=strategy, sets=length)
+        (whole,) = over_events
+        estimate, low, high = (v and v / copies for v in (whole.estimate, whole.low, whole.high))
+        return replace(
+            whole, estimate=estimate, low=low, high=high, denominator=wins.units * copies
+        )
+
+    @staticmethod
+    def _well_measured(figures: Figures, strategy: str) -> list[Figure]:
+        rates = figures.select("event_win_rate", strategy=strategy)
+        return [rate for rate in rates if rate.units >= MIN_EVENTS]
+
+    def title(self) -> str:
+        return tr("Events of several sets")
+
+    def _answer(self, figures: Figures, needed: Figure) -> str:
+        best, target = needed.by["strategy"], f"{TARGET:.0%}"
+        copies, rates = len(self._players[best]), self._well_measured(figures, best)
+        if len(self._players) == 1:
+            return tr(
+                "The players are all alike, so each wins {chance:.1%} of events of any length. "
+                "Give a line-up, such as --strategy learned --strategy 'heuristic*{others}'.",
+                chance=1 / copies,
+                others=copies - 1,
+            )
+        if not rates:
+            return tr("This run is too short to say how many sets an event needs. Play more games.")
+        if copies > 1:
+            return tr(
+                "{strategy} scores most, but {copies} players use it, so no number of sets gives "
+                "one of them {target}. In events of length {sets}, each wins {rate}.",
+                strategy=best,
+                copies=copies,
+                target=target,
+                sets=rates[-1].by["sets"],
+                rate=shown(rates[-1], "percent"),
+            )
+        if needed.estimate is None:
+            return tr(
+                "{strategy} scores most, but does not reach {target} at any length up to {sets}, "
+                "where it wins {rate}. More games would measure longer events.",
+                strategy=best,
+                target=target,
+                sets=rates[-1].by["sets"],
+                rate=shown(rates[-1], "percent"),
+            )
+        answer = tr(
+            "Sets that {strategy}, the best player, needs to win {target} of events: {sets}. It "
+            "then wins {rate}.",
+            strategy=best,
+            target=target,
+            sets=needed.estimate,
+            rate=shown(
+                figures.one("event_win_rate", strategy=best, sets=needed.estimate), "percent"
+            ),
+        )
+        if needed.high is None:
+            return f"{answer} {tr('No length is clearly enough yet: play more games.')}"
+        if needed.low == needed.high:
+            return answer
+        allowed = tr("The intervals allow {low} to {high} sets.", low=needed.low, high=needed.high)
+        return f"{answer} {allowed}"
+
+    def sections(self, figures: Figures) -> list[Section]:
+        (needed,) = figures.select("sets_needed")
+        lengths = {*ROUND_LENGTHS, needed.estimate}
+        series = {
+            strategy: {
+                str(rate.by["sets"]): rate
+                for rate in figures.select("event_win_rate", strategy=strategy)
+                if rate.by["sets"] == 1 or (rate.by["sets"] in lengths and rate.units >= MIN_EVENTS)
+            }
+            for strategy in self._players
+        }
+        strategies, tables = list(series), []
+        for first in range(0, len(strategies), STRATEGIES_IN_A_TABLE):
+            some = strategies[first : first + STRATEGIES_IN_A_TABLE]
+            rows: list[list[str | Cell]] = [
+                [sets, *(table_cell(series[s][sets], "percent") for s in some), f"{rate.units:,}"]
+                for sets, rate in series[some[0]].items()
+            ]
+            tables.append(TextTable([tr("Sets in the event"), *some, tr("Events")], rows))
+        title = tr("One player's chance of winning")
+        labelled = {
+            strategy: {tr("{sets}-set event", sets=sets): rate for sets, rate in rates.items()}
+            for strategy, rates in series.items()
+        }
+        chart = IntervalChart("event_win_rate", title, labelled, "percent", 1 / self.rules.players)
+        return [Section(title, self._answer(figures, needed), tables, [chart])]
+
+    def method(self, level: str) -> list[str]:
+        return [
+            tr(
+                "An event goes to the highest total, bonuses included, and a tie is shared. Players "
+                "are seated at random for each set."
+            ),
+            tr(
+                "Brackets hold {level} intervals. Events of one length share no set, and are the "
+                "unit. Every length is cut from the same sets.",
+                level=level,
+            ),
+        ]
