@@ -38,14 +38,14 @@ def play(
     from daifugo.analysis.render.in_force import rules_lines
     from daifugo.sim.rules.loading import DAIFUGO
     from daifugo.sim.runner.outputs import already_exists, output_path
-    from daifugo.sim.runner.run import _choose_seed
+    from daifugo.sim.runner.run import choose_seed
     from daifugo.strategies.api.finding import find, find_all
     from daifugo.terminal.hints import Adviser
     from daifugo.terminal.live_set import LiveSet
     from daifugo.terminal.match import Match
     from daifugo.terminal.screen import Screen, name_of
 
-    chosen, seed = DAIFUGO.load(rules, options), _choose_seed(seed, None)
+    chosen, seed = DAIFUGO.load(rules, options), choose_seed(seed)
     path = None if out is None else output_path(out, "--out")
     if path and path.exists() and not overwrite:
         raise already_exists(path)
