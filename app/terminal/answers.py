@@ -48,7 +48,22 @@ def read_play(text: str, view: View) -> Play:
     if matches:
         meant = {number: play for number, play in plays.items() if play in matches}
         raise InputError(tr("Which do you mean? {plays}", plays="  ".join(labels(view, meant))))
-    raise InputError(tr("{text} is not among your legal plays.", text=shortened(text)))
+    raise InputError(_why_not(text, view))
+
+
+def _why_not(text: str, view: View) -> str:
+    """Why a number, or some cards, name none of the legal plays."""
+    try:
+        cards = shown(cards_text(read_cards(text, view.hand)))
+    except InputError:
+        if text.isdecimal():
+            return tr("No play in the list has the number {text}.", text=shortened(text))
+        return tr("{text} has a card that you do not hold.", text=shortened(text))
+    if not cards:
+        return tr("Type a play's number, or its cards: s5 h5, ♠10, kk, jk, pass.")
+    if view.leading:
+        return tr("You cannot lead {cards}.", cards=cards)
+    return tr("{cards} cannot follow {top}.", cards=cards, top=shown(play_text(view.top)))
 
 
 def read_choice(text: str, offered: Cards, fewest: int, most: int) -> Cards:

@@ -61,7 +61,9 @@ def test_typing_each_hint_plays_a_set_under_any_rules(play, monkeypatch, seed):
     monkeypatch.setattr(Screen, "say", lambda _, text="", style="": lines.append(text))
     play("", "--rules", "rules.toml", "--strategy", "random", "--hint", "random")
     assert len(saved()) == 3
-    assert [line for line in lines if re.search("Which do|not among|must choose", line)] == []
+    assert [
+        line for line in lines if re.search("Which do|No play in|not hold|cannot|must choose", line)
+    ] == []
 
 
 def test_the_scores_are_those_of_the_run(play):
@@ -125,12 +127,18 @@ def read(text, *turns):
         ("♥５", "H5"),
         ("5 5", "S5 H5"),
         ("パス", "You lead, so you cannot pass."),
-        ("70", "'70' is not among your legal plays."),
-        ("s4", "'s4' is not among your legal plays."),
+        ("70", "No play in the list has the number '70'."),
+        ("s4", "'s4' has a card that you do not hold."),
+        ("3 q", "You cannot lead ♠3 ♠Q."),
+        (",", "Type a play's number, or its cards: s5 h5, ♠10, kk, jk, pass."),
     ],
 )
 def test_a_play_is_a_number_or_cards(text, expected):
     assert read(text) == expected
+
+
+def test_cards_that_cannot_follow_are_told_the_top_play():
+    assert read("s5", "S3", "H6", "D7", "C9") == "♠5 cannot follow ♣9."
 
 
 def test_a_choice_of_cards_must_be_clear_and_of_the_right_size():
