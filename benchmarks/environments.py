@@ -1,13 +1,14 @@
-"""The speed of `vector_env` on one core, against that of `simulate`. Run on an idle machine."""
+"""The speed of `vector_env` against that of `simulate`, by CPU time."""
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import click
 import numpy as np
 
 import daifugo
-from measure import in_turn, rate, ratio
+from measure import in_turn, ratio, scratch
 
 TABLES, STEPS, GAMES = 1024, 300, 400_000
 
@@ -18,8 +19,16 @@ def random_actions(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return actions[np.cumsum(counts) - counts + rng.integers(counts)]
 
 
+def greedy_games(rules: str) -> float:
+    """Games a CPU second, played and stored. The time of all threads is counted."""
+    with scratch() as out:
+        started = time.process_time()
+        daifugo.simulate(rules, "greedy", games=GAMES, seed=1, workers=1, out=out)
+        return GAMES / (time.process_time() - started)
+
+
 def agent_steps(rules: str) -> Callable[[], float]:
-    """Steps a second, with observations and masks. The agent's own time is left out.
+    """Steps a CPU second, with observations and masks. The agent's own time is left out.
 
     A step that only resets its table is timed, but not counted.
     """
@@ -30,9 +39,9 @@ def agent_steps(rules: str) -> Callable[[], float]:
         seconds, steps, resetting = 0.0, 0, 0
         for _ in range(STEPS):
             actions = random_actions(seen["action_mask"], rng)
-            started = time.perf_counter()
+            started = time.process_time()
             seen, _, ended, _, _ = envs.step(actions)
-            seconds += time.perf_counter() - started
+            seconds += time.process_time() - started
             steps, resetting = steps + TABLES - resetting, int(ended.sum())
         return steps / seconds
 
@@ -46,13 +55,8 @@ def main(presets: list[str], rounds: int) -> None:
     """A random agent's steps at 1,024 tables against `greedy`, for each game of `greedy`."""
     for rules in presets:
         print(rules)
-        games = rate(
-            lambda out, rules=rules: daifugo.simulate(
-                rules, "greedy", games=GAMES, seed=1, workers=1, out=out
-            )
-        )
-        results = in_turn({"games": games, "agent steps": agent_steps(rules)}, rounds)
-        ratio(results, "agent steps", "games", "0.75 or more")
+        contenders = {"games": partial(greedy_games, rules), "agent steps": agent_steps(rules)}
+        ratio(in_turn(contenders, rounds), "agent steps", "games", "0.75 or more")
 
 
 if __name__ == "__main__":
