@@ -10,6 +10,7 @@ quantities carries the gradient along (forward-mode automatic differentiation):
     rate.value, rate.standard_error
 """
 
+import copy
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -90,6 +91,18 @@ class Tally:
         for training, theirs in other.by_training.items():
             ours = self.by_training.get(training, _Share(0, np.zeros_like(self.sums)))
             self.by_training[training] = _Share(ours.units + theirs.units, ours.sums + theirs.sums)
+
+    def among(self, all_blocks: "Tally") -> "Tally":
+        """This tally, widened to `all_blocks`: a tally of zeros, of these blocks and others."""
+        others = copy.deepcopy(all_blocks)
+        others.units -= self.units
+        if others.units == 0:
+            return self
+        for training, ours in self.by_training.items():
+            share = others.by_training[training]
+            others.by_training[training] = share._replace(units=share.units - ours.units)
+        others.merge(self)
+        return others
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self.index

@@ -67,6 +67,9 @@ class Figures:
     def __iter__(self) -> Iterator[Figure]:
         return iter(self._figures)
 
+    def extend(self, others: "Figures") -> None:
+        self._figures.extend(others)
+
     def add(
         self,
         metric: str,

@@ -1,50 +1,41 @@
 """Stored games, made tidy: a row for each player in each game."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from daifugo.analysis.sets import Blocks, Sets
-from daifugo.sim.engine.state import FINISHES
+from daifugo.analysis.columns import columns_of
+from daifugo.analysis.dealt import HAND_COLUMNS
+from daifugo.analysis.sets import Array, Blocks, Sets
+from daifugo.analysis.terms import Kind, Term
 from daifugo.sim.runner.manifest import Manifest
 
+_COLUMNS = (
+    *("set", "arm", "game", "player", "strategy", "seat", "leads"),
+    *("previous_place", "place", "finish", "points", "bonus", "dealt"),
+)
 
-def players_frame(table: pa.Table, manifest: Manifest) -> pd.DataFrame:
-    specs = [strategy.spec for strategy in manifest.strategies]
-    frames = [_arm_frame(sets, specs) for sets in Blocks(table, manifest.arms)]
+
+def players_frame(table: pa.Table, manifest: Manifest, hands: bool) -> pd.DataFrame:
+    known = columns_of(manifest)
+    columns = {name: known[name] for name in _COLUMNS} | (HAND_COLUMNS if hands else {})
+    frames = [_arm_frame(sets, columns) for sets in Blocks(table, manifest.arms)]
     frame = pd.concat(frames).sort_values("set", kind="stable", ignore_index=True)
     return frame if "arm" in table.column_names else frame.drop(columns="arm")
 
 
-def _arm_frame(sets: Sets, specs: list[str]) -> pd.DataFrame:
-    """One arm's rows. `specs` are all the run's strategies, which become the categories."""
-
-    def flat(values: Any) -> Any:
+def _arm_frame(sets: Sets, columns: Mapping[str, Term]) -> pd.DataFrame:
+    def flat(values: Array) -> Array:
         """Spread values over (player, game, set), and list them by set, then game, then player."""
-        return np.broadcast_to(values, sets.place.shape).T.ravel()
+        return np.broadcast_to(values, sets.place.shape).T.flatten()
 
-    player = np.arange(sets.players, dtype=np.int8)[:, None, None]
-    strategy = np.array([specs.index(spec) for spec in sets.arm.lineup])[player]
-    no_previous_place = np.zeros_like(sets.place[:, :1])  # In game 1, 0 stands for missing.
-    previous = flat(np.concatenate([no_previous_place, sets.previous], axis=1))
-    finish = sum(code * sets.finished(how) for code, how in enumerate(FINISHES))
-    won_last_game = (sets.column("game") == sets.games) & (sets.place == 1)
-    return pd.DataFrame(
-        {
-            "set": flat(sets.column("set")),
-            "arm": flat(np.int16(sets.arm.number)),
-            "game": flat(sets.column("game")),
-            "player": flat(player),
-            "strategy": pd.Categorical.from_codes(flat(strategy), pd.Index(specs)),
-            "seat": flat(sets.seat),
-            "leads": flat(sets.leads),
-            "previous_place": pd.arrays.IntegerArray(previous, previous == 0),
-            "place": flat(sets.place),
-            "finish": pd.Categorical.from_codes(flat(finish), pd.Index(FINISHES)),
-            "points": flat(sets.points.astype(np.int32)),
-            "bonus": flat(np.int32(sets.rules.last_game_bonus) * won_last_game),
-            "dealt": flat(sets.by_player("dealt")),
-        }
-    )
+    def series(column: Term) -> Any:
+        data, present = column.values(sets)
+        if column.kind is Kind.TEXT:
+            return pd.Categorical.from_codes(flat(data), pd.Index(column.categories))
+        return flat(data) if present.all() else pd.arrays.IntegerArray(flat(data), ~flat(present))
+
+    return pd.DataFrame({name: series(column) for name, column in columns.items()})

@@ -64,6 +64,13 @@ class RunReader:
         reader._warn_of_missing_or_surplus_parts()
         return reader
 
+    def check_is_daifugo(self) -> None:
+        """Refuse a casino run, which has no players."""
+        if not self.folder.manifest.arms:
+            raise InputError(
+                tr("{path} is not a run of Daifugo. games() has its rounds.", path=self.folder.path)
+            )
+
     def tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """Each stored part in order, with the given columns or else all of them."""
         columns = [columns] if isinstance(columns, str) else columns

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from daifugo.analysis.reader import RunReader
-from daifugo.sim.errors import InputError
-from daifugo.sim.language import tr
+from daifugo.sim.errors import true_or_false
 
 if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow to import.
     import pandas as pd
@@ -52,21 +51,42 @@ class Run:
         """`games()`, a part at a time. No set is split between parts."""
         return map(_frame, self._reader.tables(columns))
 
-    def players(self) -> "pd.DataFrame":
-        """A row for each player in each game, with strategy, previous place and points."""
+    def players(self, hands: bool = False) -> "pd.DataFrame":
+        """A row for each player in each game, with strategy, previous place and points.
+
+        `hands` adds what each was dealt: `dealt_jokers`, `dealt_twos`, `dealt_pairs` and the like.
+        """
         import pandas as pd
 
-        return pd.concat(self.iter_players(), ignore_index=True)
+        return pd.concat(self.iter_players(hands), ignore_index=True)
 
-    def iter_players(self) -> Iterator["pd.DataFrame"]:
+    def iter_players(self, hands: bool = False) -> Iterator["pd.DataFrame"]:
         """`players()`, a part at a time."""
         from daifugo.analysis.players import players_frame
 
-        if not self._folder.manifest.arms:
-            raise InputError(
-                tr("{path} is not a run of Daifugo. games() has its rounds.", path=self.path)
-            )
-        return (players_frame(table, self._folder.manifest) for table in self._reader.tables())
+        self._reader.check_is_daifugo()
+        manifest, hands = self._folder.manifest, true_or_false("hands", hands)
+        return (players_frame(table, manifest, hands) for table in self._reader.tables())
+
+    def estimate(
+        self,
+        value: str,
+        by: str | Sequence[str] = (),
+        where: str | None = None,
+        level: float = 0.95,
+    ) -> "pd.DataFrame":
+        """The mean of a column or expression over players' games, with its interval over sets.
+
+        There is a row for each group of `by`, as in `estimate("place == 1", by="dealt_jokers")`.
+        Rows with a missing value are left out, and the parts are streamed. The result is
+        descriptive: a gap between groups is not the effect of what they are grouped by.
+        """
+        from daifugo.analysis.questions.answer import AnswerReader
+
+        reader = AnswerReader(self._reader, value, () if by is None else by, where)
+        frame = reader.figures(level).frame().drop(columns=["metric", "by"]).infer_objects()
+        frame.attrs.update(seed=self._folder.manifest.seed, command=self._folder.command("DIR"))
+        return frame
 
     def turns(self, sets: "SetsLike | None" = None, *, strategy: "Lineup" = ()) -> "pd.DataFrame":
         """A row for each turn of these sets, or of all. More than 10 million turns are refused.

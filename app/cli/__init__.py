@@ -15,6 +15,7 @@ import click
 from daifugo.cli import (
     advising,
     casino,
+    estimating,
     learning,
     playing,
     reading,
@@ -130,6 +131,7 @@ for _command in (
     playing.simulate,
     resuming.resume,
     reading.report,
+    estimating.estimate,
     studying.study,
     studying.compare,
     studying.sweep,

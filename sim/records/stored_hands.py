@@ -20,5 +20,7 @@ def stored_hands(hands: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def hand_from_stored(stored: int) -> Cards:
-    joker_count = (stored >> FIRST_JOKER_BIT).bit_count()
+    """The engine's form of a stored hand. It converts an array of hands too."""
+    joker_bits = stored >> FIRST_JOKER_BIT
+    joker_count = joker_bits - (joker_bits >> 1)
     return ((stored << _BITS_BELOW_THREE) & NATURALS) | (joker_count * JOKER)

@@ -292,7 +292,7 @@ def test_with_one_game_a_set_only_the_first_lead_has_a_worth(cli):
     assert report["lead_effect"].isna().all() and pd.notna(report["first_game_lead_effect"])
 
 
-def test_the_pandas_example(tmp_path):
+def test_the_example_of_a_users_own_question(tmp_path):
     run = daifugo.simulate(games=4000, seed=1)
     output = python(EXAMPLES / "fall_by_jokers.py", run.path, tmp_path / "chart.png").stdout
     champions = run.players().query("previous_place == 1 and dealt < 2**52")

@@ -1,0 +1,129 @@
+"""The columns of a player's game, each worked out only when it is asked for.
+
+docs/questions.md describes them.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from daifugo.analysis.dealt import HAND_COLUMNS
+from daifugo.analysis.sets import Array, Sets
+from daifugo.analysis.terms import MISSING, Kind, Term, Values
+from daifugo.sim.engine.events import Event, all_events, counted_events
+from daifugo.sim.engine.state import FINISHES
+from daifugo.sim.runner.manifest import Manifest
+
+
+def columns_of(manifest: Manifest) -> dict[str, Term]:
+    """Every column of this run, by name. The count of a rule that is off is there, but missing."""
+    specs = tuple(strategy.spec for strategy in manifest.strategies)
+
+    def neighbour(step: int) -> Term:
+        return Term(Kind.TEXT, partial(_neighbour, specs, step), ("seat_P",), specs)
+
+    events = {
+        f"{event.name}_count": Term(Kind.COUNT, partial(_count, event), (f"{event.name}_count",))
+        for event in all_events(manifest.base_rules)
+        if event.option
+    }
+    return {
+        "set": _never_missing(Kind.NUMBER, lambda sets: sets.column("set")[:1], "set"),
+        "arm": _never_missing(Kind.NUMBER, lambda sets: np.int16(sets.arm.number)),
+        "game": _never_missing(Kind.NUMBER, _game),
+        "player": _never_missing(Kind.NUMBER, _player),
+        "strategy": Term(Kind.TEXT, lambda sets: Values(_strategy(specs, sets)), (), specs),
+        "strategy_before": neighbour(-1),
+        "strategy_after": neighbour(+1),
+        "seat": _never_missing(Kind.NUMBER, lambda sets: sets.seat, "seat_P"),
+        "leads": _never_missing(Kind.TRUTH, lambda sets: sets.leads, "leader"),
+        "distance": _never_missing(Kind.NUMBER, _distance, "leader", "seat_P"),
+        "previous_place": Term(Kind.NUMBER, _previous_place, ("place_P",)),
+        "place": _never_missing(Kind.NUMBER, lambda sets: sets.place, "place_P"),
+        "finish": Term(Kind.TEXT, _finish, ("finish_P",), tuple(FINISHES)),
+        "fell": Term(Kind.TRUTH, _fell, ("finish_P", "place_P")),
+        "toppled": Term(Kind.TRUTH, _toppled, ("toppled_by",)),
+        "fouled": Term(Kind.TRUTH, _fouled, ("finish_P",)),
+        "points": _never_missing(Kind.NUMBER, lambda sets: sets.points.astype(np.int32), "place_P"),
+        "bonus": _never_missing(Kind.NUMBER, _bonus, "place_P"),
+        "set_points": _never_missing(Kind.NUMBER, lambda sets: sets.totals[:, None], "place_P"),
+        "won_set": _never_missing(Kind.TRUTH, lambda sets: sets.won_set[:, None], "place_P"),
+        "dealt": _never_missing(Kind.CARDS, lambda sets: sets.by_player("dealt"), "dealt_P"),
+        **HAND_COLUMNS,
+        "turns": _never_missing(Kind.NUMBER, lambda sets: sets.column("turns"), "turns"),
+        "foul_count": Term(Kind.COUNT, _foul_count, ("finish_P",)),
+        **events,
+    }
+
+
+def _never_missing(kind: Kind, data: Callable[[Sets], Array], *stored: str) -> Term:
+    return Term(kind, lambda sets: Values(data(sets)), stored)
+
+
+def _game(sets: Sets) -> Array:
+    return np.arange(1, sets.games + 1, dtype=np.int16)[:, None]
+
+
+def _player(sets: Sets) -> Array:
+    return np.arange(sets.players, dtype=np.int8)[:, None, None]
+
+
+def _strategy(specs: Sequence[str], sets: Sets) -> Array:
+    return np.array([specs.index(spec) for spec in sets.arm.lineup], np.int16)[:, None, None]
+
+
+def _neighbour(specs: Sequence[str], step: int, sets: Sets) -> Values:
+    """The strategy of the player who sits `step` seats later in turn order."""
+    neighbours_seat = (sets.seat + step) % sets.players
+    strategy = np.zeros(sets.seat.shape, np.int16)
+    for seat, code in zip(sets.seat, _strategy(specs, sets), strict=True):
+        strategy += code * (neighbours_seat == seat)
+    return Values(strategy)
+
+
+def _distance(sets: Sets) -> Array:
+    leaders_seat = (sets.seat * sets.leads).sum(axis=0, dtype=np.int8)
+    return (sets.seat - leaders_seat) % sets.players
+
+
+def _previous_place(sets: Sets) -> Values:
+    before_first_game = np.zeros_like(sets.place[:, :1])
+    return Values(np.concatenate([before_first_game, sets.previous], axis=1), _game(sets) > 1)
+
+
+def _finish(sets: Sets) -> Values:
+    return Values(sum(np.int8(code) * sets.finished(how) for code, how in enumerate(FINISHES)))
+
+
+def _fell(sets: Sets) -> Values:
+    """Only the champion can fall, so this is missing for everyone else."""
+    if not sets.rules.miyako_ochi:
+        return MISSING
+    return Values(sets.finished("fell"), _previous_place(sets).data == 1)
+
+
+def _toppled(sets: Sets) -> Values:
+    if not sets.rules.miyako_ochi:
+        return MISSING
+    return Values(sets.column("toppled_by") == _player(sets), _game(sets) > 1)
+
+
+def _fouled(sets: Sets) -> Values:
+    return Values(sets.finished("foul")) if sets.rules._has_fouls else MISSING
+
+
+def _foul_count(sets: Sets) -> Values:
+    if not sets.rules._has_fouls:
+        return MISSING
+    return Values(sets.finished("foul").sum(axis=0, dtype=np.int8))
+
+
+def _bonus(sets: Sets) -> Array:
+    won_last_game = (_game(sets) == sets.games) & (sets.place == 1)
+    return won_last_game * np.array([sets.rules.last_game_bonus], np.int32)
+
+
+def _count(event: Event, sets: Sets) -> Values:
+    is_on = event in counted_events(sets.rules)
+    return Values(sets.column(f"{event.name}_count")) if is_on else MISSING

@@ -1,0 +1,106 @@
+"""What is in each dealt hand, counted by the helpers that strategies use."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daifugo.analysis.sets import Array, Sets
+from daifugo.analysis.terms import Kind, Term, Values
+from daifugo.sim.compiler.jit import kernel
+from daifugo.sim.engine.cards import (
+    ACE,
+    EIGHT,
+    JOKER,
+    NATURALS,
+    THREE,
+    TWO,
+    Cards,
+    common,
+    count,
+    holds,
+)
+from daifugo.sim.records.stored_hands import hand_from_stored
+from daifugo.strategies.api.hands import count_ranks, plays_needed
+
+_ALL_JOKERS = 2 * JOKER
+
+
+class _SequenceRules(NamedTuple):
+    sequences: bool
+    sequence_min: int
+
+
+class _RulesView(NamedTuple):
+    """As much of a strategy's view as `plays_needed` reads."""
+
+    rules: _SequenceRules
+
+
+@kernel
+def _count_cards(hands: NDArray[np.int64], cards: Cards, counts: NDArray[np.int8]) -> None:
+    for n in range(len(hands)):
+        counts[n] = count(common(hands[n], cards))
+
+
+@kernel
+def _check_held(hands: NDArray[np.int64], cards: Cards, answers: NDArray[np.int8]) -> None:
+    for n in range(len(hands)):
+        answers[n] = holds(hands[n], cards)
+
+
+@kernel
+def _count_groups(hands: NDArray[np.int64], size: int, counts: NDArray[np.int8]) -> None:
+    for n in range(len(hands)):
+        counts[n] = count_ranks(hands[n], size) - count_ranks(hands[n], size + 1)
+
+
+@kernel
+def _count_plays(hands: NDArray[np.int64], view: Any, counts: NDArray[np.int8]) -> None:
+    for n in range(len(hands)):
+        counts[n] = plays_needed(view, hands[n])
+
+
+def _counted(sets: Sets, counter: Callable[[Array, Any, Array], None], what: object) -> Values:
+    hands: Array = hand_from_stored(sets.by_player("dealt"))
+    counts = np.empty(hands.shape, np.int8)
+    counter(hands.ravel(), what, counts.ravel())
+    return Values(counts)
+
+
+def was_dealt(cards: Cards) -> Term:
+    """Whether a player was dealt all of these cards."""
+    return Term(Kind.TRUTH, lambda sets: _counted(sets, _check_held, cards), ("dealt_P",))
+
+
+def _cards_dealt(cards: Cards) -> Term:
+    """How many of these cards a player was dealt."""
+    return Term(Kind.COUNT, lambda sets: _counted(sets, _count_cards, cards), ("dealt_P",))
+
+
+def _groups_dealt(size: int) -> Term:
+    """How many ranks a player was dealt exactly `size` natural cards of."""
+    return Term(Kind.COUNT, lambda sets: _counted(sets, _count_groups, size), ("dealt_P",))
+
+
+def _fewest_plays(sets: Sets) -> Values:
+    rules = _SequenceRules(sets.rules.sequences, sets.rules.sequence_min)
+    return _counted(sets, _count_plays, _RulesView(rules))
+
+
+def _all_of_rank(rank: int) -> Cards:
+    return hand_from_stored(0b1111 << 4 * (rank - THREE))
+
+
+HAND_COLUMNS = {
+    "dealt_cards": _cards_dealt(NATURALS | _ALL_JOKERS),
+    "dealt_jokers": _cards_dealt(_ALL_JOKERS),
+    "dealt_twos": _cards_dealt(_all_of_rank(TWO)),
+    "dealt_aces": _cards_dealt(_all_of_rank(ACE)),
+    "dealt_eights": _cards_dealt(_all_of_rank(EIGHT)),
+    "dealt_pairs": _groups_dealt(2),
+    "dealt_triples": _groups_dealt(3),
+    "dealt_quads": _groups_dealt(4),
+    "dealt_fewest_plays": Term(Kind.COUNT, _fewest_plays, ("dealt_P",)),
+}

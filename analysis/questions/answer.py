@@ -1,0 +1,237 @@
+"""Answering a question in one pass over a run, with the intervals that the report uses."""
+
+import warnings
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from daifugo.analysis.base import Analysis, Tallies, interval_method
+from daifugo.analysis.estimates import Tally
+from daifugo.analysis.figures import Figures
+from daifugo.analysis.intervals import FEW_EVENTS
+from daifugo.analysis.questions.expressions import MAX_NUMBER, Expression, too_large
+from daifugo.analysis.questions.grouping import sum_by_group
+from daifugo.analysis.questions.layout import answer_section, arm_list
+from daifugo.analysis.questions.question import Question
+from daifugo.analysis.reader import RunReader
+from daifugo.analysis.render.page import Section
+from daifugo.analysis.sets import Array, Blocks, Sets
+from daifugo.analysis.terms import Kind
+from daifugo.sim.errors import DaifugoWarning, InputError, shortened
+from daifugo.sim.language import tr
+
+MAX_GROUPS = 1000
+_ALL_BLOCKS = "all blocks"  # The key of a tally that has every block, and no rows.
+# Every table shares out the same values of each of these columns, whatever happens in play.
+_SHARED_OUT = {"place", "previous_place", "points", "won_set", "seat", "leads", "distance"}
+
+
+class _Group(NamedTuple):
+    arm: int
+    key: tuple[float, ...]
+
+
+class Answer(Analysis):
+    """`report` is the run's own analysis, which knows its setting and whether it stopped early."""
+
+    def __init__(self, report: Analysis, question: Question) -> None:
+        super().__init__(report.manifest)
+        self._report, self._question = report, question
+        self._groups_seen: set[Hashable] = set()
+        if len(self.manifest.arms) > 1 and not (question.by_arm or question.selects_arms):
+            raise self._across_arms()
+
+    def _across_arms(self) -> InputError:
+        return InputError(
+            tr(
+                "This run plays each set in {count} ways, its arms, and a mean across them answers "
+                "nothing. Group by arm (--by arm), or select one (--where 'arm == 0'):\n{arms}",
+                count=len(self.manifest.arms),
+                arms=arm_list(self.manifest.arms),
+            )
+        )
+
+    @property
+    def stops_early(self) -> bool:
+        return self._report.stops_early
+
+    @property
+    def columns(self) -> list[str]:
+        for_length_and_trainings = "set" if self.manifest.trainings > 1 else "game"
+        return list(dict.fromkeys([for_length_and_trainings, *self._question.stored_columns]))
+
+    def tally(self, table: pa.Table) -> Tallies:
+        """Each group's tally has only the blocks in which the group has rows."""
+        blocks, count = Blocks(table, self.manifest.arms), self.manifest.trainings
+        trainings = blocks.column("set")[:, 0] % count if count > 1 else None
+        tallies: Tallies = {_ALL_BLOCKS: Tally({"total": 0, "rows": 0}, len(blocks), trainings)}
+        for sets in blocks:
+            tallies |= self._tally_arm(sets, trainings)
+        return tallies
+
+    def _tally_arm(self, sets: Sets, trainings: Array | None) -> Tallies:
+        question, selected = self._question, np.True_
+        if question.where:
+            condition = question.where.term.values(sets)
+            selected = (condition.data != 0) & condition.present
+        if not selected.any():
+            return {}
+        value = question.value.term.values(sets)
+        keys = [grouping.term.values(sets) for grouping in question.by]
+        tallies: Tallies = {}
+        with np.errstate(all="ignore"):  # A sum that overflows is refused just below.
+            for sums in sum_by_group(value, keys, selected, len(sets)):
+                self._check_size(question.value, sums.totals / sums.rows)
+                group = _Group(sets.arm.number, sums.key)
+                self._admit(group)
+                own_trainings = None if trainings is None else trainings[sums.sets]
+                measurements = {"total": sums.totals, "rows": sums.rows}
+                tallies[group] = Tally(measurements, len(sums.sets), own_trainings)
+        return tallies
+
+    @staticmethod
+    def _check_size(expression: Expression, values: Array) -> None:
+        if not np.abs(values).max() <= MAX_NUMBER:  # NaN fails this test too.
+            raise too_large(expression.text)
+
+    def _admit(self, group: _Group) -> None:
+        """Refuse a question as soon as a group shows that it cannot be answered."""
+        question = self._question
+        if group in self._groups_seen:
+            return
+        for grouping, value in zip(question.by, group.key, strict=True):
+            self._check_size(grouping, float(value))
+        self._groups_seen.add(group)
+        seen: list[Any] = list(self._groups_seen)  # Other threads may add to the set meanwhile.
+        if not question.by_arm and any(other.arm != group.arm for other in seen):
+            raise self._across_arms()
+        if len(seen) > MAX_GROUPS:
+            raise InputError(
+                tr(
+                    "Grouping by {by} gives more than {limit:,} groups. Group by fewer columns, "
+                    "select fewer rows, or make ranges, as in 'turns // 10 * 10'.",
+                    by=", ".join(grouping.text for grouping in question.by),
+                    limit=MAX_GROUPS,
+                )
+            )
+
+    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
+        groups = [group for group in tallies if isinstance(group, _Group)]
+        if not groups:
+            raise InputError(self._why_empty())
+        for group in sorted(groups, key=lambda group: group.key):
+            figures.extend(self._figure(group, tallies[group], tallies[_ALL_BLOCKS], figures.level))
+        for note in self._notes({group.arm for group in groups}):
+            warnings.warn(note, DaifugoWarning, stacklevel=1)
+
+    def _figure(self, group: _Group, tally: Tally, all_blocks: Tally, level: float) -> Figures:
+        """One group's figure, with the kind of interval that suits the value."""
+        value, own_blocks = self._question.value, tally.units
+        # A group that few blocks have gets their number as its sample size, and not the run's.
+        if own_blocks > 1 and own_blocks >= min(FEW_EVENTS, all_blocks.units / 4):
+            tally = tally.among(all_blocks)
+        figures, total, rows = (
+            Figures(tally.units, level, self.stops_early),
+            tally["total"],
+            tally["rows"],
+        )
+        codes = zip(self._question.by, group.key, strict=True)
+        by = {grouping.text: _group_label(grouping, code) for grouping, code in codes}
+
+        if self._is_exact(group):
+            figures.mean(value.text, total, rows, **by)
+        elif value.term.kind is Kind.TRUTH:
+            figures.share(value.text, total, rows, **by)
+        elif value.term.kind is Kind.COUNT:
+            figures.rate(value.text, total, rows, **by)
+        else:
+            figures.mean(value.text, total, rows, **by)
+
+        (figure,) = figures
+        if figure.low == figure.high and own_blocks < min(FEW_EVENTS, all_blocks.units):
+            # So few blocks may agree by chance, and an interval of no width would claim too much.
+            figures = Figures(tally.units, level)
+            figures.add(value.text, figure.estimate, None, rows.value, by)
+        return figures
+
+    def _is_exact(self, group: _Group) -> bool:
+        """Whether the rules fix this mean, as they do that of `place == 1` among whole tables."""
+        dividing = {name for each in self._question.dividers for name in each.columns}
+        if len(self.manifest.arms[group.arm].strategies) == 1:
+            dividing.discard("strategy")
+        read = self._question.value.columns
+        return len(read) == 1 and read <= _SHARED_OUT and dividing <= {"set", "arm", "game"}
+
+    def _why_empty(self) -> str:
+        question = self._question
+        if question.where:
+            return tr(
+                "No row has both {where} and a value of {value}, so there is nothing to average. "
+                "{missing}",
+                where=shortened(question.where.text),
+                value=", ".join(each.text for each in (question.value, *question.by)),
+                missing=_what_is_missing(),
+            )
+        return tr(
+            "No row has a value of {value}, so there is nothing to average. {missing}",
+            value=", ".join(each.text for each in (question.value, *question.by)),
+            missing=_what_is_missing(),
+        )
+
+    def _notes(self, answered_arms: set[int]) -> list[str]:
+        question, arms, notes = self._question, self.manifest.arms, []
+        left_out = [arm for arm in arms if arm.number not in answered_arms]
+        if left_out and not question.selects_arms:
+            notes.append(
+                tr("These arms have no rows, and are left out:\n{arms}", arms=arm_list(left_out))
+            )
+        asks_for_falls = "finish" in question.value.columns and "fell" in question.value.text
+        if asks_for_falls and not all(arms[arm].rules.miyako_ochi for arm in answered_arms):
+            notes.append(
+                tr("Without 都落ち no finish is 'fell'. The column fell leaves such games out.")
+            )
+        return notes
+
+    def title(self) -> str:
+        return tr("Daifugo estimate")
+
+    def setting(self, units: int) -> list[tuple[str, str]]:
+        where = self._question.where
+        return self._report.setting(units) + ([(tr("Rows where"), where.text)] if where else [])
+
+    def sections(self, figures: Figures) -> list[Section]:
+        return [answer_section(self._question, list(figures), self.manifest.arms)]
+
+    def method(self, level: str) -> list[str]:
+        sequences = tr("The run could stop early, so the intervals are confidence sequences.")
+        return [
+            interval_method(level),
+            *([sequences] if self.stops_early else []),
+            tr("Each interval holds on its own. Rows with a missing value are left out."),
+        ]
+
+
+def _what_is_missing() -> str:
+    return tr("A column is missing where its rule is off, and previous_place is in game 1.")
+
+
+def _group_label(grouping: Expression, code: float) -> str | bool | float:
+    if grouping.term.kind is Kind.TEXT:
+        return grouping.term.categories[int(code)]
+    if grouping.term.kind is Kind.TRUTH:
+        return bool(code)
+    return int(code) if code == int(code) and abs(code) < 2**53 else code
+
+
+class AnswerReader(RunReader):
+    """A run whose figures and page are the answer to one question, in place of its report."""
+
+    def __init__(self, run: RunReader, value: object, by: object, where: object) -> None:
+        super().__init__(run.folder, run._workers)
+        run.check_is_daifugo()
+        self._question = Question.read(run.folder.manifest, value, by, where)
+
+    def analysis(self) -> Answer:
+        return Answer(super().analysis(), self._question)

@@ -1,0 +1,242 @@
+"""Reading an expression, such as `previous_place == 1 and dealt_jokers > 0`.
+
+Python's parser gives the syntax tree, and nothing is ever compiled or run from it: each node that
+is listed here becomes a numpy operation on columns, and any other node is refused.
+"""
+
+import ast
+import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import pairwise
+
+import numpy as np
+
+from daifugo.analysis.dealt import was_dealt
+from daifugo.analysis.questions import operations
+from daifugo.analysis.terms import Kind, Term
+from daifugo.sim.errors import InputError, shortened, unknown
+from daifugo.sim.language import tr
+from daifugo.sim.records.notation import parse_cards
+from daifugo.sim.rules.folding import folded, plain
+
+MAX_LENGTH = 300  # In characters. It also keeps the tree shallow enough to walk by recursion.
+MAX_NUMBER = 1e100  # Sums of the squares of such numbers still fit in a float.
+
+_ARITHMETIC: dict[type, np.ufunc] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.power,
+}
+_SIGNS: dict[type, np.ufunc] = {ast.UAdd: np.positive, ast.USub: np.negative}
+_COMPARISONS: dict[type, np.ufunc] = {
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+}
+_EXTREMES: dict[str, np.ufunc] = {"min": np.minimum, "max": np.maximum}
+_FUNCTIONS = ("abs", "min", "max", "missing", "holds")
+# These are the spellings that people bring from pandas, R and SQL.
+_SPELLINGS = {
+    **{"&": "and", "&&": "and", "and": "and", "|": "or", "||": "or", "or": "or"},
+    **{"~": "not", "!": "not", "not": "not", "in": "in", "true": "True", "false": "False"},
+    **{"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="},
+}
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[<>=!]=|<>|&&|\|\||\w+|\S""")
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str  # It is as the user wrote it, but a lone column has its own spelling.
+    term: Term
+    columns: frozenset[str]  # These are the names of the columns that it mentions.
+
+
+def parse(text: object, columns: Mapping[str, Term]) -> Expression:
+    if not isinstance(text, str) or not text.strip() or len(text) > MAX_LENGTH:
+        raise InputError(
+            tr(
+                "Give a column or an expression of up to {limit} characters, such as "
+                "'place == 1', not {given}.",
+                limit=MAX_LENGTH,
+                given=shortened(text),
+            )
+        )
+    reader = _Reader(" ".join(text.split()), columns)
+    try:
+        tree = reader.tree()
+        term = reader.term(tree)
+    except (SyntaxError, RecursionError, MemoryError):  # Python's parser may raise any of these.
+        raise reader.unreadable() from None
+    name = reader.column_name(tree.id) if isinstance(tree, ast.Name) else reader.text
+    return Expression(name, term, frozenset(reader.mentioned))
+
+
+class _Reader:
+    """Turns one expression into a term, and checks its names and kinds before any game is read."""
+
+    def __init__(self, text: str, columns: Mapping[str, Term]) -> None:
+        self.text, self._columns = text, columns
+        self._names = {folded(name): name for name in columns}
+        self.mentioned: set[str] = set()
+
+    def unreadable(self) -> InputError:
+        return InputError(
+            tr(
+                "Cannot read {text}. An expression is made of columns, numbers, quoted names, "
+                "+ - * / // % **, comparisons, in [...], and, or, not, and the functions "
+                "{functions}.",
+                text=shortened(self.text),
+                functions=", ".join(_FUNCTIONS),
+            )
+        )
+
+    def tree(self) -> ast.expr:
+        source = _TOKEN.sub(self._in_python_spelling, plain(self.text)).strip()
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # The parser then raises where it would only warn.
+            try:
+                return ast.parse(source, mode="eval").body
+            except ValueError:  # The text has a null character or a lone surrogate.
+                raise self.unreadable() from None
+
+    def _in_python_spelling(self, token: re.Match[str]) -> str:
+        word = token[0]
+        if word.lower() in _SPELLINGS:
+            return f" {_SPELLINGS[word.lower()]} "
+        # A declared effect's name may start with a digit, as in 7渡し. Names are matched folded.
+        return f"_{word}" if word[0].isdigit() and folded(word) in self._names else word
+
+    def column_name(self, typed: str) -> str:
+        if name := self._names.get(folded(typed)) or self._names.get(folded(typed).lstrip("_")):
+            return name
+        raise unknown(tr("column"), typed, self._columns)
+
+    def term(self, node: ast.expr) -> Term:
+        match node:
+            case ast.Name(typed):
+                self.mentioned.add(name := self.column_name(typed))
+                return self._columns[name]
+            case ast.Constant(int() | float() as number):
+                if number > MAX_NUMBER:
+                    raise too_large(self.text)
+                return operations.constant(number)
+            case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
+                function = _ARITHMETIC[type(operator)]
+                return operations.arithmetic(function, self._number(left), self._number(right))
+            case ast.UnaryOp(operator, operand) if type(operator) in _SIGNS:
+                return operations.arithmetic(_SIGNS[type(operator)], self._number(operand))
+            case ast.UnaryOp(ast.Not(), operand):
+                return operations.negation(self._condition(operand))
+            case ast.BoolOp(operator, operands):
+                join = operations.all_of if isinstance(operator, ast.And) else operations.any_of
+                return join(*map(self._condition, operands))
+            case ast.Compare(first, operators, others):
+                links = zip(operators, pairwise([first, *others]), strict=True)
+                return operations.all_of(*(self._compare(how, *pair) for how, pair in links))
+            case ast.Call(ast.Name(function_name), arguments, []):
+                return self._call(function_name.lower(), arguments)
+        raise self.unreadable()
+
+    def _number(self, node: ast.expr) -> Term:
+        return check_number(self.term(node), ast.unparse(node))
+
+    def _condition(self, node: ast.expr) -> Term:
+        return check_condition(self.term(node), ast.unparse(node))
+
+    def _call(self, function: str, arguments: list[ast.expr]) -> Term:
+        if function not in _FUNCTIONS:
+            raise unknown(tr("function"), function, _FUNCTIONS)
+        match function, arguments:
+            case "abs", [operand]:
+                return operations.arithmetic(np.absolute, self._number(operand))
+            case "min" | "max", [_, _, *_]:
+                extreme = partial(operations.arithmetic, _EXTREMES[function])
+                return reduce(extreme, map(self._number, arguments))
+            case "missing", [operand]:
+                return operations.is_missing(self.term(operand))
+            case "holds", [ast.Constant(str(cards)) | ast.Name(cards)] if cards.strip():
+                self.mentioned.add("dealt")
+                return was_dealt(parse_cards(cards))
+        raise self.unreadable()
+
+    def _compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr) -> Term:
+        match operator, right:
+            case ast.In() | ast.NotIn(), ast.List(items) | ast.Tuple(items) if items:
+                found = operations.any_of(*(self._compare(ast.Eq(), left, item) for item in items))
+                return found if isinstance(operator, ast.In) else operations.negation(found)
+        if type(operator) not in _COMPARISONS:
+            raise self.unreadable()
+        function = _COMPARISONS[type(operator)]
+        if function in (np.equal, np.not_equal):
+            for column, other in ((left, right), (right, left)):
+                if self._is_text_column(column):
+                    term = self.term(column)
+                    return operations.comparison(function, term, self._category(term, other))
+        sides = []
+        for side in (left, right):
+            term = self.term(side)
+            sides.append(term if term.kind is Kind.CARDS else check_number(term, ast.unparse(side)))
+        return operations.comparison(function, *sides)
+
+    def _is_text_column(self, node: ast.expr) -> bool:
+        name = self._names.get(folded(node.id)) if isinstance(node, ast.Name) else None
+        return name is not None and self._columns[name].kind is Kind.TEXT
+
+    def _category(self, column: Term, node: ast.expr) -> Term:
+        """What a column of text is compared with: one of its values, or a column with the same."""
+        if (
+            self._is_text_column(node)
+            and (other := self.term(node)).categories == column.categories
+        ):
+            return other
+        # The quotes are optional, because a shell often takes them away.
+        typed = str(node.value) if isinstance(node, ast.Constant) else ast.unparse(node)
+        for spelling in (plain, folded):
+            if spelling(typed) in (names := list(map(spelling, column.categories))):
+                return operations.constant(names.index(spelling(typed)))
+        raise unknown(tr("value"), typed, column.categories)
+
+
+def check_number(term: Term, text: str) -> Term:
+    if term.kind is Kind.TEXT:
+        raise InputError(
+            tr(
+                "{text} is text, not a number. Group by it, or compare it: {text} == {example!r}.",
+                text=text,
+                example=term.categories[0],
+            )
+        )
+    if term.kind is Kind.CARDS:
+        raise InputError(
+            tr("dealt is a hand, not a number. Use a column such as dealt_twos, or holds('S3').")
+        )
+    return term
+
+
+def check_condition(term: Term, text: str) -> Term:
+    """A count is a condition too, which holds if it is not 0."""
+    if check_number(term, text).kind is Kind.NUMBER:
+        raise InputError(
+            tr("{text} is a number, not a condition. Compare it, as in {text} == 1.", text=text)
+        )
+    return term
+
+
+def too_large(text: str) -> InputError:
+    return InputError(
+        tr(
+            "{text} gives a value that is beyond {limit:g}, or is no real number.",
+            text=shortened(text),
+            limit=MAX_NUMBER,
+        )
+    )
