@@ -43,6 +43,13 @@ class Figure:
     units: int  # The number of independent blocks that the estimate comes from.
 
 
+def clear_sign(figure: Figure) -> int:
+    """1 if the whole interval is above zero, -1 if it is below, and otherwise 0."""
+    if figure.low is None or figure.high is None:
+        return 0
+    return int(figure.low > 0) - int(figure.high < 0)
+
+
 def check_level(level: object) -> float:
     if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise InputError(

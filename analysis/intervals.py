@@ -87,10 +87,13 @@ def skewed_margin(standard_error: float, step: float, critical: float) -> float:
 
 
 def rare_difference_interval(
-    quantity: Quantity, differing: DifferingBlocks, critical: float
+    quantity: Quantity, differing: DifferingBlocks, critical: float, units: int | None = None
 ) -> tuple[float, float]:
-    """The interval of a mean that few blocks inform. Unseen blocks may lie at either limit."""
-    mean, units = quantity.value, quantity.tally.units
+    """The interval of a mean that few blocks inform. Unseen blocks may lie at either limit.
+
+    `units` is the number of blocks that it is a mean over, if that is not all of them.
+    """
+    mean, units = quantity.value, units or quantity.tally.units
 
     def margin(distance_to_limit: float) -> float:
         room = max(distance_to_limit, 0)

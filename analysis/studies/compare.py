@@ -1,6 +1,7 @@
 """The analysis of a strategy comparison."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.intervals import (
     DifferingBlocks,
 )
+from daifugo.analysis.render.names import place_label
 from daifugo.analysis.render.page import (
     Cell,
     HeatMap,
@@ -21,7 +23,9 @@ from daifugo.analysis.render.page import (
     table_cell,
 )
 from daifugo.analysis.render.tables import by_label, figure_table
-from daifugo.analysis.sets import Array, Blocks, per_set
+from daifugo.analysis.sets import Array, Blocks
+from daifugo.analysis.studies import records
+from daifugo.analysis.studies.leaderboard import Leaderboard
 from daifugo.analysis.studies.outcomes import points_range
 from daifugo.sim.language import tr
 
@@ -69,29 +73,37 @@ class Comparison(SetsAnalysis):
         """The points a game that equal players would each average."""
         return sum(self.rules.points) / self.rules.players
 
+    @cached_property
+    def _fields(self) -> dict[str, list[str]]:
+        """The fields that each strategy met."""
+        fields: dict[str, list[str]] = {}
+        for strategy, field in self._players:
+            if field is not None:
+                fields.setdefault(strategy, []).append(field)
+        return fields
+
+    @cached_property
+    def _leaderboard(self) -> Leaderboard:
+        return Leaderboard(self._fields, self.rules)
+
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
         groups: dict[Hashable, dict[Hashable, Array]] = {}
-        means = {}
+        sums, means = {}, {}
         for matchup, seats in self._players.items():
-            own = [(blocks[arm], players) for arm, players in seats.items()]
-            games = self.rules.games_per_set * sum(map(len, seats.values()))
+            own = records.sum_up([(blocks[arm], players) for arm, players in seats.items()])
+            sums[matchup], means[matchup] = own, own["points"] / own["games"]
+            groups["record", *matchup] = records.measure(own, self.rules)
             # Matchups with the same field share a tally, so that their differences are paired.
             field = groups.setdefault(("points", matchup.field), {})
-            field["points", matchup] = sum(per_set(sets.points[players]) for sets, players in own)
-            field["games", matchup] = games
-            means[matchup] = field["points", matchup] / games
+            field["points", matchup], field["games", matchup] = own["points"], own["games"]
             field["off par", matchup] = count_differing(means[matchup] - self._par)
-            wins: Array = sum(per_set(sets.place[players] == 1) for sets, players in own)
-            groups[matchup] = {
-                "games": games,
-                "wins": wins,
-                "off par": count_differing(wins / games - 1 / self.rules.players),
-                "reigning": sum(per_set(sets.previous[players] == 1) for sets, players in own),
-                "falls": sum(per_set(sets.finished("fell")[players]) for sets, players in own),
-            }
         for a, b in self._pairs:
             groups["points", a.field]["differ", a, b] = count_differing(means[a] - means[b])
-        return groups
+        overall = {
+            strategy: records.added([sums[Matchup(strategy, field)] for field in fields])
+            for strategy, fields in self._fields.items()
+        }
+        return groups | self._leaderboard.measure(overall)
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         def points(matchup: Matchup) -> Quantity:
@@ -101,23 +113,17 @@ class Comparison(SetsAnalysis):
         family = len(self._players) + len(self._pairs)
         scale = min(self.rules.points), max(self.rules.points)
         for matchup in self._players:
-            tally, by = tallies[matchup], matchup.by
-            games = tally["games"]
-            scores = wins = None  # Against itself, a strategy is exactly at par.
-            if matchup.strategy != matchup.field:
-                scores = DifferingBlocks(
-                    tallies["points", matchup.field].counts["off par", matchup], *scale
-                )
-                wins = DifferingBlocks(tally.counts["off par"], 0, 1)
-            figures.paired("points_per_game", points(matchup), games.value, scores, family, **by)
-            figures.paired_share("win_rate", tally["wins"] / games, games.value, wins, **by)
-            if self.rules.miyako_ochi:
-                figures.share("fall_rate", tally["falls"], tally["reigning"], **by)
-            else:
-                figures.missing("fall_rate", **by)
+            tally, by = tallies["record", *matchup], matchup.by
+            meets_itself = matchup.strategy == matchup.field
+            off_par = tallies["points", matchup.field].counts["off par", matchup]
+            # Against itself, a strategy is exactly at par.
+            scores = None if meets_itself else DifferingBlocks(off_par, *scale)
+            games = tally["games"].value
+            figures.paired("points_per_game", points(matchup), games, scores, family, **by)
+            records.add_figures(figures, tally, self.rules, "", meets_itself=meets_itself, **by)
         limit = points_range(self.rules)
         for a, b in self._pairs:
-            gap, denominator = points(a) - points(b), tallies[a]["games"].value
+            gap, denominator = points(a) - points(b), tallies["record", *a]["games"].value
             differing = DifferingBlocks(
                 tallies["points", a.field].counts["differ", a, b], -limit, limit
             )
@@ -126,6 +132,7 @@ class Comparison(SetsAnalysis):
             )
         for spec, seconds in self.manifest.cpu_per_decision.items():
             figures.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
+        self._leaderboard.add_figures(figures, tallies)
 
     def margin(self, figures: Figures) -> float:
         """Half the width of the widest of the simultaneous intervals."""
@@ -143,8 +150,6 @@ class Comparison(SetsAnalysis):
         sections = [self._field_section(figures, field) for field in fields]
         if len(fields) > 1:
             sections.insert(0, self._matrix_section(figures))
-        if self.stops_early and figures.units > 1:
-            sections.append(self._precision_section(figures))
         if times := figures.select("cpu_per_decision"):
             rows = [[f.by["strategy"], f"{(f.estimate or 0) * 1e6:,.3f}"] for f in times]
             about = tr(
@@ -153,7 +158,10 @@ class Comparison(SetsAnalysis):
             )
             header = [tr("Strategy"), tr("µs a decision")]
             sections.append(Section(tr("CPU time"), about, [TextTable(header, rows)]))
-        return sections
+        opening = [self._leaderboard.section(figures, lone_answer=sections[0].answer)]
+        if self.stops_early and figures.units > 1:
+            opening.append(self._precision_section(figures))
+        return opening + [replace(section, is_detail=True) for section in sections]
 
     def _headline(self, best: Figure, has_rivals: bool) -> str:
         """Say what the best strategy scored, and whether its interval excludes par."""
@@ -200,6 +208,11 @@ class Comparison(SetsAnalysis):
         if self.rules.miyako_ochi:
             columns = {tr("Falls as champion"): (in_field("fall_rate"), "percent")}
             tables.append(figure_table(tr("Strategy"), name, columns))
+        if self.rules._has_fouls:
+            columns = {tr("Fouls"): (in_field("foul_finish_rate"), "percent")}
+            tables.append(figure_table(tr("Strategy"), name, columns))
+        if self.rules.games_per_set > 1:
+            tables.append(self._by_previous_place(in_field("points_by_previous_place")))
         if differences := in_field("points_difference"):
             columns = {tr("Difference in points"): (differences, "change")}
             tables.append(figure_table(tr("Pair"), name, columns))
@@ -210,6 +223,15 @@ class Comparison(SetsAnalysis):
             tables,
             [IntervalChart(chart, axis, {"": by_label(points, name)}, "number", self._par)],
         )
+
+    def _by_previous_place(self, points: list[Figure]) -> TextTable:
+        rows: dict[str, list[str | Cell]] = {}
+        for figure in points:
+            strategy = figure.by["strategy"]
+            rows.setdefault(strategy, [strategy]).append(table_cell(figure, "number"))
+        players = self.rules.players
+        places = (place_label(place, players) for place in range(1, players + 1))
+        return TextTable([tr("Points by previous place"), *places], list(rows.values()))
 
     def _matrix_section(self, figures: Figures) -> Section:
         cells: dict[str, dict[str, Figure]] = {}
@@ -253,14 +275,14 @@ class Comparison(SetsAnalysis):
     def method(self, level: str) -> list[str]:
         if self.stops_early:
             intervals = tr(
-                "Brackets hold {level} confidence sequences. Those for points and their "
-                "differences all hold together (Bonferroni).",
+                "Brackets hold {level} confidence sequences. The leaderboard's points and ranks "
+                "hold together (Bonferroni), and so do the matchups' points and differences.",
                 level=level,
             )
         else:
             intervals = tr(
-                "Brackets hold {level} intervals. Those for points and their differences all "
-                "hold together (Bonferroni).",
+                "Brackets hold {level} intervals. The leaderboard's points and ranks hold "
+                "together (Bonferroni), and so do the matchups' points and differences.",
                 level=level,
             )
         return [

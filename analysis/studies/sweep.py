@@ -13,7 +13,7 @@ from daifugo.analysis.estimates import (
     Tally,
     count_differing,
 )
-from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.figures import Figure, Figures, clear_sign
 from daifugo.analysis.intervals import (
     DifferingBlocks,
 )
@@ -34,7 +34,7 @@ from daifugo.analysis.studies.contrasts import (
     one_at_a_time_contrasts_in_fields,
 )
 from daifugo.analysis.studies.outcomes import SetOutcome, points_range
-from daifugo.analysis.studies.sweep_fields import EffectsByField, clear_sign
+from daifugo.analysis.studies.sweep_fields import EffectsByField
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import option_name

@@ -2,19 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from daifugo.analysis.figures import Figure
+from daifugo.analysis.figures import Figure, clear_sign
 from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
 from daifugo.analysis.studies.contrasts import FIELD
 from daifugo.sim.language import tr, translatable
 
 FIELDS_IN_A_TABLE = 3  # More columns of intervals than this do not fit a terminal.
-
-
-def clear_sign(figure: Figure) -> int:
-    """1 if the whole interval is above zero, -1 if it is below, and otherwise 0."""
-    if figure.low is None or figure.high is None:
-        return 0
-    return (figure.low > 0) - (figure.high < 0)
 
 
 class EffectsByField:

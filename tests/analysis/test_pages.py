@@ -28,7 +28,7 @@ def run(tmp_path_factory):
 
 
 def test_users_text_stays_text(cli, run):
-    assert f"Against a field of {NASTY}.py:f" in cli("report", run.path).stdout
+    assert f"\n {NASTY}.py:f " in cli("report", run.path).stdout
     assert "<b>" not in run.html()
     assert "&lt;b&gt;&amp;amp;$x^$[red]_.py:f" in run.html()
     chart = run.plots()["points_per_game against greedy"]
@@ -90,7 +90,7 @@ def test_the_page_in_a_browser(run, tmp_path):
                 }))"""
             )
             assert seen["width"] <= width
-            assert seen["charts"] == [True] * 4 and not seen["broken"]
+            assert seen["charts"] == [True] * 5 and not seen["broken"]
             assert f"{NASTY}.py:f" in seen["text"] and "daifugo compare" in seen["text"]
 
 
