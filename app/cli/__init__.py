@@ -23,6 +23,7 @@ from daifugo.cli import (
     resuming,
     studying,
     terminal,
+    tuning,
 )
 from daifugo.cli.translation import click_in_language, lang_option, language_asked_for, translated
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
@@ -137,6 +138,7 @@ for _command in (
     studying.sweep,
     advising.advise,
     advising.review,
+    tuning.tune,
     reading.replay,
     reading.verify,
     reference.rules,
