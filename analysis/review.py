@@ -17,7 +17,7 @@ from daifugo.analysis.render.positions import Seen, describe
 from daifugo.sim.language import in_language, tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_language
-from daifugo.sim.runner.commands import command_line
+from daifugo.sim.runner.commands import how_to_repeat
 
 # Each decision is of one kind. Each but a gift is also in one stage of the game.
 KINDS = {
@@ -63,14 +63,7 @@ class Review:
 
     @property
     def command(self) -> str:
-        if self.arguments is not None:
-            return command_line(["daifugo", *self.arguments])
-        return tr(
-            "This run used a Python object as a strategy, so no command repeats it. Make the "
-            "same call in Python, with games={games}, seed={seed}.",
-            games=self.games,
-            seed=self.seed,
-        )
+        return how_to_repeat(self.arguments, self.games, self.seed)
 
     def figures(self, level: float) -> Figures:
         figures = Figures(len(self.regret), level)

@@ -16,7 +16,7 @@ from daifugo.analysis.render.page import IntervalChart, Page, Section, TextTable
 from daifugo.sim.language import in_language, tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_language
-from daifugo.sim.runner.commands import command_line
+from daifugo.sim.runner.commands import command_line, how_to_repeat
 from daifugo.strategies.api.parameters import text_of
 
 NEAR_AN_END = 0.05  # A best value within this fraction of its range from an end gets a note.
@@ -89,14 +89,7 @@ class Tuning:
 
     @property
     def command(self) -> str:
-        if self.arguments is not None:
-            return command_line(["daifugo", *self.arguments])
-        return tr(
-            "This run used a Python object as a strategy, so no command repeats it. Make the "
-            "same call in Python, with games={games}, seed={seed}.",
-            games=self.games_asked,
-            seed=self.seed,
-        )
+        return how_to_repeat(self.arguments, self.games_asked, self.seed)
 
     def figures(self, level: float) -> Figures:
         figures = Figures(self.scores.units, level)

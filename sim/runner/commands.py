@@ -5,6 +5,8 @@ import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
+from daifugo.sim.language import tr
+
 # Both Windows shells pass these characters on as they are. PowerShell splits a bare argument
 # at a comma, and splits one that starts with "-" at a dot or a colon.
 _BARE_ON_WINDOWS = re.compile(r"-[\w-]*|[\w./\\][\w./\\:=+-]*")
@@ -48,6 +50,18 @@ def command_line(arguments: Iterable[str]) -> str:
     if sys.platform == "win32":
         return " ".join(_quoted_for_windows(argument) for argument in arguments)
     return shlex.join(arguments)
+
+
+def how_to_repeat(arguments: Sequence[str] | None, games: int, seed: int) -> str:
+    """The command for games that are not stored. There are no `arguments` if it needs Python."""
+    if arguments is not None:
+        return command_line(["daifugo", *arguments])
+    return tr(
+        "This run used a Python object as a strategy, so no command repeats it. Make the "
+        "same call in Python, with games={games}, seed={seed}.",
+        games=games,
+        seed=seed,
+    )
 
 
 def _quoted_for_windows(argument: str) -> str:

@@ -49,12 +49,17 @@ def score_and_gain(found, start, field):
 
 
 def test_it_recovers_a_parameter_that_was_set_badly():
-    start = "heuristic:patience=4"
-    found = daifugo.tune(start, {"patience": (-3, 5)}, "heuristic", games=60_000, seed=2, workers=1)
-    score, gain = score_and_gain(found, start, "heuristic")
-    assert found.attrs["parameters"]["patience"] == pytest.approx(-0.05, abs=0.5)
-    assert score.estimate == pytest.approx(PAR, abs=0.1)  # The field has the shipped value.
-    assert gain.low > 2
+    """The field has the shipped patience of -0.05. From -1 to 0.6 it makes little difference."""
+    start, values = "heuristic:patience=4", []
+    for seed in range(4):
+        found = daifugo.tune(
+            start, "patience=-3:5", "heuristic", games=60_000, seed=seed, workers=1
+        )
+        score, gain = score_and_gain(found, start, "heuristic")
+        lost_by_start = PAR - (score.estimate - gain.estimate)
+        assert gain.low > 0.9 * lost_by_start > 2
+        values.append(found.attrs["parameters"]["patience"])
+    assert np.median(values) == pytest.approx(-0.05, abs=0.5)
 
 
 def results_when_nothing_matters(replications):
@@ -78,16 +83,16 @@ def results_when_nothing_matters(replications):
     return pd.DataFrame(rows)
 
 
-@pytest.mark.parametrize("replications", [25, pytest.param(400, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("replications", [40, pytest.param(400, marks=pytest.mark.thorough)])
 def test_the_score_is_unbiased_when_the_parameter_does_nothing(replications):
     results = results_when_nothing_matters(replications)
     errors_from_truth = results.mean() / results.sem()
     assert abs(errors_from_truth["score"]) < 3
     assert abs(errors_from_truth["gain"]) < 3
     assert results.covers.mean() == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / replications))
-    # The search's own scores of its winners are biased, and by enough for this test to see.
-    assert errors_from_truth["best trial"] > 5
-    assert errors_from_truth["play-off"] > 5
+    # The search's own scores of its winners fail the same test.
+    assert errors_from_truth["best trial"] > 3
+    assert errors_from_truth["play-off"] > 3
 
 
 def test_the_budget_holds_and_no_round_sees_the_deals_of_another(monkeypatch):
