@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from daifugo.analysis.sets import Array, Sets
 from daifugo.analysis.terms import Kind, Term, Values
-from daifugo.sim.compiler.jit import kernel
+from daifugo.sim.compiler.jit import jit, kernel
 from daifugo.sim.engine.cards import (
     ACE,
     EIGHT,
@@ -25,6 +25,7 @@ from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.strategies.api.hands import count_ranks, plays_needed
 
 _ALL_JOKERS = 2 * JOKER
+_hand = jit(hand_from_stored)
 
 
 class _SequenceRules(NamedTuple):
@@ -41,29 +42,29 @@ class _RulesView(NamedTuple):
 @kernel
 def _count_cards(hands: NDArray[np.int64], cards: Cards, counts: NDArray[np.int8]) -> None:
     for n in range(len(hands)):
-        counts[n] = count(common(hands[n], cards))
+        counts[n] = count(common(_hand(hands[n]), cards))
 
 
 @kernel
 def _check_held(hands: NDArray[np.int64], cards: Cards, answers: NDArray[np.int8]) -> None:
     for n in range(len(hands)):
-        answers[n] = holds(hands[n], cards)
+        answers[n] = holds(_hand(hands[n]), cards)
 
 
 @kernel
 def _count_groups(hands: NDArray[np.int64], size: int, counts: NDArray[np.int8]) -> None:
     for n in range(len(hands)):
-        counts[n] = count_ranks(hands[n], size) - count_ranks(hands[n], size + 1)
+        counts[n] = count_ranks(_hand(hands[n]), size) - count_ranks(_hand(hands[n]), size + 1)
 
 
 @kernel
 def _count_plays(hands: NDArray[np.int64], view: Any, counts: NDArray[np.int8]) -> None:
     for n in range(len(hands)):
-        counts[n] = plays_needed(view, hands[n])
+        counts[n] = plays_needed(view, _hand(hands[n]))
 
 
 def _counted(sets: Sets, counter: Callable[[Array, Any, Array], None], what: object) -> Values:
-    hands: Array = hand_from_stored(sets.by_player("dealt"))
+    hands = sets.by_player("dealt")
     counts = np.empty(hands.shape, np.int8)
     counter(hands.ravel(), what, counts.ravel())
     return Values(counts)

@@ -45,8 +45,9 @@ def sum_by_group(
     starts_group = reduce(np.logical_or, map(_changes, key_columns), np.zeros(len(rows), bool))
     starts_group[0] = True
     # A cell is the rows of one group in one set.
-    cell_starts = np.flatnonzero(starts_group | _changes(set_of_row))
-    totals = np.add.reduceat(by_set(value.data)[rows], cell_starts, dtype=np.float64)
+    starts_cell = starts_group | _changes(set_of_row)
+    cell_starts = np.flatnonzero(starts_cell)
+    totals = np.bincount(starts_cell.cumsum(), weights=by_set(value.data)[rows])[1:]
     sizes = np.diff(cell_starts, append=len(rows))
 
     first_cells = np.flatnonzero(starts_group[cell_starts])

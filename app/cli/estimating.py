@@ -29,13 +29,11 @@ from daifugo.cli.reading import Report
     help="Use only the rows for which this holds, such as 'previous_place == 1'.",
 )
 @report_options
-def estimate(
-    folder: str, value: str, by: tuple[str, ...], where: tuple[str, ...], **arguments: Any
-) -> None:
+def estimate(value: str, by: tuple[str, ...], where: tuple[str, ...], **arguments: Any) -> None:
     from daifugo.analysis.questions.answer import AnswerReader
     from daifugo.analysis.reader import RunReader
 
     request = Report.taken_from(arguments)
     conditions = [f"({each})" for each in where] if len(where) > 1 else where
     condition = " and ".join(conditions) if where else None
-    request.show(AnswerReader(RunReader.open(folder), value, by, condition))
+    request.show(AnswerReader(RunReader.open(arguments["folder"]), value, by, condition))
