@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from daifugo.analysis.render.latex_text import FOREIGN, latex_text, printed_width
+from daifugo.analysis.render.layout import split_columns, wrapped
 from daifugo.analysis.render.page import Cell, Page, Section, TextTable
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
 
 SIGNATURE = b"% Tables from daifugo."
 # These sizes are in characters and lines of \small type, and fit the article class's page.
-PAGE_WIDTH, PAGE_LINES = 74, 36
+PAGE_WIDTH, PAGE_LINES = 78, 40
 NAME_WIDTH, MIN_HEADING_WIDTH, COLUMN_GAP = 30, 10, 3
 FLOATS_AT_ONCE = 16  # LaTeX stops with an error if too many floats are waiting for a place.
 
@@ -76,26 +77,42 @@ def _floats(section: Section, page: Page) -> Iterator[str]:
 
 def _tabulars(table: TextTable) -> Iterator[_Tabular]:
     """The table in pieces that fit a page. Each piece repeats the headings and the rows' names."""
-    for columns in _column_groups(table):
-        header = [_wrapped(table.header[column], _width(table, column)) for column in columns]
+    for piece in _fitted_across(table):
+        header, *all_rows = _wrapped_rows(piece)
         rows: list[list[list[str]]] = []
-        for row in table.rows:
-            cells = [_wrapped(row[column], _width(table, column)) for column in columns]
-            if rows and _height([header, *rows, cells]) > PAGE_LINES:
+        for row in all_rows:
+            if rows and _height([header, *rows, row]) > PAGE_LINES:
                 yield _tabular(header, rows)
                 rows = []
-            rows.append(cells)
+            rows.append(row)
         yield _tabular(header, rows)
 
 
-def _column_groups(table: TextTable) -> list[list[int]]:
-    groups = [[0]]
-    for column in range(1, len(table.header)):
-        width = sum(_width(table, each) + COLUMN_GAP for each in [*groups[-1], column])
-        if len(groups[-1]) > 1 and width - COLUMN_GAP > PAGE_WIDTH:
-            groups.append([0])
-        groups[-1].append(column)
-    return groups
+def _fitted_across(table: TextTable) -> list[TextTable]:
+    """A table that is too wide puts intervals under their estimates, and then is split if need be."""
+
+    def split(whole: TextTable) -> list[TextTable]:
+        widths = [_width(whole, column) + COLUMN_GAP for column in range(len(whole.header))]
+        return split_columns(whole, widths, PAGE_WIDTH + COLUMN_GAP)
+
+    def stacked(cell: str | Cell) -> str:
+        return f"{cell.estimate}\n{cell.interval}".strip() if isinstance(cell, Cell) else cell
+
+    if len(split(table)) == 1:
+        return [table]
+    return split(TextTable(table.header, [list(map(stacked, row)) for row in table.rows]))
+
+
+def _wrapped_rows(table: TextTable) -> list[list[list[str]]]:
+    """The header and each row, with every cell as a list of lines."""
+    widths = [_width(table, column) for column in range(len(table.header))]
+    return [list(map(_lines, row, widths)) for row in [table.header, *table.rows]]
+
+
+def _lines(cell: str | Cell, width: int) -> list[str]:
+    first, *rest = wrapped(str(cell), width, printed_width)
+    is_indented = str(cell).startswith(" ")  # Such a row belongs under the one above it.
+    return [" " * is_indented + first, *rest]
 
 
 def _width(table: TextTable, column: int) -> int:
@@ -110,19 +127,6 @@ def _width(table: TextTable, column: int) -> int:
     return max(*widths, 1)
 
 
-def _wrapped(cell: str | Cell, width: int) -> list[str]:
-    """Lines that break at spaces, and within a word only if it is wider than the column."""
-    lines = []
-    for paragraph in str(cell).split("\n"):
-        lines.append("")
-        for word in paragraph.split():
-            for piece in [f" {word}"] if printed_width(word) <= width else f" {word}":
-                if printed_width((lines[-1] + piece).strip()) > width:
-                    lines.append("")
-                lines[-1] += piece
-    return lines
-
-
 def _height(rows: Sequence[Sequence[Sequence[str]]]) -> int:
     rules_and_gap = 2
     return rules_and_gap + sum(max(map(len, row)) for row in rows)
@@ -134,7 +138,9 @@ def _tabular(header: list[list[str]], rows: list[list[list[str]]]) -> _Tabular:
     def row_code(cells: list[list[str]], anchor: str) -> str:
         codes = []
         for lines, alignment in zip(cells, alignments, strict=True):
-            code = r" \\ ".join(latex_text(line) for line in lines)
+            code = r" \\ ".join(
+                r"\quad " * line.startswith(" ") + latex_text(line) for line in lines
+            )
             if len(lines) > 1:
                 code = rf"\begin{{tabular}}[{anchor}]{{@{{}}{alignment}@{{}}}}{code}\end{{tabular}}"
             codes.append(code)

@@ -1,7 +1,7 @@
 """A report's content as plain data, which the terminal, the HTML page and the charts all draw."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from daifugo.analysis.figures import Figure
@@ -17,6 +17,9 @@ class Cell:
 
     estimate: str
     interval: str = ""
+    # A table uses these to write the figure again, with as many decimals as its column has.
+    figure: Figure | None = field(default=None, compare=False)
+    style: Style = field(default="number", compare=False)
 
     def __str__(self) -> str:
         return f"{self.estimate} {self.interval}" if self.interval else self.estimate
@@ -26,6 +29,10 @@ class Cell:
 class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]  # The first item of a row is the row's name.
+
+    def __post_init__(self) -> None:
+        columns = [_at_one_precision(column) for column in zip(*self.rows, strict=True)]
+        object.__setattr__(self, "rows", [list(row) for row in zip(*columns, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -102,15 +109,30 @@ def number_text(value: float, style: Style, decimals: int) -> str:
     return _digits(value, style, decimals) + units.get(style, "")
 
 
-def table_cell(figure: Figure, style: Style) -> Cell:
+def table_cell(figure: Figure, style: Style, min_decimals: int = 0) -> Cell:
     if figure.estimate is None:
         return Cell("-")
-    decimals = _decimals(figure, style)
+    decimals = max(_decimals(figure, style), min_decimals)
     estimate = number_text(figure.estimate, style, decimals)
     if figure.low is None or figure.high is None:
-        return Cell(estimate)
+        return Cell(estimate, "", figure, style)
     low, high = _digits(figure.low, style, decimals), _digits(figure.high, style, decimals)
-    return Cell(estimate, f"[{low}, {high}]")
+    return Cell(estimate, f"[{low}, {high}]", figure, style)
+
+
+def _at_one_precision(column: Sequence[str | Cell]) -> list[str | Cell]:
+    """Give each figure the most decimals that any in the column needs. Percentages go apart."""
+    needed = {True: 0, False: 0}
+    for cell in column:
+        if isinstance(cell, Cell) and cell.figure:
+            is_percent = "percent" in cell.style
+            needed[is_percent] = max(needed[is_percent], _decimals(cell.figure, cell.style))
+    return [
+        table_cell(cell.figure, cell.style, needed["percent" in cell.style])
+        if isinstance(cell, Cell) and cell.figure
+        else cell
+        for cell in column
+    ]
 
 
 def shown(figure: Figure, style: Style) -> str:

@@ -1,9 +1,9 @@
 """Charts. They use a bundled Japanese font, and leave matplotlib's global settings alone."""
 
 import io
-import textwrap
+import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
@@ -17,18 +17,23 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure as Canvas
 from matplotlib.text import Text
+from rich.cells import cell_len
 
-from daifugo.analysis.render.page import HeatMap, IntervalChart, number_text
+from daifugo.analysis.render.layout import wrapped
+from daifugo.analysis.render.notebook import Chart, Charts
+from daifugo.analysis.render.page import HeatMap, IntervalChart, Page, number_text
 from daifugo.sim.errors import printable
 
-WIDTH = 5.4  # This is in inches, and narrow enough to stay legible on a phone.
+# Sizes are in inches. At this width, 10-point text is over 11 pixels high on a phone of 390.
+WIDTH = 4.4
+CHARACTER, LINE = 0.085, 0.17
+LINE_LENGTH = 48  # This many characters fit across a chart.
+MAX_WORD_LENGTH, MAX_LABEL_LINES = 28, 4
 # These colours are from the Okabe-Ito palette, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00")
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^v"
 CREATOR = "daifugo charts"  # This is in each file's metadata, and tells our files from others.
 _SAVING: Any = {
-    "pdf.fonttype": 42,  # This embeds TrueType fonts. Publishers refuse the default, Type 3.
-    "pdf.use14corefonts": False,
     "svg.fonttype": "path",  # Letters are drawn as outlines, so the file needs no font.
     "svg.hashsalt": "daifugo",
 }
@@ -55,11 +60,23 @@ def _canvas(height: float) -> Iterator[Axes]:
         "text.usetex": False,
     }
     with matplotlib.rc_context({**settings, "text.parse_math": False}):
-        yield Canvas(figsize=(WIDTH, height), layout="constrained").add_subplot()
+        yield Chart(figsize=(WIDTH, height), layout="constrained").add_subplot()
 
 
 def _label(text: str, width: int) -> str:
-    return "\n".join(textwrap.wrap(printable(text), width, max_lines=3, placeholder="…"))
+    """The text in lines of about this width. A name that is a little longer stays whole."""
+    longest_word = max(map(cell_len, text.split()), default=0)
+    lines = wrapped(printable(text), max(width, min(longest_word, MAX_WORD_LENGTH)))
+    return "\n".join(lines[:MAX_LABEL_LINES]) + "…" * (len(lines) > MAX_LABEL_LINES)
+
+
+def _length(labels: Iterable[str]) -> int:
+    """The length of the longest line in any of the labels."""
+    return max(cell_len(line) for label in labels for line in label.split("\n"))
+
+
+def draw_all(page: Page) -> Charts:
+    return Charts({chart.name: draw(chart) for chart in page.charts})
 
 
 def draw(chart: IntervalChart | HeatMap) -> Canvas:
@@ -89,11 +106,16 @@ def missing_characters(canvas: Canvas) -> str:
 
 def _interval_chart(chart: IntervalChart) -> Axes:
     rows = list(dict.fromkeys(label for figures in chart.series.values() for label in figures))
-    labels, series_count = [_label(row, 28) for row in rows], len(chart.series)
+    labels, series_count = [_label(row, 22) for row in rows], len(chart.series)
     lines = max(label.count("\n") + 1 for label in labels)
-    legend_height = 0.3 if series_count > 1 else 0
-    row_height = 0.14 + 0.17 * max(series_count, lines)
-    with _canvas(0.75 + legend_height + len(rows) * row_height) as axes:
+    names = [_label(name, LINE_LENGTH - 8) for name in chart.series]
+    legend_columns = max(LINE_LENGTH // (_length(names) + 4), 1)
+    legend_height = 0.1 + 0.22 * math.ceil(series_count / legend_columns) if series_count > 1 else 0
+    unit = " (pp)" if chart.style == "percent change" else ""
+    axis = _label(chart.axis + unit, LINE_LENGTH)
+    margin_height = 0.75 + LINE * axis.count("\n") + legend_height
+    row_height = 0.14 + LINE * max(series_count, lines)
+    with _canvas(margin_height + len(rows) * row_height) as axes:
         handles = []
         for n, figures in enumerate(chart.series.values()):
             # The series are spread evenly over the middle 70% of each row.
@@ -111,11 +133,12 @@ def _interval_chart(chart: IntervalChart) -> Axes:
             axes.xaxis.set_major_formatter(
                 ticker.PercentFormatter(1, symbol="%" if chart.style == "percent" else "")
             )
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
+        most_gaps = 5 if _length(labels) < 16 else 4
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(most_gaps, steps=[1, 2, 5, 10]))
         axes.set_yticks(range(len(rows)), labels)
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        unit = " (pp)" if chart.style == "percent change" else ""
-        axes.set_xlabel(_label(chart.axis + unit, 36))
+        fits_under_axes = _length([axis]) + _length(labels) < LINE_LENGTH
+        axes.set_xlabel(axis, loc="center" if fits_under_axes else "right")
         axes.grid(axis="x", color="0.9")
         axes.set_axisbelow(True)
         axes.tick_params(length=0)
@@ -123,9 +146,14 @@ def _interval_chart(chart: IntervalChart) -> Axes:
         if series_count > 1:
             for row in range(0, len(rows), 2):
                 axes.axhspan(row - 0.5, row + 0.5, color="0.96", zorder=0)
-            names = [_label(name, 24) for name in chart.series]
             axes.figure.legend(
-                handles, names, loc="outside upper right", ncols=series_count, frameon=False
+                handles,
+                names,
+                loc="outside upper right",
+                ncols=legend_columns,
+                frameon=False,
+                handlelength=0.8,
+                columnspacing=1.2,
             )
     return axes
 
@@ -140,21 +168,37 @@ def _heat_map(chart: HeatMap) -> Axes:
         float,
     )
     scale = Normalize(0, np.nanmax(values)) if chart.par is None else CenteredNorm(chart.par)
-    slanted = max(map(len, columns)) * len(columns) > 40
-    margin_height = 1.6 if slanted else 1.0
+    colours = matplotlib.colormaps["Blues" if chart.par is None else "RdBu"]
+    decimals = 1 if chart.style == "percent" else 2
+    texts = {
+        cell: number_text(value, chart.style, decimals)
+        for cell, value in np.ndenumerate(values)
+        if not np.isnan(value)
+    }
+    row_labels, column_labels = [_label(r, 20) for r in rows], [_label(c, 20) for c in columns]
+    # The text keeps its size. If the cells need the whole width, each row's name goes above it.
+    cells_length = len(columns) * (_length(["", *texts.values()]) + 0.5)
+    names_above = _length(row_labels) + cells_length > LINE_LENGTH - 3
+    room = LINE_LENGTH - 3 - (0 if names_above else _length(row_labels))
+    upright = (_length(column_labels) + 1) * len(columns) > room
+    margin_height = 0.8 + (CHARACTER * _length(column_labels) if upright else LINE)
+    top = 0.45 if names_above else 0  # This share of a row's height is kept for its name.
     with _canvas(margin_height + 0.5 * len(rows)) as axes:
-        mesh = axes.pcolormesh(values, norm=scale, cmap="Blues" if chart.par is None else "RdBu")
-        for (y, x), value in np.ndenumerate(values):
-            if not np.isnan(value):
-                dark = sum(mesh.cmap(scale(value))[:3]) < 1.5
-                text = number_text(value, chart.style, 1 if chart.style == "percent" else 2)
-                size, colour = min(10, 56 / len(columns)), "white" if dark else "black"
-                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=size)
-        slant: dict[str, Any] = (
-            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        )
-        axes.set_xticks(np.arange(len(columns)) + 0.5, [_label(c, 20) for c in columns], **slant)
-        axes.set_yticks(np.arange(len(rows)) + 0.5, [_label(row, 20) for row in rows])
+        scale.autoscale_None(np.ma.masked_invalid(values))
+        for y, row in enumerate(values):
+            edges = np.arange(len(columns) + 1), [y + top, y + 1]
+            axes.pcolormesh(*edges, [row], norm=scale, cmap=colours)
+            if names_above:
+                axes.text(0, y + top - 0.06, _label(rows[y], LINE_LENGTH).split("\n")[0])
+        if cells_length <= LINE_LENGTH:  # Otherwise only the table beside it has the numbers.
+            for (y, x), text in texts.items():
+                colour = "white" if sum(colours(scale(values[y, x]))[:3]) < 1.5 else "black"
+                axes.text(x + 0.5, y + (1 + top) / 2, text, ha="center", va="center", color=colour)
+        axes.set_xticks(np.arange(len(columns)) + 0.5, column_labels, rotation=90 * upright)
+        if names_above:
+            axes.set_yticks([])
+        else:
+            axes.set_yticks(np.arange(len(rows)) + 0.5, row_labels)
         axes.set(xlabel=chart.column_axis, ylabel=chart.row_axis, ylim=(len(rows), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)

@@ -13,6 +13,17 @@ from fontTools.ttLib import TTFont
 from matplotlib.text import Text
 
 import daifugo
+from daifugo.analysis.figures import Figure
+from daifugo.analysis.render import plots
+from daifugo.analysis.render.page import (
+    HeatMap,
+    IntervalChart,
+    Page,
+    Section,
+    TextTable,
+    table_cell,
+)
+from daifugo.analysis.render.webpage import page_html
 
 NASTY = "<b>&amp;$x^$[red]_"
 
@@ -61,7 +72,8 @@ def test_japanese_needs_no_system_font(cli, tmp_path, words):
     assert matplotlib.rcParams["font.family"] == font
 
 
-def test_the_page_in_a_browser(run, tmp_path):
+@pytest.fixture(scope="module")
+def chrome():
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     driver = shutil.which("chromedriver")
     if not (browser and driver):
@@ -74,24 +86,115 @@ def test_the_page_in_a_browser(run, tmp_path):
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
     for flag in flags.split() + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
         options.add_argument(f"--{flag}")
-    (page := tmp_path / "page.html").write_text(run.html(lang="ja"), encoding="utf-8")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened
 
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        for width in (1200, 360):
-            metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-            chrome.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-            chrome.get(page.as_uri())
-            seen = chrome.execute_script(
-                """return document.fonts.ready.then(fonts => ({
-                    width: document.documentElement.scrollWidth,
-                    charts: [...document.images].map(image => image.naturalWidth > 0),
-                    broken: [...fonts].some(font => font.status == "error"),
-                    text: document.body.innerText,
-                }))"""
-            )
-            assert seen["width"] <= width
-            assert seen["charts"] == [True] * 5 and not seen["broken"]
-            assert f"{NASTY}.py:f" in seen["text"] and "daifugo compare" in seen["text"]
+
+LOOK = r"""
+const broken = [];  // The words in tables that take more than one line.
+for (const cell of document.querySelectorAll("th, td")) {
+    const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+        for (const word of texts.currentNode.data.matchAll(/\S*[!-~]\S*/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, word.index);
+            range.setEnd(texts.currentNode, word.index + word[0].length);
+            const boxes = [...range.getClientRects()];
+            if (boxes.some(box => box.top > boxes[0].top + 8)) broken.push(word[0]);
+        }
+    }
+}
+const tables = [...document.querySelectorAll("table")];
+return {
+    width: document.documentElement.scrollWidth,
+    cut_off: tables.filter(table => table.parentNode.scrollWidth > table.parentNode.clientWidth).length,
+    as_lists: tables.filter(table => getComputedStyle(table).display != "table").length,
+    broken_words: broken,
+    charts: [...document.images].map(image => image.naturalWidth && image.width / image.naturalWidth),
+    broken_font: [...document.fonts].some(font => font.status == "error"),
+    text: document.body.innerText,
+};
+"""
+
+
+def look(chrome, file, width):
+    """Open a page in a window of this width, and check that all of it can be read."""
+    metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 500}
+    chrome.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    chrome.get(file.as_uri())
+    seen = chrome.execute_script(f"return document.fonts.ready.then(() => {{ {LOOK} }})")
+    assert seen["width"] <= width and not seen["cut_off"] and not seen["broken_font"]
+    assert [word for word in seen["broken_words"] if re.search("[A-Za-z]", word)] == []
+    return seen
+
+
+def test_the_page_in_a_browser(chrome, run, tmp_path):
+    (page,) = run.export(html=tmp_path / "page.html", lang="ja")
+    for width in (1200, 360):
+        seen = look(chrome, page, width)
+        assert len(seen["charts"]) == len(run.plots()) and all(seen["charts"])
+        assert f"{NASTY}.py:f" in seen["text"] and "daifugo compare" in seen["text"]
+
+
+def test_the_exchange_study_on_a_phone(chrome, tmp_path):
+    report = daifugo.report(daifugo.study("exchange", strategy="greedy", games=4000, seed=1))
+    (page,) = report.export(html=tmp_path / "page.html")
+    seen = look(chrome, page, 390)
+    assert seen["broken_words"] == []
+    points = min(t.get_size() for chart in report.plots().values() for t in chart.findobj(Text))
+    assert points * 96 / 72 * min(seen["charts"]) >= 11  # This is the text's size in pixels.
+
+
+def some_figure(estimate, margin=0.1):
+    return Figure("m", {}, estimate, estimate - margin, estimate + margin, 0.95, 8, 2)
+
+
+SEVEN = ["greedy", "my-players/careful.py:choose", "montecarlo:playouts=2000", "慎重な戦略.py:f"]
+SEVEN += ["heuristic", "counter", "spoiler"]
+MATRIX = {row: {column: some_figure(-1.25) for column in SEVEN} for row in SEVEN}
+
+
+def test_seven_strategies_fit_any_screen(chrome, tmp_path):
+    rows = [[name, *(table_cell(f, "number") for f in MATRIX[name].values())] for name in SEVEN]
+    section = Section("Matrix", "", [TextTable(["Strategy", *SEVEN], rows)])
+    page = tmp_path / "page.html"
+    page.write_text(page_html(Page("", [], [section], [], "", "en")), encoding="utf-8")
+    for width in (1200, 800, 390):
+        seen = look(chrome, page, width)
+        assert seen["text"].count("[-1.35, -1.15]") == 49
+        assert width < 1200 or not seen["as_lists"]
+
+
+@pytest.mark.parametrize(
+    "chart",
+    [
+        HeatMap("", "Strategy", "Field", MATRIX, "number", 0),
+        IntervalChart("", "Points a game, " * 4, MATRIX, "change", 0),
+    ],
+    ids=["heat map", "intervals"],
+)
+def test_a_crowded_chart_keeps_its_text_whole_and_large(chart):
+    canvas = plots.draw(chart)
+    canvas.draw_without_rendering()
+    drawn, whole = canvas.get_tightbbox(), canvas.bbox_inches.padded(0.01)
+    assert whole.contains(*drawn.min) and whole.contains(*drawn.max)
+    texts = [text for text in canvas.findobj(Text) if text.get_text()]
+    assert set(SEVEN) <= {text.get_text() for text in texts}
+    assert min(text.get_size() for text in texts) == 10
+    numbers = [text.get_window_extent() for text in texts if text.get_text() == "-1.25"]
+    assert all(box.count_overlaps(numbers) == 1 for box in numbers)
+
+
+def test_a_column_keeps_one_precision():
+    cells = [table_cell(some_figure(0.5, margin), "number") for margin in (0.1, 0.002)]
+    cells += [table_cell(some_figure(0.5, margin), "percent") for margin in (0.1, 0.0002)]
+    table = TextTable(["", ""], [["", cell] for cell in cells])
+    assert [str(cell) for _, cell in table.rows] == [
+        "0.500 [0.400, 0.600]",
+        "0.500 [0.498, 0.502]",
+        "50.00% [40.00, 60.00]",
+        "50.00% [49.98, 50.02]",
+    ]
 
 
 def test_a_wide_table_keeps_each_interval_on_one_line(tmp_path):
