@@ -50,6 +50,33 @@ def clear_sign(figure: Figure) -> int:
     return int(figure.low > 0) - int(figure.high < 0)
 
 
+class HashableList(list[Any]):
+    """A list-valued option in a DataFrame. pandas groups and pivots only on what it can hash.
+
+    It is still a list, and equal to one. It also equals a tuple, which can then select its column.
+    """
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self))
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == (list(other) if isinstance(other, list | tuple) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    # A sweep's `value` column may mix lists with words, and a pivot sorts it.
+    def __lt__(self, other: object) -> bool:
+        return isinstance(other, list) and list(self) < list(other)
+
+    def __gt__(self, other: object) -> bool:
+        return not isinstance(other, list) or list(self) > list(other)
+
+
+def _hashable(value: object) -> object:
+    return HashableList(map(_hashable, value)) if isinstance(value, list) else value
+
+
 def check_level(level: object) -> float:
     if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise InputError(
@@ -230,7 +257,7 @@ class Figures:
 
         columns: dict[str, Any] = {"metric": [figure.metric for figure in self]}
         for key in dict.fromkeys(key for figure in self for key in figure.by):
-            values = [figure.by.get(key) for figure in self]
+            values = [_hashable(figure.by.get(key)) for figure in self]
             kinds = {type(value) for value in values if value is not None}
             columns[key] = pd.Series(values, dtype="Int64" if kinds == {int} else "object")
         for name in ("estimate", "low", "high", "level"):

@@ -3,7 +3,8 @@
 import importlib
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Self
 
@@ -125,12 +126,16 @@ class RunReader:
 
     def page(self, level: float, lang: str) -> "Page":
         """The report, ready to be shown in a terminal or as HTML."""
+        language = find_language(lang)  # A wrong language is refused before the run is read.
+        return self.page_maker(self.figures(level))(language)
+
+    def page_maker(self, figures: "Figures") -> Callable[[str], "Page"]:
+        """A function from a language to the page. It still works once the folder is gone."""
         from daifugo.analysis.render.report import build_page
 
-        language, figures = find_language(lang), self.figures(level)
         finished_share = figures.units / self.folder.manifest.blocks
         command = self.folder.command("DIR")
-        return build_page(self.analysis(), figures, command, language, finished_share)
+        return partial(build_page, self.analysis(), figures, command, finished_share=finished_share)
 
     def _tallies(self, analysis: "Analysis") -> "Tallies":
         from daifugo.analysis.base import merge

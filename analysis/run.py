@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from daifugo.analysis.reader import RunReader
+from daifugo.analysis.report import with_report
 from daifugo.sim.errors import true_or_false
+from daifugo.sim.language import current_language
 
 if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow to import.
     import pandas as pd
@@ -28,6 +30,14 @@ class Run:
     def __repr__(self) -> str:
         manifest = self._folder.manifest
         return f"<Run {manifest.kind} of {manifest.games:,} games in {str(self.path)!r}>"
+
+    def _repr_html_(self) -> str | None:
+        """A notebook shows the report, or the plain `repr` if there are no games yet."""
+        from daifugo.analysis.render.webpage import notebook_html
+
+        if not self._folder.stored_parts():
+            return None
+        return notebook_html(self._reader.page(0.95, current_language()))
 
     @property
     def path(self) -> Path:
@@ -84,9 +94,10 @@ class Run:
         from daifugo.analysis.questions.answer import AnswerReader
 
         reader = AnswerReader(self._reader, value, () if by is None else by, where)
-        frame = reader.figures(level).frame().drop(columns=["metric", "by"]).infer_objects()
+        figures = reader.figures(level)
+        frame = figures.frame().drop(columns=["metric", "by"]).infer_objects()
         frame.attrs.update(seed=self._folder.manifest.seed, command=self._folder.command("DIR"))
-        return frame
+        return with_report(frame, figures, reader.page_maker(figures))
 
     def turns(self, sets: "SetsLike | None" = None, *, strategy: "Lineup" = ()) -> "pd.DataFrame":
         """A row for each turn of these sets, or of all. More than 10 million turns are refused.
@@ -110,9 +121,10 @@ class Run:
 
         The frame's `attrs` have the `seed`, and the `command` that repeats the run.
         """
-        frame = self._reader.figures(level).frame()
+        figures = self._reader.figures(level)
+        frame = figures.frame()
         frame.attrs.update(seed=self._folder.manifest.seed, command=self._folder.command("DIR"))
-        return frame
+        return with_report(frame, figures, self._reader.page_maker(figures))
 
     def text(self, level: float = 0.95, lang: str = "en") -> str:
         """The report as the command prints it."""
@@ -128,9 +140,9 @@ class Run:
 
     def plots(self, level: float = 0.95, lang: str = "en") -> dict[str, "Canvas"]:
         """The page's charts by name, as matplotlib figures."""
-        from daifugo.analysis.render.plots import draw
+        from daifugo.analysis.render.plots import draw_all
 
-        return {chart.name: draw(chart) for chart in self._reader.page(level, lang).charts}
+        return draw_all(self._reader.page(level, lang))
 
     def export(
         self,

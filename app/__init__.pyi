@@ -4,6 +4,8 @@
 from . import rl as rl
 from . import strategies as strategies
 from .analysis.render.transcript import transcript as transcript
+from .analysis.report import Report as Report
+from .analysis.report import report as report
 from .analysis.run import Run as Run
 from .analysis.run import load as load
 from .experiments.advise import advise as advise

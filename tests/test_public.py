@@ -30,6 +30,7 @@ def _names(module):
             yield from _callable(name, value)
         if value in (
             daifugo.Game,
+            daifugo.Report,
             daifugo.Run,
             daifugo.strategies.Strategy,
             daifugo.strategies.View,

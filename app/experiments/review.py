@@ -10,6 +10,7 @@ import numpy as np
 
 from daifugo.analysis.figures import check_level
 from daifugo.analysis.render.positions import Seen
+from daifugo.analysis.report import with_report
 from daifugo.analysis.review import SITUATIONS, Mistake, Review
 from daifugo.experiments.launch import require_one_strategy
 from daifugo.sim.engine.cards import count
@@ -60,12 +61,13 @@ def review(
     """
     level = check_level(level)
     result = play_review(strategy, field, rules, options, games, playouts, seed, workers, progress)
-    frame = result.figures(level).frame()
+    figures = result.figures(level)
+    frame = figures.frame()
     costliest = [each._asdict() for each in result.costliest]
     for each in costliest:
         each.update(each.pop("seen")._asdict())
     frame.attrs.update(seed=result.seed, command=result.command, costliest=costliest)
-    return frame
+    return with_report(frame, figures, lambda lang: result.page(level, lang))
 
 
 class _Finding(NamedTuple):

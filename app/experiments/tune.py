@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.analysis.figures import check_level
+from daifugo.analysis.report import with_report
 from daifugo.analysis.tuning import TunedParameter, Tuning, tally_scores
 from daifugo.experiments.launch import challenges, require_one_strategy
 from daifugo.experiments.parameter_search import Budget, Values, search
@@ -55,7 +56,8 @@ def tune(
     """
     level = check_level(level)
     result = play_tuning(strategy, ranges, field, games, rules, options, seed, workers, progress)
-    frame = result.figures(level).frame()
+    figures = result.figures(level)
+    frame = figures.frame()
     frame.attrs.update(
         best=result.best,
         parameters={each.name: each.best for each in result.parameters},
@@ -63,7 +65,7 @@ def tune(
         command=result.command,
         trials=result.trials,
     )
-    return frame
+    return with_report(frame, figures, lambda lang: result.page(level, lang))
 
 
 def play_tuning(
