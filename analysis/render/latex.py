@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from daifugo.analysis.render.latex_text import FOREIGN, latex_text, printed_width
-from daifugo.analysis.render.layout import split_columns, wrapped
+from daifugo.analysis.render.latex_text import FOREIGN, latex_text, printed_width, without_glosses
+from daifugo.analysis.render.layout import split_columns, stacked, wrapped
 from daifugo.analysis.render.page import Cell, Page, Section, TextTable
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
@@ -77,7 +77,8 @@ def _floats(section: Section, page: Page) -> Iterator[str]:
 
 def _tabulars(table: TextTable) -> Iterator[_Tabular]:
     """The table in pieces that fit a page. Each piece repeats the headings and the rows' names."""
-    for piece in _fitted_across(table):
+    plain_rows = [[without_glosses(str(name)), *cells] for name, *cells in table.rows]
+    for piece in _fitted_across(TextTable(table.header, plain_rows)):
         header, *all_rows = _wrapped_rows(piece)
         rows: list[list[list[str]]] = []
         for row in all_rows:
@@ -95,12 +96,7 @@ def _fitted_across(table: TextTable) -> list[TextTable]:
         widths = [_width(whole, column) + COLUMN_GAP for column in range(len(whole.header))]
         return split_columns(whole, widths, PAGE_WIDTH + COLUMN_GAP)
 
-    def stacked(cell: str | Cell) -> str:
-        return f"{cell.estimate}\n{cell.interval}".strip() if isinstance(cell, Cell) else cell
-
-    if len(split(table)) == 1:
-        return [table]
-    return split(TextTable(table.header, [list(map(stacked, row)) for row in table.rows]))
+    return [table] if len(split(table)) == 1 else split(stacked(table))
 
 
 def _wrapped_rows(table: TextTable) -> list[list[list[str]]]:

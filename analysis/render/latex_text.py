@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from daifugo.sim.errors import printable
 from daifugo.sim.language import current_language
+from daifugo.sim.rules.options import OPTIONS, about
 
 _COMMANDS = {
     **{special: "\\" + special for special in "&%#_{}"},
@@ -26,6 +27,7 @@ _COMMANDS = {
     "♣": r"\ensuremath{\clubsuit}",
     "×": r"\ensuremath{\times}",
     "±": r"\ensuremath{\pm}",
+    "µ": r"\ensuremath{\mu}",
     "→": r"\ensuremath{\rightarrow}",
     "≥": r"\ensuremath{\geq}",
     "≤": r"\ensuremath{\leq}",
@@ -52,6 +54,14 @@ def latex_text(text: str) -> str:
         escaped = "".join((_escaped if known else _foreign)("".join(run)) for known, run in runs)
     # TeX would join -- into a dash, and would take [ or * at a row's start as an argument of \\.
     return re.sub(r"^(?=[\[*])|(?<=-)(?=-)|(?<=')(?=')", "{}", escaped)
+
+
+def without_glosses(text: str) -> str:
+    """English gives a rule's Japanese name in brackets, as in `Lock (縛り)`. pdflatex cannot."""
+    if current_language() != "ja":
+        for option in OPTIONS:
+            text = text.replace(f" ({about(option).name})", "")
+    return text
 
 
 def printed_width(text: str) -> int:

@@ -100,7 +100,7 @@ def _decimals(figure: Figure, style: Style) -> int:
 def _digits(value: float, style: Style, decimals: int) -> str:
     sign = "+" if "change" in style else ""
     # The format's "z" writes a negative number that rounds to zero as 0.0, and not as -0.0.
-    return f"{round(_scaled(value, style), decimals):{sign}z,.{decimals}f}"
+    return f"{_scaled(value, style):{sign}z,.{decimals}f}"
 
 
 def number_text(value: float, style: Style, decimals: int) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Iterable
 
 from rich import box
 from rich.cells import cell_len
@@ -9,13 +10,14 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
+from daifugo.analysis.render.layout import split_columns, stacked
 from daifugo.analysis.render.page import Page, TextTable
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
 
 WIDTH = 100  # Output that goes to a file or a pipe is this many characters wide.
 MIN_NAME_WIDTH = 14
-COLUMN_GAP = 3
+COLUMN_GAP, TIGHT_GAP = 3, 2
 
 
 def literal(text: str, style: str = "") -> Text:
@@ -49,6 +51,49 @@ def grid(table: TextTable, numbers: bool = True, width: int = WIDTH) -> Grid:
     return drawn
 
 
+def _fitted_grids(table: TextTable, width: int) -> list[Grid]:
+    """Rather than break a row's name, narrow the table, then stack its intervals, then split it."""
+    name_width, *_ = _min_widths(table)
+    if name_width + sum(_widest(each) + COLUMN_GAP for each in _columns(table)[1:]) + 2 <= width:
+        return [grid(table, width=width)]
+    for narrowed in (table, stacked(table)):
+        widths = [each + TIGHT_GAP for each in _min_widths(narrowed)]
+        pieces = split_columns(narrowed, widths, width + 1)  # The names have only half a gap.
+        if len(pieces) == 1:
+            break
+    if max(widths) > width / 2:  # Text this long has to wrap in any case.
+        return [grid(table, width=width)]
+    return [_tight_grid(piece) for piece in pieces]
+
+
+def _tight_grid(table: TextTable) -> Grid:
+    drawn = grid(table)
+    drawn.padding = (0, 0, 0, 1)
+    for column, width in zip(drawn.columns[1:], _min_widths(table)[1:], strict=True):
+        column.width, column.no_wrap = width, False
+    return drawn
+
+
+def _min_widths(table: TextTable) -> list[int]:
+    """Each column's width, if headings and the rows' names wrap at their spaces."""
+    names, *columns = _columns(table)
+    name_width = max(_widest(" ".join(names).split()), min(_widest(names), MIN_NAME_WIDTH))
+    return [
+        name_width,
+        *(_widest(heading.split() + "\n".join(cells).split("\n")) for heading, *cells in columns),
+    ]
+
+
+def _columns(table: TextTable) -> list[list[str]]:
+    """Each column's heading and cells, as they will be printed."""
+    columns = zip(table.header, *table.rows, strict=True)
+    return [[printable(str(cell)) for cell in column] for column in columns]
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max(map(cell_len, texts), default=0)
+
+
 def print_page(page: Page, out: Console) -> None:
     out.print(literal(page.title, "bold"))
     for name, value in page.setting:
@@ -62,8 +107,9 @@ def print_page(page: Page, out: Console) -> None:
         out.print(literal(section.title, "bold underline"))
         out.print(literal(section.answer, "bold"))
         for table in section.tables:
-            out.print()
-            out.print(grid(table, width=out.width))
+            for drawn in _fitted_grids(table, out.width):
+                out.print()
+                out.print(drawn)
         if section.notes:
             out.print()
         for note in section.notes:

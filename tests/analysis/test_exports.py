@@ -78,20 +78,29 @@ def test_the_latex_compiles_in_a_paper_and_by_itself(cli, run):
     cli("report", run.path, "--latex", "tables.tex")
     Path("paper.tex").write_text(PAPER % "{article}")
     assert "The end." in typeset("paper")
-    assert "b&c%d$e#" in typeset("tables")
+    text = typeset("tables")
+    assert "b&c%d$e#" in text
+    assert set(re.findall(r"U\+(\w{4})", text)) == {"6226", "7565"}  # Only the name needs these.
 
 
 def test_game_terms_need_only_pdflatex(cli):
-    cli("study", "miyako-ochi", "--strategy", "greedy", "--games", 400, "--latex", "tables.tex")
-    assert "miyako-ochi" in typeset("tables")
+    cli("simulate", "--strategy", "greedy", "--games", 400, "--out", "run")
+    cli("report", "run", "--latex", "tables.tex")
+    text = typeset("tables")
+    assert "miyako-ochi" in text and "Eight cut, a game" in text and "U+" not in text
 
 
+def test_japanese_latex_keeps_its_text(cli, run):
+    cli("report", run.path, "--lang", "ja", "--latex", "tables.tex")
+    code = Path("tables.tex").read_text(encoding="utf-8")
+    assert r"=a\_b\&c\%d\ensuremath{\$}e\#戦略.py:f" in code and "U+" not in code
+
+
+@pytest.mark.thorough  # Japanese TeX takes over 300 MB to install.
 def test_japanese_latex_compiles(cli, run):
     cli("report", run.path, "--lang", "ja", "--latex", "tables.tex")
     Path("paper.tex").write_text(PAPER % "[uplatex]{jsarticle}")
     assert "paper.dvi" in output_of("uplatex", "-halt-on-error", "paper.tex")
-    assert "戦略" in Path("tables.tex").read_text(encoding="utf-8")
-    assert "U+" not in Path("tables.tex").read_text(encoding="utf-8")
 
 
 def test_every_special_character_is_printed(cli):

@@ -62,6 +62,11 @@ def test_an_estimate_has_a_report_too():
     assert "dealt_jokers" in daifugo.report(run.estimate("points", by="dealt_jokers")).text()
 
 
+def test_a_tuning_has_a_report_too():
+    found = daifugo.tune("heuristic", {"lead": (0, 3)}, "greedy", games=8000, seed=1, workers=1)
+    assert daifugo.report(found).html().count(f"<pre>{found.attrs['command']}</pre>") == 1
+
+
 def test_the_frame_is_still_a_plain_one(sweep):
     assert type(sweep) is pd.DataFrame and list(sweep.attrs) == ["seed", "command"]
     stored = pd.read_parquet(io.BytesIO(sweep[["exchange", "estimate"]].to_parquet()))

@@ -11,10 +11,12 @@ import matplotlib
 import pytest
 from fontTools.ttLib import TTFont
 from matplotlib.text import Text
+from rich.console import Console
 
 import daifugo
 from daifugo.analysis.figures import Figure
 from daifugo.analysis.render import plots
+from daifugo.analysis.render.layout import split_columns
 from daifugo.analysis.render.page import (
     HeatMap,
     IntervalChart,
@@ -23,6 +25,7 @@ from daifugo.analysis.render.page import (
     TextTable,
     table_cell,
 )
+from daifugo.analysis.render.terminal import print_page
 from daifugo.analysis.render.webpage import page_html
 
 NASTY = "<b>&amp;$x^$[red]_"
@@ -183,6 +186,30 @@ def test_a_crowded_chart_keeps_its_text_whole_and_large(chart):
     assert min(text.get_size() for text in texts) == 10
     numbers = [text.get_window_extent() for text in texts if text.get_text() == "-1.25"]
     assert all(box.count_overlaps(numbers) == 1 for box in numbers)
+
+
+def test_a_heat_map_rounds_as_its_table_does():
+    figure = some_figure(5.715)  # NumPy rounds this up, and Python down.
+    canvas = plots.draw(HeatMap("", "", "", {"a": {"b": figure}}, "number", 0))
+    assert [text.get_text() for text in canvas.axes[0].texts] == ["5.71"]
+    assert table_cell(figure, "number").estimate == "5.71"
+
+
+def test_a_split_table_leaves_no_column_by_itself():
+    pieces = split_columns(TextTable(["", *"abcdefg"], []), [10] * 8, 70)
+    assert ["".join(piece.header) for piece in pieces] == ["abcd", "efg"]
+
+
+@pytest.mark.parametrize(("width", "lines_a_row"), [(100, 1), (99, 2), (85, 2), (60, 4)])
+def test_a_terminal_keeps_names_and_intervals_whole(width, lines_a_row):
+    rows = [[name, *[table_cell(some_figure(1.25), "number")] * 3, "0.25"] for name in SEVEN]
+    header = ["Strategy", "Points a game", "Wins", "Fouls", "Microseconds a decision"]
+    page = Page("", [], [Section("", "", [TextTable(header, rows)])], [], "", "en")
+    print_page(page, Console(file=(out := io.StringIO()), width=width))
+    text = out.getvalue()
+    assert {*SEVEN, *" ".join(header).split()} <= set(text.split())
+    assert text.count("[1.15, 1.35]") == 21
+    assert sum("1." in line for line in text.splitlines()) == 7 * lines_a_row
 
 
 def test_a_column_keeps_one_precision():
