@@ -4,11 +4,12 @@ Sums go in a fixed order and nothing is fused, so every processor gives the same
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 Vector: TypeAlias = Any
@@ -120,6 +121,15 @@ def _pair_products(builder: Any, a: Any, b: Any) -> Any:
     return builder.add(even, odd)
 
 
+def _fence(builder: Any, integers: Any) -> Any:
+    """The same lanes, from behind a fence that the optimiser does not look through."""
+    floats = builder.bitcast(integers, ir.VectorType(ir.FloatType(), integers.type.count))
+    name = f"llvm.arithmetic.fence.v{integers.type.count}f32"
+    kind = ir.FunctionType(floats.type, [floats.type])
+    fence = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.bitcast(builder.call(fence, [floats]), integers.type)
+
+
 def _whole_dot(builder: Any, a: Any, b: Any) -> Any:
     total = builder.extract_element(
         _add_halves(builder, _pair_products(builder, a, b), 1), _INDEX(0)
@@ -156,9 +166,9 @@ def layer_product(inputs: int, outputs: int) -> Callable[[int, int], Vector]:
             at = builder.add(matrix, matrix.type(4 * outputs * pair))
             weights = builder.load(_pointer(builder, at, row), align=2)
             terms.append(_pair_products(builder, weights, repeated))
-        while len(terms) > 1:
-            terms = [builder.add(a, b) for a, b in zip(terms[::2], terms[1::2], strict=True)]
-        return _floats(builder, terms[0])
+        # Four sums run side by side. LLVM would join them into one slow chain, but for the fence.
+        sums = [_fence(builder, reduce(builder.add, terms[first::4])) for first in range(4)]
+        return _floats(builder, reduce(builder.add, sums))
 
     return _operation(lambda matrix, vector: kind(types.int64, types.int64), multiply)
 
