@@ -63,6 +63,18 @@ def triggers_of(view: "View") -> Triggers:
 
 
 @jit
+def events_set_off(view: "View", play: Play) -> int:
+    """All the events of a legal play at once, which is quicker than asking several `would_`s."""
+    return 0 if play == PASS else effects.events_of(_table(view), play)
+
+
+@jit
+def reversed_after_events(view: "View", set_off: int) -> bool:
+    """`view.reversed_after`, for a play whose events are already known."""
+    return effects.reversed_after(_table(view), set_off)
+
+
+@jit
 def _events(view: "View", play: Play) -> int:
     return effects.events_but_locks(_table(view), play)
 
@@ -311,7 +323,7 @@ class View(Handle):
 
     def would_lock(self, play: Play) -> bool:
         """Whether a legal play would start a lock."""
-        return play != PASS and (effects.events_of(_table(self), play) & events.LOCK) != 0
+        return (events_set_off(self, play) & events.LOCK) != 0
 
     def would_revolt(self, play: Play) -> bool:
         """Whether a legal play would make a revolution, or undo one."""

@@ -6,6 +6,7 @@ from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.engine.bits import EVERY_RANK, count_by_rank, highest, lowest, ranks_with_at_least
 from daifugo.sim.engine.cards import THREE
+from daifugo.sim.engine.events import CLEAR, LOCK, REVOLUTION
 from daifugo.sim.engine.state import NAME_RANK
 from daifugo.strategies import (
     NO_RANK,
@@ -27,6 +28,7 @@ from daifugo.strategies import (
     rank_of,
     without,
 )
+from daifugo.strategies.api.view import reversed_after_events
 from daifugo.strategies.learning import layout
 from daifugo.strategies.learning.actions import EQUALS_TOP, RuleSummary, action_of_group
 from daifugo.strategies.learning.layout import Features, add_feature
@@ -40,29 +42,41 @@ _THREAT_LEVEL = np.searchsorted([0, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120], np.ar
 )
 
 
-@subroutine
+@jit
 def describe_play(
-    view: View, summary: RuleSummary, position: Position, play: Play, features: Features
+    view: View,
+    summary: RuleSummary,
+    position: Position,
+    play: Play,
+    events: int,
+    features: Features,
 ) -> None:
-    left, reverse = position.hand - cards_of(play), position.revolution
+    """`events` is what the play would set off."""
+    left = position.hand - cards_of(play)
+    reverse = position.revolution ^ ((events & REVOLUTION) != 0)
     if play == PASS:
         for slot in range(_PLAY_FEATURES):
             features.added[slot] = layout.NOTHING
         features.added[0] = layout.KIND
     else:
-        reverse ^= view.would_revolt(play)
-        _describe_cards_played(view, summary, position, play, features)
+        _describe_cards_played(view, summary, position, play, events, features)
     features.added_count = _PLAY_FEATURES
     _describe_change(view, summary, position, left, reverse, features)
 
 
 @jit
 def _describe_cards_played(
-    view: View, summary: RuleSummary, position: Position, play: Play, features: Features
+    view: View,
+    summary: RuleSummary,
+    position: Position,
+    play: Play,
+    events: int,
+    features: Features,
 ) -> None:
     rank, size, leads = rank_of(play), count(play), int(view.leading)
     left, against = position.hand - cards_of(play), position.against
-    locks, clears, order = view.would_lock(play), view.would_clear(play), view.reversed_after(play)
+    locks, clears, revolts = (events & LOCK) != 0, events & CLEAR, (events & REVOLUTION) != 0
+    order = reversed_after_events(view, events)
 
     # 1. Count the ways in which the unseen cards could answer, and see if the hand could.
     can_top, suit_row, action = 0, layout.NOTHING, 0
@@ -97,7 +111,7 @@ def _describe_cards_played(
     action = either(
         (action == 0) & (rank == rank_of(view.top)) & (rank != NO_RANK), EQUALS_TOP, action
     )
-    effect = 6 * either(clears, 1, 2 * locks) + 2 * can_top + view.would_revolt(play)
+    effect = 6 * either(clears, 1, 2 * locks) + 2 * can_top + revolts
     rows = features.added
     rows[0] = layout.KIND + 8 * leads + kind
     rows[1] = layout.STRENGTH + 32 * leads + 16 * (size > 1) + strength
@@ -178,7 +192,7 @@ def _describe_change(
     hand = naturals(position.hand)
     differences = (hand ^ naturals(left)) | (in_runs ^ position.in_runs)
     changed = ranks_with_at_least(either(reverse != position.revolution, hand, differences), 1)
-    removed = 0
+    added, removed = features.added_count, 0
     while changed:
         rank = lowest_rank(changed)
         changed &= changed - 1
@@ -186,9 +200,9 @@ def _describe_change(
         features.removed[unsigned(removed + 1)] = position.rank_rows[unsigned(2 * rank + 1)]
         removed += 2
         held_row, group_row = rows_of_rank(summary, position, left, in_runs, rank, reverse)
-        add_feature(features, held_row)
-        add_feature(features, group_row)
-    features.removed_count = removed
+        features.added[unsigned(added)], features.added[unsigned(added + 1)] = held_row, group_row
+        added += 2
+    features.added_count, features.removed_count = added, removed
 
 
 @jit

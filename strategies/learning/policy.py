@@ -5,7 +5,8 @@ from typing import Annotated
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.compiler.records import Array, layout, pointer_to
-from daifugo.sim.engine.plays import run_from, shown
+from daifugo.sim.engine.events import LOCK
+from daifugo.sim.engine.plays import as_plain, run_from, shown
 from daifugo.sim.engine.state import NAME_RANK, PLAY
 from daifugo.strategies import (
     NO_RANK,
@@ -24,11 +25,17 @@ from daifugo.strategies import (
     rank_of,
     without,
 )
-from daifugo.strategies.api.view import player_of
+from daifugo.strategies.api.view import events_set_off, player_of
 from daifugo.strategies.learning.actions import RuleSummary, summarise_rules
 from daifugo.strategies.learning.layout import CHOOSE_CARD, QUESTION, Features, add_feature
 from daifugo.strategies.learning.moves import describe_choice, describe_play
-from daifugo.strategies.learning.network import Activations, Network, position_sum, score
+from daifugo.strategies.learning.network import (
+    Activations,
+    Network,
+    first_layer,
+    later_layers,
+    position_sum,
+)
 from daifugo.strategies.learning.position import Notes, Position, describe_position, stronger
 
 MAX_MOVES = 64  # A decision with more worth scoring, which is very rare, drops the last ones.
@@ -95,26 +102,39 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
     for play in plays:
         # Plays of one rank are listed together, and of those that are alike only the first is kept.
         types_seen = either(rank_of(play) == rank, types_seen, 0)
-        rank, its_type = rank_of(play), _type_of(view, position, play)
-        has_room = decision.move_count < MAX_MOVES - (play != PASS)
-        if not (types_seen & its_type or _wastes_jokers(view, position, play)) and has_room:
-            types_seen |= its_type
-            move = decision.moves[unsigned(decision.move_count)]
-            decision.move_count += 1
-            move.answer = play
-            describe_play(view, mind.summary, position, play, move.features)
+        rank = rank_of(play)
+        # Most plays are one natural card. `_list_move` is inlined here, and trimmed to suit that.
+        if play == as_plain(play) and count(as_plain(play)) == 1:
+            types_seen |= _list_move(view, mind, decision, as_plain(play), types_seen)
+        else:
+            types_seen |= _list_move(view, mind, decision, play, types_seen)
     _score_moves(mind.network, decision)
 
 
 @jit
-def _type_of(view: View, position: Position, play: Play) -> int:
+def _list_move(view: View, mind: Mind, decision: Decision, play: Play, types_seen: int) -> int:
+    """Add a play to the decision if it is worth scoring. Gives its type if so, and otherwise 0."""
+    position, events = mind.position, events_set_off(view, play)
+    its_type = _type_of(view, position, play, (events & LOCK) != 0)
+    has_room = decision.move_count < MAX_MOVES - (play != PASS)
+    if types_seen & its_type or _wastes_jokers(view, position, play) or not has_room:
+        return 0
+    move = decision.moves[unsigned(decision.move_count)]
+    decision.move_count += 1
+    move.answer = play
+    describe_play(view, mind.summary, position, play, events, move.features)
+    return its_type
+
+
+@jit
+def _type_of(view: View, position: Position, play: Play, locks: bool) -> int:
     """One bit, which two groups of a rank share if they differ only in suits that hardly matter."""
     cards, size = naturals(play), count(play)
     uses_special_card = (cards & (position.in_runs | view.counter_card)) != 0
     # For a single, it matters whether the hand has a stronger card of its suit, to win a lock with.
     has_backing = in_suits_of(stronger(position.hand, rank_of(play), view.reversed), play) != 0
     shape = either(size == 1, has_backing, 1 + 3 * (popcount(cards) - 1) + count_jokers(play))
-    its_type = 1 << ((4 * shape + 2 * uses_special_card + view.would_lock(play)) & 63)
+    its_type = 1 << ((4 * shape + 2 * uses_special_card + locks) & 63)
     return either(is_sequence(play) | (cards == 0), 0, its_type)
 
 
@@ -167,7 +187,11 @@ def _score_moves(network: Network, decision: Decision) -> None:
     shared = position_sum(network, decision.features)
     for n in range(decision.move_count):
         move = decision.moves[unsigned(n)]
-        move.score = score(network, shared, move.features, decision.head, move.activations)
+        first_layer(network, shared, move.features, move.activations)
+    # This loop has no jump inside it, so the processor works on several moves at once.
+    for n in range(decision.move_count):
+        move = decision.moves[unsigned(n)]
+        move.score = later_layers(network, decision.head, move.activations)
 
 
 @jit
