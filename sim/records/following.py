@@ -15,7 +15,7 @@ from daifugo.sim.engine.state import DISCARD, NAME_RANK, PASS_ON, is_over, playe
 from daifugo.sim.engine.stepping import legal_plays, must_pass, try_turn
 from daifugo.sim.game import Game, packed_ranks
 from daifugo.sim.records.notation import parse_cards, parse_play, parse_ranks
-from daifugo.sim.records.reading import Record
+from daifugo.sim.records.reading import Record, RecordedTurn
 
 _NOT_GIVEN = -(1 << 62)
 
@@ -35,24 +35,28 @@ def follow_all(game: Game, record: Record) -> bool:
     """Play the record's turns, and say whether each held. If not, the game is of no more use."""
     if not {turn.seat for turn in record.turns} <= {None, *game._seats}:
         return False
-    rows = [
-        (
-            _NOT_GIVEN if turn.seat is None else turn.seat,
-            parse_play(turn.play),
-            _NOT_GIVEN if turn.legal is None else len(turn.legal),
-            parse_cards(turn.passed_on) if turn.passed_on else 0,
-            parse_cards(turn.discarded) if turn.discarded else 0,
-            packed_ranks(parse_ranks(turn.named)) if turn.named else 0,
-        )
-        for turn in record.turns
-    ]
+    turns = _as_numbers(record.turns)
     texts = chain.from_iterable([turn.legal for turn in record.turns if turn.legal])
-    turns: Any = np.array(rows, layout(_Turn))
     listed: Any = np.fromiter(map(parse_play, texts), np.int64)
     try:
         return _follow(game._sessions, turns, listed, game._plays, record.forced_passes is False)
     except IllegalAnswerError:
         return False
+
+
+def _as_numbers(recorded: list[RecordedTurn]) -> Any:
+    turns = np.zeros(len(recorded), layout(_Turn))
+    turns["seat"] = [_NOT_GIVEN if turn.seat is None else turn.seat for turn in recorded]
+    turns["play"] = [parse_play(turn.play) for turn in recorded]
+    turns["listed"] = [_NOT_GIVEN if turn.legal is None else len(turn.legal) for turn in recorded]
+    for row, turn in enumerate(recorded):
+        if turn.passed_on:
+            turns["passed_on"][row] = parse_cards(turn.passed_on)
+        if turn.discarded:
+            turns["discarded"][row] = parse_cards(turn.discarded)
+        if turn.named:
+            turns["named"][row] = packed_ranks(parse_ranks(turn.named))
+    return turns
 
 
 @subroutine

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from daifugo.sim.textfile import read_lines
 MAX_LINE_LENGTH = 4_000_000
 
 
-class RecordedTurn(BaseModel):
-    """One turn of a record, with its cards as text."""
+@dataclass(slots=True, kw_only=True)
+class RecordedTurn:
+    """One turn of a record, with its cards as text. A dataclass is quicker to make than a model."""
 
     seat: int | None = None
     play: str
