@@ -61,11 +61,16 @@ class Advice:
                 "{level} intervals over independent deals of the cards that you have not seen.",
                 level=f"{self.choices[0].points.level * 100:g}%",
             )
+            deals = [each.points.denominator for each in self.choices if each.points.denominator]
+            pilot = tr(
+                "The {number} choices that did best in a pilot got the most deals, and come first.",
+                number=deals.count(max(deals, default=0)),
+            )
             return Page(
                 title=tr("Advice"),
                 setting=[(tr("Rules"), rules_text(self.rules)), *describe(self.seen)],
                 sections=[Section(tr("Best first"), self._answer(), [TextTable(header, rows)])],
-                method=[method],
+                method=[method, pilot] if len(set(deals)) > 1 else [method],
                 command=tr("add --seed {seed}", seed=self.seed),
                 language=language,
             )

@@ -107,8 +107,13 @@ def make_advice(
             figure = Figure("points", {}, exact, exact, exact, level, 0, 0)
         text = cards_text(position.owed + choice) if described.exchange else play_text(choice)
         choices.append(Choice(text, figure, verdict == WINS, verdict == FOULS))
-    choices.sort(key=lambda each: (-(each.points.estimate or 0), not each.forced_win, each.foul))
+    choices.sort(key=_rank, reverse=True)
     return Advice(rules, Seen.of(snapshot), certain_place[WINS], choices, seed)
+
+
+def _rank(choice: Choice) -> tuple[bool, float, float]:
+    """Contenders go before the rest, of whose many rough estimates some are high by luck."""
+    return choice.forced_win, choice.points.denominator, choice.points.estimate or 0
 
 
 def _sample(

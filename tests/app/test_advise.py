@@ -98,6 +98,15 @@ def test_the_gift_keeps_the_strong_cards():
     assert frame.estimate.iloc[0] > frame.high["H2 JK"]
 
 
+def test_a_choice_that_was_lucky_on_few_deals_is_not_advised():
+    hand = "S3 H4 D6 C7 S9 H9 DT CQ SK HA S2 H2 JK"
+    frame = rows(hand=hand, left="13 13 13", previous=[1, 2, 3, 4], exchange=True, playouts=1600)
+    contenders, others = frame[:8], frame[8:]
+    assert others.estimate.max() > contenders.estimate.max()
+    assert contenders.playouts.min() > others.playouts.max()
+    assert contenders.estimate.is_monotonic_decreasing and others.estimate.is_monotonic_decreasing
+
+
 def test_the_intervals_cover_the_long_run_value():
     position = {"hand": HAND, "left": [5, 7, 3], "top": "D6"}
     truth = rows(**position, playouts=40_000, seed=0).estimate
