@@ -32,7 +32,9 @@ def test_a_run_shows_its_report_and_leaves_the_notebooks_style_alone(monkeypatch
     assert (
         "<table>" in page and "<img" in page and "再現するコマンド" in page and "<body" not in page
     )
-    selectors = re.findall(r"([^{}]+)\{", re.search("<style>(.*)</style>", page, re.DOTALL)[1])
+    style = page.partition("<style>")[2].partition("</style>")[0]
+    selectors = [before.rpartition("}")[2] for before in style.split("{")[:-1]]
+    assert len(selectors) > 20
     assert all(each.strip().startswith((".daifugo", "@")) for each in selectors)
 
     for part in (run.path / "games").glob("*.parquet"):
