@@ -23,7 +23,7 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import Lineup, StrategyLike, find_all, listed
+from daifugo.strategies.api.finding import Lineup, StrategyLike, find_all, listed, refuse_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,6 +82,8 @@ def play_comparison(
 ) -> RunResult:
     level, record = check_level(level), true_or_false("record", record)
     require_one_strategy("field", field)
+    for spec in strategies if isinstance(strategies, list | tuple) else [strategies]:
+        refuse_count(spec)  # A comparison chooses the seats itself.
     chosen, given = DAIFUGO.load(rules, options), listed(strategies)
     everyone = find_all(given if field is None else [*given, field])
     entrants = everyone[: len(given)]

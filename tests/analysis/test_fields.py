@@ -126,6 +126,7 @@ def test_the_shorthand_plays_the_same_games_and_spares_a_files_name(tmp_path):
         ("simulate --strategy greedy*2*2", "from 1 to 8"),
         ("simulate --strategy greedy*", "from 1 to 8"),
         ("compare greedy --field random*3", "one strategy is needed here"),
+        ("compare greedy random*3", "one strategy is needed here"),
         ("sweep --vary strategy=greedy*4,random", "Give no line-ups"),
         ("sweep --vary strategy=greedy", "two values or more"),
         ("sweep --vary strategy=", "needs a list of values"),
