@@ -80,3 +80,14 @@ def test_an_event_keeps_to_one_training():
 def test_the_headline_says_why_there_is_no_number(tmp_path, lineup, games, answer):
     daifugo.study("大会", strategy=lineup, games=games, seed=1, out=tmp_path)
     assert answer in " ".join(daifugo.load(tmp_path).text().split())
+
+
+def test_equal_players_under_different_names_each_win_their_share():
+    """Without suit locks `lock` does nothing, but each player now has a rate of its own."""
+    lineup = [f"heuristic:lock={n}" for n in range(4)]
+    report = daifugo.study(
+        "event", strategy=lineup, options={"suit_lock": "off"}, games=40_000, seed=1, level=0.999
+    )
+    rates = report[(report.metric == "event_win_rate") & report.sets.isin([1, 3, 10])]
+    assert len(rates) == 12 and rates.estimate.nunique() > 4
+    assert ((rates.low < 0.25) & (rates.high > 0.25) & (rates.high - rates.low < 0.1)).all()
