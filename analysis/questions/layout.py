@@ -6,7 +6,15 @@ from dataclasses import replace
 from daifugo.analysis.figures import Figure
 from daifugo.analysis.intervals import FEW_EVENTS
 from daifugo.analysis.questions.question import Question
-from daifugo.analysis.render.page import IntervalChart, Section, Style, TextTable, shown, table_cell
+from daifugo.analysis.render.page import (
+    Cell,
+    IntervalChart,
+    Section,
+    Style,
+    TextTable,
+    shown,
+    table_cell,
+)
 from daifugo.analysis.sets import lineup_text
 from daifugo.analysis.terms import Kind
 from daifugo.sim.language import tr
@@ -42,7 +50,7 @@ def answer_section(
         tr("Share with {value}", value=value) if is_share else tr("Mean of {value}", value=value)
     )
 
-    rows = [
+    rows: list[list[str | Cell]] = [
         [*(_labels(figure) or [tr("All")]), table_cell(figure, style), f"{figure.denominator:,}"]
         for figure in figures
     ]

@@ -232,7 +232,8 @@ def _read_turns(
     rows: pa.Table, seated: _Seated, games: Any, turns: Any, choices: list[str]
 ) -> pa.Array:
     """Fill in the hands and the turns from a recorded run's columns, and give the events."""
-    games.hands = hand_from_stored(seated.by_seat(seated.by_player("hand")))
+    hands: Any = seated.by_seat(seated.by_player("hand"))
+    games.hands = hand_from_stored(hands)
     stored = rows["record"].combine_chunks().flatten()
     turns.seat = stored.field("seat").to_numpy()
     turns.play = _parsed(stored.field("play"), parse_play)
