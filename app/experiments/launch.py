@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from daifugo.analysis.reader import RunReader
+from daifugo.analysis.replaying.early_random import with_matching_random
 from daifugo.analysis.run import Run
-from daifugo.experiments.early_random import with_matching_random
 from daifugo.experiments.practising import files_trained_under, preparation_for
 from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.files import user_path
