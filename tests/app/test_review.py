@@ -30,30 +30,32 @@ def plain(view):
     return min(plays, key=lambda play: (view.strength(play), -count(play)), default=PASS)
 
 
-@pytest.fixture(scope="module")
-def before():
-    return regrets(plain, field="greedy")
+def test_a_planted_gift_is_found_in_the_exchange():
+    """`heuristic` wins most games against `greedy`, so it often has a gift to choose."""
+    heuristic = find("heuristic")
 
-
-def test_a_planted_gift_is_found_in_the_exchange(before):
-    generous = strategy(jit=False)(plain)
+    @strategy(jit=False)
+    def generous(view):
+        return heuristic(view)
 
     @generous.give
     def best_cards(view, offered, number):
         return without(offered, lowest_cards(offered, count(offered) - number))
 
-    lost = regrets(generous, field="greedy")
+    request = {"field": "greedy", "games": 120, "playouts": 32}
+    before, lost = regrets(heuristic, **request), regrets(generous, **request)
     assert (lost.estimate - before.estimate)[KINDS].idxmax() == "exchange"
     assert lost.estimate["exchange"] > 0.3 > before.estimate["exchange"]
+    assert lost.low["exchange"] > before.high["exchange"]
     assert lost.estimate[KINDS].sum() == pytest.approx(lost.estimate["all"])
     assert "Python object" in lost.attrs["command"]
 
 
-def test_planted_passes_are_found_among_the_late_passes(before):
+def test_planted_passes_are_found_among_the_late_passes():
     def timid(view):
         return plain(view) if view.leading or count(view.hand) > 4 else PASS
 
-    lost = regrets(timid, field="greedy")
+    before, lost = regrets(plain, field="greedy"), regrets(timid, field="greedy")
     added = lost.estimate - before.estimate
     assert added[KINDS].idxmax() == "pass"
     assert added[["opening", "middle", "endgame"]].idxmax() == "endgame"
