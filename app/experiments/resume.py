@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from daifugo.analysis.reader import RunReader
+from daifugo.analysis.replaying.rebuilding import StoredBatch, possible_matches
 from daifugo.experiments.launch import start
-from daifugo.experiments.rebuilding import StoredBatch, possible_matches
 from daifugo.sim.errors import InputError
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
