@@ -16,7 +16,8 @@ handles.py      ._numba_type_, and the option _nrt
 jit.py          compiler.Compiler, registry.CPUDispatcher (._cache, ._compiler, .get_call_template,
                 .get_overload), and the option _nrt
 linking.py      codegen.JITCodeLibrary (the steps of .finalize, ._shared_module), compiler.Compiler,
-                compiler.CompileResult, compiler_machinery, typed_passes.NativeLowering
+                compiler.CompileResult, compiler_machinery, ir, lowering.Lower,
+                typed_passes.NativeLowering
 native.py       cgutils, a context's .call_conv, and a compiled function's .fndesc and .library
 passes.py       compiler_machinery, ir, ir_utils, typed_passes, untyped_passes, ._definitions
 readonly.py     cgutils, typing.templates.AttributeTemplate, ._getvalue, ._numba_type_

@@ -66,6 +66,9 @@ class CodeCache(NullCache):  # type: ignore[misc]
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
         return cache_folder() / f"{digest}.jit"
 
+    def has(self, signature: Any, context: Any) -> bool:
+        return self._path(signature, context.codegen()).exists()
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         if not self._fingerprint.complete:
             return None

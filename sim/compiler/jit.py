@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from numba import types
+from numba import typeof, types
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
@@ -64,6 +64,12 @@ def subroutine(function: F) -> F:
 def kernel(function: F) -> F:
     """A long loop that Python calls. It lets other threads run."""
     return compiled(function, forceinline=False, _nrt=False, nogil=True)
+
+
+def is_compiled(function: Any, *arguments: object) -> bool:
+    """Whether a call with these arguments would find its code, in memory or in the disk cache."""
+    signature = tuple(map(typeof, arguments))
+    return signature in function.overloads or function._cache.has(signature, function.targetctx)
 
 
 def in_python(function: F) -> F:

@@ -8,9 +8,12 @@ made only once, for the function that Python calls. That saves over half of a fi
 from typing import Any
 
 import llvmlite.binding as llvm
+from numba import types
+from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_machinery import register_pass
+from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
 
@@ -34,9 +37,20 @@ def _register(context: Any, description: Any, library: Any) -> object:
     return entry_point
 
 
+class _LowerWithoutAddresses(Lower):  # type: ignore[misc]
+    def lower_assign(self, kind: Any, statement: Any) -> Any:
+        # Numba writes the Python address of each function that is called, and never reads it. Left
+        # in unoptimised code, that address would keep the code out of the disk cache.
+        is_named = isinstance(statement.value, ir.Global | ir.FreeVar)
+        if is_named and isinstance(kind, types.Dispatcher):
+            return self.context.get_dummy_value()
+        return super().lower_assign(kind, statement)
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _LinkOnlyLowering(NativeLowering):  # type: ignore[misc]
     _name = "daifugo_link_only_lowering"
+    lowering_class = _LowerWithoutAddresses
 
     def run_pass(self, state: Any) -> bool:
         context, flags = state.targetctx, state.flags

@@ -20,6 +20,7 @@ from daifugo.sim.engine.sets import BY_RULE, Results, Session
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.assignment import assigning
 from daifugo.sim.jobs.columns import Columns
+from daifugo.sim.jobs.precompiling import compiling_engine_meanwhile
 from daifugo.sim.jobs.seating import Contestant, Seating
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
@@ -188,6 +189,8 @@ class Batch:
 
     def compile(self) -> None:
         nothing = self._columns.allocate(0)
+        with compiling_engine_meanwhile():
+            self._seating(0)
         for number in range(len(self.arms)):
             for training in range(self._trainings_in(number)):
                 self._seating(number, training).play(nothing, 0, range(0), StopFlag())
