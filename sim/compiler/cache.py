@@ -28,7 +28,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from daifugo.sim.compiler.fingerprint import Fingerprint, fingerprint
-from daifugo.sim.compiler.linking import link_only_result, link_only_state
+from daifugo.sim.compiler.linking import LINKING_VERSION, link_only_result, link_only_state
 
 KEEP_DAYS = 30
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -59,7 +59,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
         function = self._dispatcher.py_func
         key = (
             (self._fingerprint.digest, function.__module__, function.__qualname__, str(signature)),
-            type(self).__name__,
+            (type(self).__name__, LINKING_VERSION),
             (codegen.magic_tuple(), config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT),
             (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
         )

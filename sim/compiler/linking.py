@@ -8,6 +8,7 @@ made only once, for the function that Python calls. That saves over half of a fi
 from typing import Any
 
 import llvmlite.binding as llvm
+from llvmlite.ir import IntType
 from numba import types
 from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
@@ -15,6 +16,8 @@ from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
+
+LINKING_VERSION = 1  # Raise it when the code that is made here changes, to outdate the disk cache.
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -37,7 +40,24 @@ def _register(context: Any, description: Any, library: Any) -> object:
     return entry_point
 
 
-class _LowerWithoutAddresses(Lower):  # type: ignore[misc]
+def _short_loop_hint(module: Any) -> Any:
+    """The LLVM metadata that keeps a loop from being vectorised, or unrolled by a guess."""
+    no_unrolling = module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+    no_vectors = module.add_metadata(["llvm.loop.isvectorized", IntType(32)(1)])
+    hint = module.add_metadata([no_unrolling, no_vectors])
+    hint.operands = (hint, *hint.operands)  # LLVM requires it to name itself first.
+    return hint
+
+
+class _CalleeLower(Lower):  # type: ignore[misc]
+    def lower_normal_function(self, description: Any) -> None:
+        # A callee's loops go over a few cards or seats. Unrolled, they only mispredict more.
+        super().lower_normal_function(description)
+        hint = _short_loop_hint(self.module)
+        for block in self.function.blocks:
+            if block.terminator.opname == "br":
+                block.terminator.set_metadata("llvm.loop", hint)
+
     def lower_assign(self, kind: Any, statement: Any) -> Any:
         # Numba writes the Python address of each function that is called, and never reads it. Left
         # in unoptimised code, that address would keep the code out of the disk cache.
@@ -50,7 +70,7 @@ class _LowerWithoutAddresses(Lower):  # type: ignore[misc]
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _LinkOnlyLowering(NativeLowering):  # type: ignore[misc]
     _name = "daifugo_link_only_lowering"
-    lowering_class = _LowerWithoutAddresses
+    lowering_class = _CalleeLower
 
     def run_pass(self, state: Any) -> bool:
         context, flags = state.targetctx, state.flags

@@ -106,6 +106,12 @@ def as_plain(play: Play) -> Play:
 
 
 @jit
+def is_plain_single(play: Play) -> bool:
+    """Whether a play is one natural card."""
+    return play == as_plain(play) and count(as_plain(play)) == 1
+
+
+@jit
 def shown(play: Play) -> Cards:
     """The cards on show at the play's rank, with a joker as the card that it stands for."""
     return suits_of(play) << rank_shift(rank_of(play))

@@ -35,9 +35,10 @@ def candidate_plays(view: View) -> Array[Play]:
     if (view.rules.limits_leads and view.leading) or view.may_go_out_early:
         # The usual candidates might all be forbidden, or miss a play that wins at once.
         return view.legal_plays()
-    plays = view.legal_plays_of(_candidate_cards(view))
-    hand = view.hand
-    if count_ranks(hand, 1) <= 1:
+    hand, cards = view.hand, _candidate_cards(view)
+    plays = view.legal_plays_of(cards)
+    follows_with_no_joker = (not view.leading) & (count_jokers(cards) == 0)
+    if follows_with_no_joker | (count_ranks(hand, 1) <= 1):  # Then every play is economical.
         return plays
     sequence_cards = in_sequences(view, hand) if view.leading else 0
     kept = 0

@@ -26,6 +26,7 @@ the numbers from weights.py. Throughout, `reverse` means that 3 is the strongest
 
 from daifugo.sim.compiler.jit import compiled, jit, subroutine
 from daifugo.sim.engine.cards import EIGHT, SEVEN, TEN, THREE
+from daifugo.sim.engine.plays import as_plain, is_plain_single
 from daifugo.strategies import (
     PASS,
     TWO,
@@ -70,12 +71,24 @@ def best_play(view: View, weights: Weights, beliefs: Beliefs) -> Play:
     plays_saved = plays_saved_by_sequences(view, view.hand)
     best, best_score = PASS, BELOW_ANY_SCORE
     for play in plays:
-        score = -foul_cost(view, weights, play)
-        if play != PASS:
-            score += score_play(view, weights, beliefs, plays_saved, play)
+        if play == PASS:
+            score = -foul_cost(view, weights, PASS)
+        # The last two branches are the same on purpose. Most plays are one natural card, and the
+        # compiler trims its first copy of `_net_score` to suit that.
+        elif is_plain_single(play):
+            score = _net_score(view, weights, beliefs, plays_saved, as_plain(play))
+        else:
+            score = _net_score(view, weights, beliefs, plays_saved, play)
         if score > best_score:
             best, best_score = play, score
     return best
+
+
+@jit
+def _net_score(
+    view: View, weights: Weights, beliefs: Beliefs, plays_saved: int, play: Play
+) -> float:
+    return score_play(view, weights, beliefs, plays_saved, play) - foul_cost(view, weights, play)
 
 
 @jit

@@ -6,7 +6,7 @@ from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.compiler.records import Array, layout, pointer_to
 from daifugo.sim.engine.events import LOCK
-from daifugo.sim.engine.plays import as_plain, run_from, shown
+from daifugo.sim.engine.plays import as_plain, is_plain_single, run_from, shown
 from daifugo.sim.engine.state import NAME_RANK, PLAY
 from daifugo.strategies import (
     NO_RANK,
@@ -104,7 +104,7 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
         types_seen = either(rank_of(play) == rank, types_seen, 0)
         rank = rank_of(play)
         # Most plays are one natural card. `_list_move` is inlined here, and trimmed to suit that.
-        if play == as_plain(play) and count(as_plain(play)) == 1:
+        if is_plain_single(play):
             types_seen |= _list_move(view, mind, decision, as_plain(play), types_seen)
         else:
             types_seen |= _list_move(view, mind, decision, play, types_seen)
