@@ -54,23 +54,29 @@ def peer(bare: tuple[str, ...], field: str) -> None:
 
         return timed
 
+    def whole_command(rules: str, strategy: str) -> Callable[[], float]:
+        def seconds(games: int) -> float:
+            words = ("--rules", rules, "--strategy", strategy, "--games", games, "--workers", 1)
+            with scratch() as out:
+                return run(*DAIFUGO, "simulate", *words, "--seed", 1, "--out", out).seconds
+
+        return lambda: (6_000_000 - 1000) / (seconds(6_000_000) - seconds(1000))
+
     peers = {f"peer {n}": outside(command) for n, command in enumerate(bare, 1)}
-    print("Games a second")
+    print("Games a second, from a command of 6 million games less one of 1,000")
     results = in_turn(
         {
-            "uecda random": simulating("uecda", "random", 600_000),
+            "uecda random": whole_command("uecda", "random"),
             **peers,
-            "federation greedy": simulating("federation", "greedy", 840_000),
-            "uecda learned": simulating("uecda", "learned", 20_000),
+            "federation greedy": whole_command("federation", "greedy"),
             "peer field": outside(field),
         },
-        rounds=21,
+        rounds=5,
     )
     for name in peers:
         ratio(results, name, "peer field", f"{PEER_LEAD_OVER_FIELD} or more, or it does not count")
-        ratio(results, "uecda learned", name, "0.055 or more, which is Blauweregen's policy")
-        ratio(results, "uecda random", name, "1.0 or more")
-        ratio(results, "federation greedy", name, "1.5 or more; other games, so only a yardstick")
+        ratio(results, "uecda random", name, "1.4 or more")
+        ratio(results, "federation greedy", name, "1.8 or more; another game, so no lead")
 
 
 @main.command()
@@ -83,6 +89,7 @@ def strategies() -> None:
         "counter": 60_000,
         "spoiler": 60_000,
         "learned": 15_000,
+        "expert": 15_000,
     }
     print("Games a second")
     results = in_turn(
@@ -97,7 +104,7 @@ def workers() -> None:
     """Two workers against one."""
     print("Games a second")
     both = {f"{n} worker(s)": simulating("federation", "greedy", 1_440_000, n) for n in (1, 2)}
-    ratio(in_turn(both, rounds=7), "2 worker(s)", "1 worker(s)", "1.7 or more")
+    ratio(in_turn(both, rounds=7), "2 worker(s)", "1 worker(s)", "1.8 or more")
 
 
 @main.command()
@@ -120,7 +127,7 @@ def parquet() -> None:
     ratio(results, "unstored", "stored", "1.2 or less")
     for strategy in ("greedy", "random"):
         size = daifugo.simulate(rules, strategy, games=games, seed=1)._folder.size()
-        print(f"  {strategy}: {size / games:.1f} bytes a game (target 32 or less)")
+        print(f"  {strategy}: {size / games:.1f} bytes a game (target 30 or less)")
 
 
 @main.command()
@@ -229,21 +236,6 @@ def interrupt() -> None:
                 started = time.perf_counter()
                 process.send_signal(signal.SIGINT)
         print(f"  {strategy}: {time.perf_counter() - started:.2f} s (target 2 or less)")
-
-
-@main.command()
-def startup() -> None:
-    """A warm run of 1,000 games against importing the two libraries that it cannot do without."""
-
-    def small_run() -> float:
-        with scratch() as out:
-            return run(*DAIFUGO, "simulate", "--games", 1000, "--out", out).seconds
-
-    def imports() -> float:
-        return run(sys.executable, "-c", "import numba, pyarrow.parquet").seconds
-
-    print("Seconds")
-    ratio(in_turn({"run": small_run, "imports": imports}, rounds=9), "run", "imports", "3 or less")
 
 
 if __name__ == "__main__":

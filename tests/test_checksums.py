@@ -1,6 +1,10 @@
 """Seeded results, pinned. If one moves, a behaviour version must move with it."""
 
 import hashlib
+import os
+import platform
+import subprocess
+import sys
 import warnings
 
 import pytest
@@ -59,6 +63,20 @@ CHECKSUMS = {
     ("president", "spoiler", 1, 1): "40d79432cd1c",
     ("president", "learned", 1, 1): "fdc0f0ef1e24",
     ("president", "montecarlo", 1, 1): "abb52083879e",
+    ("federation", "expert", 1, 1): "3c6272098cec",
+    ("federation", "master", 1, 1): "838bf4076442",
+    ("federation-3", "expert", 1, 1): "b23391491930",
+    ("federation-3", "master", 1, 1): "bc1c934a58ee",
+    ("federation-5", "expert", 1, 1): "6dc6ad973167",
+    ("federation-5", "master", 1, 1): "e18c675f6ef2",
+    ("house", "expert", 1, 1): "57319b1ea140",
+    ("house", "master", 1, 1): "cbc1e0e2e1df",
+    ("uecda", "expert", 1, 1): "8e733ff83fd9",
+    ("uecda", "master", 1, 1): "c840cab3f293",
+    ("tycoon", "expert", 1, 1): "61d0556b5d85",
+    ("tycoon", "master", 1, 1): "b5ff49df3c7c",
+    ("president", "expert", 1, 1): "0eb3ceff91b6",
+    ("president", "master", 1, 1): "9493d5e8f338",
 }
 
 
@@ -80,3 +98,21 @@ def checksum(preset, strategy):
 def test_results_move_only_with_a_version(preset, strategy):
     key = (preset, strategy.name, BEHAVIOUR_VERSION, strategy.version)
     assert checksum(preset, strategy) == CHECKSUMS.get(key)
+
+
+def test_practice_gives_the_same_weights():
+    run = daifugo.simulate(
+        "federation", "expert:practice=512", options={"ten_discard": True}, games=40, seed=1
+    )
+    assert run.manifest["practice"][0]["digests"][0].startswith("58f9237614db")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("processor", ["haswell", "generic"])
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="These are x86 processors.")
+def test_every_processor_gives_the_same_results(processor):
+    """Haswell has AVX2, and generic x86 has no more than SSE2."""
+    code_for = {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": ""}
+    subprocess.run(
+        [sys.executable, "-m", "pytest", __file__], env=os.environ | code_for, check=True
+    )
