@@ -134,8 +134,12 @@ class RunReader:
         from daifugo.analysis.render.report import build_page
 
         finished_share = figures.units / self.folder.manifest.blocks
-        command = self.folder.command("DIR")
+        command = self.command(figures.level)
         return partial(build_page, self.analysis(), figures, command, finished_share=finished_share)
+
+    def command(self, level: float) -> str:
+        """What to type to get the page's figures again."""
+        return self.folder.command("DIR")
 
     def _tallies(self, analysis: "Analysis") -> "Tallies":
         from daifugo.analysis.base import merge

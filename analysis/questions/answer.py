@@ -21,6 +21,7 @@ from daifugo.analysis.sets import Array, Blocks, Sets
 from daifugo.analysis.terms import Kind
 from daifugo.sim.errors import DaifugoWarning, InputError, shortened
 from daifugo.sim.language import tr
+from daifugo.sim.runner.commands import command_line
 
 MAX_GROUPS = 1000
 _ALL_BLOCKS = "all blocks"  # The key of a tally that has every block, and no rows.
@@ -235,3 +236,17 @@ class AnswerReader(RunReader):
 
     def analysis(self) -> Answer:
         return Answer(super().analysis(), self._question)
+
+    def command(self, level: float) -> str:
+        """Two lines: the command that plays the run again, and the one that asks the question."""
+        question = self._question
+        options = [word for grouping in question.by for word in ("--by", grouping.text)]
+        if question.where:
+            options += ["--where", question.where.text]
+        if level != 0.95:
+            options += ["--level", str(level)]
+        value = question.value.text
+        # A value such as -place would be read as an option unless it follows "--".
+        arguments = [*options, "--", value] if value.startswith("-") else [value, *options]
+        asking = command_line(["daifugo", "estimate", "DIR", *arguments])
+        return f"{super().command(level)}\n{asking}"

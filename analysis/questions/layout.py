@@ -85,7 +85,10 @@ def answer_section(
         charts.append(IntervalChart("estimate", title, _series(figures), style))
     else:
         notes.append(tr("More than {limit} groups get no chart.", limit=MAX_POINTS_CHARTED))
-    return Section(title, _headline(figures, style), [table], charts, notes)
+    headline = _headline(figures, style)
+    if question.where:  # The headline is also a table's caption, which must stand alone.
+        headline += " " + tr("Only rows where {where} count.", where=question.where.text)
+    return Section(title, headline, [table], charts, notes)
 
 
 def _labels(figure: Figure) -> list[str]:
@@ -105,7 +108,7 @@ def _headline(figures: Sequence[Figure], style: Style) -> str:
         return tr("It is {estimate}.", estimate=shown(figures[0], style))
     # The extremes of many groups are mostly those with the least data, so none is singled out.
     return tr(
-        "It is given for {count:,} groups, by {by}.",
+        "By {by}, in {count:,} groups.",
         count=len(figures),
         by=", ".join(figures[0].by),
     )

@@ -64,6 +64,7 @@ class Section:
     charts: Sequence[IntervalChart | HeatMap] = ()
     notes: Sequence[str] = ()
     is_detail: bool = False  # The terminal leaves such a section out.
+    terminal_note: str = ""  # Only the terminal shows this, to say where the details are.
 
 
 @dataclass(frozen=True)

@@ -110,9 +110,10 @@ def print_page(page: Page, out: Console) -> None:
             for drawn in _fitted_grids(table, out.width):
                 out.print()
                 out.print(drawn)
-        if section.notes:
+        notes = [*section.notes, section.terminal_note] if section.terminal_note else section.notes
+        if notes:
             out.print()
-        for note in section.notes:
+        for note in notes:
             out.print(literal(note, "dim"))
     out.print()
     for line in page.method:

@@ -122,11 +122,9 @@ class Leaderboard:
             tables.append(self._by_previous_place(figures, order))
         axis = tr("Points a game")
         chart = IntervalChart("leaderboard", axis, {"": points}, "number", self._par)
-        note = tr(
-            "Par is {par:g}. Points by previous place are descriptive. --html and --json have every matchup.",
-            par=self._par,
-        )
-        return Section(title, answer, tables, [chart], [note])
+        note = tr("Par is {par:g}. Points by previous place are descriptive.", par=self._par)
+        details = tr("--html and --json have every matchup.")
+        return Section(title, answer, tables, [chart], [note], terminal_note=details)
 
     def _ranking(self, figures: Figures, points: Mapping[str, Figure]) -> TextTable:
         def rates(metric: str) -> dict[str, str | Cell]:

@@ -1,6 +1,7 @@
 """`estimate`, against the report and against the same question asked by hand in pandas."""
 
 import json
+import shlex
 from collections import Counter
 from functools import cache
 from itertools import combinations
@@ -312,6 +313,21 @@ def test_only_the_columns_that_it_needs_are_read(run, monkeypatch):
     monkeypatch.setattr(RunReader, "read_part", spy)
     run.estimate("turns", "leads", "lock_count > 0")
     assert read == {"game", "turns", "leader", "lock_count"}
+
+
+@pytest.mark.parametrize("value", ["place == 1", "-place"])
+def test_the_printed_commands_repeat_the_answer(cli, run, tmp_path, value):
+    question = ["--by", "holds('S3')", "--where", "game == 1", "--where", "seat > 0"]
+    text = cli("estimate", run.path, *question, "--level", 0.9, "--", value).stdout
+    playing, asking = text.partition("To repeat: ")[2].splitlines()
+    cli(*shlex.split(playing)[1:])
+    assert cli(*shlex.split(asking)[1:]).stdout == text
+
+
+def test_a_caption_names_the_rows_that_were_selected(cli, run, tmp_path):
+    cli("estimate", run.path, "points", "--by", "strategy", "--where", "leads", "--latex", "t.tex")
+    caption = "By strategy, in 2 groups. Only rows where leads count.}"
+    assert caption in (tmp_path / "t.tex").read_text(encoding="utf-8")
 
 
 def test_the_command(cli, run, tmp_path):

@@ -65,6 +65,11 @@ def test_it_opens_with_the_ranking_and_keeps_the_detail_for_the_page(run):
     assert "Against a field of greedy" in [section.title for section in page.sections]
 
 
+def test_only_the_terminal_says_where_the_matchups_are(run):
+    assert "--html and --json have every matchup" in run.text()
+    assert "--html" not in run.html()
+
+
 def test_a_place_that_was_seldom_held_has_a_wide_interval():
     report = daifugo.compare("random", "heuristic", games=160, seed=1)
     row = figure(report, "overall_points_by_previous_place", strategy="random", previous_place=1)
