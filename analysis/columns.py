@@ -1,6 +1,6 @@
 """The columns of a player's game, each worked out only when it is asked for.
 
-docs/questions.md describes them.
+docs/reference/expressions.md describes them.
 """
 
 from collections.abc import Callable, Sequence

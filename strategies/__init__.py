@@ -1,4 +1,4 @@
-"""All that a strategy needs. docs/strategies.md is the guide."""
+"""All that a strategy needs. docs/reference/strategy-api.md describes it."""
 
 from daifugo.sim.engine.cards import (
     ACE,

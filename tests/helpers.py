@@ -22,6 +22,12 @@ EXAMPLES = ROOT / "examples"
 seeds = st.integers(0, 2**63 - 1)
 
 
+def reference_pages(*names):
+    """The text of these pages of docs/reference."""
+    pages = [ROOT / "docs" / "reference" / f"{name}.md" for name in names]
+    return "\n".join(page.read_text(encoding="utf-8") for page in pages)
+
+
 def stacked_hands(rules, rng):
     """Short hands from a few neighbouring ranks, so that rare plays are common."""
     low = rng.randint(1, 9)

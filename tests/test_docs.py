@@ -1,36 +1,171 @@
-"""Every example in the README and in docs/ runs, at a small size."""
+"""The README and docs/: every example runs at a small size, and nothing public is left out."""
 
 import re
 import runpy
 import shlex
 import shutil
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from helpers import EXAMPLES, ROOT
+from contest_server import Server, serving
+from daifugo.strategies.learning import practice
+from helpers import EXAMPLES, ROOT, reference_pages
 
-PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+PUBLIC = (ROOT / "tests" / "public.txt").read_text(encoding="utf-8").splitlines()
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+GAMES, PRACTICE_GAMES = 240, 16
+GAMES_BY_COMMAND = {"tune": 4000, "review": 8, "train": 16}
+SMALL_BUDGETS = {"--playouts": "16", "--trainings": "2"}
+
+
+def code_blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchor(heading):
+    """The fragment that GitHub gives a heading."""
+    return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+
+
+def with_values(words, values):
+    """The same words, with another value after each of these flags."""
+    return [values.get(before, word) for before, word in zip(["", *words], words, strict=False)]
+
+
+@contextmanager
+def own_cluster():
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        yield {"--scheduler": cluster.scheduler_address}
+
+
+@contextmanager
+def own_contest_server():
+    def serve(connection):
+        server = Server(connection, quirky=False)
+        with server.reader:
+            server.match(2)
+
+    with serving(serve) as (port, served):
+        yield {"--host": "127.0.0.1", "--port": str(port)}
+        served.result()
+
+
+def run_small(cli, words):
+    """Run a command with small budgets. One that needs a server gets the test's own."""
+    values = {"--games": str(GAMES_BY_COMMAND.get(words[0], GAMES)), **SMALL_BUDGETS}
+    if words[0] in ("advise", "review") and "--playouts" not in words:
+        words = [*words, "--playouts", "N"]
+    with ExitStack() as servers:
+        if "--scheduler" in words:
+            values |= servers.enter_context(own_cluster())
+        if words[0] == "uecda-client":
+            words = [*words, "--port", "N"]
+            values |= servers.enter_context(own_contest_server())
+        return cli(*with_values(words, values))
+
+
+@pytest.fixture
+def short_practice(monkeypatch):
+    """Cut every practice short, as `practice=N` does, but also where no SPEC names the player."""
+    whole = practice.Practice
+
+    def short(rules, games, *others):
+        return whole(rules, min(games, PRACTICE_GAMES), *others)
+
+    monkeypatch.setattr(practice, "Practice", short)
 
 
 @pytest.mark.filterwarnings("ignore::daifugo.DaifugoWarning")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_the_links_lead_somewhere(cli, tmp_path, monkeypatch, page):
-    text = page.read_text(encoding="utf-8")
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
-
+@pytest.mark.usefixtures("short_practice")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if code_blocks(page)], ids=lambda p: str(p.relative_to(ROOT))
+)
+def test_the_examples_run(cli, tmp_path, monkeypatch, page):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
-        if named := re.match(r"# (\w+\.py)\n", code):
+    for language, code in code_blocks(page):
+        if named := re.match(r"# (\w+\.(py|toml))\n", code):
             (tmp_path / named[1]).write_text(code, encoding="utf-8")
         elif language == "python":
             exec(compile(code, str(page), "exec"), {"__name__": "__main__"})
-        for line in code.replace("\\\n", "").splitlines() if language == "sh" else ():
-            command, _, file = re.sub(r"--games \S+", "--games 240", line).partition(" > ")
-            if command.startswith("daifugo "):
-                result = cli(*shlex.split(command, comments=True)[1:])
-                if file:
-                    (tmp_path / file).write_bytes(result.stdout_bytes)
-            elif command.startswith("python examples/"):
-                monkeypatch.setattr("sys.argv", command.split()[1:])
-                runpy.run_path(command.split()[1], run_name="__main__")
+        elif language in ("sh", "console"):  # A console block also has other programs' commands.
+            for line in code.replace("\\\n", "").splitlines():
+                command, _, file = line.partition(" > ")
+                if command.startswith("daifugo "):
+                    result = run_small(cli, shlex.split(command, comments=True)[1:])
+                    if file:
+                        (tmp_path / file).write_bytes(result.stdout_bytes)
+                elif command.startswith("python examples/"):
+                    monkeypatch.setattr("sys.argv", command.split()[1:])
+                    runpy.run_path(command.split()[1], run_name="__main__")
+
+
+@each_page
+def test_links_lead_to_a_page_and_its_heading(page):
+    for link, fragment in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        if fragment:
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
+            assert fragment in map(anchor, headings), link
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    listed = {index.parent / link for link in re.findall(r"\]\(([^)#]+\.md)", prose(index))}
+    assert set(index.parent.rglob("*.md")) - listed == {index}
+
+
+def test_the_pages_that_the_source_names_exist():
+    folders = ["analysis", "app", "benchmarks", "docs", "examples", "sim", "strategies"]
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*")]
+    texts = [file.read_text("utf-8") for file in files if file.suffix in (".py", ".po", ".md")]
+    named = {path for text in texts for path in re.findall(r"docs/[\w/-]+\.md", text)}
+    assert named and {path for path in named if not (ROOT / path).exists()} == set()
+
+
+def test_each_flag_is_in_its_commands_section_or_in_one_that_it_links_to():
+    _, *parts = re.split(r"^#+ (.*)", reference_pages("commands"), flags=re.MULTILINE)
+    sections = dict(zip(map(anchor, parts[::2]), parts[1::2], strict=True))
+
+    def described(name):
+        text = re.sub(r"```.*?```", "", sections[name], flags=re.DOTALL)
+        return text + "".join(map(described, re.findall(r"\(#(study|[\w-]+-options)\)", text)))
+
+    flags = [line.split()[1:] for line in PUBLIC if line.startswith("daifugo ")]
+    assert [
+        (command, flag)
+        for command, flag in flags
+        if not re.search(rf"`{flag}[ `]", described(command) + sections["language"])
+    ] == []
+
+
+def test_each_python_name_and_keyword_is_in_the_reference():
+    page = reference_pages("python")
+    public = [re.match(r"daifugo\.([\w.]+)(?:\((?:\d+: )?(\w+))?", line) for line in PUBLIC]
+    missing = []
+    for name, keyword in (each.groups() for each in public if each):
+        if name.startswith("strategies."):  # tests/strategies/test_view.py checks these.
+            continue
+        signatures = re.findall(rf"`{re.escape(name)}(\([^`]*\))?`", page)
+        shown = set(re.findall(r"\w+|\.\.\.", " ".join(signatures))) | {None, "self"}
+        is_shared = "..." in shown and keyword in ("options", "record", "trainings")
+        if not signatures or not (keyword in shown or is_shared):
+            missing.append((name, keyword))
+    assert missing == []
+
+
+def test_each_built_in_strategy_and_parameter_is_in_the_reference():
+    page = reference_pages("players")
+    specs = [line.split()[1] for line in PUBLIC if line.startswith("strategy ")]
+    assert specs and [spec for spec in specs if f"`{spec}`" not in page] == []

@@ -1,4 +1,4 @@
-"""Stored games, made tidy: a row for each turn. docs/format.md describes the columns."""
+"""Stored games, made tidy: a row for each turn. docs/reference/turns.md has the columns."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple

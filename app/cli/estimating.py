@@ -12,7 +12,7 @@ from daifugo.cli.reading import Report
     help="Give the mean of a column or expression, by groups, with intervals.\n\n"
     "A row is one player's game. VALUE is a column, such as points or fell, or an expression, such "
     "as 'place == 1'. Other columns are strategy, seat, previous_place, dealt_jokers, dealt_twos, "
-    "dealt_pairs and revolution_count; docs/questions.md lists them all."
+    "dealt_pairs and revolution_count; docs/reference/expressions.md lists them all."
 )
 @click.argument("folder", metavar="DIR")
 @click.argument("value")

@@ -1,4 +1,4 @@
-"""What an agent of `env` or `vector_env` needs. docs/reinforcement-learning.md is the guide."""
+"""What an agent of `env` or `vector_env` needs. See docs/reference/environments.md."""
 
 from daifugo.rl.actions import NUM_ACTIONS, action_of, play_of
 from daifugo.rl.agents import as_strategy

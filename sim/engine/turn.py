@@ -1,4 +1,4 @@
-"""One turn. The numbered steps are those of "One turn, in order" in docs/rules.md.
+"""One turn. The numbered steps are those of "One turn, in order" in docs/reference/rules.md.
 
 A trick runs from a lead until the table clears. After each play, `table.waiting` is the seats that
 may still answer it, and each pass takes one of them away. When none is left, the table clears.

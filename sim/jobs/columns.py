@@ -1,4 +1,4 @@
-"""The columns of a stored game. docs/format.md describes each."""
+"""The columns of a stored game. docs/reference/format.md describes each."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Effects as data: which plays fire one, and what it then does. docs/house-rules.md is the guide."""
+"""Effects as data: which plays fire one, and what it then does. See docs/reference/effects.md."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args

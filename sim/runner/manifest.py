@@ -1,4 +1,4 @@
-"""A run's manifest.json as a typed model. docs/format.md describes each key."""
+"""A run's manifest.json as a typed model. docs/reference/format.md describes each key."""
 
 import hashlib
 import json

@@ -3,7 +3,6 @@
 import gc
 import io
 import json
-import re
 import tempfile
 
 import pandas as pd

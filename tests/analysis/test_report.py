@@ -118,7 +118,7 @@ def test_json_has_the_promised_keys_and_documented_metrics(cli, run):
     figures = json.loads(cli("report", run.path, "--json").stdout)
     keys = ["metric", "by", "estimate", "low", "high", "level", "denominator", "units"]
     assert all(list(f) == keys for f in figures)
-    page = (ROOT / "docs" / "statistics.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "metrics.md").read_text(encoding="utf-8")
     assert {f["metric"] for f in figures if f"`{f['metric']}`" not in page} == set()
 
 

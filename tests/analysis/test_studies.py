@@ -11,7 +11,7 @@ from scipy import stats
 
 import daifugo
 from daifugo.sim.runner import run as runner
-from helpers import EXAMPLES, ROOT, figure, python
+from helpers import EXAMPLES, figure, python, reference_pages
 
 COMMANDS = {
     "exchange": ["study", "exchange"],
@@ -50,7 +50,7 @@ def test_a_study_is_stored_read_again_repeated_and_replayed(cli, tmp_path, monke
     monkeypatch.setattr(runner, "ROWS_PER_PART", 2000)
     played = cli(*COMMANDS[name], "--games", 2400, "--seed", 1, "--out", "run", "--json").stdout
     assert cli("report", "run", "--json").stdout == played
-    page = (ROOT / "docs" / "statistics.md").read_text(encoding="utf-8")
+    page = reference_pages("metrics", "studies")
     assert {f["metric"] for f in json.loads(played) if f"`{f['metric']}`" not in page} == set()
     assert "標本" in cli("report", "run", "--lang", "ja").stdout
 

@@ -51,7 +51,7 @@ def test_pandas_opens_the_folder_as_it_is(tmp_path, small_parts):
 
 
 def test_every_column_and_manifest_key_is_documented():
-    page = (ROOT / "docs" / "format.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "format.md").read_text(encoding="utf-8")
     switches = {
         k: True for k, field in daifugo.Rules.model_fields.items() if field.annotation is bool
     }

@@ -1,7 +1,6 @@
 """`tune`: what it finds, how honest its score is, and what it refuses."""
 
 import json
-import re
 import shlex
 
 import numpy as np
@@ -15,7 +14,7 @@ from daifugo.sim.compiler.fingerprint import Fingerprint
 from daifugo.sim.jobs.batch import Batch
 from daifugo.strategies import find, strategy
 from daifugo.strategies.api import code
-from helpers import EXAMPLES, ROOT, figure
+from helpers import EXAMPLES, figure
 
 PAR = 3  # The mean of the federation's points.
 SHORT_SETS = {"games_per_set": 1}
@@ -236,14 +235,3 @@ def test_bad_requests_are_refused(cli, spec, ranges, message):
 def test_bad_ranges_from_python_are_refused(ranges):
     with pytest.raises(daifugo.InputError, match="range"):
         daifugo.tune("heuristic", ranges, "greedy", games=10_000)
-
-
-def test_the_documented_commands_run(cli):
-    """They need more games than tests/test_docs.py gives to the examples that it runs."""
-    text = (ROOT / "docs" / "tuning.md").read_text(encoding="utf-8").replace("\\\n", "")
-    commands = re.findall(r"^daifugo (tune .*)", text, re.MULTILINE)
-    assert commands
-    for command in commands:
-        words = shlex.split(re.sub(r"--games \S+", "--games 4000", command))
-        words = [word.replace("examples/", f"{EXAMPLES}/") for word in words]
-        assert "Best SPEC" in cli(*words).stdout

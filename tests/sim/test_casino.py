@@ -79,7 +79,7 @@ def test_simulation_agrees_with_enumeration(game, rules, strategy, options):
     for row in known.itertuples():
         simulated = figure(report, row.metric.removeprefix("exact_"), **row.by)
         assert simulated.low <= row.estimate <= simulated.high
-    page = (ROOT / "docs" / "casino.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "casino.md").read_text(encoding="utf-8")
     names = {*report.metric.str.removeprefix("exact_"), *FAMILIES[game].model.model_fields}
     assert {name for name in names if f"`{name}`" not in page} == set()
 

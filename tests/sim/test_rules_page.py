@@ -33,7 +33,7 @@ def preset_rows():
     return rows
 
 
-PAGE = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "reference" / "rules.md").read_text(encoding="utf-8")
 TABLES = [option_rows(CORE), option_rows(LOCAL_RULES, "Local rule"), preset_rows()]
 
 
@@ -52,7 +52,7 @@ def test_a_table_has_the_codes_rows_and_no_other(rows):
 
 
 @pytest.mark.parametrize(("corner", "names"), [("Key", KEYS), ("Action", ACTION_NAMES)])
-def test_the_how_to_lists_every_key_and_action(corner, names):
-    page = (ROOT / "docs" / "house-rules.md").read_text(encoding="utf-8")
+def test_the_reference_lists_every_key_and_action(corner, names):
+    page = (ROOT / "docs" / "reference" / "effects.md").read_text(encoding="utf-8")
     listed = [row.split(" | ")[:2] for row in documented(page, [f"| {corner} |"])[2:]]
     assert listed == [[f"| `{name}`", others.split()[0]] for name, others in names.items()]

@@ -110,7 +110,7 @@ def test_shipped_weights_name_their_command_and_are_used_without_a_note(path):
     with np.load(path) as file:
         command = json.loads(file["about"].tobytes())["command"]
     assert shlex.split(command)[:4] == ["daifugo", "train", "--rules", preset]
-    assert command in (ROOT / "docs" / "strategies.md").read_text(encoding="utf-8")
+    assert command in (ROOT / "docs" / "reference" / "players.md").read_text(encoding="utf-8")
     auto, by_file = (
         daifugo.simulate(preset, s, games=100, seed=1) for s in (player, f"{player}:weights={path}")
     )

@@ -17,7 +17,7 @@ from daifugo.sim.records.notation import parse_play, parse_ranks
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import PASS, View, cards_text, parse_cards, play_text, strategy
 from daifugo.strategies.api import contract
-from helpers import ROOT, decision, seeds
+from helpers import decision, reference_pages, seeds
 
 ADDRESSES = {"table", "answers", "callback", "memory", "stop"}
 
@@ -342,6 +342,6 @@ def test_card_helpers():
 
 
 def test_every_member_of_a_view_is_documented():
-    guide = (ROOT / "docs" / "strategies.md").read_text(encoding="utf-8")
+    guide = reference_pages("strategy-api", "view", "cards")
     members = [name for name in vars(View) if not name.startswith("_")]
     assert [name for name in (*members, *kit.__all__) if not re.search(rf"\b{name}\b", guide)] == []
