@@ -14,11 +14,14 @@ from helpers import EXAMPLES, ROOT, reference_pages
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 PUBLIC = (ROOT / "tests" / "public.txt").read_text(encoding="utf-8").splitlines()
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 GAMES, PRACTICE_GAMES = 240, 16
 GAMES_BY_COMMAND = {"tune": 4000, "review": 8, "train": 16}
 SMALL_BUDGETS = {"--playouts": "16", "--trainings": "2"}
+
+
+def page_name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def code_blocks(page):
@@ -88,9 +91,7 @@ def short_practice(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::daifugo.DaifugoWarning")
 @pytest.mark.usefixtures("short_practice")
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if code_blocks(page)], ids=lambda p: str(p.relative_to(ROOT))
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if code_blocks(page)], ids=page_name)
 def test_the_examples_run(cli, tmp_path, monkeypatch, page):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     for language, code in code_blocks(page):
@@ -110,7 +111,16 @@ def test_the_examples_run(cli, tmp_path, monkeypatch, page):
                     runpy.run_path(command.split()[1], run_name="__main__")
 
 
-@each_page
+def test_the_recipes_for_questions_run(cli):
+    cli("simulate", "--strategy", "greedy", "--games", GAMES, "--out", "run")
+    page = prose(ROOT / "docs" / "how-to" / "questions.md")
+    recipes = re.findall(r"\? \| `(.*)` \|", page)
+    assert recipes
+    for recipe in recipes:
+        cli("estimate", "run", *shlex.split(recipe))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_links_lead_to_a_page_and_its_heading(page):
     for link, fragment in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / link if link else page
