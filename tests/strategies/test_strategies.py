@@ -18,7 +18,8 @@ from helpers import EXAMPLES, decision, figure, seeds
 @pytest.mark.parametrize(
     "spec",
     [
-        *sorted(kit.available().keys() - {"montecarlo"}),
+        *sorted(kit.available().keys() - {"montecarlo", "master"}),
+        "master:playouts=12",
         "montecarlo:playouts=12",
         "counter:everything=true",
         f"{EXAMPLES}/cautious.py",
