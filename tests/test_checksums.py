@@ -104,7 +104,7 @@ def test_practice_gives_the_same_weights():
     run = daifugo.simulate(
         "federation", "expert:practice=512", options={"ten_discard": True}, games=40, seed=1
     )
-    assert run.manifest["practice"][0]["digests"][0].startswith("58f9237614db")
+    assert run.manifest["practice"][0]["digests"][0].startswith("6f991f9682d5")
 
 
 @pytest.mark.thorough

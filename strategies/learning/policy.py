@@ -16,6 +16,7 @@ from daifugo.strategies import (
     View,
     count,
     count_jokers,
+    count_ranks,
     in_suits_of,
     is_sequence,
     lowest_cards,
@@ -25,7 +26,7 @@ from daifugo.strategies import (
     rank_of,
     without,
 )
-from daifugo.strategies.api.view import events_set_off, player_of
+from daifugo.strategies.api.view import events_set_off, history_entry, player_of, triggers_of
 from daifugo.strategies.learning.actions import RuleSummary, summarise_rules
 from daifugo.strategies.learning.layout import CHOOSE_CARD, QUESTION, Features, add_feature
 from daifugo.strategies.learning.moves import describe_choice, describe_play
@@ -78,7 +79,31 @@ def obvious_play(view: View, plays: Array[Play]) -> Play:
     for play in plays:
         if view.would_go_out(play) and not view.would_foul_out(play):
             return play
+    return _play_that_bombs_out(view, plays) if triggers_of(view).bomb else NO_PLAY
+
+
+@subroutine
+def _play_that_bombs_out(view: View, plays: Array[Play]) -> Play:
+    for play in plays:
+        bombs, left = view.would_bomb(play), without(view.hand, play)
+        if _can_bomb_out(view, left, bombs, events_set_off(view, play)):
+            return play
     return NO_PLAY
+
+
+@jit
+def obvious_rank(view: View, offered: Cards, number: int) -> int:
+    """A rank to name that needs no thought, since the bomb can empty the hand. Else NO_RANK."""
+    left = without(view.hand, naturals(without(view.rules.deck, offered)))
+    events = history_entry(view, view.plays_made - 1).events
+    return lowest_rank(left) if _can_bomb_out(view, left, number, events) else NO_RANK
+
+
+@jit
+def _can_bomb_out(view: View, hand: Cards, bombs: int, events: int) -> bool:
+    """Whether naming that many ranks rids a hand of all its cards, by a play that is no foul."""
+    is_foul = (events & triggers_of(view).foul) != 0
+    return 0 < count_ranks(hand, 1) <= bombs and count_jokers(hand) == 0 and not is_foul
 
 
 @jit
@@ -256,6 +281,9 @@ def choose_cards(
 
 @jit
 def choose_rank(view: View, mind: Mind, offered: Cards, number: int, temperature: float) -> int:
+    obvious = obvious_rank(view, offered, number)
+    if obvious != NO_RANK:
+        return obvious
     score_choices(view, mind, mind.decision, offered, 0, number)
     return lowest_rank(_answer(view, mind, temperature))
 

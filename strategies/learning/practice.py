@@ -24,11 +24,13 @@ from daifugo.sim.runner.weights_folder import WeightsFolder
 from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.learning import files, likeness, practice_cache
 from daifugo.strategies.learning.parameter import WeightsFile, warn_if_away
-from daifugo.strategies.learning.trainer import MAX_GAMES_PER_SET, Trainer
+from daifugo.strategies.learning.trainer import MAX_GAMES_PER_SET, UNDER_NEW_RULES, Trainer
 from daifugo.strategies.learning.weights import Weights
 
 PRACTICE_GAMES = 200_000
 MAX_PRACTICE_GAMES = 10**9
+# Shipped weights are so sure of their moves that they would seldom try what new rules reward.
+_CONFIDENCE_KEPT = 0.25
 
 
 class PractisedWeights(WeightsFile):
@@ -100,7 +102,8 @@ class Practice:
         return practice_cache.entry(self.rules, self.games, self.number, _shipped(self.shipped))
 
     def trainer(self) -> Trainer:
-        return Trainer(self.rules, self.games, self.number, _shipped(self.shipped))
+        start = _shipped(self.shipped).softened(_CONFIDENCE_KEPT)
+        return Trainer(self.rules, self.games, self.number, start, schedule=UNDER_NEW_RULES)
 
 
 def plan(rules: Rules, games: int, trainings: int = 1) -> tuple[str, list[Practice]]:

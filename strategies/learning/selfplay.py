@@ -17,7 +17,7 @@ from daifugo.sim.engine.sets import Session, begin_set, carry_place, deal_game
 from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, Table, player_at
 from daifugo.sim.engine.streams import run_key, subkey
 from daifugo.sim.rules.options import MAX_PLAYERS
-from daifugo.strategies import Cards, View, lowest_rank
+from daifugo.strategies import NO_RANK, Cards, View, lowest_rank
 from daifugo.strategies.api.view import view_at
 from daifugo.strategies.learning.layout import Features
 from daifugo.strategies.learning.moves import summarise_hand
@@ -36,6 +36,7 @@ from daifugo.strategies.learning.policy import (
     Mind,
     draw_move,
     obvious_play,
+    obvious_rank,
     score_choices,
     score_plays,
     weight_of,
@@ -87,6 +88,8 @@ def answer_and_remember(address: int, offered: Cards, number: int) -> int:
             return obvious
         score_plays(view, learner.mind, learner.steps[learner.step_count].decision, plays)
         return _take_step(view, learner)
+    if player.asked == NAME_RANK and obvious_rank(view, offered, number) != NO_RANK:
+        return obvious_rank(view, offered, number)
     chosen = 0
     for _ in range(1 if player.asked == NAME_RANK else number):
         decision = learner.steps[learner.step_count].decision

@@ -50,6 +50,8 @@ class Schedule:
 
 FROM_SCRATCH = Schedule(0.004, 0.02)
 FROM_TRAINED = Schedule(0.002, 0.012)
+# New rules can call for quite another style of play, which small steps do not reach in time.
+UNDER_NEW_RULES = Schedule(0.008, 0.02)
 
 
 class Trainer:
@@ -66,9 +68,10 @@ class Trainer:
         seed: int,
         start: Weights | None = None,
         against: Contestant | None = None,
+        schedule: Schedule | None = None,
     ) -> None:
         self._rules, self._seed = rules, int(subkey(seed, _TRAINING_GAMES))
-        self._schedule = FROM_SCRATCH if start is None else FROM_TRAINED
+        self._schedule = schedule or (FROM_SCRATCH if start is None else FROM_TRAINED)
         untrained = Weights.untrained(rules, seed)
         start = start or untrained
         # Weights that a run stored have no critic, and a critic of zeros could never learn.

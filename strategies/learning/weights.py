@@ -1,7 +1,7 @@
 """A trained network as data: its weights, and what its self-play showed about places."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -39,6 +39,13 @@ class Weights:
             outputs[:HEADS] = np.resize([2 * size, -2 * size], SECOND_WIDTH)
         actor, critic = both.astype(np.float16)
         return cls(actor, critic, even_transitions(rules.players), rules)
+
+    def softened(self, factor: float) -> Self:
+        """Weights whose scores are `factor` times these: they rank moves alike, but explore more."""
+        actor = self.actor.copy()
+        actor[layout.SHORTCUT : layout.SHORTCUT + HEADS] *= factor
+        actor[layout.OUTPUT : layout.FIRST_FEATURE].reshape(-1, SECOND_WIDTH)[:HEADS] *= factor
+        return replace(self, actor=actor)
 
     @cached_property
     def matrices(self) -> Matrices:

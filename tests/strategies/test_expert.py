@@ -84,6 +84,29 @@ def test_expert_sees_a_declared_effect_as_it_sees_the_built_in_one():
     assert by_name.place.equals(by_declaration.place) and not by_name.place.equals(without.place)
 
 
+@pytest.mark.parametrize("rank", "4579KA")
+def test_expert_goes_out_by_bombing_its_last_cards(rank):
+    rules = daifugo.rules("federation", queen_bomber=True)
+    game = daifugo.Game(rules, hands=[f"SQ H{rank} D{rank}", "S6 SJ", "C6 CJ", "D6 DJ"], first=0)
+    answer = game.ask("expert:practice=0")
+    assert (answer, answer.named) == ("SQ", rank)
+
+
+def test_softened_weights_give_each_move_a_share_of_its_score():
+    weights = files.shipped("house", 2)
+    networks, moves = allocate(network.Network), aligned_zeros((2,), layout(Move)).view(np.recarray)
+    gradient = aligned_zeros(weights.actor.shape, np.float32)
+    networks[0].gradient = gradient.ctypes.data
+    for n, move in enumerate(moves):
+        move.features.added[:10] = rows.FIRST_FEATURE + np.arange(n, 200, 20)
+        move.features.added_count = 10
+    scores = []
+    for each in (weights, weights.softened(0.25)):
+        each.matrices.attach(networks[0])
+        scores.append(score_and_gradient(networks, moves))
+    assert abs(scores[0]) > 0.5 and scores[1] == pytest.approx(scores[0] / 4, abs=0.05)
+
+
 def test_expert_beats_learned():
     report = daifugo.compare("expert", "learned", games=16_000, seed=2)
     assert figure(report, "points_per_game", strategy="expert", field="learned").low > 3.1

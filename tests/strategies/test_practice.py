@@ -36,9 +36,9 @@ def trained(monkeypatch):
     """The rules of each practice that has been played."""
     played = []
 
-    def trainer(rules, *others):
+    def trainer(rules, *others, **keywords):
         played.append(rules)
-        return Trainer(rules, *others)
+        return Trainer(rules, *others, **keywords)
 
     monkeypatch.setattr(practice, "Trainer", trainer)
     return played
