@@ -24,11 +24,17 @@ def is_ours(function: Any) -> bool:
 
 
 def is_our_file(file: str) -> bool:
-    """Whether a traceback's file belongs to this package, numba or contextlib, and not a user."""
+    """Whether a traceback's file belongs to this package, numba or contextlib, and not a user.
+
+    Cached code names the files of the installation that compiled it, which may be another one.
+    So a file is known by its path within its package.
+    """
     packages = [sys.modules[f"daifugo.{name}"] for name in ("sim", "strategies")]
     folders = [Path(package.__file__ or "").parent for package in (*packages, numba)]
     return file == sys.modules["contextlib"].__file__ or any(
-        map(Path(file).is_relative_to, folders)
+        parent.name == folder.name and (folder / Path(file).relative_to(parent)).is_file()
+        for parent in Path(file).parents
+        for folder in folders
     )
 
 

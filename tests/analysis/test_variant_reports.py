@@ -41,7 +41,7 @@ def test_two_players_with_their_own_effect(cli, tmp_path, command):
     assert "大富豪切り (数字 6, 1枚: 場が流れる)" in japanese
     if command[0] == "sweep":
         labels = run.plots()["turns_per_game"].axes[0].get_yticklabels()
-        assert labels[0].get_text() == "大富豪切り false → true"
+        assert labels[0].get_text().split() == ["大富豪切り", "false", "→", "true"]
     else:
         assert "大貧民" not in japanese and "1位 貧民" not in japanese
 

@@ -99,7 +99,8 @@ def test_the_rows_are_the_same_though_a_worker_is_killed(cli, cluster):
     here, there = (
         daifugo.compare(local, "greedy", **same, **how) for how in ({}, {"scheduler": client})
     )
-    assert here[:-2].equals(there[:-2])
+    untimed = "metric != 'cpu_per_decision'"
+    assert here.query(untimed).equals(there.query(untimed))
     with pytest.raises(daifugo.StrategyError, match="played illegally"):
         daifugo.simulate(strategy=lambda view: 0, games=4, scheduler=client)
 

@@ -43,7 +43,7 @@ def test_the_invariants_notice_a_card_in_two_hands():
 @pytest.mark.parametrize("name", ["uecda.jsonl.gz", "presets.jsonl.gz"])
 def test_the_reference_agrees_with_outside_records(name):
     for _, record in list(read_records(RECORDS / name))[::3]:
-        known = record.model_dump(exclude_unset=True)
+        known = record.model_dump(exclude_unset=True, exclude_none=True)
         assert reference.referee(daifugo.rules(record.rules), known).finish == record.finish
 
 

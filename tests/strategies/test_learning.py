@@ -112,7 +112,7 @@ def test_shipped_weights_name_their_command_and_are_used_without_a_note(path):
     assert shlex.split(command)[:4] == ["daifugo", "train", "--rules", preset]
     assert command in (ROOT / "docs" / "reference" / "players.md").read_text(encoding="utf-8")
     auto, by_file = (
-        daifugo.simulate(preset, s, games=100, seed=1) for s in (player, f"{player}:weights={path}")
+        daifugo.simulate(preset, s, games=300, seed=1) for s in (player, f"{player}:weights={path}")
     )
     assert auto.games().equals(by_file.games())
     assert by_file.manifest["strategies"][0]["parameter_versions"]["weights"]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import daifugo
+from daifugo.sim.compiler.users import is_our_file
 from daifugo.sim.language import in_language
 from daifugo.strategies import strategy
 
@@ -109,6 +110,11 @@ def test_plain_python_cannot_write_the_rules(tmp_path, body):
 def test_a_mistake_and_its_fix_are_given_in_japanese(tmp_path, body, jit, message):
     with in_language("ja"), pytest.raises(daifugo.DaifugoError, match=message):
         play(tmp_path, body, jit)
+
+
+def test_our_files_are_known_though_another_installation_compiled_them():
+    assert is_our_file("/elsewhere/daifugo/strategies/api/view.py")
+    assert not is_our_file("/elsewhere/strategies/mine.py")
 
 
 INDEX = r"IndexError.* in {} \(.*{}.py, line {}\).*below its array's len"
