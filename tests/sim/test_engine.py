@@ -1,6 +1,7 @@
 """The engine against the reference, over random rules."""
 
 import ctypes
+import gzip
 import json
 import random
 from collections import Counter
@@ -21,7 +22,6 @@ from daifugo.sim.engine.invariants import check_invariants
 from daifugo.sim.engine.state import MAX_PLAYS, Player
 from daifugo.sim.engine.streams import Stream
 from daifugo.sim.records.notation import parse_play
-from daifugo.sim.records.reading import read_records
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import PASS, count, play_text, strategy
 from helpers import RECORDS, python, seeds, stacked_hands
@@ -42,9 +42,9 @@ def test_the_invariants_notice_a_card_in_two_hands():
 
 @pytest.mark.parametrize("name", ["uecda.jsonl.gz", "presets.jsonl.gz"])
 def test_the_reference_agrees_with_outside_records(name):
-    for _, record in list(read_records(RECORDS / name))[::3]:
-        known = record.model_dump(exclude_unset=True, exclude_none=True)
-        assert reference.referee(daifugo.rules(record.rules), known).finish == record.finish
+    for line in gzip.decompress((RECORDS / name).read_bytes()).splitlines()[::3]:
+        record = json.loads(line)
+        assert reference.referee(daifugo.rules(record["rules"]), record).finish == record["finish"]
 
 
 @settings(max_examples=150)
