@@ -24,8 +24,8 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.manifest import ManifestStrategy
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
-from daifugo.sim.runner.run import MAX_WORKERS, choose_seed
-from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
+from daifugo.sim.runner.run import choose_seed, choose_workers
+from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.finding import StrategyLike, find_all
 from daifugo.strategies.search.judge import Judge, WatchedGame, decision_key, watch_games
 from daifugo.strategies.search.snapshots import Snapshot
@@ -126,9 +126,7 @@ def play_review(
         true_or_false("progress", progress),
     )
     playouts = whole_number("playouts", playouts, MIN_PLAYOUTS, MAX_PLAYOUTS)
-    workers = whole_number(
-        "workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS
-    )
+    workers = choose_workers(workers)
     sets = math.ceil(games / chosen.games_per_set)
     if sets < 2:
         raise InputError(

@@ -21,8 +21,8 @@ from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
-from daifugo.sim.runner.run import MAX_GAMES, MAX_WORKERS, choose_seed
-from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
+from daifugo.sim.runner.run import MAX_GAMES, choose_seed, choose_workers
+from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import StrategyLike, find_all
 
@@ -87,9 +87,7 @@ def play_tuning(
         whole_number("games", games, 1, MAX_GAMES),
         true_or_false("progress", progress),
     )
-    workers = whole_number(
-        "workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS
-    )
+    workers = choose_workers(workers)
     start, opponent = find_all([strategy, field])
     searched = read_ranges(start, ranges)
     budget = _budget(games, chosen, len(searched))

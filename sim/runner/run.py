@@ -100,9 +100,7 @@ def run_job(
         sharded=shard is not None,
         stops_early=stopping is not None,
     )
-    max_threads = whole_number(
-        "workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS
-    )
+    max_threads = choose_workers(workers)
     shard_number, shards = (1, 1) if shard is None else parse_shard(shard)
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = choose_seed(seed, resumed_folder=out if resume else None)
@@ -165,6 +163,11 @@ def run_job(
             raise
         cores = cluster.cores(client) if client else threads
         return RunResult(folder, rows_played, time.perf_counter() - started, cores)
+
+
+def choose_workers(workers: int | None) -> int:
+    """The number of workers that was asked for, or else one for each core."""
+    return whole_number("workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS)
 
 
 def choose_seed(seed: int | None, resumed_folder: str | PathLike[str] | None = None) -> int:

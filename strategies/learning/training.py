@@ -14,8 +14,7 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_line, command_words
 from daifugo.sim.runner.outputs import already_exists, output_path, save, save_beside
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
-from daifugo.sim.runner.run import MAX_GAMES, MAX_SEED, MAX_WORKERS
-from daifugo.sim.runner.threads import usable_cores
+from daifugo.sim.runner.run import MAX_GAMES, MAX_SEED, choose_workers
 from daifugo.strategies.api.finding import StrategyLike, find
 from daifugo.strategies.learning import files
 from daifugo.strategies.learning.checkpoint import Checkpoint
@@ -48,8 +47,7 @@ def train(
     loaded_rules, path = DAIFUGO.load(rules, options), output_path(out, "--out")
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    workers = usable_cores() if workers is None else workers
-    workers = whole_number("workers", workers, 1, MAX_WORKERS)
+    workers = choose_workers(workers)
     if len(set(loaded_rules.points)) == 1:
         raise InputError(tr("Every place earns the same points, so there is nothing to learn."))
     if not path.parent.is_dir():
