@@ -32,6 +32,7 @@ def _atomic_load(builder: Any, address: Any) -> Any:
 popcount = _instruction(lambda builder, value: builder.ctpop(value))
 trailing_zeros = _instruction(lambda builder, value: builder.cttz(value, _ZERO_IS_DEFINED))
 leading_zeros = _instruction(lambda builder, value: builder.ctlz(value, _ZERO_IS_DEFINED))
+reverse_bytes = _instruction(lambda builder, value: builder.bswap(value))
 # `peek(address)` reads an integer that another thread writes to. The read is never optimised away.
 peek = _instruction(_atomic_load)
 

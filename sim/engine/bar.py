@@ -4,13 +4,10 @@ It is worked out once, when the top play is made, and legal.py then tests hands 
 H9 with hearts locked, for example, the size is 1, the beaters are HT to H2, and a joker will do.
 """
 
-import numpy as np
-
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import either, popcount, unsigned
+from daifugo.sim.compiler.native import either, popcount
 from daifugo.sim.engine.bits import EVERY_RANK
 from daifugo.sim.engine.cards import (
-    BELOW_THREE,
     FOUR,
     JOKER,
     NATURALS,
@@ -23,6 +20,7 @@ from daifugo.sim.engine.cards import (
     naturals,
     of_rank,
     rank_shift,
+    stronger_ranks,
 )
 from daifugo.sim.engine.events import CLEAR, COUNTER, CUT_WAITS, FOUR_STOP, LEAD
 from daifugo.sim.engine.plays import Play, is_sequence, rank_of
@@ -30,11 +28,6 @@ from daifugo.sim.engine.rulebook import COUNTER_OFF, COUNTER_THREE_OR_TWO
 from daifugo.sim.engine.state import Bar, Table, is_reversed
 
 _ANY_CARD = JOKER - 1  # Every bit of every rank, the two free ranks included.
-# The bits of the ranks that are stronger than each rank: in the normal order, then the reversed.
-_STRONGER = np.array(
-    [(~0b1111 << (4 * step)) & _ANY_CARD for step in range(16)]
-    + [(1 << (4 * step)) - 1 for step in range(16)]
-)
 
 
 @jit
@@ -66,7 +59,7 @@ def counter_card(table: Table) -> Cards:
 @jit
 def _stronger_than(table: Table, play: Play) -> Cards:
     """All four suits of each rank at which a stronger play of the same kind could have its rank."""
-    stronger = int(_STRONGER[unsigned(16 * is_reversed(table) + rank_of(play) - BELOW_THREE)])
+    stronger = stronger_ranks(rank_of(play), is_reversed(table))
     if is_sequence(play) and not table.rules.sequence_overlap:
         rest_of_sequence = (4 * (count(play) - 1)) & 63
         return stronger >> rest_of_sequence if is_reversed(table) else stronger << rest_of_sequence

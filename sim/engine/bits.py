@@ -6,7 +6,7 @@ A rank mask has the first of a rank's four bits set for each rank that is in it.
 import numpy as np
 
 from daifugo.sim.compiler.jit import jit
-from daifugo.sim.compiler.native import deposit, has_deposit, leading_zeros, popcount
+from daifugo.sim.compiler.native import deposit, has_deposit, leading_zeros, popcount, reverse_bytes
 
 # The rank mask of all ranks. Multiplying four bits by it repeats them in every rank.
 EVERY_RANK = 0x0111_1111_1111_1111
@@ -55,6 +55,23 @@ def count_by_rank(cards: int) -> int:
     count_in_two_bits = cards - ((cards >> 1) & (0b0101 * EVERY_RANK))
     low_two_bits = 0b0011 * EVERY_RANK
     return (count_in_two_bits & low_two_bits) + ((count_in_two_bits >> 2) & low_two_bits)
+
+
+@jit
+def ranks_held(cards: int) -> int:
+    """`ranks_with_at_least(cards, 1)`, in fewer steps."""
+    in_two_suits = cards | (cards >> 1)
+    in_any_suit = in_two_suits | (in_two_suits >> 2)
+    return in_any_suit & EVERY_RANK
+
+
+@jit
+def mirrored(ranks: int) -> int:
+    """A rank mask of natural ranks, end to end: 3 trades places with 2, 4 with the ace, and so on."""
+    # Each byte holds two ranks, which trade places. Then the bytes do.
+    even_ranks, odd_ranks = ranks & _EVERY_BYTE, (ranks >> 4) & _EVERY_BYTE
+    whole_word_mirrored = reverse_bytes((even_ranks << 4) | odd_ranks)
+    return whole_word_mirrored >> 4  # The natural ranks lie one step below the word's middle.
 
 
 @jit

@@ -15,8 +15,10 @@ by four bits moves every card by one rank.
 
 from typing import TypeAlias
 
+import numpy as np
+
 from daifugo.sim.compiler.jit import jit
-from daifugo.sim.compiler.native import leading_zeros, popcount, trailing_zeros
+from daifugo.sim.compiler.native import leading_zeros, popcount, trailing_zeros, unsigned
 from daifugo.sim.engine.bits import EVERY_RANK, count_by_rank, lowest
 
 Cards: TypeAlias = int
@@ -29,6 +31,13 @@ NATURALS = (1 << 56) - (1 << 4)
 JOKER = 1 << 60
 JOKERS = 3 * JOKER
 SPADE_THREE, DIAMOND_THREE, SPADE_TWO = 1 << 4, 1 << 6, 1 << 52
+# The bits of the ranks that are stronger than each rank: in the normal order, then the reversed.
+_STRONGER = np.array(
+    [
+        [(~0b1111 << (4 * step)) & (JOKER - 1) for step in range(16)],
+        [(1 << (4 * step)) - 1 for step in range(16)],
+    ]
+)
 
 
 @jit
@@ -115,6 +124,12 @@ def above(rank: int) -> Cards:
 def below(rank: int) -> Cards:
     """Every bit of the lower ranks, the free one included."""
     return (1 << rank_shift(rank)) - 1
+
+
+@jit
+def stronger_ranks(rank: int, reverse: int) -> Cards:
+    """`below(rank)` if `reverse` is 1, and `above(rank)` if it is 0. Looking it up is quickest."""
+    return int(_STRONGER[unsigned(reverse), (rank - BELOW_THREE) & 15])
 
 
 @jit

@@ -40,7 +40,7 @@ def list_plays(table: Table, hand: Cards, out: Array[Play]) -> int:
     n = list_usual_plays(table, hand, out, 0)
     if table.bar.has_exceptions:
         n = apply_exceptions(table, hand, out, n)
-    out[n] = PASS
+    out[unsigned(n)] = PASS
     may_pass = table.bar.size != 0
     return n + may_pass
 

@@ -5,7 +5,7 @@ Cards take four bits a rank, one for each suit, so a shift by four moves a card 
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount
-from daifugo.sim.engine.bits import EVERY_RANK, highest, ranks_with_at_least
+from daifugo.sim.engine.bits import EVERY_RANK, highest, ranks_held, ranks_with_at_least
 from daifugo.sim.engine.cards import (
     JOKERS,
     Cards,
@@ -14,6 +14,7 @@ from daifugo.sim.engine.cards import (
     count,
     count_jokers,
     naturals,
+    stronger_ranks,
     without,
 )
 from daifugo.sim.engine.plays import Play, suits_of
@@ -21,7 +22,6 @@ from daifugo.sim.engine.rulebook import TRIBUTE_STRONGEST
 from daifugo.strategies.api.view import View
 
 _ONE_RANK, _TWO_RANKS = 4, 8  # These are shifts, in bits.
-_LOW_THREE_BITS, _TOP_BIT = 0b0111 * EVERY_RANK, 0b1000 * EVERY_RANK  # These mask every rank.
 # `in_sequences` tries every subset of a hand's runs of three cards, so it keeps only this many runs.
 # Only a hand of 13 cards or more can have more.
 _MAX_RUNS = 10
@@ -40,9 +40,9 @@ def lower(cards: Cards, rank: int) -> Cards:
 
 
 @jit
-def stronger_than(cards: Cards, rank: int, reverse: bool) -> Cards:
+def stronger_than(cards: Cards, rank: int, reverse: int) -> Cards:
     """The natural cards that beat that rank. With `reverse`, 3 is the strongest."""
-    return lower(cards, rank) if reverse else higher(cards, rank)
+    return naturals(cards) & stronger_ranks(rank, reverse)
 
 
 @jit
@@ -57,10 +57,7 @@ def count_ranks(cards: Cards, size: int) -> int:
     """How many ranks have `size` or more of these natural cards."""
     held = naturals(cards)
     if size <= 1:
-        # This usual case needs no count of each rank. Adding 0b111 to a rank's low three bits
-        # carries into its top bit if any of them is set, and the fourth suit is that bit itself.
-        carried = (held & _LOW_THREE_BITS) + _LOW_THREE_BITS
-        return popcount((carried | held) & _TOP_BIT)
+        return popcount(ranks_held(held))
     return popcount(ranks_with_at_least(held, min(size, 8)))
 
 

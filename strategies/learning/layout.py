@@ -102,3 +102,11 @@ class Features:
 def add_feature(features: Features, row: int) -> None:
     features.added[unsigned(features.added_count)] = row
     features.added_count += 1
+
+
+@jit
+def add_features(features: Features, rows: tuple[int, ...]) -> None:
+    first = features.added_count
+    for n in range(len(rows)):
+        features.added[unsigned(first + n)] = rows[n]
+    features.added_count = first + len(rows)

@@ -4,8 +4,15 @@ import numpy as np
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount, unsigned
-from daifugo.sim.engine.bits import EVERY_RANK, count_by_rank, highest, lowest, ranks_with_at_least
-from daifugo.sim.engine.cards import THREE
+from daifugo.sim.engine.bits import (
+    EVERY_RANK,
+    count_by_rank,
+    highest,
+    mirrored,
+    ranks_held,
+    ranks_with_at_least,
+)
+from daifugo.sim.engine.cards import JOKER, THREE
 from daifugo.sim.engine.events import CLEAR, LOCK, REVOLUTION
 from daifugo.sim.engine.state import NAME_RANK
 from daifugo.strategies import (
@@ -28,13 +35,15 @@ from daifugo.strategies import (
     rank_of,
     without,
 )
+from daifugo.strategies.api.hands import stronger_than
 from daifugo.strategies.api.view import reversed_after_events
 from daifugo.strategies.learning import layout
 from daifugo.strategies.learning.actions import EQUALS_TOP, RuleSummary, action_of_group
-from daifugo.strategies.learning.layout import Features, add_feature
-from daifugo.strategies.learning.position import Position, rows_of_rank, strength_of, stronger
+from daifugo.strategies.learning.layout import Features, add_feature, add_features
+from daifugo.strategies.learning.position import Position, rows_of_rank, strength_of
 
 _PLAY_FEATURES = 8
+_AS_FLOAT = np.array([0.0, 1.0])  # Multiplying by the truth value itself would compile to a jump.
 _SEQUENCE_KIND, _JOKERS_KIND = 5, 7
 # The expected number of answers, in twentieths, on a scale of 12 levels that keeps 0 for none.
 _THREAT_LEVEL = np.searchsorted([0, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120], np.arange(128)).astype(
@@ -87,7 +96,8 @@ def _describe_cards_played(
     else:
         kind, action = min(size, 4), action_of_group(summary, rank, size)
         usable = either(locks | view.locked, in_suits_of(-1, play), -1)
-        theirs, mine = stronger(against & usable, rank, order), stronger(left & usable, rank, order)
+        beaters = stronger_than(usable, rank, order)
+        theirs, mine = against & beaters, left & beaters
         if size == 1:
             answers, can_top = popcount(theirs) + count_jokers(against), _tops(mine, theirs, order)
             mine, theirs = in_suits_of(mine, play), in_suits_of(theirs, play)
@@ -104,7 +114,8 @@ def _describe_cards_played(
     for rival in range(position.waiting):
         entry = unsigned(4 * rival + min(size, 4) - 1)
         chance += position.chance[entry]
-        keen_chance += position.chance[entry] * (position.let_pass[entry] < 14 - strength)
+        is_keen = int(position.let_pass[entry] < 14 - strength)
+        keen_chance += position.chance[entry] * _AS_FLOAT[unsigned(is_keen)]
     answers = either(clears, 0, answers)
     could_finish = (position.hand_sizes >> (size & 63)) & 1
 
@@ -132,7 +143,7 @@ def _threat_level(expected_answers: float) -> int:
 def _tops(mine: Cards, theirs: Cards, reverse: int) -> int:
     """0 if `mine` is empty, 2 if it has a rank as strong as any of `theirs`, and otherwise 1."""
     my_best = lowest_rank(either(reverse, mine, highest(mine | 1)))
-    return either(mine, 1 + (stronger(theirs, my_best, reverse) == 0), 0)
+    return either(mine, 1 + (stronger_than(theirs, my_best, reverse) == 0), 0)
 
 
 @jit
@@ -191,7 +202,7 @@ def _describe_change(
     summarise_hand(view, position, left, in_runs, reverse, features)
     hand = naturals(position.hand)
     differences = (hand ^ naturals(left)) | (in_runs ^ position.in_runs)
-    changed = ranks_with_at_least(either(reverse != position.revolution, hand, differences), 1)
+    changed = ranks_held(either(reverse != position.revolution, hand, differences))
     added, removed = features.added_count, 0
     while changed:
         rank = lowest_rank(changed)
@@ -231,28 +242,22 @@ def summarise_hand(
         fouls ^= of_rank(hand, THREE) | of_rank(hand, TWO)  # The other end is now the strongest.
     safe_ranks = count_ranks(hand & ~fouls, 1)
 
-    weakest = _weakest_of(loose, reverse)
-    second_weakest = _weakest_of(loose ^ weakest, reverse)
+    by_strength = either(reverse, mirrored(loose), loose)
+    all_but_weakest = by_strength & (by_strength - 1)
     plays = popcount(loose | firm) + runs
-    first = unsigned(features.added_count)
-    rows = features.added[first:]
-    rows[0] = layout.PLAYS_NEEDED + 3 * min(plays, 11) + min(max(position.rivals - 1, 0), 2)
-    rows[1] = layout.BALANCE + 6 * min(popcount(loose), 6) + min(popcount(firm) + jokers, 5)
-    rows[2] = layout.SHAPE + 5 * min(popcount(loose & ones), 5) + min(popcount(loose & ~ones), 4)
-    rows[3] = layout.WEAKEST + 8 * _band(weakest, reverse) + _band(second_weakest, reverse)
-    rows[4] = layout.JOKERS_HELD + 6 * jokers + 3 * ((held & view.counter_card) != 0) + sequences
-    rows[5] = layout.FOULS + 3 * min(count(fouls), 2) + min(safe_ranks, 2)
-    rows[6] = layout.CARDS + min(count(hand), 13)
-    features.added_count += 7
+    rows = (
+        layout.PLAYS_NEEDED + 3 * min(plays, 11) + min(max(position.rivals - 1, 0), 2),
+        layout.BALANCE + 6 * min(popcount(loose), 6) + min(popcount(firm) + jokers, 5),
+        layout.SHAPE + 5 * min(popcount(loose & ones), 5) + min(popcount(loose & ~ones), 4),
+        layout.WEAKEST + 8 * _weakest_band(by_strength) + _weakest_band(all_but_weakest),
+        layout.JOKERS_HELD + 6 * jokers + 3 * ((held & view.counter_card) != 0) + sequences,
+        layout.FOULS + 3 * min(count(fouls), 2) + min(safe_ranks, 2),
+        layout.CARDS + min(count(hand), 13),
+    )
+    add_features(features, rows)
 
 
 @jit
-def _weakest_of(ranks: int, reverse: int) -> int:
-    """The weakest rank of a rank mask, as a rank mask."""
-    return ranks & either(reverse, highest(ranks | 1), lowest(ranks))
-
-
-@jit
-def _band(rank: int, reverse: int) -> int:
-    """The strength of the one rank in a rank mask, in steps of two, or 7 if there is none."""
-    return either(rank, strength_of(lowest_rank(rank), reverse) >> 1, 7)
+def _weakest_band(ranks: int) -> int:
+    """The strength of a rank mask's lowest rank, in steps of two, or 7 if it has none."""
+    return (lowest_rank(ranks | JOKER) - THREE) >> 1

@@ -5,6 +5,7 @@ from typing import Annotated
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.compiler.records import Array, layout, pointer_to
+from daifugo.sim.compiler.vectors import Vector
 from daifugo.sim.engine.events import LOCK
 from daifugo.sim.engine.plays import as_plain, is_plain_single, run_from, shown
 from daifugo.sim.engine.state import NAME_RANK, PLAY
@@ -26,6 +27,7 @@ from daifugo.strategies import (
     rank_of,
     without,
 )
+from daifugo.strategies.api.hands import stronger_than
 from daifugo.strategies.api.view import events_set_off, history_entry, player_of, triggers_of
 from daifugo.strategies.learning.actions import RuleSummary, summarise_rules
 from daifugo.strategies.learning.layout import CHOOSE_CARD, QUESTION, Features, add_feature
@@ -33,11 +35,10 @@ from daifugo.strategies.learning.moves import describe_choice, describe_play
 from daifugo.strategies.learning.network import (
     Activations,
     Network,
-    first_layer,
-    later_layers,
     position_sum,
+    score,
 )
-from daifugo.strategies.learning.position import Notes, Position, describe_position, stronger
+from daifugo.strategies.learning.position import Notes, Position, describe_position
 
 MAX_MOVES = 64  # A decision with more worth scoring, which is very rare, drops the last ones.
 MEMORY = layout(Notes).itemsize // 8
@@ -123,6 +124,7 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
     position = mind.position
     _begin(view, mind, decision, view.hand, 4 * PLAY + view.leading)
     decision.head = view.leading + 2 * (position.rivals == 1)
+    shared = position_sum(mind.network, decision.features)
     rank, types_seen = NO_RANK, 0
     for play in plays:
         # Plays of one rank are listed together, and of those that are alike only the first is kept.
@@ -130,14 +132,15 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
         rank = rank_of(play)
         # Most plays are one natural card. `_list_move` is inlined here, and trimmed to suit that.
         if is_plain_single(play):
-            types_seen |= _list_move(view, mind, decision, as_plain(play), types_seen)
+            types_seen |= _list_move(view, mind, decision, shared, as_plain(play), types_seen)
         else:
-            types_seen |= _list_move(view, mind, decision, play, types_seen)
-    _score_moves(mind.network, decision)
+            types_seen |= _list_move(view, mind, decision, shared, play, types_seen)
 
 
 @jit
-def _list_move(view: View, mind: Mind, decision: Decision, play: Play, types_seen: int) -> int:
+def _list_move(
+    view: View, mind: Mind, decision: Decision, shared: Vector, play: Play, types_seen: int
+) -> int:
     """Add a play to the decision if it is worth scoring. Gives its type if so, and otherwise 0."""
     position, events = mind.position, events_set_off(view, play)
     its_type = _type_of(view, position, play, (events & LOCK) != 0)
@@ -148,6 +151,7 @@ def _list_move(view: View, mind: Mind, decision: Decision, play: Play, types_see
     decision.move_count += 1
     move.answer = play
     describe_play(view, mind.summary, position, play, events, move.features)
+    move.score = score(mind.network, shared, move.features, decision.head, move.activations)
     return its_type
 
 
@@ -157,7 +161,7 @@ def _type_of(view: View, position: Position, play: Play, locks: bool) -> int:
     cards, size = naturals(play), count(play)
     uses_special_card = (cards & (position.in_runs | view.counter_card)) != 0
     # For a single, it matters whether the hand has a stronger card of its suit, to win a lock with.
-    has_backing = in_suits_of(stronger(position.hand, rank_of(play), view.reversed), play) != 0
+    has_backing = in_suits_of(stronger_than(position.hand, rank_of(play), view.reversed), play) != 0
     shape = either(size == 1, has_backing, 1 + 3 * (popcount(cards) - 1) + count_jokers(play))
     its_type = 1 << ((4 * shape + 2 * uses_special_card + locks) & 63)
     return either(is_sequence(play) | (cards == 0), 0, its_type)
@@ -189,6 +193,7 @@ def score_choices(
     hand = without(view.hand, naturals(gone) if question == NAME_RANK else gone)
     _begin(view, mind, decision, hand, 4 * question + min(number - count(chosen), 3))
     decision.head = CHOOSE_CARD
+    shared = position_sum(mind.network, decision.features)
     special = position.in_runs | view.counter_card | view.rules.lead_card[1]
     untried = without(offered, chosen)
     may_stop = question != NAME_RANK and count(chosen) >= view.fewest_cards
@@ -204,19 +209,7 @@ def score_choices(
         decision.move_count += 1
         move.answer = cards
         describe_choice(view, mind.summary, position, question, cards, move.features)
-    _score_moves(mind.network, decision)
-
-
-@subroutine
-def _score_moves(network: Network, decision: Decision) -> None:
-    shared = position_sum(network, decision.features)
-    for n in range(decision.move_count):
-        move = decision.moves[unsigned(n)]
-        first_layer(network, shared, move.features, move.activations)
-    # This loop has no jump inside it, so the processor works on several moves at once.
-    for n in range(decision.move_count):
-        move = decision.moves[unsigned(n)]
-        move.score = later_layers(network, decision.head, move.activations)
+        move.score = score(mind.network, shared, move.features, CHOOSE_CARD, move.activations)
 
 
 @jit

@@ -8,7 +8,14 @@ from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine import events
-from daifugo.sim.engine.bits import EVERY_RANK, count_by_rank, highest, lowest, ranks_with_at_least
+from daifugo.sim.engine.bits import (
+    EVERY_RANK,
+    count_by_rank,
+    highest,
+    lowest,
+    ranks_held,
+    ranks_with_at_least,
+)
 from daifugo.sim.engine.cards import THREE, rank_shift
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import (
@@ -19,27 +26,31 @@ from daifugo.strategies import (
     View,
     count,
     count_jokers,
-    higher,
     highest_rank,
     in_sequences,
     is_sequence,
-    lower,
     lowest_rank,
     naturals,
     of_rank,
     rank_of,
     still_against,
 )
+from daifugo.strategies.api.hands import stronger_than
 from daifugo.strategies.api.view import history_entry, triggers_of
 from daifugo.strategies.learning import layout
 from daifugo.strategies.learning.actions import RuleSummary, action_of_group
-from daifugo.strategies.learning.layout import Features, add_feature
+from daifugo.strategies.learning.layout import Features, add_feature, add_features
 
 NEXT, BETWEEN, PREVIOUS = range(3)  # Where a rival sits, in turn order from this player.
 # Coarser scales, by the number of cards.
-_ANSWER_LEVEL = np.searchsorted([0, 1, 3, 6, 11], np.arange(64)).astype(np.int8)
 _CARDS_IN_FOUR = np.searchsorted([1, 2, 4], np.arange(64)).astype(np.int8)
 _CARDS_IN_SIX = np.searchsorted([1, 2, 3, 5, 8], np.arange(64)).astype(np.int8)
+# _ANSWER_LEVEL[size, answers] is a group's answers on a scale of six, which is coarser for a single.
+_SINGLE_LEVEL = np.searchsorted([0, 1, 3, 6, 11], np.arange(64))
+_LARGER_LEVEL = np.minimum(np.arange(64), 5)
+_ANSWER_LEVEL = np.array(
+    [_SINGLE_LEVEL if size <= 1 else _LARGER_LEVEL for size in range(5)], np.int8
+)
 
 
 class Notes:
@@ -57,6 +68,8 @@ class Position:
     in_runs: Cards  # The cards of the hand that are kept for sequences.
     may_run: int  # Whether the hand has a sequence at all.
     against: Cards  # The unseen cards that the rivals may hold.
+    # By group size, a bit for each unseen group: a card for a single, and otherwise a rank.
+    unseen_groups: Annotated[Array[int], 5]
     revolution: int
     rivals: int  # How many are still playing.
     # By group size from 1, the rank mask of the firm groups. The last four are after a revolution.
@@ -79,11 +92,6 @@ def strength_of(rank: int, reverse: int) -> int:
 
 
 @jit
-def stronger(cards: Cards, rank: int, reverse: int) -> Cards:
-    return either(reverse, lower(cards, rank), higher(cards, rank))
-
-
-@jit
 def rows_of_rank(
     summary: RuleSummary, position: Position, hand: Cards, in_runs: Cards, rank: int, reverse: int
 ) -> tuple[int, int]:
@@ -92,9 +100,8 @@ def rows_of_rank(
     held, size = popcount(cards), popcount(cards & ~in_runs)
     held_row = layout.RANK_HELD + 8 * strength_of(rank, reverse) + 4 * (size != held) + held - 1
 
-    beaters = stronger(position.against, rank, reverse)
-    larger_answers = min(popcount(ranks_with_at_least(beaters, size)), 5)
-    answers = either(size > 1, larger_answers, _ANSWER_LEVEL[unsigned(popcount(beaters))])
+    beaters = stronger_than(position.unseen_groups[unsigned(size)], rank, reverse)
+    answers = _ANSWER_LEVEL[unsigned(size), unsigned(popcount(beaters))]
     action = action_of_group(summary, rank, size)
     group_row = either(
         action,
@@ -128,14 +135,13 @@ def describe_position(
     held = naturals(hand)
     position.may_run = (held & (held >> 4) & (held >> 8)) | (view.rules.sequence_min < 3)
     position.in_runs = in_sequences(view, hand) if position.may_run else 0
-    ranks = ranks_with_at_least(held, 1)
+    ranks = ranks_held(held)
     while ranks:
         rank = lowest_rank(ranks)
         ranks &= ranks - 1
         rows = rows_of_rank(summary, position, hand, position.in_runs, rank, position.revolution)
         position.rank_rows[unsigned(2 * rank)], position.rank_rows[unsigned(2 * rank + 1)] = rows
-        add_feature(features, rows[0])
-        add_feature(features, rows[1])
+        add_features(features, rows)
 
 
 @jit
@@ -190,13 +196,14 @@ def _describe_rivals(view: View, notes: Notes, position: Position, features: Fea
         cards, passed = view.cards_left(seat) & 63, view.has_passed(seat)
         singles, pairs = notes.let_pass[unsigned(2 * seat)], notes.let_pass[unsigned(2 * seat + 1)]
         few = _CARDS_IN_FOUR[cards]
-        led = layout.RIVAL_LEAD + 8 * few + (notes.last_led[unsigned(seat)] + 1) // 2
-        add_feature(features, layout.RIVAL + 20 * where + 2 * min(cards, 9) + passed)
-        add_feature(features, layout.RIVAL_CLASS + 6 * _class_of(view, seat) + _CARDS_IN_SIX[cards])
-        add_feature(
-            features, layout.RIVAL_PASSES + 16 * few + 2 * ((singles + 1) // 2) + (pairs > 4)
+        led = layout.RIVAL_LEAD + 8 * few + ((notes.last_led[unsigned(seat)] + 1) >> 1)
+        rows = (
+            layout.RIVAL + 20 * where + 2 * min(cards, 9) + passed,
+            layout.RIVAL_CLASS + 6 * _class_of(view, seat) + _CARDS_IN_SIX[cards],
+            layout.RIVAL_PASSES + 16 * few + 2 * ((singles + 1) >> 1) + (pairs > 4),
+            either(cards <= 4, led, layout.NOTHING),
         )
-        add_feature(features, either(cards <= 4, led, layout.NOTHING))
+        add_features(features, rows)
         shortest = min(shortest, cards)
         owner = either(seat == view.owner, 9 * where + min(cards, 8), owner)
 
@@ -254,13 +261,18 @@ def _describe_unseen(
     best_given = layout.BEST_GIVEN + strength_of(highest_rank(given), reverse)
     add_feature(features, either(given, best_given, layout.NOTHING))
     counts = count_by_rank(naturals(against))
-    for rank in range(THREE, TWO + 1):
+    first = features.added_count
+    for n, rank in enumerate(range(THREE, TWO + 1)):
         unseen = (counts >> rank_shift(rank)) & 7
-        add_feature(features, layout.UNSEEN + 5 * strength_of(rank, reverse) + unseen)
+        features.added[unsigned(first + n)] = (
+            layout.UNSEEN + 5 * strength_of(rank, reverse) + unseen
+        )
+    features.added_count = first + TWO + 1 - THREE
 
     for size in range(1, 5):
         # A group is firm from the strongest rank that has as many unseen cards, upwards.
         rivals = ranks_with_at_least(naturals(against), size)
+        position.unseen_groups[size] = against if size == 1 else rivals
         from_highest = either(rivals, -highest(rivals), -1) & EVERY_RANK
         from_lowest = either(rivals, 2 * lowest(rivals) - 1, -1) & EVERY_RANK
         clearing = summary.clearing_ranks[size - 1]
