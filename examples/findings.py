@@ -15,36 +15,48 @@ from matplotlib.figure import Figure as Canvas
 import daifugo
 
 RULES = ("federation", "house")
-FIELDS = {"greedy": ("#0072B2", "o"), "learned": ("#D55E00", "s")}
+FIELDS = {"weak": ("#0072B2", "o"), "strong": ("#D55E00", "s")}
 runs, charts = map(Path, sys.argv[1:])
 
 
 @cache
-def report(study: str, rules: str, field: str) -> pd.DataFrame:
-    return daifugo.load(runs / f"{study}-{rules}-{field}").report()
+def report(run: str) -> pd.DataFrame:
+    return daifugo.load(runs / run).report()
 
 
-def gather(study: str, query: str, label: str) -> pd.DataFrame:
-    """The same figures from a study's four runs. `label` is a format for each row's name."""
-    parts = [
-        report(study, rules, field).query(query).assign(rules=rules, field=field)
-        for rules, field in product(RULES, FIELDS)
-    ]
-    figures = pd.concat(parts, ignore_index=True).dropna(subset="estimate")
+def figures_of(run: str, query: str, label: str) -> pd.DataFrame:
+    """Some rows of a run's report. `label` is a format for each row's name."""
+    figures = report(run).query(query).dropna(subset="estimate")
     names = [{key: json.dumps(value).strip('"') for key, value in by.items()} for by in figures.by]
-    labels = [label.format(metric=m, **by) for m, by in zip(figures.metric, names, strict=True)]
-    return figures.assign(label=labels)
+    settings = [", ".join(f"{key}={value}" for key, value in by.items()) for by in names]
+    labels = [
+        label.format(metric=metric, setting=setting or "base rules", **by)
+        for metric, setting, by in zip(figures.metric, settings, names, strict=True)
+    ]
+    return figures.assign(label=labels, run=run)
+
+
+def gather(study: str, query: str, label: str, rule_sets: tuple[str, ...] = RULES) -> pd.DataFrame:
+    """The same figures from a study's runs, one for each rule set and field."""
+    parts = [
+        figures_of(f"{study}-{rules}-{field}", query, label).assign(rules=rules, field=field)
+        for rules, field in product(rule_sets, FIELDS)
+    ]
+    return pd.concat(parts, ignore_index=True)
 
 
 def table(figures: pd.DataFrame, form: str, scale: int = 1) -> None:
-    """Print Markdown rows of `estimate ± margin`. `form` is a format, such as "+.3f"."""
+    """Print Markdown rows of `estimate ± margin`, with a column for each run.
+
+    `form` is a format, such as "+.3f". A figure is in bold if its column `bold` is true.
+    """
     margin = (figures.high - figures.low) / 2 * scale
     cells = (figures.estimate * scale).map(f"{{:{form}}}".format)
     cells += " ± " + margin.map(f"{{:{form.lstrip('+')}}}".format)
-    wide = figures.assign(cell=cells).pivot(
-        index="label", columns=["rules", "field"], values="cell"
-    )
-    for label, row in wide.loc[figures.label.unique()].fillna("").iterrows():
+    if "bold" in figures:
+        cells = cells.mask(figures.bold, "**" + cells + "**")
+    wide = figures.assign(cell=cells).pivot(index="label", columns="run", values="cell")
+    for label, row in wide.loc[figures.label.unique(), figures.run.unique()].fillna("").iterrows():
         print(f"| {label} | {' | '.join(row)} |")
     print()
 
@@ -73,53 +85,98 @@ def chart(
     canvas.savefig(charts / f"{name}.png", dpi=110)
 
 
-charts.mkdir(parents=True, exist_ok=True)
+def miyako_ochi() -> None:
+    rates = gather("falls", "metric in ('miyako_ochi_rate', 'miyako_ochi_set_rate')", "{metric}")
+    stays = gather("falls", "metric == 'champion_stay_rate'", "wins again, {setting}")
+    table(pd.concat([rates, stays], ignore_index=True), ".1f", 100)
+    by_game = gather("falls", "metric == 'miyako_ochi_rate_by_game'", "game {game}")
+    chart("falls", by_game, "Champions who fall (%)", None, 100)
 
-table(
-    gather("falls", "metric in ('miyako_ochi_rate', 'miyako_ochi_set_rate')", "{metric}"),
-    ".1f",
-    100,
-)
-table(
-    gather("falls", "metric == 'champion_stay_rate'", "wins again, 都落ち {miyako_ochi}"),
-    ".1f",
-    100,
-)
-by_game = gather("falls", "metric == 'miyako_ochi_rate_by_game'", "game {game}")
-chart("falls", by_game, "Champions who fall (%)", None, 100)
 
-exchange = gather("exchange", "metric == 'exchange_effect'", "place {place}")
-table(exchange, "+.3f")
-chart("exchange", exchange, "Points a game from the exchange, by previous place")
+def exchange() -> None:
+    effects = gather("exchange", "metric == 'exchange_effect'", "place {place}")
+    table(effects, "+.3f")
+    chart("exchange", effects, "Points a game from the exchange, by previous place")
 
-table(gather("lead", "metric == 'first_leader_win_rate'", "{metric}"), ".1f", 100)
-first = gather("lead", "metric == 'first_game_lead_effect'", "game 1")
-lead = pd.concat([first, gather("lead", "metric == 'lead_effect'", "place {place}")])
-table(lead, "+.3f")
-chart("lead", lead, "Points from leading: in game 1, and later by previous place")
 
-seats = gather("lead", "metric == 'set_points_by_seat'", "seat {seat}")
-table(seats, ".2f")
-par = seats.groupby(["rules", "field"]).estimate.transform("mean")  # The set's total is fixed.
-seats[["estimate", "low", "high"]] = seats[["estimate", "low", "high"]].sub(par, axis=0)
-chart("seats", seats, "Points for the set above an equal share, by starting seat")
+def lead() -> None:
+    table(gather("lead", "metric == 'first_leader_win_rate'", "{metric}"), ".1f", 100)
+    first = gather("lead", "metric == 'first_game_lead_effect'", "game 1")
+    later = gather("lead", "metric == 'lead_effect'", "place {place}")
+    effects = pd.concat([first, later], ignore_index=True)
+    table(effects, "+.3f")
+    chart("lead", effects, "Points from leading: in game 1, and later by previous place")
 
-for outcome, axis in (
-    ("place_mobility", "Change in place mobility"),
-    ("challenger_edge", "Change in the stronger player's edge (points a game)"),
-):
-    base = gather("sweep", f"metric == '{outcome}'", "base rules")
-    base = base[base.by.map(len) == 0]
+
+def seats() -> None:
+    totals = gather("lead", "metric == 'set_points_by_seat'", "seat {seat}")
+    table(totals, ".2f")
+    equal_share = totals.groupby("run").estimate.transform("mean")  # The set's total is fixed.
+    interval = ["estimate", "low", "high"]
+    totals[interval] = totals[interval].sub(equal_share, axis=0)
+    chart("seats", totals, "Points for the set above an equal share, by starting seat")
+    table(gather("seats", "metric == 'seat_gap'", "{setting}", ("federation",)), "+.1f", 100)
+
+
+def jokers() -> None:
+    parts = []
+    for rules, field in product(RULES, FIELDS):
+        run = f"lead-{rules}-{field}"
+        first_games = "arm == 0 and game == 1"  # Arm 0 is the set as it was played.
+        means = daifugo.load(runs / run).estimate("points", "dealt_jokers", first_games)
+        parts.append(means.assign(label=means.dealt_jokers, run=run))
+    table(pd.concat(parts, ignore_index=True), ".3f")
+
+
+def event() -> None:
+    query = "metric == 'event_win_rate'"
+    for field in ("heuristic", "learned"):
+        rates = figures_of(f"event-{field}", query, "{strategy}, {sets} sets")
+        table(rates[rates.label.str.fullmatch("expert.*, (1|5|20) sets")], ".1f", 100)
+        needed = report(f"event-{field}").query("metric == 'sets_needed'").iloc[0]
+        print(f"Sets needed: {needed.estimate:g} [{needed.low:g}, {needed.high:g}]\n")
+
+
+def rule_changes(outcome: str, form: str, axis: str) -> None:
+    """Each variant's own figure, in bold where its difference from the base rules is clear."""
+    cells = gather("sweep", f"metric == '{outcome}'", "{setting}")
     effects = gather(
         "sweep", f"metric == 'main_effect' and outcome == '{outcome}'", "{option}={value}"
     )
-    if outcome == "challenger_edge":  # Among `learned` players the challenger is the weaker.
-        for figures in (base, effects):
-            among = figures.field == "learned"
-            negated = -figures.loc[among, ["estimate", "high", "low"]].to_numpy()
-            figures.loc[among, ["estimate", "low", "high"]] = negated
-    order = effects.estimate.abs().groupby(effects.label).transform("max")
-    effects = effects.loc[order.sort_values(ascending=False, kind="stable").index]
-    table(base, ".3f")
-    table(effects, "+.3f")
-    chart(outcome, effects, axis)
+    if outcome == "challenger_edge":  # In a strong field the challenger is the weaker player.
+        strong = cells.field == "strong"
+        negated = -cells.loc[strong, ["estimate", "high", "low"]].to_numpy()
+        cells.loc[strong, ["estimate", "low", "high"]] = negated
+    clear = effects[(effects.low > 0) | (effects.high < 0)]
+    cells["bold"] = (cells.run + cells.label).isin(clear.run + clear.label)
+    largest_change = effects.estimate.abs().groupby(effects.label).max()
+    order = cells.label.map(largest_change).sort_values(
+        ascending=False, na_position="first", kind="stable"
+    )
+    table(cells.loc[order.index], form)
+    chart(outcome, cells.loc[order.index], axis, None)
+
+
+def contest() -> None:
+    run = daifugo.load(runs / "contest")
+    shares = {
+        place: run.estimate(f"place == {place}", "previous_place", "arm == 0 and game > 1")
+        .set_index("previous_place")
+        .estimate
+        for place in range(1, 6)
+    }
+    print(pd.DataFrame(shares).round(3), end="\n\n")
+    query = "metric in ('place_mobility', 'bottom_to_top_rate')"
+    table(figures_of("contest", query, "{metric}, {setting}"), ".3f")
+
+
+charts.mkdir(parents=True, exist_ok=True)
+miyako_ochi()
+exchange()
+lead()
+seats()
+jokers()
+event()
+rule_changes("place_mobility", ".3f", "Place mobility")
+rule_changes("challenger_edge", ".2f", "The stronger player's edge (points a game)")
+contest()
