@@ -1,5 +1,6 @@
 """A casino game as a job for the runner. A block is one round."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,9 @@ class Rounds:
 
     def compile(self) -> None:
         self.play(0, range(0), StopFlag())
+
+    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         shoe, rules, rounds = new_shoe(self._rules.decks), as_record(self._rules), len(blocks)

@@ -42,6 +42,41 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DAIFUGO_CACHE_DIR") or platformdirs.user_cache_dir("daifugo"))
 
 
+def path_for(codegen: Any, *facts: object) -> Path:
+    """The file for the code that `facts` identify, as this processor and these libraries make it."""
+    key = (
+        (facts, LINKING_VERSION),
+        (codegen.magic_tuple(), config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT),
+        (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
+    )
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+    return cache_folder() / f"{digest}.jit"
+
+
+def read(path: Path) -> bytes | None:
+    """What `write` stored, or None if the file is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+    if hashlib.sha256(payload).digest() != digest:
+        return None
+    with contextlib.suppress(OSError):
+        path.touch()
+    return payload
+
+
+def write(path: Path, payload: bytes) -> None:
+    """Store `payload`, if the disk allows it."""
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".jit", delete=False) as file:
+            file.write(hashlib.sha256(payload).digest() + payload)
+        Path(file.name).replace(path)
+        prune(path.parent, "*.jit")
+
+
 class CodeCache(NullCache):  # type: ignore[misc]
     """Takes the place of a numba dispatcher's cache."""
 
@@ -57,14 +92,8 @@ class CodeCache(NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         function = self._dispatcher.py_func
-        key = (
-            (self._fingerprint.digest, function.__module__, function.__qualname__, str(signature)),
-            (type(self).__name__, LINKING_VERSION),
-            (codegen.magic_tuple(), config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT),
-            (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
-        )
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
-        return cache_folder() / f"{digest}.jit"
+        name = function.__module__, function.__qualname__, str(signature)
+        return path_for(codegen, type(self).__name__, self._fingerprint.digest, name)
 
     def has(self, signature: Any, context: Any) -> bool:
         return self._path(signature, context.codegen()).exists()
@@ -72,16 +101,9 @@ class CodeCache(NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         if not self._fingerprint.complete:
             return None
-        path = self._path(signature, context.codegen())
-        try:
-            stored = path.read_bytes()
-        except OSError:
+        payload = read(self._path(signature, context.codegen()))
+        if payload is None:
             return None
-        digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        if hashlib.sha256(payload).digest() != digest:
-            return None
-        with contextlib.suppress(OSError):
-            path.touch()
         # Loading needs numba's runtime, but not the slow import of all that it can compile.
         rtsys.initialize(context)
         try:
@@ -92,14 +114,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not self._fingerprint.complete or compiled.library.has_dynamic_globals:
             return
-        path = self._path(signature, compiled.codegen)
-        payload = serialize.dumps(self._reduce(compiled))
-        with contextlib.suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".jit", delete=False) as file:
-                file.write(hashlib.sha256(payload).digest() + payload)
-            Path(file.name).replace(path)
-            prune(path.parent, "*.jit")
+        write(self._path(signature, compiled.codegen), serialize.dumps(self._reduce(compiled)))
 
 
 class LinkOnlyCache(CodeCache):

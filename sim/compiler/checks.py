@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import callconv, cgutils, lowering
+from numba.core import callconv, cgutils
 from numba.core.caching import NullCache
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
@@ -21,7 +21,7 @@ from numba.core.ir import Loc
 from numba.core.typed_passes import NativeLowering, NativeParforLowering
 
 from daifugo.sim.compiler.fingerprint import fingerprint
-from daifugo.sim.compiler.linking import replace_lowering
+from daifugo.sim.compiler.linking import LinkableLibrary, LinkableLower, replace_lowering
 from daifugo.sim.compiler.users import overloads_of
 from daifugo.sim.language import translatable
 
@@ -94,7 +94,7 @@ class _Context(CPUContext):  # type: ignore[misc]
     call_conv: Any = None  # In numba's class this is a property, which cannot be set.
 
 
-class _CheckingLower(lowering.Lower):  # type: ignore[misc]
+class _CheckingLower(LinkableLower):
     def init(self) -> None:
         super().init()
         # The context is this function's own copy.
@@ -130,6 +130,11 @@ class _CheckingLower(lowering.Lower):  # type: ignore[misc]
 class _CheckingLoweringPass(NativeLowering):  # type: ignore[misc]
     _name = "daifugo_lowering"
     lowering_class = _CheckingLower
+
+    def run_pass(self, state: Any) -> bool:
+        state.library = LinkableLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().run_pass(state)
 
 
 class CheckingCompiler(Compiler):  # type: ignore[misc]

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from numba import typeof, types
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from daifugo.sim.compiler.cache import CodeCache, LinkOnlyCache
@@ -70,6 +71,20 @@ def is_compiled(function: Any, *arguments: object) -> bool:
     """Whether a call with these arguments would find its code, in memory or in the disk cache."""
     signature = tuple(map(typeof, arguments))
     return signature in function.overloads or function._cache.has(signature, function.targetctx)
+
+
+def digest_of(function: Any) -> str | None:
+    """What identifies a function's code, or None if that rests on something that cannot be read."""
+    digest, complete = function._cache._fingerprint
+    return digest if complete else None
+
+
+def linkable_code(function: Any, signature: tuple[Any, ...]) -> tuple[str, bytes]:
+    """The function's symbol, and the LLVM bitcode that its callers link in."""
+    with global_compiler_lock:
+        function._callee.compile(signature)
+        result = function._callee.overloads[signature]
+        return result.fndesc.llvm_func_name, result.library._get_module_for_linking().as_bitcode()
 
 
 def in_python(function: F) -> F:

@@ -17,7 +17,9 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
-LINKING_VERSION = 2  # Raise it when the code that is made here changes, to outdate the disk cache.
+from daifugo.sim.compiler.placeholders import through_placeholder
+
+LINKING_VERSION = 3  # Raise it when the code that is made here changes, to outdate the disk cache.
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -29,6 +31,17 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
+
+
+class LinkableLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Has machine code of its own, but gives its callers the code that still has placeholders."""
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for function in self._shared_module.functions:
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = "linkonce_odr"  # Several callers may then link it in.
+        super()._optimize_final_module()
 
 
 def _register(context: Any, description: Any, library: Any) -> object:
@@ -48,14 +61,8 @@ def _short_loop_hint(module: Any) -> Any:
     return hint
 
 
-class _CalleeLower(Lower):  # type: ignore[misc]
-    def lower_normal_function(self, description: Any) -> None:
-        # A callee's loops go over a few cards or seats. Unrolled, they only mispredict more.
-        super().lower_normal_function(description)
-        hint = _short_loop_hint(self.module)
-        for block in self.function.blocks:
-            if block.terminator.opname == "br":
-                block.terminator.set_metadata("llvm.loop", hint)
+class LinkableLower(Lower):  # type: ignore[misc]
+    """Writes code that callers can link in before it has been optimised."""
 
     def lower_assign(self, kind: Any, statement: Any) -> Any:
         # Numba writes the Python address of each function that is called, and never reads it. Left
@@ -64,6 +71,21 @@ class _CalleeLower(Lower):  # type: ignore[misc]
         if is_named and isinstance(kind, types.Dispatcher):
             return self.context.get_dummy_value()
         return super().lower_assign(kind, statement)
+
+    def lower_expr(self, kind: Any, expression: Any) -> Any:
+        value = super().lower_expr(kind, expression)
+        is_field = expression.op == "getattr"
+        return through_placeholder(self.builder, kind, value) if is_field else value
+
+
+class _CalleeLower(LinkableLower):
+    def lower_normal_function(self, description: Any) -> None:
+        # A callee's loops go over a few cards or seats. Unrolled, they only mispredict more.
+        super().lower_normal_function(description)
+        hint = _short_loop_hint(self.module)
+        for block in self.function.blocks:
+            if block.terminator.opname == "br":
+                block.terminator.set_metadata("llvm.loop", hint)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

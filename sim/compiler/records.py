@@ -120,7 +120,9 @@ def _array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(kind)(context, builder)
-        step = context.get_constant(types.intp, kind.dtype.bitwidth // 8)
+        step = context.get_constant(
+            types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype))
+        )
         data = builder.inttoptr(args[0], array.data.type)
         context.populate_array(
             array, data=data, shape=[args[1]], strides=[step], itemsize=step, meminfo=None
@@ -131,4 +133,4 @@ def _array_at(context: Any, address: Any, length: Any, dtype: Any) -> Any:
 
 
 # `array_at(address, length, np.int64)` is the array at an address. It does not own the memory.
-array_at: Callable[[int, int, type], Array[Any]] = intrinsic(_array_at)
+array_at: Callable[[int, int, Any], Array[Any]] = intrinsic(_array_at)

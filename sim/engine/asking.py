@@ -2,6 +2,7 @@
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import call, either, unsigned
+from daifugo.sim.compiler.placeholders import call_by_slot
 from daifugo.sim.compiler.records import address_of
 from daifugo.sim.engine.cards import (
     THREE,
@@ -17,7 +18,7 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.legal import is_legal
 from daifugo.sim.engine.plays import Play, cards_of
-from daifugo.sim.engine.state import NAME_RANK, PLAY, State, Table, is_reversed, player_at
+from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, State, Table, is_reversed, player_at
 
 
 class IllegalAnswerError(Exception):
@@ -25,16 +26,20 @@ class IllegalAnswerError(Exception):
 
 
 @jit
-def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int:
-    """Call the function with which a seat's strategy answers this kind of question."""
-    address = state.player_addresses[unsigned(seat)]
-    player = player_at(address)
-    if kind != PLAY:  # For a play, the hand is passed as `offered`.
-        player.hand = state.hands[unsigned(seat)]
-    question = state.question
+def _note_question(state: State, seat: int, kind: int) -> Player:
+    """Record who is being asked what, and give that player."""
+    player, question = player_at(state.player_addresses[unsigned(seat)]), state.question
     player.asked, question.seat = kind, seat
     question.count += 1
-    return call(player.answers[kind], address, offered, number)
+    return player
+
+
+@jit
+def _ask(state: State, seat: int, kind: int, offered: Cards, number: int) -> int:
+    """Call the function with which a seat's strategy answers a question other than the play."""
+    player = _note_question(state, seat, kind)
+    player.hand = state.hands[unsigned(seat)]
+    return call(player.answers[kind], address_of(player), offered, number)
 
 
 @jit
@@ -49,9 +54,11 @@ def _require(is_allowed: bool, state: State, answer: int) -> int:
 @jit
 def ask_for_play(state: State) -> Play:
     """The legal play that the strategy of the seat to move chooses."""
-    seat = state.table.turn
-    play = _ask(state, seat, PLAY, state.hands[unsigned(seat)], address_of(state.table))
-    return _require(is_legal(state.table, state.hands[unsigned(seat)], play), state, play)
+    table, hand = state.table, state.hands[unsigned(state.table.turn)]
+    player = _note_question(state, table.turn, PLAY)
+    answer, slot = player.answers[PLAY], player.number & 7
+    play = call_by_slot(answer, slot, address_of(player), hand, address_of(table))
+    return _require(is_legal(table, hand, play), state, play)
 
 
 @jit

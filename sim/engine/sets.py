@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import jit, kernel, subroutine
 from daifugo.sim.compiler.lanes import LANES, lanes, store_lanes
-from daifugo.sim.compiler.native import peek, popcount, trailing_zeros, unsigned
-from daifugo.sim.compiler.records import Array
+from daifugo.sim.compiler.native import call, peek, popcount, trailing_zeros, unsigned
+from daifugo.sim.compiler.records import Array, address_of, array_at, layout, pointer_to
 from daifugo.sim.engine.cards import Cards, naturals
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, play_out, rightful_leader, sit_down
@@ -27,6 +27,7 @@ class Session:
 
     state: State
     set: int
+    set_key: int  # The key of the set's random streams.
     deck: Cards  # The cards that are dealt, which leaves out the blind ones.
     seated: BySeat  # The player in each seat.
     places: BySeat  # Each player's place in the game before.
@@ -41,6 +42,9 @@ class Session:
     real_row: int
     leader: int  # A seat that takes the lead from its rightful holder, or BY_RULE.
     counted: int  # One bit for each event that is stored in `Results.events`.
+
+
+_session_at, _PLAYER_LAYOUT = pointer_to(Session), layout(Player)
 
 
 class Results(NamedTuple):
@@ -113,6 +117,16 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
 
 
 @jit
+def play_game(session_address: int, players_address: int, game: int) -> int:
+    """Play one game of the session's set. It is called by address, so it takes and gives integers."""
+    session = _session_at(session_address)
+    players = array_at(players_address, session.state.table.rules.players, _PLAYER_LAYOUT)
+    deal_game(session, players, session.set_key, game)
+    play_out(session.state)
+    return 0
+
+
+@jit
 def _write_row(session: Session, results: Results, row: int) -> None:
     state, table = session.state, session.state.table
     for seat in range(table.rules.players):
@@ -149,6 +163,7 @@ def _write_row(session: Session, results: Results, row: int) -> None:
 def play_sets(
     sessions: Array[Session],
     players: Array[Player],
+    engine: int,
     results: Results,
     seed: int,
     first_set: int,
@@ -157,7 +172,8 @@ def play_sets(
 ) -> None:
     """Play `sets` sets from `first_set` on, and write a row of `results` for each game.
 
-    `sessions` has one entry. The loop leaves off once the flag at the address `stop` is set.
+    `sessions` has one entry. `engine` is the address of `play_game`, or of a specialised copy. The
+    loop leaves off once the flag at the address `stop` is set.
     """
     session = sessions[0]
     rules = session.state.table.rules
@@ -165,13 +181,12 @@ def play_sets(
         each.stop = stop
     for n in range(sets):
         session.set = first_set + n
-        key = subkey(run_key(seed), session.set)
-        begin_set(session, key)
+        session.set_key = subkey(run_key(seed), session.set)
+        begin_set(session, session.set_key)
         for game in range(rules.games_per_set):
             if peek(stop):
                 return
-            deal_game(session, players, key, game + 1)
-            play_out(session.state)
+            call(engine, address_of(session), address_of(players[0]), game + 1)
             row = n * session.stride + game
             _write_row(session, results, unsigned(session.row + row))
             for player in range(rules.players):

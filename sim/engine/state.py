@@ -4,6 +4,7 @@ from typing import Annotated, TypeAlias
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import unsigned
+from daifugo.sim.compiler.placeholders import may_be_constant
 from daifugo.sim.compiler.records import Array, pointer_to
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.plays import Play
@@ -101,6 +102,7 @@ class Player:
     """One player's strategy and private knowledge. With the table, it is all that a strategy sees."""
 
     table: int  # The address of the Table.
+    number: int  # The player's place in the line-up, from 0.
     seat: int
     hand: Cards
     gave: Cards  # What the player gave in the exchange.
@@ -146,6 +148,7 @@ class State:
     passed_on: Annotated[Array[Cards], DECK_SIZE]  # The cards handed on with each play.
 
 
+may_be_constant(Rulebook)
 table_at = pointer_to(Table)
 player_at = pointer_to(Player)
 

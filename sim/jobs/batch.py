@@ -5,6 +5,7 @@ A plain run has one arm. A study has several, which share the block's seats, dea
 
 import copy
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -13,11 +14,11 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from daifugo.sim.compiler.records import allocate
+from daifugo.sim.compiler.specialiser import Specialised
 from daifugo.sim.engine import BEHAVIOUR_VERSION
-from daifugo.sim.engine.rulebook import write_rulebook
-from daifugo.sim.engine.sets import BY_RULE, Results, Session
+from daifugo.sim.engine.sets import BY_RULE, Results
 from daifugo.sim.errors import InputError
+from daifugo.sim.jobs import specialising
 from daifugo.sim.jobs.assignment import assigning
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.precompiling import compiling_engine_meanwhile
@@ -53,6 +54,12 @@ class Arm:
     replay_of: int | None = None
     leader: int | None = None  # A seat that leads every game, whatever the rules say.
 
+    @property
+    def microseconds_per_set(self) -> float:
+        """An estimate, from the strategies' costs."""
+        total_cost = sum(player.cost for player in self.lineup)
+        return self.rules.games_per_set * total_cost / len(self.lineup)
+
     def describe(self, base_options: dict[str, Any]) -> ManifestArm:
         options = self.rules.model_dump(mode="json")
         return ManifestArm(
@@ -71,15 +78,6 @@ class _SeatingCache(threading.local):
         self.by_arm: dict[tuple[int, int], Seating] = {}  # The keys are an arm and a training.
         self.by_lineup: dict[tuple[Contestant, ...], Seating] = {}
         self.lineups_kept = 0
-
-
-def _under_other_rules(seating: Seating, rules: Rules) -> Seating:
-    """A seating that shares the players of `seating`, and has a game state of its own."""
-    other = copy.copy(seating)
-    other.sessions = allocate(Session)
-    other.session = other.sessions[0]
-    write_rulebook(other.session.state.table.rules, rules)
-    return other
 
 
 class Batch:
@@ -125,10 +123,7 @@ class Batch:
                 )
             )
         self.row_weight = RECORDED_ROW_WEIGHT if record else 1
-        self.microseconds_per_block = sum(
-            arm.rules.games_per_set * sum(player.cost for player in arm.lineup) / len(arm.lineup)
-            for arm in arms
-        )
+        self.microseconds_per_block = sum(arm.microseconds_per_set for arm in arms)
         # These sizes on disk are rough. Arms share their deals, which compress to a single copy.
         players = max(len(arm.lineup) for arm in arms)
         bytes_per_row = 1 + 1.1 * players + (RECORDED_BYTES if record else 0)
@@ -196,6 +191,12 @@ class Batch:
                 self._seating(number, training).play(nothing, 0, range(0), StopFlag())
         self._columns.table(nothing, range(0))
 
+    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
+        seconds: dict[Specialised, float] = defaultdict(float)
+        for number, arm in enumerate(self.arms):
+            seconds[self._seating(number).specialised] += blocks * arm.microseconds_per_set / 1e6
+        return specialising.compiling_meanwhile(seconds, idle_core)
+
     @property
     def decisions(self) -> int:
         """How many questions strategies have been asked on this thread."""
@@ -220,7 +221,7 @@ class Batch:
         if (number, training) in cache.by_arm:
             return cache.by_arm[number, training]
         if arm.lineup in cache.by_lineup:
-            seating = _under_other_rules(cache.by_lineup[arm.lineup], arm.rules)
+            seating = cache.by_lineup[arm.lineup].under_other_rules(arm.rules)
         else:
             seating = self._new_seating(number, training)
             if cache.lineups_kept == MAX_LINEUPS_KEPT:

@@ -17,6 +17,7 @@ from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine.sets import Session, play_sets
 from daifugo.sim.engine.state import Player
 from daifugo.sim.jobs.columns import Columns
+from daifugo.sim.jobs.specialising import general_engine
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import usable_cores
 
@@ -24,7 +25,7 @@ from daifugo.sim.runner.threads import usable_cores
 def _no_sets() -> tuple[Any, ...]:
     """Arguments with which `play_sets` plays nothing."""
     results = Columns([Rules()], record=False, has_arms=False).allocate(0)
-    return allocate(Session), allocate(Player), results, 0, 0, 0, 0
+    return allocate(Session), allocate(Player), 0, results, 0, 0, 0, 0
 
 
 class _EngineCompiler(event.Listener):  # type: ignore[misc]
@@ -62,4 +63,5 @@ def compiling_engine_meanwhile() -> Iterator[None]:
 
 
 if __name__ == "__main__":
+    general_engine()
     play_sets(*_no_sets())

@@ -1,17 +1,20 @@
 """Strategies seated at a table: the engine's records, filled in and ready to play."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from daifugo.sim.compiler.records import allocate
+from daifugo.sim.compiler.specialiser import Specialised
 from daifugo.sim.engine import stepping
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
-from daifugo.sim.engine.state import Player
+from daifugo.sim.engine.state import PLAY, Player
+from daifugo.sim.jobs import specialising
 from daifugo.sim.jobs.blame import blame
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
@@ -66,23 +69,42 @@ class Seating:
         self, rules: Rules, lineup: Sequence[Contestant], base: Rules | None = None
     ) -> None:
         self.lineup = lineup
-        self.sessions, self.players = allocate(Session), allocate(Player, len(lineup))
-        self.session = self.sessions[0]
-        self.session.leader = BY_RULE
-        write_rulebook(self.session.state.table.rules, rules)
+        self._set_table(rules)
+        self.players = allocate(Player, len(lineup))
         self._keep_alive: list[object] = [self.sessions, self.players]
         records = np.asarray(self.players)
         self.python_seats: list[Any] = []
         for n, strategy in enumerate(lineup):
-            address = records[n:].ctypes.data
+            address, self.players[n].number = records[n:].ctypes.data, n
             self.python_seats += strategy._take_seat(
                 self.players[n], address, rules, base or rules, self._keep_alive
             )
 
+    def under_other_rules(self, rules: Rules) -> Self:
+        """A seating that shares these players, and has a game state of its own."""
+        other = copy.copy(self)
+        other._set_table(rules)
+        return other
+
+    def _set_table(self, rules: Rules) -> None:
+        self.sessions = allocate(Session)
+        self.session = self.sessions[0]
+        self.session.leader = BY_RULE
+        write_rulebook(self.session.state.table.rules, rules)
+
+    @property
+    def specialised(self) -> Specialised:
+        """The engine for just these rules and this line-up, whether or not it has been compiled."""
+        rulebook = np.asarray(self.sessions)["state"]["table"]["rules"].tobytes()
+        return specialising.engine_for(rulebook, np.asarray(self.players)["answers"][:, PLAY])
+
+    def _fastest_engine(self) -> int:
+        return specialising.fastest(self.specialised)
+
     def play(self, results: Results, seed: int, sets: range, stop: StopFlag) -> None:
         """Play these sets of a run, and write each game to `results`."""
-        arguments = (self.sessions, self.players, results, seed, sets.start)
-        # Playing no sets compiles the engine, whose errors must not be blamed on a strategy.
+        arguments = (self.sessions, self.players, self._fastest_engine(), results, seed, sets.start)
+        # Playing no sets compiles the loop, whose errors must not be blamed on a strategy.
         play_sets(*arguments, 0, stop.address)
         with self.blaming():
             play_sets(*arguments, len(sets), stop.address)
@@ -92,7 +114,7 @@ class Seating:
     ) -> None:
         """Play only the sets in `share`, into the rows that `play` would give them among `sets`."""
         self.play(results, seed, range(0), stop)
-        session = self.session
+        session, arguments = self.session, (self.sessions, self.players, self._fastest_engine())
         row, real_row, stride = int(session.row), int(session.real_row), int(session.stride)
         rows, real_rows = (np.asarray(self.sessions)[name] for name in ("row", "real_row"))
         try:
@@ -100,7 +122,7 @@ class Seating:
                 for number in share:
                     offset = (number - sets.start) * stride
                     rows[0], real_rows[0] = row + offset, real_row + offset
-                    play_sets(self.sessions, self.players, results, seed, number, 1, stop.address)
+                    play_sets(*arguments, results, seed, number, 1, stop.address)
         finally:
             session.row, session.real_row = row, real_row
 

@@ -1,5 +1,6 @@
 """What the runner needs of a job, and the playing of one part."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -30,6 +31,9 @@ class Job(Protocol):
 
     def compile(self) -> None:
         """Compile all that `play` needs, so that a broken strategy is found before the run."""
+
+    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
+        """While so many blocks are played, compile any faster code that would repay its cost."""
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         """The rows of these blocks, or None if `stop` was set."""

@@ -17,6 +17,7 @@ from daifugo.sim.compiler.checks import ORIGINS, check_helpers, checked, compili
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.compiler.native import call_c, entry_point
 from daifugo.sim.compiler.records import offset_of
+from daifugo.sim.compiler.specialiser import Inlinable
 from daifugo.sim.compiler.users import is_ours, lines_of, reached_from
 from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import shortened
@@ -26,7 +27,6 @@ from daifugo.strategies.api.mistakes import AnswerCompiler, HelperCompiler, expl
 from daifugo.strategies.api.view import VIEW, View
 
 _PARAMETERS_OFFSET = offset_of(Player, "parameters")
-_keep_alive: list[object] = []  # The engine holds only the addresses of these compiled functions.
 _CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
 
 
@@ -64,14 +64,14 @@ def jitted_answer(
             player_at(address).hand, player_at(address).table = offered, number
         return decide(*arguments(address, offered, number))
 
-    _keep_alive.append(entry := compiled(answer))
+    inlined = compiled(answer, forceinline=True)
     if is_ours(function):
-        return entry_point(entry)
+        return Inlinable(inlined).address
     reached = reached_from(function)
     with compiling_alone(), explained(function, reached):
         checked(decide, AnswerCompiler, lines_of(reached))
         check_helpers(reached, HelperCompiler)
-        address = entry_point(entry)
+        address = Inlinable(inlined).address
     ORIGINS[address] = function
     return address
 
