@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from daifugo.cli.importing import long_lived_imports
 from daifugo.cli.options import COUNT, report_options, rule_options
 from daifugo.cli.reading import Report
 from daifugo.sim.language import current_language
@@ -54,10 +55,11 @@ from daifugo.sim.language import current_language
 @click.option("--level", default=0.95, show_default=True, help="The intervals' confidence.")
 def advise(as_json: bool, rules: str, options: Any, **arguments: Any) -> None:
     """Give each legal play of one hand its expected points, best first."""
-    from daifugo.experiments.advise import make_advice
-    from daifugo.experiments.description import Description
-    from daifugo.sim.rules.loading import DAIFUGO
-    from daifugo.sim.runner.progress import announcing_compilation
+    with long_lived_imports():
+        from daifugo.experiments.advise import make_advice
+        from daifugo.experiments.description import Description
+        from daifugo.sim.rules.loading import DAIFUGO
+        from daifugo.sim.runner.progress import announcing_compilation
 
     request = {name: arguments.pop(name) for name in ("playouts", "seed", "level")}
     with announcing_compilation(shown=True):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from daifugo.cli.importing import long_lived_imports
 from daifugo.cli.options import (
     record_option,
     rule_options,
@@ -53,9 +54,10 @@ def summary(result: "RunResult", kept: bool = True) -> str:
 @trainings_option
 def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""
-    from daifugo.analysis.render.in_force import rules_lines
-    from daifugo.analysis.sets import lineup_text
-    from daifugo.experiments.simulate import play_simulation
+    with long_lived_imports():
+        from daifugo.analysis.render.in_force import rules_lines
+        from daifugo.analysis.sets import lineup_text
+        from daifugo.experiments.simulate import play_simulation
 
     result = play_simulation(**without_unused(arguments), progress=True)
     (arm,) = result.folder.manifest.arms

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 import daifugo
+from daifugo.cli.importing import long_lived_imports
 from daifugo.cli.options import report_options
 from daifugo.sim.errors import InputError, printable
 from daifugo.sim.language import current_language, tr
@@ -67,7 +68,8 @@ class Report:
 @report_options
 def report(**arguments: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
-    from daifugo.analysis.reader import RunReader
+    with long_lived_imports():
+        from daifugo.analysis.reader import RunReader
 
     Report.taken_from(arguments).show(RunReader.open(arguments["folder"]))
 
