@@ -101,13 +101,23 @@ def position_sum(network: Network, features: Features) -> Vector:
 @jit
 def score(network: Network, shared: Vector, move: Features, head: int, kept: Activations) -> float:
     """`shared` is the position's sum, and `move` has the features that differ from it."""
+    run_first_layer(network, shared, move, kept)
+    return run_later_layers(network, head, kept)
+
+
+@jit
+def run_first_layer(network: Network, shared: Vector, move: Features, kept: Activations) -> None:
+    """The first half of `score`."""
     total = add(shared, position_sum(network, move))
     for n in range(move.removed_count):
         total = subtract(total, _whole_row(network.integers, int(move.removed[unsigned(n)])))
-    first = gate(total, total)
-    store(address_of(kept), first)
+    store(address_of(kept), gate(total, total))
 
-    integers, floats = network.integers, network.floats
+
+@jit
+def run_later_layers(network: Network, head: int, kept: Activations) -> float:
+    """The second half of `score`."""
+    integers, floats, first = network.integers, network.floats, _whole_row(address_of(kept), 0)
     output = floats + _ROW_BYTES * OUTPUT
     product = _second_layer(integers + 2 * WIDTH * SECOND_LAYER, address_of(kept))
     second = add(scale(product, 1 / UNIT**2), _quarter_row(output, BIAS))

@@ -5,7 +5,6 @@ from typing import Annotated
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.compiler.records import Array, layout, pointer_to
-from daifugo.sim.compiler.vectors import Vector
 from daifugo.sim.engine.events import LOCK
 from daifugo.sim.engine.plays import as_plain, is_plain_single, run_from, shown
 from daifugo.sim.engine.state import NAME_RANK, PLAY
@@ -36,7 +35,8 @@ from daifugo.strategies.learning.network import (
     Activations,
     Network,
     position_sum,
-    score,
+    run_first_layer,
+    run_later_layers,
 )
 from daifugo.strategies.learning.position import Notes, Position, describe_position
 
@@ -124,7 +124,6 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
     position = mind.position
     _begin(view, mind, decision, view.hand, 4 * PLAY + view.leading)
     decision.head = view.leading + 2 * (position.rivals == 1)
-    shared = position_sum(mind.network, decision.features)
     rank, types_seen = NO_RANK, 0
     for play in plays:
         # Plays of one rank are listed together, and of those that are alike only the first is kept.
@@ -132,14 +131,15 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
         rank = rank_of(play)
         # Most plays are one natural card. `_list_move` is inlined here, and trimmed to suit that.
         if is_plain_single(play):
-            types_seen |= _list_move(view, mind, decision, shared, as_plain(play), types_seen)
+            types_seen |= _list_move(view, mind, decision, as_plain(play), types_seen)
         else:
-            types_seen |= _list_move(view, mind, decision, shared, play, types_seen)
+            types_seen |= _list_move(view, mind, decision, play, types_seen)
+    _score_moves(mind.network, decision)
 
 
 @jit
 def _list_move(
-    view: View, mind: Mind, decision: Decision, shared: Vector, play: Play, types_seen: int
+    view: View, mind: Mind, decision: Decision, play: Play, types_seen: int
 ) -> int:
     """Add a play to the decision if it is worth scoring. Gives its type if so, and otherwise 0."""
     position, events = mind.position, events_set_off(view, play)
@@ -151,7 +151,6 @@ def _list_move(
     decision.move_count += 1
     move.answer = play
     describe_play(view, mind.summary, position, play, events, move.features)
-    move.score = score(mind.network, shared, move.features, decision.head, move.activations)
     return its_type
 
 
@@ -193,7 +192,6 @@ def score_choices(
     hand = without(view.hand, naturals(gone) if question == NAME_RANK else gone)
     _begin(view, mind, decision, hand, 4 * question + min(number - count(chosen), 3))
     decision.head = CHOOSE_CARD
-    shared = position_sum(mind.network, decision.features)
     special = position.in_runs | view.counter_card | view.rules.lead_card[1]
     untried = without(offered, chosen)
     may_stop = question != NAME_RANK and count(chosen) >= view.fewest_cards
@@ -209,7 +207,19 @@ def score_choices(
         decision.move_count += 1
         move.answer = cards
         describe_choice(view, mind.summary, position, question, cards, move.features)
-        move.score = score(mind.network, shared, move.features, CHOOSE_CARD, move.activations)
+    _score_moves(mind.network, decision)
+
+
+@subroutine
+def _score_moves(network: Network, decision: Decision) -> None:
+    """Each layer goes over all the moves in a loop of its own, so the processor overlaps them."""
+    shared = position_sum(network, decision.features)
+    for n in range(decision.move_count):
+        move = decision.moves[unsigned(n)]
+        run_first_layer(network, shared, move.features, move.activations)
+    for n in range(decision.move_count):
+        move = decision.moves[unsigned(n)]
+        move.score = run_later_layers(network, decision.head, move.activations)
 
 
 @jit
