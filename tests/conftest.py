@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 ROOT = Path(__file__).parent.parent
 os.environ.setdefault("DAIFUGO_CACHE_DIR", str(ROOT / "build" / "test-cache"))
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Otherwise the engine that a test uses would depend on what earlier tests left in the cache.
+os.environ.setdefault("DAIFUGO_SPECIALISE", "never")
 os.environ.pop("DAIFUGO_LANG", None)
 pytest.register_assert_rewrite("reference")
 

@@ -107,6 +107,21 @@ def test_practice_gives_the_same_weights():
     assert run.manifest["practice"][0]["digests"][0].startswith("6f991f9682d5")
 
 
+@pytest.mark.parametrize("strategy", ["random", "heuristic", "expert"])
+def test_a_specialised_engine_gives_the_same_results(strategy, monkeypatch):
+    monkeypatch.setenv("DAIFUGO_SPECIALISE", "always")
+    found = daifugo.strategies.find(strategy)
+    assert (
+        checksum("house", found) == CHECKSUMS["house", strategy, BEHAVIOUR_VERSION, found.version]
+    )
+
+
+@pytest.mark.thorough
+def test_every_specialised_engine_gives_the_same_results():
+    words = [sys.executable, "-m", "pytest", __file__]
+    subprocess.run(words, env=os.environ | {"DAIFUGO_SPECIALISE": "always"}, check=True)
+
+
 @pytest.mark.thorough
 @pytest.mark.parametrize("processor", ["haswell", "generic"])
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="These are x86 processors.")

@@ -19,7 +19,7 @@ from numba.core.typed_passes import NativeLowering
 
 from daifugo.sim.compiler.placeholders import through_placeholder
 
-LINKING_VERSION = 3  # Raise it when the code that is made here changes, to outdate the disk cache.
+LINKING_VERSION = 5  # Raise it when this package makes other code, to outdate the disk cache.
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]

@@ -21,13 +21,19 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from daifugo.sim.compiler import cache, placeholders
+from daifugo.sim.compiler.fingerprint import fingerprint
 from daifugo.sim.compiler.jit import compiled, digest_of, linkable_code
 from daifugo.sim.compiler.native import entry_point
 
 _THREE_INTEGERS = (types.int64,) * 3
-# Code that reads a global of these kinds works only in the process that compiled or loaded it.
+# Code that reads a global of these kinds, as `print` and recursion do, is tied to its process.
 _PROCESS_GLOBALS = ("_ZN08NumbaEnv", "numba.dynamic.globals", ".numba.unresolved")
 _loaded: dict[Path, int] = {}
+
+
+class _Code(NamedTuple):
+    name: str
+    bitcode: bytes
 
 
 class Inlinable:
@@ -41,18 +47,20 @@ class Inlinable:
             return function(a, b, c)
 
         # Compiling it as a callee leaves its LLVM code in the disk cache too.
-        self.function, self._entry = function, compiled(entry)
+        self._function, self._entry = function, compiled(entry)
         self.address = entry_point(self._entry)
         self.at[self.address] = self
 
     @property
     def digest(self) -> str | None:
+        """What identifies the code at `address`, if anything can."""
         return digest_of(self._entry)
 
-
-class _Code(NamedTuple):
-    name: str
-    bitcode: bytes
+    def code(self) -> _Code | None:
+        """Its LLVM code. There is none if a global that it reads has changed, or cannot be known."""
+        if fingerprint(self._entry).digest != self.digest:
+            return None
+        return _Code(*linkable_code(self._function, _THREE_INTEGERS))
 
 
 class _Order(NamedTuple):
@@ -91,11 +99,11 @@ class Specialised:
         return _loaded.get(self.path, 0)
 
     def order(self) -> _Order:
-        def code(each: Inlinable) -> _Code:
-            return _Code(*linkable_code(each.function, _THREE_INTEGERS))
-
-        callees = [code(each) if each and each.digest else None for each in self.callees]
-        return _Order(self.path, code(self.caller), self.record, callees)
+        caller = self.caller.code()
+        assert caller
+        codes = {each: each.code() for each in set(self.callees) if each}
+        callees = [codes[each] if each else None for each in self.callees]
+        return _Order(self.path, caller, self.record, callees)
 
 
 def start_compiling(wanted: Sequence[Specialised]) -> subprocess.Popen[bytes]:
@@ -118,44 +126,50 @@ def _symbol(path: Path) -> str:
     return f"daifugo_specialised_{path.stem}"
 
 
-def _keep_only(module: Any, *names: str) -> None:
-    """Hide all else that the module defines from the linker, and delete whatever is then unused."""
-    for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and value.name not in names:
-            value.linkage = "internal"
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(module, cpu_target.target_context.codegen()._pass_builder())
+def _hide_all_but(module: Any, *names: str) -> None:
+    """Let the optimiser delete, or freely change, whatever else the module defines."""
+    for function in module.functions:
+        if not function.is_declaration and function.name not in names:
+            function.linkage = "internal"
+    for variable in module.global_variables:
+        if variable.linkage == llvm.Linkage.common:
+            variable.linkage = "linkonce_odr"  # It stays only if some code reads it.
 
 
-def _link_callee(module: Any, callee: _Code) -> bool:
-    """Link a callee in, unless its code is tied to a process. Gives whether it was linked."""
-    its_module = llvm.parse_bitcode(callee.bitcode)
-    its_module.get_function(callee.name).linkage = "external"
-    # Its own calls by slot stay as they are, since they are another table's.
-    _keep_only(its_module, callee.name, placeholders.RECORD)
-    if any(each.name.startswith(_PROCESS_GLOBALS) for each in its_module.global_variables):
-        return False
-    module.link_in(its_module)
-    return True
-
-
-def _machine_code(order: _Order) -> bytes:
+def _optimised(order: _Order, callees: Sequence[_Code | None]) -> Any:
+    """The caller as one optimised module, with the record and these callees in it."""
     context, symbol = cpu_target.target_context, _symbol(order.path)
-    codegen, module = context.codegen(), llvm.parse_bitcode(order.caller.bitcode)
+    module = llvm.parse_bitcode(order.caller.bitcode)
     caller = module.get_function(order.caller.name)
     caller.name, caller.linkage = symbol, "external"
 
-    distinct = [callee for callee in dict.fromkeys(order.callees) if callee]
-    names = {callee: callee.name for callee in distinct if _link_callee(module, callee)}
-    bodies = codegen._create_empty_module("placeholders")
-    placeholders.define_record(bodies, order.record)
-    slots = [names.get(callee) if callee else None for callee in order.callees]
-    placeholders.define_call(bodies, context.call_conv, slots)
-    module.link_in(llvm.parse_assembly(str(bodies)))
-    _keep_only(module, symbol)
+    for name, bitcode in dict(filter(None, callees)).items():
+        its_module = llvm.parse_bitcode(bitcode)
+        its_module.get_function(name).linkage = "external"
+        # A callee's own calls by slot are another caller's, so they keep the usual placeholder.
+        _hide_all_but(its_module, name, placeholders.RECORD)
+        module.link_in(its_module)
 
-    library = codegen.create_library(symbol)
+    bodies = context.codegen()._create_empty_module("placeholders")
+    placeholders.define_record(bodies, order.record)
+    names = [callee.name if callee else None for callee in callees]
+    placeholders.define_call(bodies, context.call_conv, names)
+    module.link_in(llvm.parse_assembly(str(bodies)))
+    _hide_all_but(module, symbol)
+
+    library = context.codegen().create_library(symbol)
     library._final_module = module
     library._optimize_final_module()
-    return codegen._tm.emit_object(module)
+    # LLVM's loader binds code that it loads later to any function of the same name, even a hidden
+    # one. General code would then run with this record.
+    for function in list(module.functions):
+        if function.linkage == llvm.Linkage.internal:
+            function.name = f"{symbol}.{function.name}"
+    return module
+
+
+def _machine_code(order: _Order) -> bytes:
+    module = _optimised(order, order.callees)
+    if any(each.name.startswith(_PROCESS_GLOBALS) for each in module.global_variables):
+        module = _optimised(order, callees=())
+    return cpu_target.target_context.codegen()._tm.emit_object(module)

@@ -5,7 +5,6 @@ A plain run has one arm. A study has several, which share the block's seats, dea
 
 import copy
 import threading
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -14,15 +13,14 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from daifugo.sim.compiler.specialiser import Specialised
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.engine.sets import BY_RULE, Results
 from daifugo.sim.errors import InputError
-from daifugo.sim.jobs import specialising
 from daifugo.sim.jobs.assignment import assigning
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.precompiling import compiling_engine_meanwhile
 from daifugo.sim.jobs.seating import Contestant, Seating
+from daifugo.sim.jobs.specialising import Work, specialising_meanwhile
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import (
@@ -55,10 +53,9 @@ class Arm:
     leader: int | None = None  # A seat that leads every game, whatever the rules say.
 
     @property
-    def microseconds_per_set(self) -> float:
-        """An estimate, from the strategies' costs."""
-        total_cost = sum(player.cost for player in self.lineup)
-        return self.rules.games_per_set * total_cost / len(self.lineup)
+    def cost(self) -> float:
+        """Roughly the microseconds that one game takes."""
+        return sum(player.cost for player in self.lineup) / len(self.lineup)
 
     def describe(self, base_options: dict[str, Any]) -> ManifestArm:
         options = self.rules.model_dump(mode="json")
@@ -123,7 +120,10 @@ class Batch:
                 )
             )
         self.row_weight = RECORDED_ROW_WEIGHT if record else 1
-        self.microseconds_per_block = sum(arm.microseconds_per_set for arm in arms)
+        self.microseconds_per_block = sum(
+            arm.rules.games_per_set * sum(player.cost for player in arm.lineup) / len(arm.lineup)
+            for arm in arms
+        )
         # These sizes on disk are rough. Arms share their deals, which compress to a single copy.
         players = max(len(arm.lineup) for arm in arms)
         bytes_per_row = 1 + 1.1 * players + (RECORDED_BYTES if record else 0)
@@ -192,10 +192,11 @@ class Batch:
         self._columns.table(nothing, range(0))
 
     def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
-        seconds: dict[Specialised, float] = defaultdict(float)
-        for number, arm in enumerate(self.arms):
-            seconds[self._seating(number).specialised] += blocks * arm.microseconds_per_set / 1e6
-        return specialising.compiling_meanwhile(seconds, idle_core)
+        work = [
+            Work(self._seating(number).specialised, blocks * arm.rules.games_per_set, arm.cost)
+            for number, arm in enumerate(self.arms)
+        ]
+        return specialising_meanwhile(work, idle_core)
 
     @property
     def decisions(self) -> int:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -69,9 +70,8 @@ class Seating:
         self, rules: Rules, lineup: Sequence[Contestant], base: Rules | None = None
     ) -> None:
         self.lineup = lineup
-        self._set_table(rules)
         self.players = allocate(Player, len(lineup))
-        self._keep_alive: list[object] = [self.sessions, self.players]
+        self._keep_alive: list[object] = [self.players]
         records = np.asarray(self.players)
         self.python_seats: list[Any] = []
         for n, strategy in enumerate(lineup):
@@ -79,6 +79,7 @@ class Seating:
             self.python_seats += strategy._take_seat(
                 self.players[n], address, rules, base or rules, self._keep_alive
             )
+        self._set_table(rules)
 
     def under_other_rules(self, rules: Rules) -> Self:
         """A seating that shares these players, and has a game state of its own."""
@@ -88,11 +89,13 @@ class Seating:
 
     def _set_table(self, rules: Rules) -> None:
         self.sessions = allocate(Session)
+        self._keep_alive.append(self.sessions)
         self.session = self.sessions[0]
         self.session.leader = BY_RULE
         write_rulebook(self.session.state.table.rules, rules)
+        vars(self).pop("specialised", None)  # A copy must not keep the engine of the other rules.
 
-    @property
+    @cached_property
     def specialised(self) -> Specialised:
         """The engine for just these rules and this line-up, whether or not it has been compiled."""
         rulebook = np.asarray(self.sessions)["state"]["table"]["rules"].tobytes()

@@ -6,22 +6,27 @@ games. It is compiled while the run goes on, and a table changes over to it betw
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import NamedTuple
 
 from daifugo.sim.compiler.specialiser import Inlinable, Specialised, start_compiling
 from daifugo.sim.engine.sets import play_game
 from daifugo.sim.errors import unknown
 from daifugo.sim.rules.options import MAX_PLAYERS
 
-# Compiling takes about four seconds, and then saves about a sixth of the time. So it pays for a
+# Compiling takes about four seconds, and then saves about an eighth of the time. So it pays for a
 # table that is expected to play for this long: if a core is idle, and if none is.
 SECONDS_WITH_IDLE_CORE, SECONDS_WITH_NO_IDLE_CORE = 5, 30
+# A game that takes more microseconds is spent in a search or in plain Python, and gains nothing.
+MAX_COST = 100
 MODES = ("auto", "always", "never")
 
 
 def mode() -> str:
+    """With `always`, every run first waits for its engines. With `never`, none uses one."""
     chosen = os.environ.get("DAIFUGO_SPECIALISE") or "auto"
     if chosen not in MODES:
         raise unknown("DAIFUGO_SPECIALISE", chosen, MODES)
@@ -46,13 +51,30 @@ def fastest(engine: Specialised) -> int:
     return (mode() != "never" and engine.load()) or general_engine().address
 
 
-@contextmanager
-def compiling_meanwhile(seconds: Mapping[Specialised, float], idle_core: bool) -> Iterator[None]:
-    """Compile the engines that are worth it, given the seconds for which each is expected to play."""
+class Work(NamedTuple):
+    """Some games that a run is going to play."""
+
+    engine: Specialised
+    games: int
+    cost: float  # Roughly the microseconds that each takes.
+
+
+def _worthwhile(work: Sequence[Work], idle_core: bool) -> list[Specialised]:
+    if mode() != "auto":
+        return [each.engine for each in work if mode() == "always"]
+    seconds: dict[Specialised, float] = defaultdict(float)
+    for each in work:
+        if each.cost <= MAX_COST:
+            seconds[each.engine] += each.games * each.cost / 1e6
     enough = SECONDS_WITH_IDLE_CORE if idle_core else SECONDS_WITH_NO_IDLE_CORE
-    worthwhile = [each for each in seconds if seconds[each] >= enough or mode() == "always"]
-    missing = [each for each in worthwhile if not each.load()]
-    if not missing or mode() == "never":
+    return [engine for engine in seconds if seconds[engine] >= enough]
+
+
+@contextmanager
+def specialising_meanwhile(work: Sequence[Work], idle_core: bool) -> Iterator[None]:
+    """Compile the engines that would repay it, for as long as the block lasts."""
+    missing = [each for each in dict.fromkeys(_worthwhile(work, idle_core)) if not each.load()]
+    if not missing:
         yield
         return
     process = start_compiling(missing)

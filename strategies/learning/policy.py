@@ -138,9 +138,7 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
 
 
 @jit
-def _list_move(
-    view: View, mind: Mind, decision: Decision, play: Play, types_seen: int
-) -> int:
+def _list_move(view: View, mind: Mind, decision: Decision, play: Play, types_seen: int) -> int:
     """Add a play to the decision if it is worth scoring. Gives its type if so, and otherwise 0."""
     position, events = mind.position, events_set_off(view, play)
     its_type = _type_of(view, position, play, (events & LOCK) != 0)
