@@ -21,7 +21,7 @@ from numba.core.ir import Loc
 from numba.core.typed_passes import NativeLowering, NativeParforLowering
 
 from daifugo.sim.compiler.fingerprint import fingerprint
-from daifugo.sim.compiler.linking import LinkableLibrary, LinkableLower, replace_lowering
+from daifugo.sim.compiler.linking import LinkableLower, LinkableLowering, replace_lowering
 from daifugo.sim.compiler.users import overloads_of
 from daifugo.sim.language import translatable
 
@@ -127,14 +127,9 @@ class _CheckingLower(LinkableLower):
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
-class _CheckingLoweringPass(NativeLowering):  # type: ignore[misc]
+class _CheckingLoweringPass(LinkableLowering):
     _name = "daifugo_lowering"
     lowering_class = _CheckingLower
-
-    def run_pass(self, state: Any) -> bool:
-        state.library = LinkableLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
-        state.library.enable_object_caching()
-        return super().run_pass(state)
 
 
 class CheckingCompiler(Compiler):  # type: ignore[misc]

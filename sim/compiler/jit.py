@@ -6,7 +6,6 @@ from typing import Any, TypeVar, cast
 
 from numba import typeof, types
 from numba.core.compiler import Compiler
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from daifugo.sim.compiler.cache import CodeCache, LinkOnlyCache
@@ -28,7 +27,7 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     @cached_property
     def _callee(self) -> Any:
         """The dispatcher that serves calls from jitted code, while this one serves Python's."""
-        if self._compiler.pipeline_class is not Compiler:  # A user's function has its own compiler.
+        if self._compiler.pipeline_class is not Compiler:  # Such code is linkable as it is.
             return self
         callee = CPUDispatcher(self.py_func, {}, self.targetoptions, LinkOnlyCompiler)
         callee._cache = LinkOnlyCache(self)
@@ -44,10 +43,10 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
         self._cache = CodeCache(self)
 
 
-def compiled(function: F, **options: Any) -> F:
+def compiled(function: F, compiler: type = Compiler, **options: Any) -> F:
     """Compile `function` when it is first used, or load it from the cache."""
     options = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy", **options}
-    dispatcher = _Dispatcher(function, locals={}, targetoptions=options)
+    dispatcher = _Dispatcher(function, locals={}, targetoptions=options, pipeline_class=compiler)
     dispatcher.enable_caching()
     return cast(F, dispatcher)
 
@@ -77,14 +76,6 @@ def digest_of(function: Any) -> str | None:
     """What identifies a function's code, or None if that rests on something that cannot be read."""
     digest, complete = function._cache._fingerprint
     return digest if complete else None
-
-
-def linkable_code(function: Any, signature: tuple[Any, ...]) -> tuple[str, bytes]:
-    """The function's symbol, and the LLVM bitcode that its callers link in."""
-    with global_compiler_lock:
-        function._callee.compile(signature)
-        result = function._callee.overloads[signature]
-        return result.fndesc.llvm_func_name, result.library._get_module_for_linking().as_bitcode()
 
 
 def in_python(function: F) -> F:

@@ -3,6 +3,8 @@
 Numba gives every function its own optimised machine code and a wrapper for Python, and then links
 it into each caller and does all that again. Here a callee stays as LLVM code, so machine code is
 made only once, for the function that Python calls. That saves over half of a first run's wait.
+
+A linkable function has both: machine code, and the unoptimised LLVM code that specialiser.py needs.
 """
 
 from typing import Any
@@ -19,7 +21,7 @@ from numba.core.typed_passes import NativeLowering
 
 from daifugo.sim.compiler.placeholders import through_placeholder
 
-LINKING_VERSION = 5  # Raise it when this package makes other code, to outdate the disk cache.
+LINKING_VERSION = 6  # Raise it when this package makes other code, to outdate the disk cache.
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -33,8 +35,8 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class LinkableLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Has machine code of its own, but gives its callers the code that still has placeholders."""
+class _LinkableLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Has machine code of its own, but is linked in as it was before it was optimised."""
 
     def _optimize_final_module(self) -> None:
         self._shared_module = self._final_module.clone()
@@ -89,6 +91,17 @@ class _CalleeLower(LinkableLower):
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
+class LinkableLowering(NativeLowering):  # type: ignore[misc]
+    _name = "daifugo_linkable_lowering"
+    lowering_class = LinkableLower
+
+    def run_pass(self, state: Any) -> bool:
+        state.library = _LinkableLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().run_pass(state)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
 class _LinkOnlyLowering(NativeLowering):  # type: ignore[misc]
     _name = "daifugo_link_only_lowering"
     lowering_class = _CalleeLower
@@ -108,6 +121,11 @@ def replace_lowering(pipelines: list[Any], old: tuple[type, ...], new: type) -> 
             (new if step in old else step, about) for step, about in pipeline.passes
         ]
     return pipelines
+
+
+class LinkableCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        return replace_lowering(super().define_pipelines(), (NativeLowering,), LinkableLowering)
 
 
 class LinkOnlyCompiler(Compiler):  # type: ignore[misc]

@@ -9,23 +9,21 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import llvmlite.binding as llvm
-from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from daifugo.sim.compiler import cache, placeholders
-from daifugo.sim.compiler.fingerprint import fingerprint
-from daifugo.sim.compiler.jit import compiled, digest_of, linkable_code
+from daifugo.sim.compiler.jit import compiled, digest_of, is_compiled
+from daifugo.sim.compiler.linking import LinkableCompiler
 from daifugo.sim.compiler.native import entry_point
 
-_THREE_INTEGERS = (types.int64,) * 3
 # Code that reads a global of these kinds, as `print` and recursion do, is tied to its process.
 _PROCESS_GLOBALS = ("_ZN08NumbaEnv", "numba.dynamic.globals", ".numba.unresolved")
 _loaded: dict[Path, int] = {}
@@ -37,30 +35,35 @@ class _Code(NamedTuple):
 
 
 class Inlinable:
-    """A function of three integers, jitted to be inlined, that can also be called at `address`."""
+    """A function of three integers, compiled so that it can be called at `address`, or inlined."""
 
     # Each is found here by its address. That also keeps its machine code alive.
     at: ClassVar[dict[int, "Inlinable"]] = {}
 
-    def __init__(self, function: Any) -> None:
-        def entry(a: int, b: int, c: int) -> int:
-            return function(a, b, c)
+    def __init__(self, function: Callable[[int, int, int], int], **options: Any) -> None:
+        self._function: Any = compiled(function, LinkableCompiler, forceinline=True, **options)
 
-        # Compiling it as a callee leaves its LLVM code in the disk cache too.
-        self._function, self._entry = function, compiled(entry)
-        self.address = entry_point(self._entry)
-        self.at[self.address] = self
+    @cached_property
+    def address(self) -> int:
+        """Asking for it compiles the function, or loads it from the cache."""
+        address = entry_point(self._function)
+        self.at[address] = self
+        return address
+
+    @property
+    def is_compiled(self) -> bool:
+        return is_compiled(self._function, 0, 0, 0)
 
     @property
     def digest(self) -> str | None:
-        """What identifies the code at `address`, if anything can."""
-        return digest_of(self._entry)
+        return digest_of(self._function)
 
-    def code(self) -> _Code | None:
-        """Its LLVM code. There is none if a global that it reads has changed, or cannot be known."""
-        if fingerprint(self._entry).digest != self.digest:
-            return None
-        return _Code(*linkable_code(self._function, _THREE_INTEGERS))
+    def code(self) -> _Code:
+        entry_point(self._function)
+        (result,) = self._function.overloads.values()
+        with global_compiler_lock:
+            bitcode = result.library._get_module_for_linking().as_bitcode()
+        return _Code(result.fndesc.llvm_func_name, bitcode)
 
 
 class _Order(NamedTuple):
@@ -99,11 +102,10 @@ class Specialised:
         return _loaded.get(self.path, 0)
 
     def order(self) -> _Order:
-        caller = self.caller.code()
-        assert caller
-        codes = {each: each.code() for each in set(self.callees) if each}
-        callees = [codes[each] if each else None for each in self.callees]
-        return _Order(self.path, caller, self.record, callees)
+        # Code with no digest cannot be cached, so it is called by its address too.
+        codes = {each: each.code() for each in set(self.callees) if each and each.digest}
+        callees = [codes.get(each) if each else None for each in self.callees]
+        return _Order(self.path, self.caller.code(), self.record, callees)
 
 
 def start_compiling(wanted: Sequence[Specialised]) -> subprocess.Popen[bytes]:

@@ -116,9 +116,8 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
     give_lead(state, rightful_leader(state) if session.leader == BY_RULE else session.leader)
 
 
-@jit
 def play_game(session_address: int, players_address: int, game: int) -> int:
-    """Play one game of the session's set. It is called by address, so it takes and gives integers."""
+    """Play one game of the session's set. jobs/specialising.py compiles it, to be called by address."""
     session = _session_at(session_address)
     players = array_at(players_address, session.state.table.rules.players, _PLAYER_LAYOUT)
     deal_game(session, players, session.set_key, game)

@@ -12,12 +12,11 @@ from typing import Any
 
 from numba.core import event
 
-from daifugo.sim.compiler.jit import is_compiled
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine.sets import Session, play_sets
 from daifugo.sim.engine.state import Player
 from daifugo.sim.jobs.columns import Columns
-from daifugo.sim.jobs.specialising import general_engine
+from daifugo.sim.jobs.specialising import GENERAL_ENGINE
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import usable_cores
 
@@ -25,7 +24,7 @@ from daifugo.sim.runner.threads import usable_cores
 def _no_sets() -> tuple[Any, ...]:
     """Arguments with which `play_sets` plays nothing."""
     results = Columns([Rules()], record=False, has_arms=False).allocate(0)
-    return allocate(Session), allocate(Player), 0, results, 0, 0, 0, 0
+    return allocate(Session), allocate(Player), GENERAL_ENGINE.address, results, 0, 0, 0, 0
 
 
 class _EngineCompiler(event.Listener):  # type: ignore[misc]
@@ -38,7 +37,7 @@ class _EngineCompiler(event.Listener):  # type: ignore[misc]
         if self.has_looked:
             return
         self.has_looked = True
-        if usable_cores() > 1 and not is_compiled(play_sets, *_no_sets()):
+        if usable_cores() > 1 and not GENERAL_ENGINE.is_compiled:
             # -P keeps the user's own files, such as a random.py, from being imported.
             command = [sys.executable, "-P", "-m", __name__]
             self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
@@ -63,5 +62,4 @@ def compiling_engine_meanwhile() -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    general_engine()
     play_sets(*_no_sets())

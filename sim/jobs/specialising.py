@@ -9,7 +9,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import NamedTuple
 
 from daifugo.sim.compiler.specialiser import Inlinable, Specialised, start_compiling
@@ -17,6 +16,7 @@ from daifugo.sim.engine.sets import play_game
 from daifugo.sim.errors import unknown
 from daifugo.sim.rules.options import MAX_PLAYERS
 
+GENERAL_ENGINE = Inlinable(play_game, _nrt=False)
 # Compiling takes about four seconds, and then saves about an eighth of the time. So it pays for a
 # table that is expected to play for this long: if a core is idle, and if none is.
 SECONDS_WITH_IDLE_CORE, SECONDS_WITH_NO_IDLE_CORE = 5, 30
@@ -33,22 +33,17 @@ def mode() -> str:
     return chosen
 
 
-@cache
-def general_engine() -> Inlinable:
-    return Inlinable(play_game)
-
-
 def engine_for(rulebook: bytes, addresses: Iterable[int]) -> Specialised:
     """`addresses` are those of the functions that choose each player's plays."""
     answers = [Inlinable.at.get(address) for address in addresses]
     # With every slot filled, a line-up of one strategy leaves nothing to choose at run time.
     spare_slots = answers[:1] * (MAX_PLAYERS - len(answers))
-    return Specialised(general_engine(), rulebook, (*answers, *spare_slots))
+    return Specialised(GENERAL_ENGINE, rulebook, (*answers, *spare_slots))
 
 
 def fastest(engine: Specialised) -> int:
     """The address of this engine if it has been compiled, or else of the general one."""
-    return (mode() != "never" and engine.load()) or general_engine().address
+    return (mode() != "never" and engine.load()) or GENERAL_ENGINE.address
 
 
 class Work(NamedTuple):

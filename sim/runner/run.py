@@ -138,7 +138,7 @@ def run_job(
             parts = list(own_parts) if lock.replacing else unfinished_parts(folder, own_parts)
             threads = _useful_threads(job, max_threads, len(parts))
             if not client:
-                blocks = len(parts) * folder.manifest.blocks_per_part
+                blocks = min(len(parts) * folder.manifest.blocks_per_part, folder.manifest.blocks)
                 stack.enter_context(job.speeding_up(blocks, idle_core=threads < usable_cores()))
             rows_played = play_parts(
                 job,

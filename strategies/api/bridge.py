@@ -64,14 +64,13 @@ def jitted_answer(
             player_at(address).hand, player_at(address).table = offered, number
         return decide(*arguments(address, offered, number))
 
-    inlined = compiled(answer, forceinline=True)
     if is_ours(function):
-        return Inlinable(inlined).address
+        return Inlinable(answer).address
     reached = reached_from(function)
     with compiling_alone(), explained(function, reached):
         checked(decide, AnswerCompiler, lines_of(reached))
         check_helpers(reached, HelperCompiler)
-        address = Inlinable(inlined).address
+        address = Inlinable(answer).address
     ORIGINS[address] = function
     return address
 

@@ -5,15 +5,15 @@ import subprocess
 import numba
 
 import daifugo
-from daifugo.sim.compiler.jit import is_compiled, jit
+from daifugo.sim.compiler.jit import jit
 from daifugo.sim.engine.cards import count
-from daifugo.sim.engine.sets import play_sets
 from daifugo.sim.jobs import precompiling
+from daifugo.sim.jobs.specialising import GENERAL_ENGINE
 
 
 def test_a_second_process_compiles_the_engine_only_if_there_is_need(monkeypatch, tmp_path):
     daifugo.simulate("federation", "random", games=4, seed=1)
-    assert is_compiled(play_sets, *precompiling._no_sets())
+    assert GENERAL_ENGINE.is_compiled
     started, start = [], subprocess.Popen
 
     def recording(*arguments, **options):
@@ -26,7 +26,7 @@ def test_a_second_process_compiles_the_engine_only_if_there_is_need(monkeypatch,
         numba.njit(lambda: 1)()
     assert not started
 
-    monkeypatch.setattr(precompiling, "is_compiled", lambda *arguments: False)
+    monkeypatch.setattr(type(GENERAL_ENGINE), "is_compiled", False)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "random.py").write_text("raise SystemExit(3)")
     with precompiling.compiling_engine_meanwhile():

@@ -62,7 +62,7 @@ def both_ways(monkeypatch, engines_used):
     """Play a run with the general engine and with specialised ones, and compare the rows."""
 
     def play(function, *arguments, **options):
-        general, games = specialising.general_engine().address, {}
+        general, games = specialising.GENERAL_ENGINE.address, {}
         for mode in ("never", "always"):
             monkeypatch.setenv("DAIFUGO_SPECIALISE", mode)
             engines_used.clear()
@@ -168,15 +168,14 @@ def test_a_mistake_is_described_in_the_same_words(monkeypatch, engines_used):
     assert len(set(engines_used)) == 2
 
 
-def test_a_global_that_changed_after_compiling_is_not_compiled_in(monkeypatch):
+def test_a_changed_global_gives_another_engine(both_ways, monkeypatch):
     @strategy
     def by_global(view):
         return view.legal_plays()[CHOICE]
 
-    special = engine(by_global)
-    assert special.order().callees[0]
+    before = both_ways(daifugo.simulate, "federation", by_global, games=40)
     monkeypatch.setitem(globals(), "CHOICE", -1)
-    assert not any(special.order().callees)
+    assert both_ways(daifugo.simulate, "federation", by_global, games=40) != before
 
 
 def test_only_a_table_that_would_repay_the_compiling_gets_an_engine(monkeypatch):
@@ -211,8 +210,8 @@ def test_a_run_changes_engine_between_parts(monkeypatch, tmp_path, engines_used,
 
     monkeypatch.setattr(Batch, "play", play_and_wait)
     engines_used.clear()
-    assert_frame_equal(daifugo.simulate("federation", "random", **how).games(), expected)
-    general = specialising.general_engine().address
+    assert daifugo.simulate("federation", "random", **how).games().equals(expected)
+    general = specialising.GENERAL_ENGINE.address
     assert [engine == general for engine in engines_used] == [True, False, False]
 
     # The next run finds it in the cache, and a damaged file is only compiled again.

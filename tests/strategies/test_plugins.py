@@ -7,7 +7,7 @@ import pytest
 
 import daifugo
 from daifugo.sim.compiler.fingerprint import fingerprint
-from daifugo.sim.engine.sets import play_sets
+from daifugo.sim.engine.sets import play_game, play_sets
 from daifugo.strategies import strategy
 from helpers import EXAMPLES, python
 
@@ -219,6 +219,6 @@ def test_the_cache_is_never_stale_and_never_in_the_way(tmp_path):
 
 
 def test_the_engine_and_the_built_in_strategies_can_be_cached():
-    assert fingerprint(play_sets).complete
+    assert fingerprint([play_sets, play_game]).complete
     for built_in in daifugo.strategies.available().values():
         assert fingerprint(built_in._code.functions).complete
