@@ -38,10 +38,11 @@ CASES = (
 
 
 @contextmanager
-def _player(python: str) -> Iterator[Callable[..., float]]:
+def _player(python: str, specialise: str) -> Iterator[Callable[..., float]]:
     """Start `_PLAYER`. Gives a function that sends it the words of a line, and reads the rate."""
     words = [python, "-W", "ignore", "-c", _PLAYER]
-    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+    environment, pipe = os.environ | {"DAIFUGO_SPECIALISE": specialise}, subprocess.PIPE
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe, text=True, env=environment) as child:
 
         def games_a_second(*line: object) -> float:
             assert child.stdout
@@ -62,15 +63,23 @@ def main(context: click.Context, release: str) -> None:
 @main.command()
 @click.pass_obj
 def rates(pythons: dict[str, str]) -> None:
-    """Games a second on one core, Parquet included."""
-    with _player(pythons["now"]) as now, _player(pythons["release"]) as release:
+    """Games a second on one core, Parquet included, with the general and a specialised engine."""
+    with (
+        _player(pythons["now"], "never") as general,
+        _player(pythons["now"], "always") as specialised,
+        _player(pythons["release"], "never") as release,
+    ):
         for rules, options, ours, theirs, games, target in CASES:
             print(f"{rules} {options}: {ours} against {theirs}")
-            both = {
-                "now": partial(now, rules, options, ours, games),
+            contenders = {
+                "general": partial(general, rules, options, ours, games),
+                "specialised": partial(specialised, rules, options, ours, games),
                 "release": partial(release, rules, options, theirs, games),
             }
-            ratio(in_turn(both, rounds=15), "now", "release", target)
+            results = in_turn(contenders, rounds=15)
+            ratio(results, "general", "release", target)
+            ratio(results, "specialised", "release", target)
+            ratio(results, "specialised", "general")
 
 
 def _default_run(python: str) -> float:

@@ -20,8 +20,12 @@ linking.py      codegen.JITCodeLibrary (the steps of .finalize, ._shared_module)
                 typed_passes.NativeLowering
 native.py       cgutils, a context's .call_conv, and a compiled function's .fndesc and .library
 passes.py       compiler_machinery, ir, ir_utils, typed_passes, untyped_passes, ._definitions
+placeholders.py cgutils, and a context's .call_conv
 readonly.py     cgutils, typing.templates.AttributeTemplate, ._getvalue, ._numba_type_
 records.py      ._getvalue
+specialiser.py  compiler_lock, registry.cpu_target, a codegen's ._create_empty_module, ._engine._ee
+                and ._tm, and a library's ._final_module, ._get_module_for_linking and
+                ._optimize_final_module
 users.py        dispatcher.Dispatcher, typing.templates.builtin_registry, a jitclass's .class_type,
                 and an overload's ._jit_options and ._overload_func
 """
