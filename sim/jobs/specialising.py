@@ -11,9 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from daifugo.sim.compiler.cache import cache_folder
 from daifugo.sim.compiler.specialiser import Inlinable, Specialised, start_compiling
 from daifugo.sim.engine.sets import play_game
-from daifugo.sim.errors import unknown
+from daifugo.sim.errors import DaifugoError, unknown
+from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
 
 GENERAL_ENGINE = Inlinable(play_game, _nrt=False)
@@ -65,6 +67,15 @@ def _worthwhile(work: Sequence[Work], idle_core: bool) -> list[Specialised]:
     return [engine for engine in seconds if seconds[engine] >= enough]
 
 
+def _require_compiled(engines: Sequence[Specialised]) -> None:
+    if not all(each.load() for each in engines):
+        message = tr(
+            "DAIFUGO_SPECIALISE is always, but no engine could be compiled into {folder}.",
+            folder=cache_folder(),
+        )
+        raise DaifugoError(message)
+
+
 @contextmanager
 def specialising_meanwhile(work: Sequence[Work], idle_core: bool) -> Iterator[None]:
     """Compile the engines that would repay it, for as long as the block lasts."""
@@ -76,6 +87,7 @@ def specialising_meanwhile(work: Sequence[Work], idle_core: bool) -> Iterator[No
     try:
         if mode() == "always":
             process.wait()
+            _require_compiled(missing)
         yield
     finally:
         process.kill()

@@ -232,6 +232,18 @@ def test_the_end_of_a_run_ends_the_compiling(monkeypatch, tmp_path, compilers):
     assert compilers[0].returncode not in (None, 0)
 
 
+def test_a_cache_that_cannot_be_written_stops_only_a_run_that_insists(monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    work = [Work(engine("random", blind_cards=7), 10**9, 2)]
+    monkeypatch.setenv("DAIFUGO_CACHE_DIR", str(tmp_path / "file" / "cache"))
+    monkeypatch.setenv("DAIFUGO_SPECIALISE", "auto")
+    with specialising.specialising_meanwhile(work, idle_core=True):
+        assert specialising.fastest(work[0].engine) == specialising.GENERAL_ENGINE.address
+    monkeypatch.setenv("DAIFUGO_SPECIALISE", "always")
+    with pytest.raises(daifugo.DaifugoError, match="no engine could be compiled into"):
+        specialising.specialising_meanwhile(work, idle_core=True).__enter__()
+
+
 def test_a_misspelt_mode_is_refused(monkeypatch, tmp_path):
     monkeypatch.setenv("DAIFUGO_SPECIALISE", "alway")
     with pytest.raises(
