@@ -1,5 +1,7 @@
 """Engines that are compiled for one rule set and line-up play the general engine's games."""
 
+from random import Random
+
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -9,6 +11,7 @@ from daifugo.sim.jobs import seating, specialising
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.jobs.specialising import Work
+from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies import find, strategy
 from helpers import python
@@ -85,6 +88,15 @@ def test_the_rows_are_the_same_for_a_mixed_line_up_under_local_rules(both_ways):
     plain = strategy(jit=False)(lambda view: view.legal_plays()[0])
     lineup = ["random", "heuristic", last_in_hand, plain, "greedy"]
     both_ways(daifugo.simulate, "federation", lineup, options=LOCAL, games=200, record=True)
+
+
+@pytest.mark.thorough
+@pytest.mark.filterwarnings("ignore::daifugo.DaifugoWarning")
+@pytest.mark.parametrize("seed", range(40))
+def test_the_rows_are_the_same_under_any_rules(both_ways, seed):
+    rules = random_rules(Random(seed))
+    lineup = Random(seed).choices(["random", "greedy", "heuristic"], k=rules.players)
+    both_ways(daifugo.simulate, rules, lineup, games=3000)
 
 
 def test_each_cell_of_a_sweep_has_its_own_engine(both_ways, tmp_path):
