@@ -17,6 +17,7 @@ def long_lived_imports() -> Iterator[None]:
     gc.disable()
     try:
         yield
+        # Freezing keeps garbage too, so a process that runs many commands must not do it each time.
         if len(sys.modules) > modules_before:
             gc.freeze()
     finally:

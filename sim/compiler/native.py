@@ -90,17 +90,21 @@ deposit: Callable[[int, int], int] = intrinsic(_deposit)
 has_deposit: Callable[[], bool] = intrinsic(_ask_for_deposit)
 
 
+def emit_call(context: Any, builder: Any, function: Any, args: Any) -> Any:
+    """Write a call of a jitted function of integers. What it raises is raised by the caller too."""
+    convention = context.call_conv
+    status, result = convention.call_function(
+        builder, function, types.int64, [types.int64] * len(args), args
+    )
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
 def _call(context: Any, address: Any, a: Any, b: Any, c: Any) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        convention = context.call_conv
-        kind = convention.get_function_type(types.int64, _THREE_INTEGERS)
-        function = builder.inttoptr(args[0], kind.as_pointer())
-        status, result = convention.call_function(
-            builder, function, types.int64, _THREE_INTEGERS, args[1:]
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
+        kind = context.call_conv.get_function_type(types.int64, _THREE_INTEGERS)
+        return emit_call(context, builder, builder.inttoptr(args[0], kind.as_pointer()), args[1:])
 
     return types.int64(types.int64, *_THREE_INTEGERS), codegen
 

@@ -14,6 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from daifugo.sim.compiler.native import emit_call
 from daifugo.sim.compiler.records import layout
 
 RECORD, CALL = "daifugo.record", "daifugo.call"
@@ -87,12 +88,7 @@ def _call_by_slot(context: Any, address: Any, slot: Any, a: Any, b: Any, c: Any)
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         convention = context.call_conv
         placeholder = _usual(builder.module, CALL, lambda module: define_call(module, convention))
-        status, result = convention.call_function(
-            builder, placeholder, types.int64, signature.args, args
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
+        return emit_call(context, builder, placeholder, args)
 
     return types.int64(*[types.int64] * 5), codegen
 

@@ -23,6 +23,7 @@ from daifugo.sim.compiler import cache, placeholders
 from daifugo.sim.compiler.jit import compiled, digest_of, is_compiled
 from daifugo.sim.compiler.linking import LinkableCompiler
 from daifugo.sim.compiler.native import entry_point
+from daifugo.sim.compiler.processes import start_python
 
 # Code that reads a global of these kinds, as `print` and recursion do, is tied to its process.
 _PROCESS_GLOBALS = ("_ZN08NumbaEnv", "numba.dynamic.globals", ".numba.unresolved")
@@ -58,7 +59,9 @@ class Inlinable:
     def digest(self) -> str | None:
         return digest_of(self._function)
 
+    @cached_property
     def code(self) -> _Code:
+        """Its LLVM code. All the engines of a sweep share this one copy."""
         entry_point(self._function)
         (result,) = self._function.overloads.values()
         with global_compiler_lock:
@@ -103,9 +106,8 @@ class Specialised:
 
     def order(self) -> _Order:
         # Code with no digest cannot be cached, so it is called by its address too.
-        codes = {each: each.code() for each in set(self.callees) if each and each.digest}
-        callees = [codes.get(each) if each else None for each in self.callees]
-        return _Order(self.path, self.caller.code(), self.record, callees)
+        callees = [each.code if each and each.digest else None for each in self.callees]
+        return _Order(self.path, self.caller.code, self.record, callees)
 
 
 def start_compiling(wanted: Sequence[Specialised]) -> subprocess.Popen[bytes]:
@@ -113,9 +115,7 @@ def start_compiling(wanted: Sequence[Specialised]) -> subprocess.Popen[bytes]:
     with tempfile.TemporaryFile() as orders:
         pickle.dump([each.order() for each in wanted], orders)
         orders.seek(0)
-        # -P keeps the user's own files, such as a random.py, from being imported.
-        command = [sys.executable, "-P", "-c", f"import {__name__} as it; it.serve()"]
-        return subprocess.Popen(command, stdin=orders, stderr=subprocess.DEVNULL)
+        return start_python("-c", f"import {__name__} as it; it.serve()", stdin=orders)
 
 
 def serve() -> None:

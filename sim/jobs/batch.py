@@ -52,10 +52,9 @@ class Arm:
     replay_of: int | None = None
     leader: int | None = None  # A seat that leads every game, whatever the rules say.
 
-    @property
-    def cost(self) -> float:
-        """Roughly the microseconds that one game takes."""
-        return sum(player.cost for player in self.lineup) / len(self.lineup)
+    def microseconds(self, games: int) -> float:
+        """Roughly how long that many games take, by the strategies' costs."""
+        return games * sum(player.cost for player in self.lineup) / len(self.lineup)
 
     def describe(self, base_options: dict[str, Any]) -> ManifestArm:
         options = self.rules.model_dump(mode="json")
@@ -120,10 +119,7 @@ class Batch:
                 )
             )
         self.row_weight = RECORDED_ROW_WEIGHT if record else 1
-        self.microseconds_per_block = sum(
-            arm.rules.games_per_set * sum(player.cost for player in arm.lineup) / len(arm.lineup)
-            for arm in arms
-        )
+        self.microseconds_per_block = sum(arm.microseconds(arm.rules.games_per_set) for arm in arms)
         # These sizes on disk are rough. Arms share their deals, which compress to a single copy.
         players = max(len(arm.lineup) for arm in arms)
         bytes_per_row = 1 + 1.1 * players + (RECORDED_BYTES if record else 0)
@@ -193,7 +189,11 @@ class Batch:
 
     def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
         work = [
-            Work(self._seating(number).specialised, blocks * arm.rules.games_per_set, arm.cost)
+            Work(
+                self._seating(number).specialised,
+                blocks * arm.rules.games_per_set,
+                arm.microseconds(1),
+            )
             for number, arm in enumerate(self.arms)
         ]
         return specialising_meanwhile(work, idle_core)

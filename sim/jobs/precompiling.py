@@ -5,13 +5,13 @@ meet only in the disk cache. If the second fails, this one finds nothing there a
 """
 
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from numba.core import event
 
+from daifugo.sim.compiler.processes import start_python
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine.sets import Session, play_sets
 from daifugo.sim.engine.state import Player
@@ -38,9 +38,7 @@ class _EngineCompiler(event.Listener):  # type: ignore[misc]
             return
         self.has_looked = True
         if usable_cores() > 1 and not GENERAL_ENGINE.is_compiled:
-            # -P keeps the user's own files, such as a random.py, from being imported.
-            command = [sys.executable, "-P", "-m", __name__]
-            self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+            self.process = start_python("-m", __name__)
 
     def on_end(self, event: Any) -> None:
         """Do nothing. Numba requires a listener to have this method."""
