@@ -46,11 +46,22 @@ def in_order(
 ) -> Generator[R, None, None]:
     """Like `map`. When it ends early, for any reason, it sets `stop` and waits for the threads."""
     running: deque[Future[R]] = deque()
+    # Ctrl-C can come after a call has begun and before it is in `running`, so each call lists itself.
+    begun: set[Future[None]] = set()
+
+    def listed(item: T) -> R:
+        begun.add(ended := Future[None]())
+        try:
+            return work(item)
+        finally:
+            begun.discard(ended)
+            ended.set_result(None)
+
     pool = ThreadPoolExecutor(workers)
     try:
         for item in items:
             # The copied context carries the caller's language into the thread.
-            running.append(pool.submit(copy_context().run, work, item))
+            running.append(pool.submit(copy_context().run, listed, item))
             if len(running) > 2 * workers:
                 yield running[0].result()
                 running.popleft()
@@ -61,7 +72,7 @@ def in_order(
         pool.shutdown(wait=not stop, cancel_futures=True)
         if stop:
             stop.set()
-            _wait_for_stop([future for future in running if not future.done()])
+            _wait_for_stop(list(begun))
 
 
 def _wait_for_stop(busy: list[Future[Any]]) -> None:

@@ -6,12 +6,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from threading import Event
 
 import pytest
 
 import daifugo
 from daifugo.sim.jobs import batch
-from daifugo.sim.runner import progress
+from daifugo.sim.runner import progress, threads
 from helpers import python
 
 ENDLESS = """
@@ -79,6 +80,30 @@ def test_ctrl_c_ends_a_strategy_that_never_returns(tmp_path):
             process.kill()
     assert process.returncode == 130 and "endless loop" in error
     assert "daifugo resume run --strategy mine.py:endless" in error
+
+
+def test_work_that_starts_just_as_ctrl_c_comes_is_known_to_be_running(monkeypatch):
+    started, released, submit = Event(), Event(), threads.ThreadPoolExecutor.submit
+
+    def interrupted(*arguments):
+        submit(*arguments)
+        started.wait()
+        raise KeyboardInterrupt
+
+    def stuck(item):
+        started.set()
+        released.wait()
+
+    monkeypatch.setattr(threads.ThreadPoolExecutor, "submit", interrupted)
+    monkeypatch.setattr(threads, "SECONDS_BEFORE_SAYING", 0)
+    monkeypatch.setattr(threads, "SECONDS_BEFORE_LEAVING", 0)
+    monkeypatch.setattr(threads, "_told_to_stop", set())
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            list(threads.in_order(stuck, [0], 1, threads.StopFlag()))
+        assert threads.any_left_running()
+    finally:
+        released.set()
 
 
 def test_help_in_an_encoding_without_japanese():
