@@ -80,7 +80,8 @@ def test_training_goes_on_from_a_preset_or_a_file(cli, tmp_path):
     assert "format 1" in cli("train", "--from", old, "--out", "c.npz", code=2).stderr
 
 
-def test_training_against_a_field_learns_to_beat_it():
+def test_training_against_a_field_learns_to_beat_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     daifugo.train("president", against="greedy", games=30_000, seed=1, out="a.npz")
     daifugo.train("president", games=30_000, seed=1, out="b.npz")
     assert files.digest(files.read(Path("a.npz"))) != files.digest(files.read(Path("b.npz")))
