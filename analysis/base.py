@@ -12,7 +12,7 @@ from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.sets import Blocks, lineup_text
-from daifugo.analysis.training import training_lines
+from daifugo.analysis.training import away_warnings, training_lines
 from daifugo.sim.engine.events import all_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
@@ -51,6 +51,12 @@ class Analysis(ABC):
         figures = Figures(units, level, self.stops_early)
         self.add_figures(figures, tallies)
         return figures
+
+    def warnings(self, tallies: Tallies) -> list[str]:
+        """What a reader must know before using any figure. Every form of the report gives these."""
+        has_one_unit = next(iter(tallies.values())).units == 1
+        too_few = [tr("One set gives no intervals. Play more games.")] if has_one_unit else []
+        return too_few + away_warnings(self.manifest)
 
     @property
     @abstractmethod

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Self
 
 import pyarrow as pa
 
+from daifugo.analysis.repeating import repeat_command
 from daifugo.sim.errors import DaifugoWarning, InputError, unknown
 from daifugo.sim.files import user_path
-from daifugo.sim.language import tr
+from daifugo.sim.language import LANGUAGES, in_language, tr
 from daifugo.sim.rules.spelling import find_language
 from daifugo.sim.runner.folder import SURPLUS, RunFolder
 from daifugo.sim.runner.parts import DamagedPartError, part_name
@@ -118,11 +119,18 @@ class RunReader:
 
         check_level(level)
         analysis = self.analysis()
-        figures = analysis.all_figures(self._tallies(analysis), level)
-        if figures.units == 1:
-            message = tr("One set gives no intervals. Play more games.")
+        tallies = self._tallies(analysis)
+        figures = analysis.all_figures(tallies, level)
+        for message in analysis.warnings(tallies):
             warnings.warn(message, DaifugoWarning, stacklevel=3)
         return figures
+
+    def warnings(self, figures: "Figures") -> list[str]:
+        """The warnings of the figures that were last given. Reading them has already issued each."""
+        assert self._cached_tallies
+        found = self.analysis().warnings(self._cached_tallies[1])
+        finished_share = figures.units / self.folder.manifest.blocks
+        return [_unfinished_warning(finished_share), *found] if finished_share < 1 else found
 
     def page(self, level: float, lang: str) -> "Page":
         """The report, ready to be shown in a terminal or as HTML."""
@@ -131,15 +139,18 @@ class RunReader:
 
     def page_maker(self, figures: "Figures") -> Callable[[str], "Page"]:
         """A function from a language to the page. It still works once the folder is gone."""
-        from daifugo.analysis.render.report import build_page
+        from daifugo.analysis.render.report import Provenance, build_page
 
-        finished_share = figures.units / self.folder.manifest.blocks
-        command = self.command(figures.level)
-        return partial(build_page, self.analysis(), figures, command, finished_share=finished_share)
+        provenance = {}
+        for language in LANGUAGES:
+            with in_language(language):
+                command = self.command(figures.level)
+                provenance[language] = Provenance(command, self.warnings(figures))
+        return partial(build_page, self.analysis(), figures, provenance)
 
     def command(self, level: float) -> str:
         """What to type to get the page's figures again."""
-        return self.folder.command("DIR")
+        return repeat_command(self.folder.manifest)
 
     def _tallies(self, analysis: "Analysis") -> "Tallies":
         from daifugo.analysis.base import merge
@@ -207,3 +218,9 @@ class RunReader:
 
     def _remedy(self) -> str:
         return tr("To make it whole: {command}", command=self.folder.resume_command())
+
+
+def _unfinished_warning(finished_share: float) -> str:
+    # The share is rounded down, so that an unfinished run never shows 100%.
+    thousandths = min(int(round(finished_share * 1000, 9)), 999)
+    return tr("This run is unfinished: {percent:g}% of it is here.", percent=thousandths / 10)

@@ -60,12 +60,13 @@ class Report:
         latex: "PathLike | None" = None,
         figures: "PathLike | None" = None,
         lang: str = "en",
+        overwrite: bool = False,
     ) -> list[Path]:
         """Write what `--html`, `--csv`, `--latex` and `--figures` do, and give the files' paths."""
         from daifugo.analysis.render.exports import Exports
 
-        exports = Exports.checked(html, csv, latex, figures)
-        return list(exports.write(self._page(lang), self._figures))
+        exports = Exports.checked(html, csv, latex, figures, overwrite=overwrite)
+        return exports.write_stored(self._page, lang, self._figures)
 
 
 def with_report(

@@ -1,6 +1,6 @@
 """The report of a review: the points that a strategy loses, and where."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from daifugo.analysis.intervals import DifferingBlocks
 from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import IntervalChart, Page, Section, TextTable, shown, table_cell
 from daifugo.analysis.render.positions import Seen, describe
+from daifugo.analysis.training import warnings_of_homes
 from daifugo.sim.language import in_language, tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_language
@@ -56,6 +57,11 @@ class Review:
     regret: NDArray[np.float64]
     decisions: NDArray[np.int64]
     costliest: Sequence[Mistake]
+    homes_left: Mapping[str, Sequence[Rules]]  # By spec: other rules that it was trained under.
+
+    @property
+    def warnings(self) -> list[str]:
+        return warnings_of_homes(self.homes_left)
 
     @property
     def games(self) -> int:
@@ -109,6 +115,8 @@ class Review:
                 method=[judging, interval_method(f"{figures.level * 100:g}%")],
                 command=self.command,
                 language=language,
+                warnings=self.warnings,
+                seed=self.seed,
             )
 
     def _situations(self, figures: Figures) -> Section:

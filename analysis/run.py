@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from daifugo.analysis.reader import RunReader
+from daifugo.analysis.repeating import repeat_command
 from daifugo.analysis.report import with_report
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.language import current_language
@@ -16,6 +17,7 @@ if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow t
     import pandas as pd
     from matplotlib.figure import Figure as Canvas
 
+    from daifugo.analysis.figures import Figures
     from daifugo.analysis.render.exports import PathLike
     from daifugo.analysis.replaying.stored_sets import SetsLike
     from daifugo.strategies.api.finding import Lineup
@@ -96,8 +98,7 @@ class Run:
         reader = AnswerReader(self._reader, value, () if by is None else by, where)
         figures = reader.figures(level)
         frame = figures.frame().drop(columns=["metric", "by"]).infer_objects()
-        frame.attrs.update(seed=self._folder.manifest.seed, command=self._folder.command("DIR"))
-        return with_report(frame, figures, reader.page_maker(figures))
+        return _with_source(frame, figures, reader)
 
     def turns(self, sets: "SetsLike | None" = None, *, strategy: "Lineup" = ()) -> "pd.DataFrame":
         """A row for each turn of these sets, or of all. More than 10 million turns are refused.
@@ -119,12 +120,10 @@ class Run:
     def report(self, level: float = 0.95) -> "pd.DataFrame":
         """A row for each figure, with its interval. The parts are streamed, not held.
 
-        The frame's `attrs` have the `seed`, and the `command` that repeats the run.
+        The frame's `attrs` have the `seed`, the `command` that repeats the run, and `warnings`.
         """
         figures = self._reader.figures(level)
-        frame = figures.frame()
-        frame.attrs.update(seed=self._folder.manifest.seed, command=self._folder.command("DIR"))
-        return with_report(frame, figures, self._reader.page_maker(figures))
+        return _with_source(figures.frame(), figures, self._reader)
 
     def text(self, level: float = 0.95, lang: str = "en") -> str:
         """The report as the command prints it."""
@@ -153,12 +152,25 @@ class Run:
         figures: "PathLike | None" = None,
         level: float = 0.95,
         lang: str = "en",
+        overwrite: bool = False,
     ) -> list[Path]:
         """Write what `--html`, `--csv`, `--latex` and `--figures` do, and give the files' paths."""
         from daifugo.analysis.render.exports import Exports
 
-        exports = Exports.checked(html, csv, latex, figures, self.path)
-        return list(exports.write(self._reader.page(level, lang), self._reader.figures(level)))
+        exports = Exports.checked(
+            html, csv, latex, figures, overwrite=overwrite, run_folder=self.path
+        )
+        found = self._reader.figures(level)
+        return exports.write_stored(self._reader.page_maker(found), lang, found)
+
+
+def _with_source(frame: "pd.DataFrame", figures: "Figures", reader: RunReader) -> "pd.DataFrame":
+    """The frame of these figures, with what they rest on in its `attrs`, and with their report."""
+    manifest = reader.folder.manifest
+    frame.attrs.update(
+        seed=manifest.seed, command=repeat_command(manifest), warnings=reader.warnings(figures)
+    )
+    return with_report(frame, figures, reader.page_maker(figures))
 
 
 def _frame(table: pa.Table) -> "pd.DataFrame":

@@ -1,9 +1,9 @@
 """What a report says of trained players: how they practised, and if they are away from their rules.
 
-It goes by the manifest alone, so it opens no weights file and runs no user's code.
+For a stored run it goes by the manifest alone, so it opens no weights file and runs no user's code.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from daifugo.sim.language import tr
@@ -55,21 +55,41 @@ def training_method(manifest: Manifest) -> list[str]:
 
 def away_warnings(manifest: Manifest) -> list[str]:
     """A warning for each strategy whose weights are used under rules that they do not suit."""
-    warnings = []
+    homes = {}
     for strategy in manifest.strategies:
-        if strategy.origin != "built-in" or "weights" not in strategy.parameters:
-            continue
-        if homes := dict.fromkeys(_rules_left(manifest, strategy)):
-            warnings.append(
-                tr(
-                    "{strategy} was trained under {rules}, and plays under other rules here, so "
-                    "these figures partly measure how well it copes. By default, expert practises "
-                    "under each rule set.",
-                    strategy=strategy.spec,
-                    rules="; ".join(map(DAIFUGO.describe, homes)),
-                )
-            )
-    return warnings
+        stored = manifest.away_from.get(strategy.spec, [])
+        homes[strategy.spec] = [DAIFUGO.change(Rules(), options) for options in stored]
+        if strategy.origin == "built-in" and "weights" in strategy.parameters:
+            homes[strategy.spec] += _rules_left(manifest, strategy)
+    return warnings_of_homes(homes)
+
+
+def warnings_of_homes(homes: Mapping[str, Iterable[Rules]]) -> list[str]:
+    """`homes` has, for each spec, the rules that it was trained under and does not play under."""
+    described = {spec: map(DAIFUGO.describe, dict.fromkeys(each)) for spec, each in homes.items()}
+    return [
+        tr(
+            "{strategy} was trained under {rules}, and plays under other rules here, so "
+            "these figures partly measure how well it copes. By default, expert practises "
+            "under each rule set.",
+            strategy=spec,
+            rules=rules,
+        )
+        for spec, each in described.items()
+        if (rules := "; ".join(each))
+    ]
+
+
+def rules_left_by(player: Any, rules: Rules, base_rules: Rules) -> list[Rules]:
+    """The rules of each network that a live strategy plays with, unless they are like `rules`."""
+    homes = [
+        home
+        for resource in player._resources.values()
+        for home in resource.rules_left(player._values, rules, base_rules)
+    ]
+    for other in (*player._helpers, *player._called.values()):
+        homes += rules_left_by(other, rules, base_rules)
+    return homes
 
 
 def _rules_left(manifest: Manifest, strategy: ManifestStrategy) -> Iterator[Rules]:

@@ -1,6 +1,6 @@
 """The report of a tuning: the best parameters, and their score on deals that the search never saw."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from daifugo.analysis.figures import Figures
 from daifugo.analysis.intervals import DifferingBlocks
 from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import IntervalChart, Page, Section, TextTable, shown, table_cell
+from daifugo.analysis.training import warnings_of_homes
 from daifugo.sim.language import in_language, tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_language
@@ -76,6 +77,11 @@ class Tuning:
     arguments: Sequence[str] | None  # The command's, or None if a strategy is a Python object.
     trials: Sequence[dict[str, Any]]
     scores: Tally
+    homes_left: Mapping[str, Sequence[Rules]]  # By spec: other rules that it was trained under.
+
+    @property
+    def warnings(self) -> list[str]:
+        return warnings_of_homes(self.homes_left)
 
     @property
     def scoring_games(self) -> int:
@@ -139,6 +145,8 @@ class Tuning:
                 method=[searching, interval_method(f"{figures.level * 100:g}%")],
                 command=self.command,
                 language=language,
+                warnings=self.warnings,
+                seed=self.seed,
             )
 
     def _parameters(self) -> Section:

@@ -1,10 +1,14 @@
 """Paths as users give them, and files that appear whole or not at all."""
 
 import contextlib
+import errno
 import os
 import secrets
 import shutil
+import stat
 import weakref
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from daifugo.sim.errors import InputError
@@ -40,6 +44,18 @@ def user_path(value: str | os.PathLike[str]) -> Path:
             tr("The path {path!r} has a character that no path can.", path=str(value))
         ) from None
     return path
+
+
+def regular_file(path: Path) -> Path:
+    """The path, if it is an ordinary file's. To read a pipe or a device might never end."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError(errno.EINVAL, tr("it is a folder, a pipe or a device"), str(path))
+    return path
+
+
+def names_beside(path: Path) -> Iterator[Path]:
+    """Other names for a file whose own is taken: `weights-2.npz`, `weights-3.npz` and so on."""
+    return (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
 def remove_with(owner: object, folder: Path) -> None:

@@ -1,6 +1,5 @@
 """Answering a question in one pass over a run, with the intervals that the report uses."""
 
-import warnings
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from daifugo.analysis.reader import RunReader
 from daifugo.analysis.render.page import Section
 from daifugo.analysis.sets import Array, Blocks, Sets
 from daifugo.analysis.terms import Kind
-from daifugo.sim.errors import DaifugoWarning, InputError, shortened
+from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.runner.commands import command_line
 
@@ -124,8 +123,10 @@ class Answer(Analysis):
             raise InputError(self._why_empty())
         for group in sorted(groups, key=lambda group: group.key):
             figures.extend(self._figure(group, tallies[group], tallies[_ALL_BLOCKS], figures.level))
-        for note in self._notes({group.arm for group in groups}):
-            warnings.warn(note, DaifugoWarning, stacklevel=1)
+
+    def warnings(self, tallies: Tallies) -> list[str]:
+        answered_arms = {group.arm for group in tallies if isinstance(group, _Group)}
+        return super().warnings(tallies) + self._notes(answered_arms)
 
     def _figure(self, group: _Group, tally: Tally, all_blocks: Tally, level: float) -> Figures:
         """One group's figure, with the kind of interval that suits the value."""

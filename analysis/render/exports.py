@@ -1,35 +1,36 @@
 """The files that a report can be written to: a page, a spreadsheet, tables and charts."""
 
 import os
-import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, permutations
+from itertools import permutations
 from pathlib import Path
 from typing import Self
 
 from daifugo.analysis.figures import Figure
-from daifugo.analysis.render import latex, spreadsheet
+from daifugo.analysis.render import chart_files, latex, seals, spreadsheet
 from daifugo.analysis.render.page import Page
-from daifugo.sim.errors import DaifugoWarning, InputError
+from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
-from daifugo.sim.runner.outputs import output_folder, output_path, save, save_beside
+from daifugo.sim.runner.outputs import already_exists, output_folder, output_path, save, save_beside
 
 PathLike = str | os.PathLike[str]
-MAX_STEM_LENGTH = 60  # Sixty characters of any script fit in a file's name.
-_SEARCHED_BYTES = 2048  # Our files have their signature this near to their start or their end.
 
 
 @dataclass(frozen=True)
 class Exports:
-    """Where to write each form of a report, or None. `figures` is a folder, for the charts."""
+    """Where to write each form of a report, or None. `figures` is a folder, for the charts.
+
+    Without `overwrite`, the only file that is replaced is an export that nobody has edited.
+    """
 
     html: Path | None
     csv: Path | None
     latex: Path | None
     figures: Path | None
+    overwrite: bool
 
     @classmethod
     def checked(
@@ -38,51 +39,95 @@ class Exports:
         csv: PathLike | None = None,
         latex: PathLike | None = None,
         figures: PathLike | None = None,
+        *,
+        overwrite: bool = False,
         run_folder: PathLike | None = None,
+        command: str = "",
     ) -> Self:
-        """Refuse bad paths before the work starts. `run_folder` is where the run is, or will be."""
+        """Refuse bad paths before the work starts.
+
+        `run_folder` is where the run is, or will be. `command` is the one that is about to play.
+        """
         exports = cls(
             None if html is None else output_path(html, "--html"),
             None if csv is None else output_path(csv, "--csv"),
             None if latex is None else output_path(latex, "--latex"),
             None if figures is None else output_folder(figures, "--figures"),
+            true_or_false("overwrite", overwrite),
         )
-        exports._refuse_others_files()
         exports._refuse_clashes(run_folder)
+        charts = chart_files.possible_files(exports.figures, command) if exports.figures else []
+        exports._refuse_others_files([exports.html, exports.csv, exports.latex, *charts])
         return exports
 
     def __bool__(self) -> bool:
         return any((self.html, self.csv, self.latex, self.figures))
 
-    def write(self, page: Page, figures: Iterable[Figure]) -> Iterator[Path]:
-        """Write each file whole, and yield its path. The CSV has `figures`; the rest show `page`."""
-        if self.html:
-            yield _write_page(self.html, page)
-        if self.csv:
-            data = spreadsheet.figures_csv(figures).encode(spreadsheet.ENCODING)
-            yield _write(self.csv, data, spreadsheet.SIGNATURE)
-        if self.latex:
-            yield _write(self.latex, latex.page_latex(page).encode(), latex.SIGNATURE)
+    def check_charts(self, page: Page) -> None:
+        """Refuse to replace a user's file with a chart, now that the charts' names are known."""
         if self.figures:
-            yield from _write_charts(self.figures, page)
+            stems = chart_files.stems(chart.name for chart in page.charts)
+            names = [f"{stem}.{suffix}" for stem in stems for suffix in chart_files.FORMATS]
+            self._refuse_others_files(self.figures / name for name in names)
 
-    def _refuse_others_files(self) -> None:
-        page = self.html
-        if page and page.suffix.lower() not in (".html", ".htm") and _is_not_our_page(page):
-            raise InputError(tr("{path} exists, and is not a page. Name an .html file.", path=page))
-        for flag, path, signature in (
-            ("--csv", self.csv, spreadsheet.SIGNATURE),
-            ("--latex", self.latex, latex.SIGNATURE),
-        ):
-            if path and _holds_something_else(path, signature):
-                raise InputError(
-                    tr(
-                        "{path} exists, and was not written by {flag}. Name another file, or "
-                        "remove that one.",
-                        path=path,
-                        flag=flag,
-                    )
-                )
+    def write(
+        self, page_in: Callable[[str], Page], lang: str, figures: Iterable[Figure]
+    ) -> Iterator[Path]:
+        """Write each file whole, and yield its path. `page_in` gives the page in a language."""
+        page = page_in(lang)
+        if self.html:
+            from daifugo.analysis.render.webpage import page_html
+
+            yield self._write(self.html, f"{page_html(page)}<!-- {seals.BLANK} -->\n".encode())
+        if self.csv:  # It is the same in both languages.
+            text = spreadsheet.figures_csv(figures, page if lang == "en" else page_in("en"))
+            yield self._write(self.csv, text.encode(spreadsheet.ENCODING))
+        if self.latex:
+            yield self._write(self.latex, f"{latex.page_latex(page)}% {seals.BLANK}\n".encode())
+        if self.figures:
+            yield from self._write_charts(self.figures, page)
+
+    def write_stored(
+        self, page_in: Callable[[str], Page], lang: str, figures: Iterable[Figure]
+    ) -> list[Path]:
+        """Like `write`, for figures that a refusal would not lose: all files are written, or none."""
+        if self.figures:
+            self.check_charts(page_in(lang))
+        return list(self.write(page_in, lang, figures))
+
+    def _write_charts(self, folder: Path, page: Page) -> Iterator[Path]:
+        from daifugo.analysis.render import plots
+
+        if not page.charts:
+            _note(tr("This report has no charts, so nothing is written to {path}.", path=folder))
+        stems = chart_files.stems(chart.name for chart in page.charts)
+        for chart, stem in zip(page.charts, stems, strict=True):
+            canvas = plots.draw(chart)
+            if missing := plots.missing_characters(canvas):
+                _note(tr("The charts' fonts lack these characters: {text}", text=missing))
+            for suffix in chart_files.FORMATS:
+                data = plots.image(canvas, suffix, keywords=seals.BLANK)
+                yield self._write(folder / f"{stem}.{suffix}", data)
+
+    def _write(self, path: Path, unsealed: bytes) -> Path:
+        """A user's file may have come while the games were played. It is kept, and ours goes beside."""
+        data = seals.sealed(unsealed)
+        if save(path, data, replace=self._may_replace(path)):
+            return path
+        _note(tr("{path} is not as daifugo wrote it, and has been kept.", path=path))
+        return save_beside(path, data)
+
+    def _may_replace(self, path: Path) -> bool:
+        """An empty file, such as `mktemp` makes, has nothing to lose."""
+        if not path.is_file():
+            return False
+        return self.overwrite or path.stat().st_size == 0 or seals.is_unedited_export(path)
+
+    def _refuse_others_files(self, paths: Iterable[Path | None]) -> None:
+        for path in paths:
+            if path and path.exists() and not self._may_replace(path):
+                output_path(path, "--figures")  # --overwrite would be no remedy for a folder.
+                raise already_exists(path)
 
     def _refuse_clashes(self, run_folder: PathLike | None) -> None:
         """No file may be where another output, or the run, needs a file or a folder."""
@@ -91,7 +136,7 @@ class Exports:
         clashes = [file for file, other in permutations(files, 2) if other.is_relative_to(file)]
         if run_folder is not None:
             run = Path(os.path.realpath(user_path(run_folder)))
-            for own in (run / "manifest.json", run / "games"):
+            for own in (run / "manifest.json", run / "games", run / "weights"):
                 clashes += [path for path in files + folders if path.is_relative_to(own)]
             folders.append(run)
         clashes += [file for file in files for folder in folders if folder.is_relative_to(file)]
@@ -104,67 +149,5 @@ class Exports:
             )
 
 
-def _holds_something_else(path: Path, signature: bytes) -> bool:
-    """Whether a file is there that is neither empty nor ours, as its signature would show."""
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises if it may not look.)
-        return False
-    try:
-        with path.open("rb") as file:
-            head = file.read(_SEARCHED_BYTES)
-            file.seek(max(path.stat().st_size - _SEARCHED_BYTES, 0))
-            return bool(head) and signature not in head + file.read()
-    except OSError:
-        return True
-
-
-def _is_not_our_page(path: Path) -> bool:
-    from daifugo.analysis.render.webpage import SECURITY_POLICY
-
-    return _holds_something_else(path, SECURITY_POLICY.encode())
-
-
 def _note(message: str) -> None:
     warnings.warn(message, DaifugoWarning, stacklevel=1)
-
-
-def _write(path: Path, data: bytes, signature: bytes) -> Path:
-    """Replace a file of ours. Any other file is kept, and ours goes beside it."""
-    if not _holds_something_else(path, signature):
-        save(path, data, replace=True)
-        return path
-    _note(tr("{path} was not written by daifugo, and has been kept.", path=path))
-    return save_beside(path, data)
-
-
-def _write_page(path: Path, page: Page) -> Path:
-    from daifugo.analysis.render.webpage import page_html
-
-    replaces_another = _is_not_our_page(output_path(path, "--html"))
-    save(path, page_html(page).encode(), replace=True)
-    if replaces_another:
-        _note(tr("{path} was not one of daifugo's pages, and has been replaced.", path=path))
-    return path
-
-
-def _write_charts(folder: Path, page: Page) -> Iterator[Path]:
-    from daifugo.analysis.render import plots
-
-    if not page.charts:
-        _note(tr("This report has no charts, so nothing is written to {path}.", path=folder))
-    stems: set[str] = set()
-    for chart in page.charts:
-        stem = _file_stem(chart.name, stems)
-        stems.add(stem)
-        canvas = plots.draw(chart)
-        if missing := plots.missing_characters(canvas):
-            _note(tr("The charts' fonts lack these characters: {text}", text=missing))
-        for file_format in ("pdf", "svg"):
-            data = plots.image(canvas, file_format)
-            yield _write(folder / f"{stem}.{file_format}", data, plots.CREATOR.encode())
-
-
-def _file_stem(name: str, taken: set[str]) -> str:
-    """A chart's name as a file's, fit for any system and for \\includegraphics."""
-    stem = re.sub(r"\W+", "-", name.lower())[:MAX_STEM_LENGTH].strip("-") or "chart"
-    stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(each for each in stems if each not in taken)

@@ -10,7 +10,6 @@ from daifugo.analysis.render.page import Cell, Page, Section, TextTable
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
 
-SIGNATURE = b"% Tables from daifugo."
 # These sizes are in characters and lines of \small type, and fit the article class's page.
 PAGE_WIDTH, PAGE_LINES = 78, 40
 NAME_WIDTH, MIN_HEADING_WIDTH, COLUMN_GAP = 30, 10, 3
@@ -48,7 +47,7 @@ def page_latex(page: Page) -> str:
         opening.append(rf"\ifdefined{FOREIGN}\else\protected\def{FOREIGN}#1#2{{#2}}\fi")
     for position in range(FLOATS_AT_ONCE, len(floats), FLOATS_AT_ONCE):
         floats[position] = "\\clearpage\n" + floats[position]
-    head = "\n".join([SIGNATURE.decode(), *comments, *opening])
+    head = "\n".join(["% Tables from daifugo.", *comments, *opening])
     return "\n\n".join([head, *floats, "\\daifugoend\n"])
 
 

@@ -76,6 +76,7 @@ class Page:
     command: str  # The command that repeats the run.
     language: str
     warnings: Sequence[str] = ()
+    seed: int | None = None
 
     @property
     def charts(self) -> list[IntervalChart | HeatMap]:

@@ -32,7 +32,6 @@ MAX_WORD_LENGTH, MAX_LABEL_LINES = 28, 4
 # These colours are from the Okabe-Ito palette, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^v"
-CREATOR = "daifugo charts"  # This is in each file's metadata, and tells our files from others.
 _SAVING: Any = {
     "svg.fonttype": "path",  # Letters are drawn as outlines, so the file needs no font.
     "svg.hashsalt": "daifugo",
@@ -85,12 +84,13 @@ def draw(chart: IntervalChart | HeatMap) -> Canvas:
     return axes.figure
 
 
-def image(canvas: Canvas, file_format: str) -> bytes:
+def image(canvas: Canvas, file_format: str, keywords: str | None = None) -> bytes:
     """A chart as "pdf" or "svg". It holds no date, so the same chart gives the same bytes."""
     data, date = io.BytesIO(), "CreationDate" if file_format == "pdf" else "Date"
     with matplotlib.rc_context(_SAVING), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # See `missing_characters`.
-        canvas.savefig(data, format=file_format, metadata={"Creator": CREATOR, date: None})
+        metadata = {"Creator": "daifugo charts", "Keywords": keywords, date: None}
+        canvas.savefig(data, format=file_format, metadata=metadata)
     return data.getvalue()
 
 

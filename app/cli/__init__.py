@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -49,6 +50,8 @@ class _Daifugo(click.Group):
             language = language_asked_for(sys.argv[1:] if args is None else args)
         except InputError as error:
             _exit_with_error(str(error), error, WRONG_INPUT)
+        # On Windows click would expand ~ and *, which are also part of expressions and of specs.
+        keywords["windows_expand_args"] = False
         with in_language_everywhere(language), click_in_language(language):
             try:
                 return click.Group.main(translated(self), args, *more, **keywords)
@@ -59,7 +62,7 @@ class _Daifugo(click.Group):
         try:
             with _sigterm_as_interrupt(), warnings.catch_warnings():
                 warnings.simplefilter("default", DaifugoWarning)
-                warnings.showwarning = _show_warning
+                warnings.showwarning = partial(_show_warning, set())
                 return super().invoke(ctx)
         except DaifugoError as error:
             code = WRONG_INPUT if isinstance(error, InputError) else FAILED
@@ -115,8 +118,11 @@ def _exit(message: str, error: BaseException, code: int) -> NoReturn:
     sys.exit(code)
 
 
-def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    click.echo(printable(tr("Note: {message}", message=message)), err=True)
+def _show_warning(shown: set[str], message: Warning | str, *details: Any, **more: Any) -> None:
+    """Show a note once, although each form of a report that is asked for gives it again."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        click.echo(printable(tr("Note: {message}", message=message)), err=True)
 
 
 @click.group(cls=_Daifugo, context_settings={"help_option_names": ["-h", "--help"]})

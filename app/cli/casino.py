@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from daifugo.cli.options import report_options, run_options, set_option
+from daifugo.cli.options import run_options, run_report_options, set_option
 from daifugo.cli.studying import play_and_report
 from daifugo.sim.language import tr
 
@@ -22,7 +22,7 @@ from daifugo.sim.language import tr
     "--chart", is_flag=True, help="Print the Blackjack strategy's chart, and play nothing."
 )
 @run_options(out_required=False, games_required=False)
-@report_options
+@run_report_options
 def casino(chart: bool, **arguments: Any) -> None:
     """Simulate Baccarat, Double Up or Blackjack. --games counts rounds."""
     from daifugo.experiments import casino as playing

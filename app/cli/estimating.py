@@ -36,4 +36,4 @@ def estimate(value: str, by: tuple[str, ...], where: tuple[str, ...], **argument
     request = Report.taken_from(arguments)
     conditions = [f"({each})" for each in where] if len(where) > 1 else where
     condition = " and ".join(conditions) if where else None
-    request.show(AnswerReader(RunReader.open(arguments["folder"]), value, by, condition))
+    request.show_stored(AnswerReader(RunReader.open(arguments["folder"]), value, by, condition))

@@ -26,10 +26,10 @@ from daifugo.sim.language import tr
 def train(**arguments: Any) -> None:
     """Train weights for the `expert` strategy, by self-play under any rules."""
     from daifugo.sim.runner.commands import command_line
-    from daifugo.strategies.learning.parameter import WeightsFile
+    from daifugo.strategies.api.finding import named
 
-    weights = WeightsFile.spec_of(daifugo.train(**arguments, progress=True))
-    option = command_line(["--strategy", f"expert:weights={weights}"])
+    expert = named("expert").using(weights=daifugo.train(**arguments, progress=True))
+    option = command_line(["--strategy", expert.spec])
     click.echo(printable(tr("Play them with {option}", option=option)))
 
 

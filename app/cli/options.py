@@ -78,7 +78,7 @@ trainings_option = click.option(
     metavar="K",
     help="Share the sets among K independent practices, and cover their variance in the intervals.",
 )
-report_options = _together(
+_outputs = _together(
     click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON."),
     click.option("--html", metavar="FILE", help="Also write a self-contained page with charts."),
     click.option("--csv", metavar="FILE", help="Also write every figure as CSV."),
@@ -86,14 +86,19 @@ report_options = _together(
     click.option("--figures", metavar="DIR", help="Also write each chart here, as PDF and SVG."),
     click.option("--level", default=0.95, show_default=True, help="The intervals' confidence."),
 )
+report_options = _together(
+    _outputs,
+    click.option("--overwrite", is_flag=True, help="Replace files that are not unedited exports."),
+)
 
 
 def run_options(out_required: bool, games_required: bool = True) -> Callable[[F], F]:
     """The options of every command that plays games."""
     if out_required:
-        out_help = "The run's folder."
+        out_help, overwrite_help = "The run's folder.", "Replace the run that is in DIR."
     else:
         out_help = "The run's folder. Without it, the games are not kept."
+        overwrite_help = "Replace the run that is in DIR, and files that are not unedited exports."
     return _together(
         click.option(
             "--games",
@@ -104,10 +109,14 @@ def run_options(out_required: bool, games_required: bool = True) -> Callable[[F]
         click.option("--seed", type=int, metavar="K", help="Drawn, shown and stored if not given."),
         click.option("--workers", type=int, metavar="W", help="Cores to use.  [default: all]"),
         click.option("--out", required=out_required, metavar="DIR", help=out_help),
-        click.option("--overwrite", is_flag=True, help="Replace the run that is in DIR."),
+        click.option("--overwrite", is_flag=True, help=overwrite_help),
         click.option(
             "--resume", is_flag=True, help="Finish that run, or with more --games extend it."
         ),
         click.option("--shard", metavar="I/N", help="Play only the I-th of N shares, from 1."),
         click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     )
+
+
+# These follow `run_options` in place of `report_options`, because one --overwrite serves both.
+run_report_options = _outputs

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import click
@@ -38,8 +39,19 @@ class Report:
         level = check_level(arguments.pop("level"))
         paths = {name: arguments.pop(name) for name in ("html", "csv", "latex", "figures")}
         run_folder = arguments.get("out") or arguments.get("folder")
-        exports = Exports.checked(**paths, run_folder=run_folder)
+        # A command that has --out needs --overwrite for its run as well.
+        overwrite = arguments["overwrite"] if "out" in arguments else arguments.pop("overwrite")
+        command = click.get_current_context().command.name or ""
+        exports = Exports.checked(
+            **paths, overwrite=overwrite, run_folder=run_folder, command=command
+        )
         return cls(arguments.pop("as_json"), exports, level)
+
+    def show_stored(self, source: "Reportable") -> None:
+        """Like `show`, but no games were played for it, so a refusal now loses nothing."""
+        if self.exports.figures:
+            self.exports.check_charts(source.page(self.level, current_language()))
+        self.show(source)
 
     def show(self, source: "Reportable") -> None:
         """Print the report, and write each file that was asked for."""
@@ -51,8 +63,8 @@ class Report:
 
             print_page(source.page(self.level, language), console())
         if self.exports:
-            page, figures = source.page(self.level, language), source.figures(self.level)
-            for path in self.exports.write(page, figures):
+            page_in, figures = partial(source.page, self.level), source.figures(self.level)
+            for path in self.exports.write(page_in, language, figures):
                 click.echo(printable(tr("Wrote {path}.", path=path)), err=True)
 
     def show_if_finished(self, result: "RunResult") -> None:
@@ -71,7 +83,7 @@ def report(**arguments: Any) -> None:
     with long_lived_imports():
         from daifugo.analysis.reader import RunReader
 
-    Report.taken_from(arguments).show(RunReader.open(arguments["folder"]))
+    Report.taken_from(arguments).show_stored(RunReader.open(arguments["folder"]))
 
 
 def _parse_sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:

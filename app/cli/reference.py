@@ -46,7 +46,7 @@ def rules(
     data = text.encode()  # TOML is UTF-8, whatever the console is.
     if out is None:
         click.echo(data, nl=False)
-    elif save(path := output_path(out, "--out"), data, replace=overwrite):
+    elif save(path := output_path(out, "--out", ".toml"), data, replace=overwrite):
         click.echo(printable(tr("Wrote {path}.", path=path)), err=True)
     else:
         raise already_exists(path)

@@ -9,9 +9,9 @@ import click
 
 from daifugo.cli.options import (
     record_option,
-    report_options,
     rule_options,
     run_options,
+    run_report_options,
     settings,
     strategy_option,
     trainings_option,
@@ -38,7 +38,7 @@ def play_and_report(play: Callable[..., "RunResult"], arguments: dict[str, Any])
 @run_options(out_required=False)
 @record_option
 @trainings_option
-@report_options
+@run_report_options
 def study(**arguments: Any) -> None:
     """Measure the exchange, the lead, 都落ち, or who wins an event of several sets."""
     from daifugo.experiments.study import play_study
@@ -65,7 +65,7 @@ def study(**arguments: Any) -> None:
 @run_options(out_required=False)
 @record_option
 @trainings_option
-@report_options
+@run_report_options
 def compare(**arguments: Any) -> None:
     """Compare strategies on duplicate deals. --games is for each matchup."""
     from daifugo.experiments.compare import play_comparison
@@ -113,7 +113,7 @@ def factors(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) 
 @run_options(out_required=False)
 @record_option
 @trainings_option
-@report_options
+@run_report_options
 def sweep(**arguments: Any) -> None:
     """Play rule variants on shared deals. --games is for each cell."""
     from daifugo.experiments.sweep import play_sweep

@@ -12,7 +12,6 @@ from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import Options
 from daifugo.sim.rules.spelling import find_name
-from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.manifest import ManifestStrategy
 from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api import parameters
@@ -52,13 +51,7 @@ def play_casino(
 ) -> RunResult:
     game = find_name(tr("casino game"), game, _NAMES)
     chosen, player = FAMILIES[game].load(rules, options), find_casino_strategy(game, strategy)
-    arguments = command_words(
-        "casino",
-        [game],
-        rules=FAMILIES[game].arguments(chosen),
-        strategy=player.spec if player else None,
-    )
-    return start(Rounds(game, chosen, player), arguments, games, run_options)
+    return start(Rounds(game, chosen, player), games, run_options)
 
 
 def chart(game: str, rules: str, strategy: str | None, options: Options) -> str:

@@ -20,7 +20,6 @@ from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import Lineup, StrategyLike, find_all, listed, refuse_count
@@ -99,17 +98,6 @@ def play_comparison(
                 "variance between trainings. Drop one."
             )
         )
-    specs = [entrant.spec for entrant in entrants]
-    # A spec that starts with "-" would be read as an option, so it must follow --strategy.
-    positional = not any(spec.startswith("-") for spec in specs)
-    arguments = command_words(
-        "compare",
-        specs if positional else [],
-        rules=DAIFUGO.arguments(chosen),
-        strategy=None if positional else specs,
-        field=opponent.spec if opponent else None,
-        **design,
-    )
     batch = Batch(
         "compare",
         chosen,
@@ -126,7 +114,6 @@ def play_comparison(
 
     return start(
         batch,
-        arguments,
         games,
         run_options,
         stopping=None if precision is None else PrecisionTarget(chosen, precision, level),

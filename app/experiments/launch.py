@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from daifugo.analysis.reader import RunReader
+from daifugo.analysis.repeating import arguments_of
 from daifugo.analysis.replaying.early_random import with_matching_random
 from daifugo.analysis.run import Run
-from daifugo.experiments.practising import files_trained_under, preparation_for
+from daifugo.experiments.practising import files_trained_under, homes_left, preparation_for
 from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.files import user_path
 from daifugo.sim.jobs.batch import Arm, Batch
@@ -61,12 +62,6 @@ def require_two_blocks(games: int, job: Job) -> None:
         )
 
 
-def lineup_specs(lineup: Iterable[Strategy]) -> list[str]:
-    """The values of `--strategy`: one for all players if they are alike, or else one for each."""
-    specs = [player.spec for player in lineup]
-    return specs[:1] if len(set(specs)) == 1 else specs
-
-
 def require_one_strategy(name: str, given: object) -> None:
     refuse_count(given)
     if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):
@@ -79,10 +74,8 @@ def require_one_strategy(name: str, given: object) -> None:
         )
 
 
-def start(
-    job: Job, arguments: Sequence[str], games: int, run_options: RunOptions, **hooks: Any
-) -> RunResult:
-    """Play a job. `arguments` are its command line, and `hooks` are further keywords of `run_job`."""
+def start(job: Job, games: int, run_options: RunOptions, **hooks: Any) -> RunResult:
+    """Play a job. `hooks` are further keywords of `run_job`."""
     out = run_options.get("out")
     continues_a_run = run_options.get("resume") or run_options.get("shard")
     if out is not None and continues_a_run and isinstance(job, Batch):
@@ -90,10 +83,10 @@ def start(
             job = with_matching_random(job, RunFolder.open(user_path(out)))
     if isinstance(job, Batch):
         hooks["preparation"] = preparation_for(job, games)
-        if trained_under := files_trained_under(job):
-            measure = hooks.get("measure", dict)
-            hooks["measure"] = lambda: measure() | {"trained_under": trained_under}
-    return run_job(job, arguments, games, **run_options, **hooks)
+        keys = {"trained_under": files_trained_under(job), "away_from": homes_left(job)}
+        measure = hooks.get("measure", dict)
+        hooks["measure"] = lambda: measure() | {key: keys[key] for key in keys if keys[key]}
+    return run_job(job, arguments_of(job.describe()), games, **run_options, **hooks)
 
 
 def as_run(result: RunResult) -> Run:

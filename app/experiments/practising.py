@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from daifugo.analysis.training import rules_left_by
 from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.jobs.batch import Batch
 from daifugo.sim.language import tr
@@ -28,6 +29,25 @@ def files_trained_under(batch: Batch) -> dict[str, Any]:
         name: rules.model_dump(mode="json")
         for player in players
         for name, rules in player._trained_under.items()
+    }
+
+
+def homes_left(batch: Batch) -> dict[str, list[dict[str, Any]]]:
+    """For each user's strategy, the rules of any network that it calls where that is not at home.
+
+    A report runs no user's code, so it could not find these out for itself.
+    """
+    base_rules = batch.describe().base_rules
+    homes: dict[str, list[Rules]] = defaultdict(list)
+    for number, arm in enumerate(batch.arms):
+        player: Any
+        for player in dict.fromkeys(arm.lineup):
+            if player._origin != "built-in" or player._describe()["needs_code"]:
+                homes[player.spec] += rules_left_by(player, batch.rules_of_sets(number), base_rules)
+    return {
+        spec: [each.model_dump(mode="json") for each in dict.fromkeys(rules)]
+        for spec, rules in homes.items()
+        if rules
     }
 
 

@@ -42,7 +42,7 @@ def resume(
         progress=progress,
     )
     total = manifest.games_asked if games is None else games
-    return start(job, manifest.arguments, total, run_options, stopping=stopping)
+    return start(job, total, run_options, stopping=stopping)
 
 
 def _daifugo_job(

@@ -12,6 +12,7 @@ from daifugo.analysis.figures import check_level
 from daifugo.analysis.render.positions import Seen
 from daifugo.analysis.report import with_report
 from daifugo.analysis.review import SITUATIONS, Mistake, Review
+from daifugo.analysis.training import rules_left_by
 from daifugo.experiments.launch import require_one_strategy
 from daifugo.sim.engine.cards import count
 from daifugo.sim.engine.plays import PASS
@@ -66,7 +67,9 @@ def review(
     costliest = [each._asdict() for each in result.costliest]
     for each in costliest:
         each.update(each.pop("seen")._asdict())
-    frame.attrs.update(seed=result.seed, command=result.command, costliest=costliest)
+    frame.attrs.update(
+        seed=result.seed, command=result.command, costliest=costliest, warnings=result.warnings
+    )
     return with_report(frame, figures, lambda lang: result.page(level, lang))
 
 
@@ -175,8 +178,18 @@ def play_review(
         )
         # A spec that starts with "-" would be read as an option, unless it follows "--".
         arguments = [*words, *["--"] * player.spec.startswith("-"), player.spec]
+    homes = {each.spec: rules_left_by(each, chosen, chosen) for each in (player, opponent)}
     return Review(
-        chosen, player.spec, opponent.spec, seed, playouts, arguments, regret, decisions, mistakes
+        chosen,
+        player.spec,
+        opponent.spec,
+        seed,
+        playouts,
+        arguments,
+        regret,
+        decisions,
+        mistakes,
+        homes,
     )
 
 

@@ -3,12 +3,11 @@
 from typing import Unpack
 
 from daifugo.analysis.run import Run
-from daifugo.experiments.launch import as_run, fill_seats, lineup_specs, start
+from daifugo.experiments.launch import as_run, fill_seats, start
 from daifugo.experiments.practising import trainings_design
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
-from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.finding import DEFAULT, Lineup, find_all
 
@@ -65,10 +64,4 @@ def play_simulation(
     lineup = fill_seats(find_all(strategy), chosen.players)
     record, design = true_or_false("record", record), trainings_design(trainings)
     batch = Batch("simulate", chosen, [Arm(chosen, lineup)], record=record, design=design)
-    arguments = command_words(
-        "simulate",
-        rules=DAIFUGO.arguments(chosen),
-        strategy=lineup_specs(lineup),
-        trainings=design.get("trainings"),
-    )
-    return start(batch, arguments, games, run_options)
+    return start(batch, games, run_options)

@@ -4,14 +4,13 @@ from typing import TYPE_CHECKING, Unpack
 
 from daifugo.analysis.figures import check_level
 from daifugo.experiments.arms import event_arms, exchange_arms, first_player_arms, miyako_ochi_arms
-from daifugo.experiments.launch import as_run, fill_seats, lineup_specs, require_two_blocks, start
+from daifugo.experiments.launch import as_run, fill_seats, require_two_blocks, start
 from daifugo.experiments.practising import trainings_design
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.jobs.batch import Batch
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.spelling import find_name
-from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.finding import DEFAULT, Lineup, find_all
 
@@ -84,7 +83,4 @@ def play_study(
         f"study {name}", chosen, _ARMS[name](chosen, lineup), record=record, design=design
     )
     require_two_blocks(games, batch)
-    arguments = command_words(
-        "study", [name], rules=DAIFUGO.arguments(chosen), strategy=lineup_specs(lineup), **design
-    )
-    return start(batch, arguments, games, run_options)
+    return start(batch, games, run_options)

@@ -17,7 +17,6 @@ from daifugo.experiments.launch import (
     as_run,
     challenges,
     fill_seats,
-    lineup_specs,
     require_one_strategy,
     require_two_blocks,
     start,
@@ -30,11 +29,9 @@ from daifugo.sim.rules.declarations import is_declaration
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike, settings_of
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import Setting, folded, split_at_commas, value_text
-from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import DEFAULT, Lineup, StrategyLike, find_all, listed
-from daifugo.strategies.api.spec_lists import join_specs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,19 +126,7 @@ def play_sweep(
     shortest = min(cell.games_per_set for cell in cells)
     batch = Batch("sweep", base, arms, record=record, games_per_block=shortest, design=design)
     require_two_blocks(games, batch)
-    arguments = command_words(
-        "sweep",
-        rules=DAIFUGO.arguments(base),
-        strategy=None if specs else lineup_specs(field),
-        vary=[
-            f"{key}={join_specs(specs) if values is specs else ','.join(map(value_text, values))}"
-            for key, values in factors.items()
-        ],
-        one_at_a_time=one_at_a_time,
-        challenger=None if challenger is None else everyone[-1].spec,
-        trainings=design.get("trainings"),
-    )
-    return start(batch, arguments, games, run_options)
+    return start(batch, games, run_options)
 
 
 def _field_setting(settings: list[Setting], base: Rules) -> Setting | None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from daifugo.analysis.figures import check_level
 from daifugo.analysis.report import with_report
+from daifugo.analysis.training import rules_left_by
 from daifugo.analysis.tuning import TunedParameter, Tuning, tally_scores
 from daifugo.experiments.launch import challenges, require_one_strategy
 from daifugo.experiments.parameter_search import Budget, Values, search
@@ -64,6 +65,7 @@ def tune(
         seed=result.seed,
         command=result.command,
         trials=result.trials,
+        warnings=result.warnings,
     )
     return with_report(frame, figures, lambda lang: result.page(level, lang))
 
@@ -131,6 +133,7 @@ def play_tuning(
         arguments=arguments,
         trials=trials.log,
         scores=scores,
+        homes_left={each.spec: rules_left_by(each, chosen, chosen) for each in (start, opponent)},
     )
 
 

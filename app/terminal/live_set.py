@@ -16,7 +16,7 @@ from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.recording import recorded_turns
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.threads import StopFlag, _wait_for_stop
+from daifugo.sim.runner.threads import StopFlag, _wait_for_stop, next_from
 from daifugo.strategies import View, strategy
 from daifugo.strategies.api.definition import Strategy
 
@@ -78,7 +78,7 @@ class LiveSet:
         )
         engine.add_done_callback(lambda _: self._questions.put(None))
         try:
-            while (question := self._questions.get()) is not None:
+            while (question := next_from(self._questions)) is not None:
                 self._answers.put(answer(question))
             engine.result()
         finally:

@@ -18,7 +18,7 @@ from daifugo.sim.engine.state import Player
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.specialising import GENERAL_ENGINE
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.threads import usable_cores
+from daifugo.sim.runner.threads import usable_cores, wait_for_process
 
 
 def _no_sets() -> tuple[Any, ...]:
@@ -52,7 +52,7 @@ def compiling_engine_meanwhile() -> Iterator[None]:
         with event.install_listener("numba:compile", compiler):
             yield
         if compiler.process:
-            compiler.process.wait()
+            wait_for_process(compiler.process)
     finally:
         if compiler.process:
             compiler.process.kill()

@@ -17,6 +17,7 @@ from daifugo.sim.engine.sets import play_game
 from daifugo.sim.errors import DaifugoError, unknown
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.sim.runner.threads import wait_for_process
 
 GENERAL_ENGINE = Inlinable(play_game, _nrt=False)
 # Compiling takes about four seconds, and then saves about an eighth of the time. So it pays for a
@@ -86,7 +87,7 @@ def specialising_meanwhile(work: Sequence[Work], idle_core: bool) -> Iterator[No
     process = start_compiling(missing)
     try:
         if mode() == "always":
-            process.wait()
+            wait_for_process(process)
             _require_compiled(missing)
         yield
     finally:

@@ -10,14 +10,14 @@ from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import Any
 
-from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError
+from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, describe_exception
 from daifugo.sim.language import current_language, in_language, tr
 from daifugo.sim.runner.job import Job, Order, make_part
 from daifugo.sim.runner.manifest import differences
 from daifugo.sim.runner.threads import StopFlag
 
 CONNECT_SECONDS = 15
-POLL_SECONDS = 5
+POLL_SECONDS = 0.5  # On Windows, Ctrl-C is noticed only between waits.
 _unpacking = threading.Lock()
 
 
@@ -62,7 +62,7 @@ def parts_from(
         ) from None
 
     # A nested function travels by value, so a worker without daifugo can run it and say so.
-    def task(job: bytes, order: bytes, language: str) -> bytes | str | None:
+    def task(job: bytes, order: bytes, language: str) -> bytes | str | Exception | None:
         try:
             from daifugo.sim.runner.cluster import make_packed_part
 
@@ -100,7 +100,9 @@ def _result(client: Any, future: Any) -> bytes | None:
             warnings.warn(message, DaifugoWarning, stacklevel=1)
         with suppress(TimeoutError):
             future.exception(POLL_SECONDS)
-    result: bytes | str | None = future.result()
+    result: bytes | str | Exception | None = future.result()
+    if isinstance(result, Exception):
+        raise result
     if isinstance(result, str):
         raise DaifugoError(
             tr(
@@ -122,9 +124,19 @@ def _unpacked(packed: bytes) -> Job:
     return job
 
 
-def make_packed_part(packed: bytes, order: bytes, language: str) -> bytes | None:
-    """Play a pickled job's part on a worker, with any error in the client's language."""
+def make_packed_part(packed: bytes, order: bytes, language: str) -> bytes | Exception | None:
+    """Play a pickled job's part on a worker, with any error in the client's language.
+
+    The error is returned, because Dask prints the traceback of one that is raised.
+    """
     with in_language(language):
-        with _unpacking:
-            job = _unpacked(packed)
-        return make_part(job, pickle.loads(order), StopFlag())
+        try:
+            with _unpacking:
+                job = _unpacked(packed)
+            return make_part(job, pickle.loads(order), StopFlag())
+        except ImportError:
+            raise  # The task deals with this, since daifugo itself may be what is missing.
+        except (DaifugoError, MemoryError) as error:
+            return error.with_traceback(None)
+        except Exception as error:
+            return DaifugoError(tr("The cluster failed: {error}", error=describe_exception(error)))

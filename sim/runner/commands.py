@@ -1,10 +1,12 @@
 """Commands as they are printed for a user to paste into a shell."""
 
+import os
 import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
+from daifugo.sim.errors import printable
 from daifugo.sim.language import tr
 
 # Both Windows shells pass these characters on as they are. PowerShell splits a bare argument
@@ -28,10 +30,10 @@ def command_words(
         elif value is not None and value is not False:
             for each in value if isinstance(value, list) else [value]:
                 arguments += [flag, str(each)]
-    return without_clashes(arguments)
+    return _without_clashes(arguments)
 
 
-def without_clashes(arguments: Sequence[str]) -> list[str]:
+def _without_clashes(arguments: Sequence[str]) -> list[str]:
     """A sweep refuses `--set` for an option that it crosses, so that is given with `--base`.
 
     The value cannot be dropped: the base rules are stored, and the cells follow from them.
@@ -49,7 +51,7 @@ def command_line(arguments: Iterable[str]) -> str:
     """The arguments as one line, quoted for this platform's shell."""
     if sys.platform == "win32":
         return " ".join(_quoted_for_windows(argument) for argument in arguments)
-    return shlex.join(arguments)
+    return " ".join(_quoted_for_posix(argument) for argument in arguments)
 
 
 def how_to_repeat(arguments: Sequence[str] | None, games: int, seed: int) -> str:
@@ -62,6 +64,19 @@ def how_to_repeat(arguments: Sequence[str] | None, games: int, seed: int) -> str
         games=games,
         seed=seed,
     )
+
+
+def _quoted_for_posix(argument: str) -> str:
+    """A character that cannot be printed, such as a tab, goes as its bytes in `$'...'`."""
+    if printable(argument) == argument:
+        return shlex.quote(argument)
+
+    def escaped(character: str) -> str:
+        if printable(character) == character and character not in "\\'":
+            return character
+        return "".join(f"\\{byte:03o}" for byte in os.fsencode(character))
+
+    return "$'" + "".join(map(escaped, argument)) + "'"
 
 
 def _quoted_for_windows(argument: str) -> str:

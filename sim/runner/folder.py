@@ -5,7 +5,10 @@ holds `blocks_per_part` consecutive blocks.
 """
 
 import json
+import os
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +16,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import DaifugoError
-from daifugo.sim.files import write_whole
+from daifugo.sim.files import names_beside, write_whole
 from daifugo.sim.language import tr
-from daifugo.sim.runner.commands import command_line, without_clashes
+from daifugo.sim.runner.commands import command_line
 from daifugo.sim.runner.manifest import MANIFEST, Manifest, damaged_manifest
 from daifugo.sim.runner.parts import (
     DamagedPartError,
@@ -28,7 +31,7 @@ from daifugo.sim.runner.parts import (
 )
 from daifugo.sim.runner.weights_folder import WEIGHTS, WeightsFolder
 
-SURPLUS = "surplus"  # The subfolder for parts that are numbered past the run's end.
+SURPLUS = "surplus"  # The subfolder for files that were among the parts, and are not the run's.
 
 
 def cannot_write(path: Path, error: OSError) -> str:
@@ -84,9 +87,20 @@ class RunFolder:
 
     def set_surplus_aside(self) -> None:
         """Move surplus parts out of `games`. They are kept because they may be a longer run's."""
-        for name in map(part_name, self.surplus_parts()):
-            (self.path / SURPLUS).mkdir(exist_ok=True)
-            (self.games / name).replace(self.path / SURPLUS / name)
+        for part in self.surplus_parts():
+            self._set_aside(part)
+
+    def _set_aside(self, part: int) -> None:
+        """Move a file from `games` to the first free name in `surplus`."""
+        wanted = self.path / SURPLUS / part_name(part)
+        names = chain([wanted], names_beside(wanted))
+        try:
+            wanted.parent.mkdir(exist_ok=True)
+            free = next(name for name in names if not os.path.lexists(name))
+            with suppress(FileNotFoundError):  # Another process of the run may have moved it.
+                (self.games / wanted.name).rename(free)
+        except OSError as error:
+            raise DaifugoError(cannot_write(wanted.parent, error)) from None
 
     def _parts_on_disk(self) -> list[int]:
         names = [path.name for path in self.games.iterdir()] if self.games.is_dir() else []
@@ -107,10 +121,14 @@ class RunFolder:
         return file, stop == blocks.stop
 
     def keep_if_whole(self, part: int) -> bool:
-        """Whether a stored part is whole. If it is but has rare encodings, it is rewritten."""
+        """Whether a stored part is whole. If it is but has rare encodings, it is rewritten.
+
+        A file that is not this run's part is set aside, since it may be another run's, or a user's.
+        """
         try:
             file, whole = self._open(part)
         except DamagedPartError:
+            self._set_aside(part)
             return False
         if whole and has_rare_encodings(file):
             table = read_columns(file, None).replace_schema_metadata()
@@ -142,34 +160,13 @@ class RunFolder:
                 (self.games / part_name(part)).unlink()
 
     @property
-    def needs_python(self) -> bool:
-        """Whether a strategy was a Python object, which no command line can name."""
-        return any(strategy.needs_python for strategy in self.manifest.strategies)
-
-    def command(self, out: str, *extra_arguments: str) -> str:
-        """The command that repeats this run in the folder `out`, or a sentence if none can."""
-        manifest = self.manifest
-        if self.needs_python:
-            return tr(
-                "This run used a Python object as a strategy, so no command repeats it. Make the "
-                "same call in Python, with games={games}, seed={seed}.",
-                games=manifest.games_asked,
-                seed=manifest.seed,
-            )
-        arguments = ["daifugo", *without_clashes(manifest.arguments)]
-        if manifest.record:
-            arguments.append("--record")
-        arguments += ["--games", str(manifest.games_asked), "--seed", str(manifest.seed)]
-        return command_line([*arguments, "--out", out, *extra_arguments])
-
-    @property
     def argument(self) -> str:
         """The path, written so that no command takes it for an option."""
         return f"./{self.path}" if str(self.path).startswith("-") else str(self.path)
 
     def resume_command(self, *extra_arguments: str) -> str:
         """The command that finishes this run, or a sentence if none can."""
-        if self.needs_python:
+        if self.manifest.needs_python:
             return tr(
                 "This run used a Python object as a strategy, so make the same call again in "
                 "Python, with out={out!r}, resume=True.",
@@ -195,4 +192,5 @@ class RunFolder:
 
     def size(self) -> int:
         """The bytes that the stored parts take."""
-        return sum((self.games / part_name(part)).stat().st_size for part in self.stored_parts())
+        files = (self.games / part_name(part) for part in self.stored_parts())
+        return sum(file.stat().st_size for file in files if file.is_file())

@@ -1,19 +1,24 @@
 """The right to write to a run's folder: to begin a run, resume or extend it, or add a shard."""
 
+import os
+import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from daifugo.sim.errors import DaifugoError, InputError
-from daifugo.sim.files import DRAFTS, draft_name, write_whole
+from daifugo.sim.files import DRAFTS, draft_name, regular_file, user_path, write_whole
 from daifugo.sim.language import tr
 from daifugo.sim.runner.changes import changes
 from daifugo.sim.runner.folder import RunFolder, cannot_write
 from daifugo.sim.runner.manifest import MANIFEST, Manifest, read_manifest_json
+from daifugo.sim.runner.outputs import output_folder
 from daifugo.sim.runner.parts import part_name
-from daifugo.sim.runner.weights_folder import WeightsFolder
+from daifugo.sim.runner.threads import SECONDS_BETWEEN_LOOKS
+from daifugo.sim.runner.weights_folder import DIGEST_PATTERN, WeightsFolder
 
 # A process holds this file's lock briefly, while it checks and writes the manifest.
 _SETUP_LOCK = ".setup.lock"
@@ -22,16 +27,14 @@ _RUNNING_LOCK = ".running.lock"
 MAX_CHANGES_SHOWN = 3
 
 
-def _try_lock(file: IO[bytes], *, shared: bool = False, wait: bool = False) -> bool:
+def _try_lock(file: IO[bytes], *, shared: bool = False) -> bool:
     """Lock an open file, and return False if another process's lock is in the way.
 
     The lock ends when the file is closed or the process dies.
     """
     import portalocker
 
-    flags = portalocker.LOCK_SH if shared else portalocker.LOCK_EX
-    if not wait:
-        flags |= portalocker.LOCK_NB
+    flags = (portalocker.LOCK_SH if shared else portalocker.LOCK_EX) | portalocker.LOCK_NB
     # Windows cannot change a held lock between shared and exclusive, so it is released first.
     with suppress(portalocker.LockException):
         portalocker.unlock(file)
@@ -42,6 +45,16 @@ def _try_lock(file: IO[bytes], *, shared: bool = False, wait: bool = False) -> b
     except portalocker.LockException:
         pass  # This file system has no locks, which must not prevent a run.
     return True
+
+
+def _wait_for_lock(file: IO[bytes]) -> None:
+    """On Windows a lock that waits by itself ignores Ctrl-C, and gives up after ten seconds."""
+    while not _try_lock(file):
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _open_lock_file(path: Path) -> IO[bytes]:
+    return (regular_file(path) if path.exists() else path).open("a+b")
 
 
 class RunFolderLock:
@@ -59,6 +72,7 @@ class RunFolderLock:
         self._asked = folder.manifest
         self._created_here = False
         self._extending = False
+        self._replaced_weights: set[str] = set()  # The digests of the run that is overwritten.
         self.joining = False  # Whether a stored run is being continued.
         self.replacing = False  # Whether the folder still holds a run that is to be overwritten.
 
@@ -82,9 +96,12 @@ class RunFolderLock:
                     )
                 )
             return
-        read_manifest_json(path)  # This raises for another program's folder, even with `overwrite`.
+        # This raises for another program's folder, even with `overwrite`.
+        stored = read_manifest_json(path)
         if self._overwrite:
             self.replacing = True
+            # A damaged run can be replaced too, so nothing is assumed of this key's shape.
+            self._replaced_weights = set(re.findall(DIGEST_PATTERN, str(stored.get("practice"))))
         elif self._join:
             self._join_stored_run()
         else:
@@ -95,6 +112,14 @@ class RunFolderLock:
                     path=path,
                 )
             )
+
+    def check_writable(self, stores_weights: bool) -> None:
+        """Raise now if the folder could not take the run once it has been compiled and practised."""
+        folder = self._folder
+        output_folder(folder.path, "--out")
+        for inner in [folder.games, *[folder.weights.path] * stores_weights]:
+            if os.path.lexists(inner) and not (inner.is_dir() and os.access(inner, os.W_OK)):
+                output_folder(inner, "--out")
 
     def _join_stored_run(self) -> None:
         path, asked = self._folder.path, self._asked
@@ -152,9 +177,11 @@ class RunFolderLock:
         with ExitStack() as stack:
             try:
                 folder.games.mkdir(parents=True, exist_ok=True)
-                self._running_file = stack.enter_context((folder.path / _RUNNING_LOCK).open("a+b"))
-                with (folder.path / _SETUP_LOCK).open("a+b") as setup_file:
-                    _try_lock(setup_file, wait=True)
+                self._running_file = stack.enter_context(
+                    _open_lock_file(folder.path / _RUNNING_LOCK)
+                )
+                with _open_lock_file(folder.path / _SETUP_LOCK) as setup_file:
+                    _wait_for_lock(setup_file)
                     self.check()  # Another process may have written here since the first check.
                     self._set_up(new_weights)
             except OSError as error:
@@ -211,12 +238,17 @@ class RunFolderLock:
             self.replacing = False
             draft.replace(folder.games / part_name(part))
             folder.remove_parts(first=part + 1)
-            folder.weights.keep_only(folder.manifest.weights_digests)
+            self._remove_weights(self._replaced_weights - folder.manifest.weights_digests)
         except OSError as error:
             raise DaifugoError(cannot_write(folder.path, error)) from None
         finally:
             draft.unlink(missing_ok=True)
         self._admit_other_processes()
+
+    def _remove_weights(self, digests: set[str]) -> None:
+        """A file that one of this run's players names is its input, and is kept."""
+        inputs = [user_path(name) for name in self._folder.manifest.trained_under]
+        self._folder.weights.remove(digests, sparing=inputs)
 
     def discard_if_empty(self) -> None:
         """Remove a new run that failed before its first part, so that it blocks no second try."""
@@ -224,7 +256,7 @@ class RunFolderLock:
         with suppress(OSError):
             if self._created_here and _try_lock(self._running_file):
                 self._folder.games.rmdir()  # This raises if there are parts, so they are kept.
-                self._folder.weights.keep_only(())
+                self._remove_weights(self._folder.manifest.weights_digests)
                 for name in (MANIFEST, _RUNNING_LOCK, _SETUP_LOCK):
                     (path / name).unlink()
                 path.rmdir()

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_serializer
 
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
@@ -21,6 +21,7 @@ FORMAT_VERSION = 2
 # Format 2 adds only `practice`. A run without it stays in format 1, which any release opens.
 FORMAT_WITHOUT_PRACTICE = 1
 MAX_TRAININGS = 100
+MAX_COUNT = 2**62  # No count of games or blocks is larger, so `len` can give it.
 MANIFEST = "manifest.json"
 MAX_MANIFEST_CHARACTERS = 20_000_000
 # These keys decide a run's rows, and its `id` is their digest.
@@ -58,7 +59,7 @@ class ManifestStrategy(_JsonModel):
     parameters: dict[str, Any]
     version: Any = None
     code: str | None = None
-    parameter_versions: dict[str, Any] = {}
+    parameter_versions: dict[str, str] = {}
     needs_code: bool = False
 
     @property
@@ -140,9 +141,25 @@ class JobDescription(_JsonModel):
         return _daifugo_rules(self.rules)
 
     @property
+    def needs_python(self) -> bool:
+        """Whether a strategy was a Python object, which no command line can name."""
+        return any(strategy.needs_python for strategy in self.strategies)
+
+    @property
     def trainings(self) -> int:
         """Block b is played with the weights of training b mod this."""
         return int(self.design.get("trainings", 1))
+
+
+class _Design(_JsonModel):
+    """What a manifest's `design` may hold."""
+
+    trainings: int = Field(default=1, ge=1, le=MAX_TRAININGS)
+    precision: FiniteFloat = Field(default=1.0, gt=0)
+    level: float = Field(default=0.95, gt=0, lt=1)
+    vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    one_at_a_time: bool = False
+    cells: int = Field(default=1, ge=1)
 
 
 class _Header(_JsonModel):
@@ -152,22 +169,24 @@ class _Header(_JsonModel):
     format_version: int
     daifugo_version: str
     id: str
-    games: int = Field(gt=0)
-    games_asked: int = Field(gt=0)
-    blocks: int = Field(gt=0)
-    blocks_per_part: int = Field(gt=0)
-    games_per_block: int = Field(gt=0)
-    rows_per_block: int = Field(gt=0)
+    games: int = Field(gt=0, le=MAX_COUNT)
+    games_asked: int = Field(gt=0, le=MAX_COUNT)
+    blocks: int = Field(gt=0, le=MAX_COUNT)
+    blocks_per_part: int = Field(gt=0, le=MAX_COUNT)
+    games_per_block: int = Field(gt=0, le=MAX_COUNT)
+    rows_per_block: int = Field(gt=0, le=MAX_COUNT)
 
 
 class Manifest(JobDescription, _Header):
     """All that is known of a run besides its games."""
 
-    seed: int
+    seed: int = Field(ge=0)
     arguments: list[str]
-    cpu_per_decision: dict[str, int | float] = {}
+    cpu_per_decision: dict[str, int | FiniteFloat] = {}
     practice: list[ManifestPractice] = []
     trained_under: dict[str, dict[str, Any]] = {}  # The rules of each weights file that is named.
+    # By spec: the rules of each network that a user's strategy calls under other rules.
+    away_from: dict[str, list[dict[str, Any]]] = {}
 
     @property
     def weights_digests(self) -> set[str]:
@@ -196,8 +215,7 @@ class Manifest(JobDescription, _Header):
         try:
             manifest = cls.model_validate(stored)
         except ValidationError as error:
-            key = ".".join(map(str, error.errors()[0]["loc"])) or "rules"
-            raise damaged_manifest(folder, tr("{key} is missing or wrong", key=key)) from None
+            raise _wrong_key(folder, _first_key(error) or "rules") from None
         games = manifest.blocks * manifest.games_per_block
         if manifest.games != games or manifest.games > manifest.games_asked:
             raise damaged_manifest(folder, tr("its numbers of games and of blocks disagree"))
@@ -207,7 +225,47 @@ class Manifest(JobDescription, _Header):
                 "edited. Undo the edit, or play a new run"
             )
             raise damaged_manifest(folder, problem)
+        if key := next(manifest._wrong_keys(), None):
+            raise _wrong_key(folder, key)
         return manifest
+
+    def _wrong_keys(self) -> Iterator[str]:
+        """The keys that do not fit the others, or whose contents are of the wrong type."""
+        try:
+            _Design.model_validate(self.design)
+        except ValidationError as error:
+            yield f"design.{_first_key(error)}"
+        if self.kind == "sweep" and not {"vary", "one_at_a_time", "cells"} <= self.design.keys():
+            yield "design"
+        if ("precision" in self.design) != ("level" in self.design):
+            yield "design"
+        if self.kind.startswith("casino ") == bool(self.arms):
+            yield "arms"
+        specs = {strategy.spec for strategy in self.strategies}
+        for arm in self.arms:
+            if not arm.lineup or not specs.issuperset(arm.lineup):
+                yield f"arms.{arm.number}.lineup"
+            matchup = [arm.label.get(key) for key in ("challenger", "field")]
+            is_matchup = self.kind == "compare" and "table" not in arm.label
+            if is_matchup and not all(isinstance(spec, str) for spec in matchup):
+                yield f"arms.{arm.number}.label"
+        # The `id` does not cover the keys below, but the keys that it covers decide them.
+        set_lengths = [len(arm._rows) for arm in self.arms] or [1]  # A casino's block is a round.
+        if self.rows_per_block != sum(set_lengths):
+            yield "rows_per_block"
+        seats = len(self.arms[0].lineup) if self.kind == "compare" else 1
+        if self.games_per_block != seats * min(set_lengths):
+            yield "games_per_block"
+        if self.games != self.games_asked and "precision" not in self.design:
+            yield "games_asked"
+
+
+def _first_key(error: ValidationError) -> str:
+    return ".".join(map(str, error.errors()[0]["loc"]))
+
+
+def _wrong_key(folder: Path, key: str) -> InputError:
+    return damaged_manifest(folder, tr("{key} is missing or wrong", key=key))
 
 
 def _daifugo_rules(stored: dict[str, Any]) -> Rules:
@@ -233,8 +291,10 @@ def damaged_manifest(folder: Path, problem: object) -> InputError:
 def read_manifest_json(folder: Path) -> dict[str, Any]:
     """The JSON of a manifest in daifugo's format. Its other keys are not checked."""
     file = folder / MANIFEST
-    if not file.is_file():
+    if not file.exists():
         raise _no_manifest(folder)
+    if not file.is_file():
+        raise damaged_manifest(folder, tr("it is a folder, a pipe or a device"))
     text = read_text(file, MAX_MANIFEST_CHARACTERS)  # A user's editor may have saved it again.
     try:
         stored = json.loads(text)
@@ -244,6 +304,8 @@ def read_manifest_json(folder: Path) -> dict[str, Any]:
         raise InputError(
             tr("{folder} is not a run: its manifest.json is some other program's.", folder=folder)
         )
+    if type(stored.get("format_version")) is not int:
+        raise _wrong_key(folder, "format_version")
     if stored.get("format_version") not in (FORMAT_WITHOUT_PRACTICE, FORMAT_VERSION):
         raise InputError(
             tr(

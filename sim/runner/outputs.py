@@ -1,16 +1,22 @@
 """Files that a user asks for by name: a page, tables, charts, a rule file or weights."""
 
 import os
-from itertools import count
+import tempfile
 from pathlib import Path
 
 from daifugo.sim.errors import DaifugoError, InputError
-from daifugo.sim.files import user_path, write_whole
+from daifugo.sim.files import names_beside, user_path, write_whole
 from daifugo.sim.language import tr
 
+# Files with these suffixes are what a command reads: strategies, rules and weights.
+_INPUT_SUFFIXES = (".py", ".toml", ".npz")
 
-def output_path(value: str | os.PathLike[str], flag: str) -> Path:
-    """The file that an option such as `--out` names, checked before the work that makes it."""
+
+def output_path(value: str | os.PathLike[str], flag: str, suffix: str = "") -> Path:
+    """The file that an option such as `--out` names, checked before the work that makes it.
+
+    `suffix` is the output's usual one. Not even `--overwrite` replaces an input of another kind.
+    """
     path = user_path(value)
     try:
         if path.exists() and not path.is_file():
@@ -21,10 +27,21 @@ def output_path(value: str | os.PathLike[str], flag: str) -> Path:
                     flag=flag,
                 )
             )
+        existing_suffix = _target(path).suffix.lower() if path.exists() else None
+        if existing_suffix in _INPUT_SUFFIXES and existing_suffix != suffix:
+            raise InputError(
+                tr(
+                    "{path} exists, and is a strategy, rule or weights file, which {flag} does "
+                    "not replace. Choose another name.",
+                    path=path,
+                    flag=flag,
+                )
+            )
         folder = next(parent for parent in _target(path).parents if parent.exists())
+        is_writable = _can_make(_target(path), folder)
     except OSError as error:
         raise InputError(_cannot_write(path, error)) from None
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
+    if not is_writable:
         raise InputError(
             tr(
                 "Cannot write {path}: {folder} is not a folder that you can write to. "
@@ -43,9 +60,10 @@ def output_folder(value: str | os.PathLike[str], flag: str) -> Path:
     try:
         target = _target(path)
         folder = next(each for each in (target, *target.parents) if each.exists())
+        is_writable = _can_make(target, folder)
     except OSError as error:
         raise InputError(_cannot_write(path, error)) from None
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
+    if not is_writable:
         raise InputError(
             tr(
                 "Cannot write in {path}: {folder} is not a folder that you can write to. "
@@ -56,6 +74,22 @@ def output_folder(value: str | os.PathLike[str], flag: str) -> Path:
             )
         )
     return path
+
+
+def _can_make(target: Path, folder: Path) -> bool:
+    """Whether `folder` takes new files. Only a trial shows it: permissions are not all that counts.
+
+    The names that lead from it to `target` are tried too, and one that cannot be made raises OSError.
+    """
+    if not os.access(folder, os.W_OK):
+        return False
+    try:
+        trial = tempfile.TemporaryDirectory(prefix=".daifugo-", dir=folder)
+    except OSError:
+        return False
+    with trial:
+        Path(trial.name, target.relative_to(folder)).mkdir(parents=True, exist_ok=True)
+    return True
 
 
 def _cannot_write(path: Path, error: OSError) -> str:
@@ -89,5 +123,4 @@ def save(path: Path, data: bytes, *, replace: bool) -> bool:
 
 def save_beside(path: Path, data: bytes) -> Path:
     """Write under the first free name, such as `weights-2.npz` for `weights.npz`."""
-    names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(name for name in names if save(name, data, replace=False))
+    return next(name for name in names_beside(path) if save(name, data, replace=False))

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import InputError
+from daifugo.sim.files import regular_file
 from daifugo.sim.language import tr
 
 # The footer holds the file's CRC-32 as eight hex digits, computed while those digits are zeros.
@@ -71,7 +72,7 @@ def has_rare_encodings(file: pq.ParquetFile) -> bool:
 def open_part(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
     """The part, checked and in memory, and its identity."""
     try:
-        data = bytearray(path.read_bytes())
+        data = bytearray(regular_file(path).read_bytes())
     except OSError as error:
         raise DamagedPartError(
             tr("{path} cannot be read: {reason}.", path=path, reason=error.strerror)

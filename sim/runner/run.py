@@ -13,13 +13,14 @@ from typing import Any, TypedDict
 from daifugo.sim.errors import (
     DaifugoError,
     DaifugoWarning,
+    InputError,
     StrategyError,
     whole_number,
 )
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
 from daifugo.sim.runner import cluster
-from daifugo.sim.runner.folder import RunFolder
+from daifugo.sim.runner.folder import RunFolder, cannot_write
 from daifugo.sim.runner.folder_lock import RunFolderLock
 from daifugo.sim.runner.job import Job, Preparation, StoppingRule
 from daifugo.sim.runner.manifest import FORMAT, FORMAT_WITHOUT_PRACTICE, MANIFEST, Manifest, run_id
@@ -105,12 +106,16 @@ def run_job(
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = choose_seed(seed, resumed_folder=out if resume else None)
 
-    # 2. Check that the folder can take the run. Nothing is written yet.
+    # 2. Check that the folder can take the run. Nothing is stored yet.
     manifest = _new_manifest(job, arguments, games, seed, stopping)
     folder = TemporaryFolder(manifest) if out is None else RunFolder(user_path(out), manifest)
     join = resume or shard is not None
     lock = RunFolderLock(folder, job.default_rules(), join=join, overwrite=overwrite)
-    lock.check()
+    try:
+        lock.check()
+    except OSError as error:
+        raise InputError(cannot_write(folder.path, error)) from None
+    lock.check_writable(stores_weights=preparation is not None)
     stored_bytes = folder.size() if join else 0
     lock.check_disk_space((folder.manifest.blocks * job.bytes_per_block - stored_bytes) / shards)
 

@@ -1,11 +1,16 @@
 """Work spread over threads, in bounded memory. Jitted loops and pyarrow both release the GIL."""
 
+import math
 import os
+import subprocess
 import sys
+import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from contextvars import copy_context
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +22,8 @@ R = TypeVar("R")
 
 # How long to wait for stopped threads before printing a note, and then before giving up on them.
 SECONDS_BEFORE_SAYING, SECONDS_BEFORE_LEAVING = 1, 4
+# On Windows, Ctrl-C does not interrupt a wait. So every wait is cut into pieces of this length.
+SECONDS_BETWEEN_LOOKS = 0.1
 _told_to_stop: set[Future[Any]] = set()
 
 
@@ -63,16 +70,33 @@ def in_order(
             # The copied context carries the caller's language into the thread.
             running.append(pool.submit(copy_context().run, listed, item))
             if len(running) > 2 * workers:
-                yield running[0].result()
+                yield _result(running[0])
                 running.popleft()
         while running:
-            yield running[0].result()
+            yield _result(running[0])
             running.popleft()
     finally:
-        pool.shutdown(wait=not stop, cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
         if stop:
             stop.set()
             _wait_for_stop(list(begun))
+        else:
+            _all_done([future for future in running if not future.cancelled()])
+            pool.shutdown()
+
+
+def _result(future: Future[R]) -> R:
+    _all_done([future])
+    return future.result(timeout=0)
+
+
+def _all_done(futures: Collection[Future[Any]], seconds: float = math.inf) -> bool:
+    """Wait for the futures, and give False if that many seconds pass first."""
+    deadline = time.monotonic() + seconds
+    while wait(futures, SECONDS_BETWEEN_LOOKS).not_done:
+        if time.monotonic() >= deadline:
+            return False
+    return True
 
 
 def _wait_for_stop(busy: list[Future[Any]]) -> None:
@@ -80,7 +104,7 @@ def _wait_for_stop(busy: list[Future[Any]]) -> None:
     for future in busy:
         _told_to_stop.add(future)
         future.add_done_callback(_told_to_stop.discard)
-    if wait(busy, SECONDS_BEFORE_SAYING).not_done:
+    if not _all_done(busy, SECONDS_BEFORE_SAYING):
         print(
             tr(
                 "Stopping. A strategy has not finished its move, and may be in an endless loop. "
@@ -89,7 +113,19 @@ def _wait_for_stop(busy: list[Future[Any]]) -> None:
             ),
             file=sys.stderr,
         )
-        wait(busy, SECONDS_BEFORE_LEAVING)
+        _all_done(busy, SECONDS_BEFORE_LEAVING)
+
+
+def wait_for_process(process: subprocess.Popen[bytes]) -> None:
+    while process.poll() is None:
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def next_from(queue: SimpleQueue[T]) -> T:
+    """Wait for the queue's next item."""
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=SECONDS_BETWEEN_LOOKS)
 
 
 def any_left_running() -> bool:

@@ -28,7 +28,7 @@ class WeightsFolder:
 
     def digests(self) -> list[str]:
         """Those of the files that are here. A user's own files are not among them."""
-        names = (file.stem for file in self.path.glob("*.npz"))
+        names = (file.stem for file in self.path.glob("*.npz") if file.is_file())
         return sorted(name for name in names if re.fullmatch(DIGEST_PATTERN, name))
 
     def write(self, digest: str, data: bytes) -> None:
@@ -39,9 +39,11 @@ class WeightsFolder:
         for digest in self.digests():
             other.write(digest, self.file(digest).read_bytes())
 
-    def keep_only(self, digests: Collection[str]) -> None:
-        """Remove the other weights, and the folder too if that empties it."""
-        unwanted = set(self.digests()) - set(digests)
+    def remove(self, digests: Collection[str], sparing: Collection[Path]) -> None:
+        """Remove these weights, and the folder too if that empties it. `sparing` are files to keep."""
+        spared = {file.resolve() for file in sparing}
+        present = set(self.digests()) & set(digests)
+        unwanted = [digest for digest in present if self.file(digest).resolve() not in spared]
         for digest in unwanted:
             self.file(digest).unlink()
         if unwanted and not any(self.path.iterdir()):

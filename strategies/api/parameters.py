@@ -27,6 +27,7 @@ from daifugo.sim.rules.spelling import (
     plain,
     value_text,
 )
+from daifugo.strategies.api.spec_lists import has_count
 
 _NUMBA_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
 _OPENING, _CLOSING = ("(", "（"), (")", "）")
@@ -83,6 +84,12 @@ class Resource(ABC):
     def trained_under(self) -> dict[str, Rules]:
         """The rules of each weights file that it names."""
         return {k: v for helper in self.strategies for k, v in helper._trained_under.items()}
+
+    def rules_left(
+        self, parameters: Mapping[str, Any], rules: Rules, base_rules: Rules
+    ) -> list[Rules]:
+        """The rules that its own weights were trained under, if they do not suit `rules`."""
+        return []
 
 
 def name_of(function: Any) -> str:
@@ -183,8 +190,10 @@ def _whole_value(value: str, pieces: list[str], resources: set[str]) -> str:
         texts = [text.rstrip() for text in accumulate(pieces, initial=value)]
         closed = [n for n, text in enumerate(texts) if text.endswith(_CLOSING)]
         balanced = [n for n in closed if plain(texts[n]).count("(") == plain(texts[n]).count(")")]
+        # A file's name may hold brackets of its own, so the disk decides first.
+        files = [n for n in reversed(closed) if os.path.isfile(texts[n][1:-1])]  # noqa: PTH113
         if closed:
-            end = (balanced or closed)[0]
+            end = (files or balanced or closed)[0]
             del pieces[:end]
             return texts[end][1:-1]
     # Without brackets, the path ends at the last piece that cannot be a parameter. It never
@@ -237,8 +246,9 @@ def _bracketed(name: str, text: str, defaults: Mapping[str, Any]) -> str:
     """The text, in brackets if `split` would otherwise not read it back whole."""
     if not isinstance(defaults[name], Resource) or (text[:1], text[-1:]) == ("(", ")"):
         return text
+    is_misread = text.startswith(_OPENING) or has_count(f"{name}={text}")
     with suppress(InputError):
-        if not text.startswith(_OPENING) and split(f"{name}={text}", "", defaults) == {name: text}:
+        if not is_misread and split(f"{name}={text}", "", defaults) == {name: text}:
             return text
     return f"({text})"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from daifugo.sim.files import regular_file
 from daifugo.sim.runner.outputs import save
 from daifugo.strategies.learning.trainer import Trainer
 
@@ -27,7 +28,9 @@ class Checkpoint:
     def restore(self) -> None:
         """Go on from the file. If it is missing or damaged, the training starts from the beginning."""
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            with np.load(io.BytesIO(self.path.read_bytes()), allow_pickle=False) as file:
+            with np.load(
+                io.BytesIO(regular_file(self.path).read_bytes()), allow_pickle=False
+            ) as file:
                 arrays = dict(file)
             self._trainer.restore(arrays)
 

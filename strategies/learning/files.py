@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.sim.errors import InputError
+from daifugo.sim.files import regular_file
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
@@ -99,7 +100,7 @@ def read(path: Path) -> Weights | Format1Weights:
 def _unpacked(path: Path) -> tuple[int, Rules, dict[str, NDArray[Any]]]:
     """A file's format, the rules that it was trained under, and its arrays."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(regular_file(path)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise ValueError(tr("it is too large"))
         with np.load(path, allow_pickle=False) as file:

@@ -1,7 +1,10 @@
 """The `weights` parameter of the players that have a network."""
 
 import hashlib
+import os
 import warnings
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -9,11 +12,12 @@ from typing import Any, Self
 import numpy as np
 
 from daifugo.sim.compiler.records import aligned_zeros, layout
-from daifugo.sim.errors import DaifugoWarning
+from daifugo.sim.errors import DaifugoWarning, InputError, unknown
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.spelling import find_name
 from daifugo.strategies.api.parameters import Resource, SeatContext
 from daifugo.strategies.learning import files, likeness
 from daifugo.strategies.learning.files import Format1Weights
@@ -56,12 +60,27 @@ class WeightsFile(Resource):
 
     @staticmethod
     def spec_of(path: Path) -> str:
-        """A file's name, with ./ before it if it would be read as shipped weights or a home folder."""
+        """A file's name, with ./ before it if a spec would misread its start, or all of it."""
         name = str(path)
-        return f"./{name}" if name in ("auto", *DAIFUGO.presets) or name.startswith("~") else name
+        is_misread = name in ("auto", *DAIFUGO.presets) or name.startswith(("~", "(", "（"))
+        return f"./{name}" if is_misread else name
+
+    def _canonical(self, name: str) -> str:
+        """The usual spelling of `auto` or a preset, in any other. A file keeps its name."""
+        if name in ("auto", *self.shipped) or os.path.lexists(name):
+            return name
+        names = {"auto": ""} | {key: preset.names for key, preset in DAIFUGO.presets.items()}
+        with suppress(InputError):
+            name = find_name(tr("preset"), name, names)
+        if name in DAIFUGO.presets and name not in self.shipped:
+            raise unknown(tr("shipped weights"), name, self.shipped)
+        return name
 
     def parsed(self, value: object) -> Self:
-        name = self.spec_of(user_path(value)) if isinstance(value, Path) else str(value)
+        if isinstance(value, Path):
+            name = self.spec_of(user_path(value))
+        else:
+            name = self._canonical(str(value))
         other = type(self)(name)
         if other.spec != "auto":
             _ = other.contents  # A bad file is refused before anything runs.
@@ -97,9 +116,22 @@ class WeightsFile(Resource):
     def nearest_shipped(self, rules: Rules) -> str:
         return min(self.shipped, key=lambda name: len(set(DAIFUGO.preset(name)) - set(rules)))
 
+    def _chosen(self, base_rules: Rules) -> Self:
+        return type(self)(self.nearest_shipped(base_rules)) if self.spec == "auto" else self
+
+    def rules_left(
+        self, parameters: Mapping[str, Any], rules: Rules, base_rules: Rules
+    ) -> list[Rules]:
+        practices = self.practice_games(parameters)
+        if any(practices):
+            return []
+        # Weights that could practise are chosen for each rule set, and others once for the run.
+        home = self._chosen(rules if practices else base_rules).contents.rules
+        return [] if likeness.suits(home, rules) else [home]
+
     def weights_for(self, context: SeatContext) -> Any:
         rules = context.base_rules
-        chosen = type(self)(self.nearest_shipped(rules)) if self.spec == "auto" else self
+        chosen = self._chosen(rules)
         warn_if_away(chosen.spec, chosen.contents.rules, rules)
         return chosen.contents
 

@@ -44,7 +44,7 @@ def train(
 
     Gives the file's path. That is a free name beside `out` if a file appeared there meanwhile.
     """
-    loaded_rules, path = DAIFUGO.load(rules, options), output_path(out, "--out")
+    loaded_rules, path = DAIFUGO.load(rules, options), output_path(out, "--out", ".npz")
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     workers = choose_workers(workers)

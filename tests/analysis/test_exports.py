@@ -69,9 +69,10 @@ def test_the_csv_has_the_rows_of_the_json(cli, run):
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@a", " =1", "＝1", "\n=1"])
 def test_text_is_never_a_formula_and_numbers_stay_numbers(name):
     figure = Figure(name, {name: name, "n": -2, "list": [2, 1]}, -0.5, -1.0, None, 0.95, 8, 2)
-    header, row = csv.reader(figures_csv([figure]).splitlines(keepends=True))
-    assert header[1] == row[0] == row[1] == "'" + name
-    assert row[2:] == ["-2", "[2, 1]", "-0.5", "-1.0", "", "0.95", "8", "2"]
+    page = Page("", [("Players", name)], [], [], "", "en")
+    header, row = csv.reader(figures_csv([figure], page).splitlines(keepends=True))
+    assert header[1] == row[0] == row[1] == row[header.index("run_players")] == "'" + name
+    assert row[2:10] == ["-2", "[2, 1]", "-0.5", "-1.0", "", "0.95", "8", "2"]
 
 
 def test_the_latex_compiles_in_a_paper_and_by_itself(cli, run):
@@ -133,17 +134,10 @@ def test_figures_have_no_type_3_font(cli, run):
     assert any("戦略" in output_of("pdftotext", file, "-") for file in files[::2])
 
 
-def test_our_files_are_replaced_and_others_are_kept(cli):
-    words = (*BACCARAT, "--csv", "a.csv", "--latex", "a.tex", "--figures", ".")
-    cli(*words)
-    first = {file: file.read_bytes() for file in Path().iterdir()}
-    assert "Note" not in cli(*words).stderr
-    assert {file: file.read_bytes() for file in Path().iterdir()} == first
-
-    Path("expected_return.svg").write_text("mine")
-    assert "has been kept" in cli(*words).stderr
-    assert Path("expected_return-2.svg").read_bytes() == first[Path("expected_return.svg")]
-    assert Path("expected_return.svg").read_text() == "mine"
+def test_a_key_named_like_one_of_our_columns_gets_another_heading():
+    figure = Figure("m", {"level": True}, 0.5, 0.0, 1.0, 0.95, 8, 2)
+    (row,) = csv.DictReader(figures_csv([figure], Page("", [], [], [], "", "en")).splitlines())
+    assert (row["by level"], row["level"]) == ("true", "0.95")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import logging
 import subprocess
 import sys
 import time
@@ -120,6 +121,26 @@ def test_a_cluster_without_workers_says_so():
         pytest.raises(daifugo.DaifugoWarning, match="no workers"),  # Tests raise their warnings.
     ):
         daifugo.simulate(strategy="greedy", games=4, scheduler=client)
+
+
+def test_a_failing_worker_gives_the_message_and_no_traceback(caplog):
+    with (
+        LocalCluster(
+            n_workers=1,
+            processes=False,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            silence_logs=False,
+        ) as local,
+        Client(local) as client,
+    ):
+        logging.getLogger("distributed").addHandler(caplog.handler)
+        try:
+            with pytest.raises(daifugo.StrategyError, match="played illegally"):
+                daifugo.simulate(strategy=lambda view: 0, games=4, scheduler=client)
+        finally:
+            logging.getLogger("distributed").removeHandler(caplog.handler)
+    assert "Traceback" not in caplog.text
 
 
 def test_a_worker_without_daifugo_says_so():

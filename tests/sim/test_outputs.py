@@ -25,13 +25,9 @@ def test_a_link_is_written_through(cli):
     assert Path("link.toml").is_symlink() and daifugo.rules("real.toml") == daifugo.rules("house")
 
 
-def test_replacing_what_is_not_our_page_gets_a_note(cli):
-    Path("a.html").write_text("<p>Mine</p>")
-    assert "Note: a.html was not one of daifugo's pages" in cli(*PAGE, "a.html").stderr
-    assert "was not one of" not in cli(*PAGE, "a.html").stderr
-
-
-@pytest.mark.parametrize("command", [PAGE, ("rules", "--overwrite", "--out")])
+@pytest.mark.parametrize(
+    "command", [(*PAGE[:-1], "--overwrite", "--html"), ("rules", "--overwrite", "--out")]
+)
 def test_a_failed_write_leaves_the_old_file(cli, tmp_path, command):
     resource = pytest.importorskip("resource")
     Path("a.html").write_text("old")

@@ -120,6 +120,7 @@ def test_old_entries_are_pruned(cache):
     assert not old.exists() and len(list(cache.iterdir())) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.* plays under other rules here")
 def test_no_practice_plays_the_nearest_weights_and_says_so(trained):
     with pytest.warns(DaifugoWarning, match=r"uses the weights federation.*expert"):
         run = simulate(strategy="expert:practice=0")
@@ -147,6 +148,7 @@ def test_each_rule_set_has_its_own_weights_and_a_replay_has_its_arms(tmp_path, t
 
 @pytest.mark.parametrize("spec", [BRIEF, "expert:weights=federation", "learned:weights=federation"])
 @pytest.mark.filterwarnings("ignore:The network uses the weights")
+@pytest.mark.filterwarnings("ignore:.* plays under other rules here")
 def test_a_sweeps_cell_plays_as_it_would_alone(tmp_path, spec):
     vary = {"ten_discard": [False, True]}
     daifugo.sweep(vary, strategy=spec, games=40, seed=1, workers=1, out=tmp_path / "run")
@@ -269,6 +271,7 @@ def test_trainings_cannot_stop_early():
         daifugo.compare([BRIEF, "random"], games=1000, precision=0.1, trainings=2)
 
 
+@pytest.mark.filterwarnings("ignore:.* plays under other rules here")
 def test_a_report_says_when_any_arm_takes_a_player_from_its_rules(tmp_path):
     for option, is_away in (("jokers", True), ("last_game_bonus", False)):
         out = tmp_path / option
@@ -280,6 +283,7 @@ def test_a_report_says_when_any_arm_takes_a_player_from_its_rules(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:The network uses the weights")
+@pytest.mark.filterwarnings("ignore:.* plays under other rules here")
 def test_it_says_so_of_a_file_that_is_gone_and_of_a_policy(tmp_path):
     file = shutil.copy(ROOT / "strategies/weights/format-2/tycoon.npz", tmp_path)
     simulate("federation", f"expert:weights={file}", out=tmp_path / "run")

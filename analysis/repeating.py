@@ -1,0 +1,94 @@
+"""The command that plays a run, from the keys of its manifest that its `id` covers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.spelling import value_text
+from daifugo.sim.runner.commands import command_words, how_to_repeat
+from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestArm
+
+
+def repeat_command(manifest: Manifest) -> str:
+    """The command that plays the run's games again into `DIR`, or a sentence if none can."""
+    arguments = None
+    if not manifest.needs_python:
+        size = ["--games", str(manifest.games), "--seed", str(manifest.seed)]
+        arguments = [*arguments_of(manifest), *["--record"] * manifest.record, *size]
+        arguments += ["--out", "DIR"]
+    return how_to_repeat(arguments, manifest.games, manifest.seed)
+
+
+def arguments_of(job: JobDescription) -> list[str]:
+    """What follows `daifugo`, less `--games`, `--seed`, `--record` and `--out`."""
+    command, *operands = job.kind.split()
+    if command == "casino":
+        return _casino_arguments(job, *operands)
+    options: dict[str, Any]
+    if command == "compare":
+        operands, options = _comparison(job)
+    elif command == "sweep":
+        options = _sweep(job)
+    else:
+        options = {"strategy": _lineup(job.arms[0])}
+    rules, trainings = DAIFUGO.arguments(job.base_rules), job.design.get("trainings")
+    return command_words(command, operands, rules=rules, **options, trainings=trainings)
+
+
+def _casino_arguments(job: JobDescription, game: str) -> list[str]:
+    from daifugo.sim.casino.options import FAMILIES
+
+    family = FAMILIES[game]
+    rules = family.arguments(family.change(family.model(), job.rules))
+    specs = [strategy.spec for strategy in job.strategies]
+    return command_words("casino", [game], rules=rules, strategy=specs)
+
+
+def _lineup(arm: ManifestArm) -> list[str]:
+    """The values of `--strategy`: one for all players if they are alike, or else one for each."""
+    return arm.strategies if len(arm.strategies) == 1 else list(arm.lineup)
+
+
+def _comparison(job: JobDescription) -> tuple[list[str], dict[str, Any]]:
+    """Its operands and options. Without `--field` every entrant is a field, so there are several."""
+    matchups = [arm.label for arm in job.arms if "challenger" in arm.label]
+    entrants = list(dict.fromkeys(label["challenger"] for label in matchups))
+    fields = {label["field"] for label in matchups}
+    # A spec that starts with "-" would be read as an option, so it must follow --strategy.
+    positional = not any(spec.startswith("-") for spec in entrants)
+    return entrants if positional else [], {
+        "strategy": None if positional else entrants,
+        "field": fields.pop() if len(fields) == 1 else None,
+        "precision": job.design.get("precision"),
+        "level": job.design.get("level"),
+    }
+
+
+def _sweep(job: JobDescription) -> dict[str, Any]:
+    from daifugo.analysis.studies.contrasts import FIELD
+    from daifugo.strategies.api.spec_lists import join_specs
+
+    factors, one_at_a_time = job.design["vary"], job.design["one_at_a_time"]
+    cells, challenges = job.arms[: job.design["cells"]], job.arms[job.design["cells"] :]
+    # A declared effect may be named like the field, but its values are no text.
+    fields = [value for value in factors.get(FIELD, []) if isinstance(value, str)]
+
+    def values_text(key: str) -> str:
+        is_field = key == FIELD and fields
+        return join_specs(fields) if is_field else ",".join(map(value_text, factors[key]))
+
+    # JSON does not keep the order of an object's keys, so the cells give that of the factors. In a
+    # factorial the first factor is the last to change, and one at a time it is the first.
+    keys = sorted(factors, key=lambda key: _first_change(cells, key), reverse=not one_at_a_time)
+    return {
+        "strategy": None if fields else _lineup(cells[0]),
+        "vary": [f"{key}={values_text(key)}" for key in keys],
+        "one_at_a_time": one_at_a_time,
+        "challenger": challenges[0].label["challenger"] if challenges else None,
+    }
+
+
+def _first_change(cells: Sequence[ManifestArm], key: str) -> int:
+    """The number of the first cell whose value of a factor is not the first cell's."""
+    values = [cell.label.get(key) for cell in cells]
+    return next((number for number, value in enumerate(values) if value != values[0]), 0)
