@@ -69,7 +69,7 @@ def test_a_tuning_has_a_report_too():
 
 
 def test_the_frame_is_still_a_plain_one(sweep):
-    assert type(sweep) is pd.DataFrame and list(sweep.attrs) == ["seed", "command"]
+    assert type(sweep) is pd.DataFrame and list(sweep.attrs) == ["seed", "command", "warnings"]
     stored = pd.read_parquet(io.BytesIO(sweep[["exchange", "estimate"]].to_parquet()))
     assert stored.attrs == sweep.attrs
     for other in (sweep.head(), "runs/first"):

@@ -128,6 +128,7 @@ def test_a_failing_worker_gives_the_message_and_no_traceback(caplog):
         LocalCluster(
             n_workers=1,
             processes=False,
+            protocol="tcp://",
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             silence_logs=False,

@@ -156,6 +156,7 @@ def test_under_other_rules_it_says_which_weights_it_uses():
         daifugo.simulate("house", "learned", games=4, options={"jokers": 2})
 
 
+@pytest.mark.filterwarnings("ignore:.* plays under other rules here")
 def test_a_studys_arms_all_get_the_same_weights():
     daifugo.study("miyako-ochi", "federation", "learned", games=8)  # A note would be an error here.
     with pytest.warns(DaifugoWarning) as notes:
