@@ -3,6 +3,7 @@
 import builtins
 import hashlib
 import importlib
+import os
 import shutil
 import sys
 import tempfile
@@ -27,6 +28,10 @@ MAX_CHARACTERS = 10_000_000
 
 def load_file(path: Path) -> tuple[ModuleType, dict[str, bytes]]:
     """Run the file. Gives its module, and the contents of it and its neighbours by relative path."""
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113 (These never raise.)
+        raise InputError(
+            tr("{path} is not an ordinary file, so it cannot hold a strategy.", path=path)
+        )
     source = _read_source(path)
     # The module is named after a hash, so a file called random.py or numpy.py displaces nothing.
     module = ModuleType(f"_daifugo_strategy_{hashlib.sha256(source.encode()).hexdigest()[:16]}")

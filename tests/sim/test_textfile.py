@@ -1,11 +1,14 @@
 """A text file gives the same text however it was saved, even if it is tiny or its Japanese is late."""
 
 import gzip
+import os
+import threading
 from contextlib import suppress
 from itertools import product
 
 import pytest
 
+import daifugo
 from daifugo import InputError, rules
 from daifugo.sim.rules.spelling import plain
 from daifugo.sim.textfile import read_lines, read_text
@@ -17,14 +20,13 @@ TINY = [
     "都落ち=なし",
     "階段=無",
     "縛り=片",
-    "ｼﾞｮｰｶｰ=1",
     "８切り＝なし",
     "救急車＝有",
     "base=連盟",
     "ベース=ハウス",
     "砂嵐=on",
     "得点=[3,2,1,0]",
-    "# ①髙\njokers = 1",
+    "# ①高\njokers = 1",
     'base = "house"\njokers = 2',
     "# 地元のルールです。みんなで決めました\n都落ち = なし",
 ]
@@ -38,7 +40,7 @@ TOO_TINY = {
     "救急車＝有",
     "得点=[3,2,1,0]",
 }
-ENCODINGS = ["utf-8", "cp932", "utf-16-le", "utf-16-be"]
+ENCODINGS = ["utf-8", "cp932", "euc_jis_2004", "utf-16-le", "utf-16-be"]
 SAVED = [("", name) for name in ENCODINGS] + [
     ("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 ]
@@ -71,8 +73,8 @@ def test_a_large_file_whose_first_japanese_comes_late(tmp_path, bom, encoding, p
     assert list(read_lines(file, 100)) == list(enumerate(lines, 1))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
-@pytest.mark.parametrize("before", [*range(65_530, 65_538), *range(131_066, 131_074)])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "euc-jp"])
+@pytest.mark.parametrize("before", [*range(8186, 8194), *range(16_378, 16_386), 65_533])
 def test_japanese_across_the_end_of_a_block(tmp_path, encoding, before):
     for start in ("", "都落ち"):
         text = start + "#" * before + "連盟\n"
@@ -84,3 +86,55 @@ def test_a_line_that_is_too_long_is_named(tmp_path):
     (file := tmp_path / "games").write_text("short\n\n" + "long" * 100_000)
     with pytest.raises(InputError, match="line 3 is too long"):
         list(read_lines(file, 100))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "euc-jp", "utf-16"])
+@pytest.mark.parametrize(
+    "name", ["王様", "キング切り", "まくら", "俺ルール", "ダブルキングクリアー"]
+)
+def test_a_name_is_read_right(tmp_path, encoding, name):
+    text = f'[effects."{name}"]\nranks = "K"\naction = "clear"\n'
+    (file := tmp_path / "mine.toml").write_bytes(text.encode(encoding))
+    assert rules(file).effects[0].name == name
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc-jp"])
+def test_a_file_that_repeats_one_word_is_read_right(tmp_path, encoding):
+    text = '{"play": "パス"}\n' * 2000
+    (file := tmp_path / "games").write_bytes(text.encode(encoding))
+    assert read_text(file, 100_000) == text
+
+
+def test_half_width_kana_are_read_right(tmp_path):
+    text = "ｼﾞｮｰｶｰ=1\n革命=なし\n"
+    (file := tmp_path / "mine.toml").write_bytes(text.encode("cp932"))
+    assert read_text(file, 1000) == text
+
+
+def test_a_file_in_no_known_encoding_is_refused_by_name(tmp_path):
+    (file := tmp_path / "mine.toml").write_bytes("jokers = 1 # café\n".encode("cp1252"))
+    with pytest.raises(InputError, match=r"encoding of .*mine\.toml is unclear"):
+        rules(file)
+
+
+needs_pipes = pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="There are no named pipes.")
+
+
+@needs_pipes
+@pytest.mark.parametrize("read", [rules, daifugo.verify, daifugo.strategies.find])
+def test_a_pipe_with_no_writer_and_a_device_are_refused(tmp_path, monkeypatch, read):
+    monkeypatch.setattr("daifugo.sim.textfile._WRITER_SECONDS", 0.01)
+    os.mkfifo(pipe := tmp_path / "pipe.py")
+    (device := tmp_path / "device.py").symlink_to(os.devnull)
+    for path in (pipe, device):
+        with pytest.raises(InputError, match=f"{path.name}.* not (a|an ordinary) file"):
+            read(path)
+
+
+@needs_pipes
+def test_a_pipe_is_read_even_if_its_writer_comes_late(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    writer = threading.Timer(0.1, pipe.write_text, ["jokers = 1"])
+    writer.start()
+    assert rules(pipe).jokers == 1
+    writer.join()
