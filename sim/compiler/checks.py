@@ -27,10 +27,21 @@ from daifugo.sim.language import translatable
 
 # This maps the address of a compiled answer to the user's function, for error messages.
 ORIGINS: dict[int, Any] = {}
-# A recursion may use half of a thread's usual stack.
-_MAX_STACK = (1 if sys.platform == "win32" else 4) << 20
+_MIB = 1 << 20
 _TOO_DEEP = translatable("the recursion is too deep")
 _replaced_code: list[object] = []  # Old machine code stays alive, since it may still be called.
+
+
+def _max_stack() -> int:
+    """How many bytes a recursion may use: half of a thread's stack, and at most 4 MiB."""
+    if sys.platform == "win32":
+        return _MIB
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_STACK)[0]
+    # Threads get stacks of the size of the limit. If there is none, glibc gives them only 2 MiB.
+    stack = 2 * _MIB if limit == resource.RLIM_INFINITY else limit
+    return min(stack // 2, 4 * _MIB)
 
 
 @cache
@@ -82,7 +93,7 @@ class _CheckingCallConvention(callconv.CPUCallConv):  # type: ignore[misc]
         before, here = builder.call(get, [key]), cgutils.alloca_once(builder, ir.IntType(8))
         start = builder.select(cgutils.is_null(builder, before), here, before)
         used = builder.sub(builder.ptrtoint(start, integer), builder.ptrtoint(here, integer))
-        with cgutils.if_unlikely(builder, builder.icmp_signed(">", used, integer(_MAX_STACK))):
+        with cgutils.if_unlikely(builder, builder.icmp_signed(">", used, integer(_max_stack()))):
             self.return_user_exc(builder, RecursionError, (_TOO_DEEP,))
         builder.call(put, [key, start])
         result = super().call_function(builder, *args, **keywords)

@@ -4,17 +4,35 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from numba import typeof, types
+from numba import config, typeof, types
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
 from daifugo.sim.compiler.cache import CodeCache, LinkOnlyCache
 from daifugo.sim.compiler.linking import LinkOnlyCompiler
+from daifugo.sim.errors import InputError
+from daifugo.sim.language import tr
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+def require_jit() -> None:
+    """The engine is partly written in LLVM's instructions, so it cannot run as plain Python."""
+    if config.DISABLE_JIT:
+        raise InputError(
+            tr(
+                "NUMBA_DISABLE_JIT is set, but daifugo's engine runs only when compiled. Unset it. "
+                "To step through a strategy in a debugger, write @strategy(jit=False), and take "
+                "@numba.njit off its helpers."
+            )
+        )
+
+
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    def compile(self, signature: Any) -> Any:
+        require_jit()
+        return super().compile(signature)
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Numba would compile a function again for each constant that it is called with.
         args = [types.unliteral(arg) for arg in args]

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+from daifugo.sim.compiler.jit import require_jit
 from daifugo.sim.compiler.passes import MISTAKE, StrictCompiler, locations_reached
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
@@ -48,6 +49,7 @@ def _location_in(message: str, files: set[str]) -> tuple[str, int] | None:
 @contextmanager
 def explained(function: Any, reached: list[Any]) -> Iterator[None]:
     """Turn a failure to compile `function`, or the functions that it reaches, into InputError."""
+    require_jit()  # That refusal is no mistake of the function's.
     try:
         yield
     except Exception as error:  # Not all that numba raises is a NumbaError.
