@@ -28,6 +28,7 @@ from daifugo.sim.engine.state import (
 )
 from daifugo.sim.errors import whole_number
 from daifugo.sim.language import tr
+from daifugo.sim.numerals import as_integer
 from daifugo.sim.records.notation import (
     cards_text,
     parse_cards,
@@ -35,7 +36,15 @@ from daifugo.sim.records.notation import (
     parse_ranks,
     play_text,
 )
-from daifugo.sim.refusals import KEYWORDS, AgainstRulesError, check_deal, choice_needed, why_illegal
+from daifugo.sim.refusals import (
+    KEYWORDS,
+    AgainstRulesError,
+    check_deal,
+    choice_needed,
+    is_list,
+    text_argument,
+    why_illegal,
+)
 from daifugo.sim.rules.options import RANKS_IN_SUIT, Rules
 from daifugo.sim.runner.run import MAX_SEED
 
@@ -67,6 +76,14 @@ def packed_ranks(ranks: list[int]) -> int:
     return sum(rank << (4 * index) for index, rank in enumerate(ranks[: RANKS_IN_SUIT + 1]))
 
 
+def check_turn_types(play: object, passed_on: object, discarded: object, named: object) -> None:
+    text_argument("play", play)
+    text_argument("passed_on", passed_on)
+    text_argument("discarded", discarded)
+    if not is_list(named):
+        text_argument("named", named)
+
+
 class Game:
     """One game under rules that are loaded. The public `Game`, which adds strategies, documents it."""
 
@@ -84,26 +101,27 @@ class Game:
         self._restore(_empty_session(rules))
 
         if previous is not None:
-            if sorted(previous) != [seat + 1 for seat in self._seats]:
+            places = [as_integer(place) or 0 for place in previous] if is_list(previous) else []
+            if sorted(places) != [seat + 1 for seat in self._seats]:
                 raise AgainstRulesError(
                     tr(
                         "previous must give each place from 1 to {players} to one seat.",
                         players=len(self._seats),
                     )
                 )
-            self._table.previous[: len(self._seats)] = [int(place) for place in previous]
+            self._table.previous[: len(self._seats)] = places
             points = self._table.rules.points
-            self._table.scores[: len(self._seats)] = [points[int(place) - 1] for place in previous]
+            self._table.scores[: len(self._seats)] = [points[place - 1] for place in places]
         self._table.game = 1 if previous is None else 2
         if hands is None:
             stepping.deal_first_game(self._sessions, whole_number("seed", seed, 0, MAX_SEED))
         else:
             self._take_hands(self._by_seat("hands", hands))
-        if first is not None and first not in self._seats:
+        leader = NOBODY if first is None else as_integer(first)
+        if leader is None or (first is not None and leader not in self._seats):
             raise AgainstRulesError(
                 tr("first must be a seat from 0 to {last}.", last=self._seats[-1])
             )
-        leader = NOBODY if first is None else int(first)
         if gave is None:
             stepping.begin(self._sessions, self._player_records, False, leader)
         else:
@@ -148,7 +166,7 @@ class Game:
 
     def _by_seat(self, name: str, texts: Sequence[str]) -> list[Cards]:
         """Parse the argument called `name`, which has cards for each seat."""
-        if isinstance(texts, str) or len(texts) != len(self._seats):
+        if not is_list(texts) or len(texts) != len(self._seats):
             raise AgainstRulesError(
                 tr(
                     "{name} needs an entry for each of {players} seats.",
@@ -156,7 +174,7 @@ class Game:
                     players=len(self._seats),
                 )
             )
-        return [parse_cards(text) for text in texts]
+        return [parse_cards(text_argument(name, text)) for text in texts]
 
     def _take_hands(self, hands: list[Cards]) -> None:
         deck = int(self._table.rules.deck)
@@ -256,10 +274,11 @@ class Game:
         named: str | Sequence[str] = "",
     ) -> None:
         """Make a play, with its choices under local rules. An illegal one changes nothing."""
+        check_turn_types(play, passed_on, discarded, named)
         parsed, seat = parse_play(play), self.turn
         if seat is None:
             raise AgainstRulesError(tr("The game is over."))
-        if self._table.rules.has_local_rules or passed_on or discarded or named:
+        if self._table.rules.has_local_rules or passed_on or discarded or len(named):
             legal = self._try_with_choices(
                 parsed, seat, parse_cards(passed_on), parse_cards(discarded), parse_ranks(named)
             )

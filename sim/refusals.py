@@ -1,4 +1,7 @@
-"""Why a `Game` refuses a deal, a play or a choice."""
+"""Why a `Game` refuses a deal, a play, a choice or an argument."""
+
+from collections.abc import Sequence
+from typing import Any, TypeGuard
 
 from daifugo.sim.engine.cards import count, count_jokers, holds, naturals
 from daifugo.sim.engine.plays import cards_of
@@ -101,3 +104,23 @@ def why_illegal(state: State, seat: int, text: str, play: int, legal: list[str])
         top=play_text(state.table.top),
         legal=listed,
     )
+
+
+def text_argument(name: str, value: object) -> str:
+    """Check that the Python argument `name` is text, as cards and plays are."""
+    if not isinstance(value, str):
+        raise InputError(
+            tr(
+                "{name} takes cards as text, such as 'S3 H10 JK', not {value}.",
+                name=name,
+                value=shortened(value),
+            )
+        )
+    return value
+
+
+def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether it holds entries in an order, as a list, a tuple or an array does."""
+    if isinstance(value, str | bytes | bytearray):
+        return False
+    return isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0

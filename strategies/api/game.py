@@ -61,7 +61,7 @@ class Game(stepped.Game):
     ) -> None:
         rules = DAIFUGO.load(rules)
         super().__init__(rules, hands=hands, previous=previous, gave=gave, first=first, seed=seed)
-        self._seed = seed
+        self._seed = whole_number("seed", seed, 0, MAX_SEED)
         self._turns: list[tuple[Position, Play]] = []
         self._asked: list[_Asked] = []
 
@@ -99,7 +99,8 @@ class Game(stepped.Game):
         10捨て and Qボンバー. Cards may be left out when there is no choice. If the effect is
         optional, leaving them out chooses none. An answer from `ask` brings its own choices.
         """
-        if isinstance(play, Answer) and not (passed_on or discarded or named):
+        stepped.check_turn_types(play, passed_on, discarded, named)
+        if isinstance(play, Answer) and not (passed_on or discarded or len(named)):
             passed_on, discarded, named = play.passed_on, play.discarded, play.named
         parsed, position = parse_play(play), self._now()
         super().play(play, passed_on=passed_on, discarded=discarded, named=named)
@@ -110,7 +111,7 @@ class Game(stepped.Game):
         seat, still = self._now().seat, self.copy()
         player = still._players[seat]
         player.hand = still._state.hands[seat]
-        stepping.restart_stream(still._player_records, seat, self._checked_seed, len(self._turns))
+        stepping.restart_stream(still._player_records, seat, self._seed, len(self._turns))
         return View(int(still._state.player_addresses[seat]), still)
 
     def ask(self, strategy: StrategyLike) -> Answer:
@@ -136,14 +137,10 @@ class Game(stepped.Game):
         state = seating.session.state
         state.hands[:] = state.dealt
         for seat in self._seats:
-            stepping.restart_stream(seating.players, seat, self._checked_seed, -1 - seat)
+            stepping.restart_stream(seating.players, seat, self._seed, -1 - seat)
         with seating.blaming():
             stepping.begin(seating.sessions, seating.players, state.table.previous[0] > 0, NOBODY)
         return [cards_text(state.gave[seat]) for seat in self._seats]
-
-    @property
-    def _checked_seed(self) -> int:
-        return whole_number("seed", self._seed, 0, MAX_SEED)
 
     def _now(self) -> Position:
         if (seat := self.turn) is None:
@@ -156,7 +153,7 @@ class Game(stepped.Game):
             if consultant.memory_bytes:
                 self._catch_up(consultant, asked, position)
             before = consultant.memory
-            consultant.take_up(position, self._checked_seed, turn)
+            consultant.take_up(position, self._seed, turn)
             answer = consultant.answer(play)
             asked.before[position.seat] = before
             asked.latest[position.seat] = turn, parse_play(answer), consultant.memory
@@ -171,7 +168,7 @@ class Game(stepped.Game):
 
     def _catch_up(self, consultant: Consultant, asked: _Asked, now: Position) -> None:
         """Give the strategy the memory that it would have, had it been asked all the seat's questions."""
-        seat, seed = now.seat, self._checked_seed
+        seat, seed = now.seat, self._seed
         if seat in asked.latest:
             start, play, after = asked.latest[seat]
             was_followed = start < len(self._turns) and self._turns[start][1] == play
