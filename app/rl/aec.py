@@ -21,7 +21,7 @@ class DaifugoEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(self, tables: Tables, render_mode: str | None) -> None:
         super().__init__()
-        if render_mode is not None and render_mode not in _RENDER_MODES:
+        if render_mode is not None and str(render_mode) not in _RENDER_MODES:
             raise unknown("render_mode", render_mode, _RENDER_MODES)
         self.metadata = {
             "name": "daifugo_v0",
@@ -35,10 +35,15 @@ class DaifugoEnv(AECEnv):  # type: ignore[misc]
         self.action_spaces = {agent: new_action_space() for agent in self.possible_agents}
 
     def observation_space(self, agent: str) -> Any:
-        return self.observation_spaces[agent]
+        return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> Any:
-        return self.action_spaces[agent]
+        return self.action_spaces[self._known(agent)]
+
+    def _known(self, agent: str) -> str:
+        if not isinstance(agent, str) or agent not in self.possible_agents:
+            raise unknown("agent", agent, self.possible_agents)
+        return agent
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Begin the next set or, with a seed, that seed's first. No `options` are used."""
@@ -52,9 +57,7 @@ class DaifugoEnv(AECEnv):  # type: ignore[misc]
         self._select_agent()
 
     def observe(self, agent: str) -> Observation:
-        if agent not in self.possible_agents:
-            raise unknown("agent", agent, self.possible_agents)
-        return self._tables.observe(self.possible_agents.index(agent))
+        return self._tables.observe(self.possible_agents.index(self._known(agent)))
 
     def step(self, action: int | None) -> None:
         """Make the selected agent's play. An illegal one raises InputError, and changes nothing."""

@@ -38,6 +38,11 @@ class Paused:
     """What a table keeps besides its Session."""
 
     has_ended: int  # This is 1 once the agents have been told that the episode is over.
+    # A table that was seeded alone plays every `stride`-th set of its own run. For the others,
+    # which take the shared run's sets in turn, `stride` is 0.
+    seed: int
+    next_set: int
+    stride: int
     rewarded: BySeat  # How many of each player's points have been given as rewards.
     knowledge: Annotated[Array[Knowledge], MAX_PLAYERS]
 
@@ -84,10 +89,9 @@ def _bring_players(records: Records, n: int) -> None:
 @jit
 def _deal(records: Records, n: int, game: int) -> None:
     session = records.sessions[n]
-    set_key = subkey(run_key(records.shared[0].seed), session.set)
     if game == 1:
-        begin_set(session, set_key)
-    deal_game(session, records.players, set_key, game)
+        begin_set(session, session.set_key)
+    deal_game(session, records.players, session.set_key, game)
 
 
 @subroutine
@@ -112,9 +116,14 @@ def _play_until_an_agent_moves(records: Records, n: int) -> None:
 
 @subroutine
 def _begin_episode(records: Records, n: int) -> None:
-    shared, paused = records.shared[0], records.paused[n]
-    records.sessions[n].set = shared.next_set
-    shared.next_set += 1
+    shared, session, paused = records.shared[0], records.sessions[n], records.paused[n]
+    if paused.stride:
+        seed, session.set = paused.seed, paused.next_set
+        paused.next_set += paused.stride
+    else:
+        seed, session.set = shared.seed, shared.next_set
+        shared.next_set += 1
+    session.set_key = subkey(run_key(seed), session.set)
     paused.has_ended = 0
     for number in range(len(records.players)):
         paused.rewarded[number] = 0
@@ -139,6 +148,18 @@ def observe_one(records: Records, agent: int, observation: Int8s, mask: Int8s) -
     """Fill in an agent's observation and mask at the first table."""
     _bring_players(records, 0)
     _observe(records, 0, agent, observation, mask)
+
+
+@kernel
+def reset_tables(
+    records: Records, chosen: NDArray[np.bool_], observations: Int8s, masks: Int8s
+) -> None:
+    """Begin an episode at each chosen table, and fill in what agent 0 sees at every table."""
+    for n in range(len(chosen)):
+        _bring_players(records, n)
+        if chosen[n]:
+            _begin_episode(records, n)
+        _observe(records, n, 0, observations[n], masks[n])
 
 
 @jit

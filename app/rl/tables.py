@@ -1,7 +1,8 @@
 """The tables behind both environments: their records, their seeds and their errors."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from daifugo.rl.actions import play_of
 from daifugo.rl.observations import Observation, blank
-from daifugo.rl.pausing import Paused, Records, Shared, observe_one, step_tables
+from daifugo.rl.pausing import Paused, Records, Shared, observe_one, reset_tables, step_tables
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import NOBODY
@@ -59,8 +60,10 @@ class Tables:
         shared.agents, shared.seed = agents, secrets.randbelow(MAX_SEED + 1)
         shared.memory, shared.memory_size = self._memory.ctypes.data, memory_size
         self._is_ready = False
-        # Stepping no tables compiles the loop, whose errors must not be blamed on a strategy.
-        step_tables(self._records, np.zeros(0, np.int64), *self._arrays(self._blank_step(0)))
+        # Playing at no tables compiles the loops, whose errors must not be blamed on a strategy.
+        arrays = self._arrays(self._blank_step(0))
+        step_tables(self._records, np.zeros(0, np.int64), *arrays)
+        reset_tables(self._records, np.zeros(0, np.bool_), *arrays[:2])
 
     def __reduce__(self) -> Any:
         """A copy or a pickle seats its own players, and takes over the positions."""
@@ -79,30 +82,74 @@ class Tables:
         self._require_ready()
         return self._records.sessions[0]
 
-    def reset(self, seed: int | None) -> Observation:
-        """Begin an episode at every table. A seed starts again from its first set."""
+    @property
+    def seeds(self) -> int | tuple[int, ...]:
+        """The seed of the run that the tables share or, if any has its own, one for each table."""
+        shared, paused = int(self._records.shared[0].seed), np.asarray(self._records.paused)
+        if not paused["stride"].any():
+            return shared
+        return tuple(np.where(paused["stride"], paused["seed"], shared).tolist())
+
+    def reset(self, seed: int | None, chosen: NDArray[np.bool_] | None = None) -> Observation:
+        """Begin an episode at the chosen tables, or at all. A seed starts again from its first set."""
+        if chosen is None or chosen.all():
+            chosen = np.ones(self.count, np.bool_)
+        else:
+            self._require_ready()
         if seed is not None:
-            shared = self._records.shared[0]
-            shared.seed, shared.next_set = whole_number("seed", seed, 0, MAX_SEED), 0
+            self._seed(whole_number("seed", seed, 0, MAX_SEED), chosen)
         for seat in self._seating.python_seats:
             seat.failure = None
-        np.asarray(self._records.paused)["has_ended"] = 1
-        self._is_ready = True
-        return self.step(np.zeros(self.count, np.int64)).seen
+        seen = blank(self.count)
+        with self._playing():
+            reset_tables(self._records, chosen, seen["observation"], seen["action_mask"])
+        return seen
 
-    def step(self, actions: NDArray[np.int64]) -> Step:
-        """Take one action at each table. If any is illegal, no table changes."""
-        self._require_ready()
-        step = self._blank_step(self.count)
+    def reset_each(self, seeds: Sequence[int | None], chosen: NDArray[np.bool_]) -> Observation:
+        """Begin an episode at the chosen tables, each of which then plays its own seed's sets.
+
+        A table whose seed is None goes on with its own run, and is given one if it has none.
+        """
+        given = [s if s is None else whole_number("seed", s, 0, MAX_SEED) for s in seeds]
+        if not chosen.all():
+            self._require_ready()
+        shared = self._records.shared[0]
+        for n in np.flatnonzero(chosen).tolist():
+            paused, seed = self._records.paused[n], given[n]
+            if seed is None and not paused.stride:
+                draws = np.random.default_rng([int(shared.seed), int(shared.next_set), n])
+                seed = int(draws.integers(MAX_SEED, dtype=np.int64))
+            if seed is not None:
+                paused.seed, paused.next_set, paused.stride = seed, 0, 1
+        return self.reset(None, chosen)
+
+    def _seed(self, seed: int, chosen: NDArray[np.bool_]) -> None:
+        """Table n begins with the seed's set n, whether or not the other tables are reset."""
+        shared, paused = self._records.shared[0], np.asarray(self._records.paused)
+        if chosen.all():
+            shared.seed, shared.next_set, paused["stride"] = seed, 0, 0
+        else:
+            paused["seed"][chosen], paused["stride"][chosen] = seed, self.count
+            paused["next_set"][chosen] = np.flatnonzero(chosen)
+
+    @contextmanager
+    def _playing(self) -> Iterator[None]:
         self._is_ready = False  # It stays so if a strategy fails part of the way through.
         with self._seating.blaming():
             try:
-                refused = step_tables(self._records, actions, *self._arrays(step))
+                yield
             except Exception:
                 # The message describes the seating's own session.
                 self._seating.sessions[0] = self._records.sessions[self._records.shared[0].current]
                 raise
         self._is_ready = True
+
+    def step(self, actions: NDArray[np.int64]) -> Step:
+        """Take one action at each table. If any is illegal, no table changes."""
+        self._require_ready()
+        step = self._blank_step(self.count)
+        with self._playing():
+            refused = step_tables(self._records, actions, *self._arrays(step))
         if refused != NOBODY:
             action = int(actions[refused])
             raise InputError(

@@ -5,12 +5,14 @@ import hashlib
 import pickle
 import runpy
 import sys
+import tracemalloc
 import zlib
 from random import Random
 
 import cloudpickle
 import numpy as np
 import pytest
+from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 from pettingzoo.test import api_test, seed_test
 from pettingzoo.utils.wrappers import TerminateIllegalWrapper
@@ -322,6 +324,10 @@ def test_a_failing_opponent_is_named_and_a_reset_recovers():
         (lambda: daifugo.env(choices=["greedy"]), "one strategy"),
         (lambda: daifugo.env(render_mode="rgb_array"), "render_mode"),
         (lambda: daifugo.env().reset(seed=-1), "seed"),
+        (lambda: tables(2).reset(seed=[1]), "each of 2 tables"),
+        (lambda: tables(2).reset(seed=[1, "x"]), "seed must"),
+        (lambda: tables(2).reset(options={"mask": 1}), "only option"),
+        (lambda: tables(2).reset(options={"reset_mask": [0, 1]}), "True or False"),
         (lambda: rl.action_of("S3 H4"), "not a play"),
         (lambda: rl.play_of(-1), "action"),
         (lambda: rl.observe(None), "View"),
@@ -357,3 +363,69 @@ def test_the_example_learns_to_beat_random(monkeypatch):
     report = runpy.run_path(str(EXAMPLES / "train_agent.py"))["report"]
     agent, random, _ = report[report.metric == "points_per_game"].itertuples()
     assert agent.by["strategy"] == "agent" and agent.low > random.high + 0.5
+
+
+def row(seen, table):
+    return {key: value[table] for key, value in seen.items()}
+
+
+def steps_seen(envs, seen, steps=150):
+    """Every observation from here on, with an axis for the step and one for the table."""
+    history = [seen["observation"]]
+    for _ in range(steps):
+        seen = envs.step(each_scrambled(seen))[0]
+        history.append(seen["observation"])
+    return np.array(history)
+
+
+def tables(count):
+    return daifugo.vector_env("federation", count, "random")
+
+
+@pytest.mark.parametrize("seed", [None, 7, [5, None, 9]])
+def test_np_random_seed_repeats_the_episodes(seed):
+    envs, other = tables(3), tables(3)
+    first = steps_seen(envs, envs.reset(seed=seed)[0])
+    assert np.array_equal(steps_seen(other, other.reset(seed=envs.np_random_seed)[0]), first)
+
+
+def test_a_list_seeds_each_table_as_if_it_were_alone():
+    envs, one = tables(3), tables(1)
+    together = steps_seen(envs, envs.reset(seed=[8, 2, 8])[0])
+    assert envs.np_random_seed == (8, 2, 8)
+    for table, seed in enumerate([8, 2, 8]):
+        assert np.array_equal(steps_seen(one, one.reset(seed=seed)[0])[:, 0], together[:, table])
+
+
+@pytest.mark.parametrize("seed", [4, [4, 5, 6]])
+def test_reset_mask_resets_only_its_tables(seed):
+    envs, options = tables(3), {"reset_mask": np.array([False, True, False])}
+    with pytest.raises(daifugo.DaifugoError, match="reset"):
+        envs.reset(options=options)
+    steps_seen(envs, envs.reset(seed=[1, 2, 3])[0], 10)
+    twin, fresh = copy.deepcopy(envs), tables(3).reset(seed=seed)[0]
+    seen, untouched = envs.reset(seed=seed, options=options)[0], twin.reset(options=options)[0]
+    assert same(row(seen, 1), row(fresh, 1)) and not same(row(seen, 1), row(untouched, 1))
+    assert np.array_equal(steps_seen(envs, seen)[:, ::2], steps_seen(twin, untouched)[:, ::2])
+
+
+def test_a_table_that_is_not_reset_keeps_its_observation():
+    envs = tables(2)
+    before = envs.step(each_scrambled(envs.reset(seed=1)[0]))[0]
+    after = envs.reset(options={"reset_mask": np.array([True, False])})[0]
+    assert same(row(before, 1), row(after, 1)) and not same(row(before, 0), row(after, 0))
+
+
+@pytest.mark.parametrize(("rules", "opponent"), [("federation", "greedy"), ("uecda", "expert")])
+def test_a_table_takes_under_12_kb(rules, opponent):
+    small = daifugo.vector_env(rules, 2, opponent)
+    for space in (small.observation_space, copy.deepcopy(small.observation_space)):
+        assert space == batch_space(small.single_observation_space, 2)
+        assert space.contains(space.sample())
+    tracemalloc.start()
+    try:
+        daifugo.vector_env(rules, 4000, opponent)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 4000 * 12_000
