@@ -27,6 +27,7 @@ class Advice:
     best_free_place: int
     choices: Sequence[Choice]  # The best comes first.
     seed: int
+    command: str  # The command that gives this advice again.
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -71,7 +72,7 @@ class Advice:
                 setting=[(tr("Rules"), rules_text(self.rules)), *describe(self.seen)],
                 sections=[Section(tr("Best first"), self._answer(), [TextTable(header, rows)])],
                 method=[method, pilot] if len(set(deals)) > 1 else [method],
-                command=tr("add --seed {seed}", seed=self.seed),
+                command=self.command,
                 language=language,
             )
 

@@ -26,7 +26,7 @@ from daifugo.sim.language import current_language
     "--by", type=int, metavar="PLAYER", help="Who made the top play, if not the one before you."
 )
 @click.option("--passed", default="", metavar="PLAYER,...", help="Who has passed in this trick.")
-@click.option("--revolution", is_flag=True, help="A revolution is in force.")
+@click.option("--revolution/--no-revolution", default=None, help="A revolution is in force.")
 @click.option("--jack-back", is_flag=True, help="The order is reversed until the table clears.")
 @click.option(
     "--lock",

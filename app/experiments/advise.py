@@ -1,7 +1,7 @@
 """What to play: the expected points of each choice in a position that its player describes."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from daifugo.sim.errors import whole_number
 from daifugo.sim.records.notation import cards_text, play_text
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.commands import command_line, command_words
 from daifugo.sim.runner.run import choose_seed
 from daifugo.strategies.search.adviser import FOULS, OPEN, WINS, Adviser
 
@@ -37,7 +38,7 @@ def advise(
     played: str = "",
     by: int | None = None,
     passed: Numbers = (),
-    revolution: bool = False,
+    revolution: bool | None = None,
     jack_back: bool = False,
     lock: bool | str = False,
     rank_lock: bool = False,
@@ -57,7 +58,8 @@ def advise(
     `places` the places that they have taken, or 0. `top` is the play to beat, `by` who made it, and
     `passed` who has passed. `played` is the earlier cards, as far as you remember. `lock` is True
     for the top play's suits, or names some. `previous` is the last game's places, yours first, and
-    `gave` and `got` are your exchange. The best row comes first, and `attrs` has the `seed`.
+    `gave` and `got` are your exchange. `revolution` is whether one is in force now, which must be
+    given if `top` may have undone one. The best row comes first, and `attrs` has the `seed`.
     """
     import pandas as pd
 
@@ -107,13 +109,31 @@ def make_advice(
             figure = Figure("points", {}, exact, exact, exact, level, 0, 0)
         text = cards_text(position.owed + choice) if described.exchange else play_text(choice)
         choices.append(Choice(text, figure, verdict == WINS, verdict == FOULS))
-    choices.sort(key=_rank, reverse=True)
-    return Advice(rules, Seen.of(snapshot), certain_place[WINS], choices, seed)
+    flags: dict[str, Any] = described.flags() | {"playouts": playouts, "seed": seed, "level": level}
+    words = command_words("advise", rules=DAIFUGO.arguments(rules), **flags)
+    command = command_line(["daifugo", *words])
+    return Advice(
+        rules, Seen.of(snapshot), certain_place[WINS], _best_first(choices), seed, command
+    )
 
 
-def _rank(choice: Choice) -> tuple[bool, float, float]:
-    """Contenders go before the rest, of whose many rough estimates some are high by luck."""
-    return choice.forced_win, choice.points.denominator, choice.points.estimate or 0
+def _best_first(choices: list[Choice]) -> list[Choice]:
+    """By expected points. Of two that tie, a forced win goes first, and a foul last.
+
+    Contenders go before the rest, of whose many rough estimates some are high by luck. An exact
+    value owes nothing to luck, so it joins the contenders if it is as high as any of theirs.
+    """
+
+    def worth(choice: Choice) -> tuple[float, bool, bool]:
+        return choice.points.estimate or 0, choice.forced_win, not choice.foul
+
+    most_deals = max(choice.points.denominator for choice in choices)
+    lowest = min(worth(choice) for choice in choices if choice.points.denominator == most_deals)
+
+    def contends(choice: Choice) -> bool:
+        return choice.points.denominator in (0, most_deals) and worth(choice) >= lowest
+
+    return sorted(choices, key=lambda choice: (contends(choice), worth(choice)), reverse=True)
 
 
 def _sample(

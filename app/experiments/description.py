@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
-from daifugo.sim.errors import InputError, shortened, whole_number
+from daifugo.sim.engine.state import DECK_SIZE
+from daifugo.sim.errors import InputError, shortened, true_or_false, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.numerals import as_integer
 from daifugo.sim.records.notation import cards_text
 from daifugo.sim.records.typed import cards_with_suits, read_cards
+from daifugo.sim.refusals import is_list, text_argument
 
 Numbers = str | int | Sequence[int]
 
@@ -25,7 +27,7 @@ class Description:
     played: str
     by: int | None
     passed: Numbers
-    revolution: bool
+    revolution: bool | None
     jack_back: bool
     lock: bool | str
     rank_lock: bool
@@ -35,12 +37,40 @@ class Description:
     got: str
     exchange: bool
 
+    def check_types(self) -> None:
+        """Refuse a flag or a text of the wrong type. Numbers are checked as they are read."""
+        for name in ("jack_back", "rank_lock", "exchange"):
+            true_or_false(name, getattr(self, name))
+        if self.revolution is not None:
+            true_or_false("revolution", self.revolution)
+        if self.lock is not None and not isinstance(self.lock, str):
+            true_or_false("lock", self.lock)
+        for name in ("hand", "top", "played", "gave", "got"):
+            if not (name == "top" and self.top is None):
+                text_argument(name, getattr(self, name))
+
+    def flags(self) -> dict[str, object]:
+        """The options of `daifugo advise` that give this description, for `command_words`."""
+        flags: dict[str, object] = {}
+        for name, value in vars(self).items():
+            if name == "revolution" and value is not None:
+                flags["revolution" if value else "no_revolution"] = True
+            elif not self.has(name):
+                continue
+            elif name in ("left", "passed", "places", "previous"):
+                flags[name] = ",".join(map(str, read_numbers(name, value, 0, DECK_SIZE)))
+            elif isinstance(value, str):
+                flags[name] = " ".join(value.split())
+            else:
+                flags[name] = value if name == "by" else True
+        return flags
+
     def has(self, name: str) -> bool:
         """Whether a field was given."""
         value = getattr(self, name)
         if name == "by":  # Player 0 is an answer too.
             return value is not None
-        return len(value) > 0 if hasattr(value, "__len__") else bool(value)
+        return len(value) > 0 if is_list(value) else bool(value)
 
 
 def size(cards: Cards) -> int:
@@ -55,7 +85,7 @@ def read_numbers(name: str, given: Numbers, low: int, high: int) -> list[int]:
         words = re.findall(r"[^\s,、・/\[\]]+", unicodedata.normalize("NFKC", given))
         values = [word if as_integer(word) is None else as_integer(word) for word in words]
     else:
-        values = list(given) if hasattr(given, "__iter__") else [given]
+        values = list(given) if is_list(given) else [given]
     return [whole_number(name, value, low, high) for value in values]
 
 

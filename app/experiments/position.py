@@ -14,13 +14,14 @@ from daifugo.experiments.description import (
     require_length,
     size,
 )
+from daifugo.experiments.top_play import Aftermath, aftermath
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import events
 from daifugo.sim.engine.cards import JOKER, JOKERS, NATURALS, Cards
-from daifugo.sim.engine.plays import Play
+from daifugo.sim.engine.plays import Play, is_sequence
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.state import DECK_SIZE, FELL, FOULED, GIVE, MAX_PLAYS, PLAY, WENT_OUT
-from daifugo.sim.errors import DaifugoWarning, InputError, shortened, true_or_false, whole_number
+from daifugo.sim.errors import DaifugoWarning, InputError, shortened, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
 from daifugo.sim.records.typed import cards_with_suits, matching_plays, read_cards, read_suits
@@ -42,8 +43,7 @@ class DescribedPosition:
         write_rulebook(self._table.rules, rules)
         self._deck, self._triggers = int(self._table.rules.deck), self._table.rules.triggers
         self._dealt = size(self._deck) - rules.blind_cards
-        for flag in ("revolution", "jack_back", "rank_lock", "exchange"):
-            true_or_false(flag, getattr(described, flag))
+        described.check_types()
 
         self._hand = self._snapshot.state.hands[0] = read_hand(described, self._deck)
         left = read_numbers("left", described.left, 0, DECK_SIZE)
@@ -132,7 +132,7 @@ class DescribedPosition:
         setting_up.begin(self.snapshots, sum(self._counts) == self._dealt and not described.top)
         self._snapshot.asked, table.counts[: len(self._counts)] = PLAY, self._counts
         self._check_rules_allow()
-        table.revolution = described.revolution
+        table.revolution = bool(described.revolution)
         self._take_places()
         top = self._read_top() if described.top else 0
         self._take_played(top & (NATURALS | JOKERS))
@@ -204,10 +204,32 @@ class DescribedPosition:
     def _read_top(self) -> Play:
         text, free = self._described.top or "", self._deck - self._hand
         read_cards(text, free)  # This says so if the hand leaves too few of a card.
-        plays = matching_plays(text, self._plays_of(free))
+        # What a joker stands for in a sequence can depend on the order when it was played.
+        is_reversed = bool(self._described.revolution) != bool(self._described.jack_back)
+        in_this_order = self._readings(text, free, is_reversed)
+        in_the_other = self._readings(text, free, not is_reversed)
+        plays = in_this_order or in_the_other
+        differ = in_the_other and set(in_the_other) != set(plays)
+        if differ and any(map(self._changes_order, plays + in_the_other)):
+            raise InputError(
+                tr(
+                    "{top} can be read in two ways. Say what its joker stands for, as in JK=S6.",
+                    top=shortened(text),
+                )
+            )
         if not plays:
             raise InputError(tr("{top} is no play under these rules.", top=shortened(text)))
         return min(plays, key=lambda play: size(play & cards_with_suits(self._described.played)))
+
+    def _readings(self, text: str, cards: Cards, is_reversed: bool) -> list[Play]:
+        revolution, self._table.revolution = int(self._table.revolution), is_reversed
+        plays = matching_plays(text, self._plays_of(cards))
+        self._table.revolution = revolution
+        return plays
+
+    def _changes_order(self, play: Play) -> bool:
+        set_off = setting_up.events_of_lead(self.snapshots, play)
+        return bool(set_off & self._table.rules.order_events)
 
     def _take_played(self, top: Cards) -> None:
         """`played` may name cards of the top play again, if they can be no others."""
@@ -233,49 +255,116 @@ class DescribedPosition:
 
     def _lay_top(self, top: Play) -> None:
         described, table, players = self._described, self._table, self._rules.players
-        set_off = setting_up.events_of_lead(self.snapshots, top)
-        if set_off & events.CLEAR:
-            raise InputError(tr("{top} clears the table. Leave top out.", top=play_text(top)))
-        owner = self._owner()
-        # Those between the owner and the player have had their turn, and did not follow.
-        passed = set(range(owner + 1, players))
-        passed |= set(self._passed) if self._rules.pass_locks_out else set()
-        table.top, table.owner = top, owner
-        table.passed = sum(1 << seat for seat in passed) & table.playing
-        sits_out = table.rules.owner_sits_out << owner
-        table.waiting = table.playing & ~table.passed & ~sits_out
-        table.lock, table.rank_lock = self._locked_suits(top), described.rank_lock
-        if described.jack_back or set_off & self._triggers.back:
-            table.jack_back, table.blocked_events = 1, self._triggers.only_back
-        entry, table.history_size = table.history[0], 1
-        entry.play, entry.seat = top, owner
-        entry.events = set_off | (events.LOCK if table.lock else 0)
-        entry.passes = table.passed & -(2 << owner)
-        setting_up.set_bar(self.snapshots, set_off)
+        if self._makes_revolution(top):
+            table.revolution = self._revolution_after(top)
+        table.jack_back = bool(described.jack_back)
+        listed = sum(1 << seat for seat in set(self._passed)) & int(table.playing)
+        passed_before = listed if self._rules.pass_locks_out else 0
+        owner, after = self._owner(top, passed_before)
 
-    def _owner(self) -> int:
-        players = self._rules.players
-        if self._described.by is None:
-            seats = [s for s in range(1, players) if s not in self._passed]
-            playing = [seat for seat in seats if (self._table.playing >> seat) & 1]
-            owner = max(playing or [seat for seat in seats if self._table.places[seat]] or [0])
-        else:
-            owner = whole_number("by", self._described.by, 0, players - 1)
-        if owner in self._passed and self._rules.pass_locks_out:
+        # Those between the owner and the player were skipped, or had their turn and did not follow.
+        between = sum(1 << seat for seat in range(owner + 1, players))
+        passing = between & int(table.playing) & ~after.skipped
+        # An effect that needs an equal play under it may have skipped more than a lead does.
+        unexplained = passing & ~listed and not self._triggers.equal_only & self._triggers.skip
+        if after.turned_play_round and owner and unexplained:
             raise InputError(
-                tr("Player {n} cannot have both passed and made the top play.", n=owner)
+                tr(
+                    "{top} reversed the direction of play. Count the players in the direction that "
+                    "it goes now, and name in passed all who have passed on it.",
+                    top=play_text(top),
+                )
             )
-        if owner == 0 and not self._rules.owner_may_continue:
+        table.top, table.owner = top, owner
+        table.passed, table.waiting = passed_before | passing, after.waiting & ~passing
+        table.lock, table.rank_lock = self._locked_suits(top), bool(described.rank_lock)
+        table.jack_back, table.blocked_events = after.jack_back, after.blocked_events
+        if table.jack_back:
+            table.blocked_events |= self._triggers.only_back
+        entry, table.history_size = table.history[0], 1
+        entry.play, entry.seat, entry.passes = top, owner, passing
+        entry.events = after.events | (events.LOCK if table.lock else 0)
+        setting_up.set_bar(self.snapshots, after.events)
+
+    def _makes_revolution(self, play: Play) -> bool:
+        return bool(setting_up.events_of_lead(self.snapshots, play) & events.REVOLUTION)
+
+    def _revolution_after(self, top: Play) -> bool:
+        """A play that makes a revolution also undoes one, so it matters what came before it."""
+        given = self._described.revolution
+        if given or setting_up.events_of_lead(self.snapshots, top) & events.CLEAR:
+            return bool(given)  # A top play that clears the table is refused either way.
+        if not self._may_have_revolted_before(top):
+            if given is not None:
+                raise InputError(
+                    tr(
+                        "{top} made a revolution: there can have been none for it to undo.",
+                        top=play_text(top),
+                    )
+                )
+            return True
+        if given is None:
+            raise InputError(
+                tr(
+                    "{top} made a revolution or undid one. Say which order is in force now, with "
+                    "--revolution or --no-revolution (in Python, revolution=True or False).",
+                    top=play_text(top),
+                )
+            )
+        return False
+
+    def _may_have_revolted_before(self, top: Play) -> bool:
+        triggers, top_cards = self._triggers, top & (NATURALS | JOKERS)
+        gone = self._dealt - sum(self._counts) - size(top)
+        if gone and triggers.equal_only & (triggers.revolution | triggers.last_revolution):
+            return True  # Such an effect needs a play under it, and so no lead would show it.
+        named = int(self._table.played) - top_cards
+        cards = named if size(named) == gone else self._deck - self._hand - top_cards
+        plays = [play for play in self._plays_of(cards) if size(play) <= gone]
+        return any(map(self._makes_revolution, plays))
+
+    def _owner(self, top: Play, passed_before: int) -> tuple[int, Aftermath]:
+        """Who made the top play. Unless that is given, it is the nearest player who can have."""
+        table, players = self._table, self._rules.players
+        if self._described.by is None:
+            seats = [seat for seat in range(players - 1, 0, -1) if seat not in self._passed]
+            playing = [seat for seat in seats if (table.playing >> seat) & 1]
+            owners = playing + [seat for seat in seats if table.places[seat]] or [0]
+        else:
+            owners = [whole_number("by", self._described.by, 0, players - 1)]
+        if owners[0] in self._passed and self._rules.pass_locks_out:
+            raise InputError(
+                tr("Player {n} cannot have both passed and made the top play.", n=owners[0])
+            )
+        if owners[0] == 0 and not self._rules.owner_may_continue:
             raise InputError(tr("When all pass on your play, the table clears. Leave top out."))
-        return owner
+        refusals = []
+        for owner in owners:
+            try:
+                return owner, aftermath(self.snapshots, top, owner, passed_before)
+            except InputError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
 
     def _locked_suits(self, top: Play) -> int:
         lock, on_show = self._described.lock, (top >> 56) & 0b1111
+        # A joker that declares no suit may be standing in for a locked one.
+        most_suits = 1 if is_sequence(top) else min(size(top), self._rules.suits)
+        unshown = most_suits - on_show.bit_count()
+        if not lock:
+            return 0
         if lock == "top" or not isinstance(lock, str):
-            return on_show if lock else 0
+            if not (on_show and unshown):  # No lock bears on what beats jokers alone.
+                return on_show
+            if most_suits == self._rules.suits:
+                return int(self._table.rules.all_suits)
+            raise InputError(
+                tr("{top} has a joker, so name the locked suits in lock.", top=play_text(top))
+            )
         suits = read_suits(lock)
-        is_partial = suits not in (0, on_show)
-        if suits & ~on_show or (is_partial and self._rules.suit_lock != "partial"):
+        is_partial = suits and on_show & ~suits
+        too_many = (suits & ~on_show).bit_count() > unshown
+        if too_many or (is_partial and self._rules.suit_lock != "partial"):
             raise InputError(
                 tr("{top} cannot be locked to {suits}.", top=play_text(top), suits=shortened(lock))
             )

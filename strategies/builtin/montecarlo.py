@@ -1,5 +1,6 @@
 """A player who searches, by determinized Monte Carlo rollouts. search/rollouts.py has the method."""
 
+import math
 from typing import Any
 
 from daifugo.sim.compiler.jit import compiled, subroutine
@@ -10,7 +11,7 @@ from daifugo.strategies.builtin.choices import choose_by_evaluation
 from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.format1.network import obvious_play, play_logit, sum_rows
 from daifugo.strategies.learning.parameter import WeightsFile
-from daifugo.strategies.learning.policy import MEMORY, NO_PLAY, mind_at
+from daifugo.strategies.learning.policy import MEMORY, NO_PLAY, mind_at, wants_to_finish
 from daifugo.strategies.search.rollouts import (
     begin_halving,
     deals_in_round,
@@ -42,7 +43,7 @@ def montecarlo(
 
     `playouts` is the budget of rollouts for a decision, and `policy` is the strategy that plays them.
     The network with these `weights` shortlists the plays within `doubt` of its best score. Each unit
-    of that score is a head start of `trust` times the gap in points between first and last place.
+    of that score is a head start of `trust` times the gap in points between the best and worst paid places.
     A rollout with two players and at most `ending` cards left is solved exactly.
     """
     scratch = scratch_at(policy)
@@ -50,6 +51,10 @@ def montecarlo(
     if play != NO_PLAY:
         return play
     _shortlist(view, scratch, weights)
+    if not wants_to_finish(
+        view
+    ):  # This network plays to go out early, so its scores would mislead.
+        trust, doubt = 0.0, math.inf
     return _search(scratch, player_of(view), playouts, trust, doubt, ending)
 
 
@@ -76,7 +81,7 @@ def _with_format_2(
 def _play_without_rollouts(view: View, scratch: Scratch) -> Play:
     """An obvious play or a forced win, or else NO_PLAY."""
     obvious = obvious_play(view, view.legal_plays())
-    if obvious != NO_PLAY:
+    if obvious != NO_PLAY and wants_to_finish(view):
         return obvious
     return forced_win(scratch, player_of(view), view.unseen)
 

@@ -8,6 +8,8 @@ from typing import Any
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import OPTIONS, Rules
 
+_MOST_POINTS = 10_000
+
 
 @lru_cache(maxsize=1024)
 def essence(rules: Rules) -> Rules:
@@ -20,10 +22,13 @@ def essence(rules: Rules) -> Rules:
         exchange.pop()
     above_lowest = [points - min(rules.points) for points in rules.points]
     unit = math.gcd(*above_lowest) or 1
+    in_units = [points // unit for points in above_lowest]
+    # Counted up from the lowest, they could pass the most that rules may give.
+    excess = max(max(in_units) - _MOST_POINTS, 0)
     effects = [effect for effect in rules.effects if effect.on]
     changes |= {
         "exchange": tuple(exchange),
-        "points": tuple(points // unit for points in above_lowest),
+        "points": tuple(points - excess for points in in_units),
         "last_game_bonus": 0,
         "effects": tuple(
             effect.model_copy(update={"name": f"effect_{number}"})

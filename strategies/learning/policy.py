@@ -7,7 +7,7 @@ from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.compiler.records import Array, layout, pointer_to
 from daifugo.sim.engine.events import LOCK
 from daifugo.sim.engine.plays import as_plain, is_plain_single, run_from, shown
-from daifugo.sim.engine.state import NAME_RANK, PLAY
+from daifugo.sim.engine.state import NAME_RANK, PLAY, Table, table_at
 from daifugo.strategies import (
     NO_RANK,
     PASS,
@@ -73,13 +73,28 @@ _notes_at = pointer_to(Notes)
 
 
 @jit
+def finishing_is_best(table: Table) -> bool:
+    """Whether no free place has more points than the next valid finish. Rules may give any points."""
+    points = table.rules.points
+    for place in range(table.best_free_place, table.worst_free_place):
+        if points[unsigned(place)] > points[unsigned(table.best_free_place - 1)]:
+            return False
+    return True
+
+
+@jit
+def wants_to_finish(view: View) -> bool:
+    return finishing_is_best(table_at(player_of(view).table))
+
+
+@jit
 def obvious_play(view: View, plays: Array[Play]) -> Play:
-    """A play that needs no thought: the only one, or one that goes out validly. Else NO_PLAY."""
+    """A play that needs no thought: the only one, or one that goes out to best effect. Else NO_PLAY."""
     if len(plays) == 1:
         return plays[0]
     for play in plays:
         if view.would_go_out(play) and not view.would_foul_out(play):
-            return play
+            return play if wants_to_finish(view) else NO_PLAY
     return _play_that_bombs_out(view, plays) if triggers_of(view).bomb else NO_PLAY
 
 
@@ -102,9 +117,10 @@ def obvious_rank(view: View, offered: Cards, number: int) -> int:
 
 @jit
 def _can_bomb_out(view: View, hand: Cards, bombs: int, events: int) -> bool:
-    """Whether naming that many ranks rids a hand of all its cards, by a play that is no foul."""
+    """Whether naming that many ranks rids a hand of all its cards, for the most points that are left."""
     is_foul = (events & triggers_of(view).foul) != 0
-    return 0 < count_ranks(hand, 1) <= bombs and count_jokers(hand) == 0 and not is_foul
+    empties_hand = 0 < count_ranks(hand, 1) <= bombs and count_jokers(hand) == 0
+    return empties_hand and not is_foul and wants_to_finish(view)
 
 
 @jit

@@ -81,6 +81,7 @@ def _play_deals(
 ) -> None:
     me, scratch, table = players[0], scratch_at(address), snapshots[0].state.table
     scratch.world.history_is_partial = _cards_gone(table) > 0
+    scratch.settles_falls = 1
     for place in range(table.rules.players):
         scratch.place_values[place] = table.rules.points[place]
     for row in range(len(points)):

@@ -16,11 +16,11 @@ from daifugo.sim.compiler.native import peek, popcount
 from daifugo.sim.engine.asking import ask_for_play
 from daifugo.sim.engine.exchange import finish_exchange
 from daifugo.sim.engine.game import give_lead, rightful_leader, sit_down
-from daifugo.sim.engine.state import GIVE, Player, State, Table, player_at, table_at
+from daifugo.sim.engine.state import GIVE, Player, State, Table, is_over, player_at, table_at
 from daifugo.sim.engine.streams import draw_below, start
 from daifugo.sim.engine.turn import take_turn
 from daifugo.strategies import Cards, Play, count
-from daifugo.strategies.learning.policy import NO_PLAY
+from daifugo.strategies.learning.policy import NO_PLAY, finishing_is_best
 from daifugo.strategies.search.exact import OPEN_HANDS, UNKNOWN, WON, solve
 from daifugo.strategies.search.scratch import MAX_CANDIDATES, Scratch
 from daifugo.strategies.search.worlds import sample_hidden_hands
@@ -35,9 +35,12 @@ _SEED_MULTIPLIER = 0x2545F491
 
 @jit
 def can_solve(table: Table) -> bool:
-    """Exact search does not branch on the choices that some effects give."""
+    """Whether exact search applies. It aims at the best free place, which must be worth the most.
+
+    It does not branch on the choices that some effects give.
+    """
     triggers = table.rules.triggers
-    return (triggers.give | triggers.discard | triggers.bomb) == 0
+    return (triggers.give | triggers.discard | triggers.bomb) == 0 and finishing_is_best(table)
 
 
 @subroutine
@@ -70,9 +73,11 @@ def begin_halving(scratch: Scratch, playouts: int, trust: float, doubt: float) -
     scores, values = scratch.scores, scratch.place_values
     while scratch.remaining > 1 and scores[scratch.remaining - 1] < scores[0] - doubt:
         scratch.remaining -= 1
-    first_over_last = abs(values[0] - values[scratch.world.state.table.rules.players - 1])
+    most = least = values[0]
+    for place in range(scratch.world.state.table.rules.players):
+        most, least = max(most, values[place]), min(least, values[place])
     for n in range(scratch.remaining):
-        scores[n] *= trust * first_over_last
+        scores[n] *= trust * (most - least)
     scratch.playouts_left = playouts
 
 
@@ -93,8 +98,6 @@ def is_stopping(me: Player) -> bool:
 def try_candidates(scratch: Scratch, me: Player, ending: int) -> None:
     """Roll each candidate out. All meet the same deal and seed, so that luck cancels out."""
     rollout_seed = draw_below(me.stream, 1 << 31)
-    if not can_solve(scratch.world.state.table):
-        ending = 0
     for n in range(scratch.remaining):
         _start_rollout(scratch, me, rollout_seed)
         if me.asked == GIVE:
@@ -135,12 +138,17 @@ def _play_on(scratch: Scratch, me: Player, ending: int) -> int:
     while (table.playing >> me.seat) & 1:
         if ending and popcount(table.playing) == 2 and _cards_in_play(game) <= ending:
             ending = 0  # A rollout tries exact search only once.
-            scratch.frames[0].state = game
-            result = solve(scratch.frames, me, OPEN_HANDS, ENDING_BUDGET)
-            if result != UNKNOWN:
-                return table.best_free_place + (result != WON)
+            if can_solve(table):
+                scratch.frames[0].state = game
+                result = solve(scratch.frames, me, OPEN_HANDS, ENDING_BUDGET)
+                if result != UNKNOWN:
+                    return table.best_free_place + (result != WON)
         take_turn(game, ask_for_play(game), True)
     # A fallen champion has no place until the game ends. It is the worst free one, if nobody fouls.
+    # Players do foul where a later place is worth more, so there the game is played to its end.
+    if not table.places[me.seat] and (scratch.settles_falls or not finishing_is_best(table)):
+        while not is_over(table):
+            take_turn(game, ask_for_play(game), True)
     return table.places[me.seat] or table.worst_free_place
 
 

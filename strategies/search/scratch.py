@@ -33,6 +33,7 @@ class Scratch:
     remaining: int  # The candidates that are still in the running.
     playouts_left: int
     place_values: Annotated[Array[float], MAX_PLAYERS]  # What a rollout scores, by its place.
+    settles_falls: int  # This is 1 if a rollout must go on until a fallen champion has a place.
 
 
 scratch_at = pointer_to(Scratch)

@@ -6,9 +6,11 @@ from daifugo.sim.engine.bar import apply_local_rules, raise_bar
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.effects import events_of
 from daifugo.sim.engine.exchange import gift_owed
-from daifugo.sim.engine.game import begin_game, give_lead
+from daifugo.sim.engine.game import begin_game, give_lead, sit_down
 from daifugo.sim.engine.legal import list_plays
 from daifugo.sim.engine.plays import Play
+from daifugo.sim.engine.state import Player
+from daifugo.sim.engine.turn import take_turn
 from daifugo.strategies.search.snapshots import Snapshot
 
 
@@ -29,6 +31,15 @@ def plays_of(snapshots: Array[Snapshot], cards: Cards, out: Array[Play]) -> int:
 @subroutine
 def events_of_lead(snapshots: Array[Snapshot], play: Play) -> int:
     return events_of(snapshots[0].state.table, play)
+
+
+@subroutine
+def lead(snapshots: Array[Snapshot], players: Array[Player], play: Play) -> None:
+    """The seat to move leads. The players have no strategies, and so make the default choices."""
+    state = snapshots[0].state
+    for seat in range(state.table.rules.players):
+        sit_down(state, seat, players[seat])
+    take_turn(state, play, False)
 
 
 @subroutine

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 
 import numpy as np
 import pytest
@@ -9,12 +10,23 @@ import pytest
 import daifugo
 from daifugo import Game, InputError, advise
 from daifugo.experiments.advise import _mean
+from daifugo.experiments.description import Description
+from daifugo.experiments.position import DescribedPosition
+from daifugo.sim.engine import events
+from daifugo.sim.records.notation import play_text
+from daifugo.sim.rules.sampling import random_rules
+from daifugo.strategies.learning import files, practice
+from daifugo.strategies.search.adviser import Adviser
 
 HAND = "S3 H4 D4 C9 SK H2 JK"
 
 
 def rows(**position):
     return advise(**{"playouts": 600, "seed": 1, **position}).set_index("play")
+
+
+def suits_text(suits):
+    return "".join(suit for n, suit in enumerate("SHDC") if (suits >> n) & 1)
 
 
 def test_a_forced_win_is_found_and_named():
@@ -50,10 +62,6 @@ def test_after_a_pass_the_others_may_still_follow():
 @pytest.mark.parametrize("rules", ["federation", "house", "uecda", "president"])
 def test_the_choices_are_the_legal_plays_of_real_games(rules):
     """The description of a game's first trick leads back to the same plays."""
-    from daifugo.experiments.description import Description
-    from daifugo.experiments.position import DescribedPosition
-    from daifugo.sim.records.notation import play_text
-
     draw, followed = random.Random(1), 0
     for seed in range(12):
         game = Game(rules, seed=seed)
@@ -68,7 +76,7 @@ def test_the_choices_are_the_legal_plays_of_real_games(rules):
                 passed=[n for n, seat in enumerate(seats) if (table.passed >> seat) & 1],
                 revolution=bool(table.revolution),
                 jack_back=bool(table.jack_back),
-                lock=bool(table.lock),
+                lock=suits_text(table.lock),
                 **dict.fromkeys(("played", "places", "previous", "gave", "got"), ""),
                 **dict.fromkeys(("rank_lock", "exchange"), False),
             )
@@ -149,6 +157,7 @@ def test_ranks_alone_are_given_suits_with_a_note():
         ({"top": "S5", "by": 2, "passed": [2]}, "both passed and made"),
         ({"top": "S5", "passed": [1, 2, 3]}, "all pass on your play"),
         ({"top": "S5", "lock": "H"}, "cannot be locked"),
+        ({"top": "S5 JK", "lock": True}, "name the locked suits"),
         ({"top": "S5", "jack_back": True}, "no jack_back"),
         ({"lock": True}, "lock needs top"),
         ({"left": [0, 5, 5], "places": [2, 0, 0]}, "places cannot be"),
@@ -164,3 +173,131 @@ def test_ranks_alone_are_given_suits_with_a_note():
 def test_a_position_that_cannot_exist_gets_its_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         advise(**{"hand": HAND, "left": [5, 7, 3], **change})
+
+
+FIRST_PLAY = {"hand": "S3 H3 D3 C3 S9 H9 D9 C9 SK HK S2 H2 SA", "left": [13, 13, 9]}
+FOUR_FIVES = "S5 H5 D5 C5"
+NO_FLAGS = dict.fromkeys(("jack_back", "lock", "rank_lock", "exchange"), False)
+NOTHING_SAID = {"top": None, "by": None, "revolution": None, **NO_FLAGS} | dict.fromkeys(
+    ("played", "passed", "places", "previous", "gave", "got"), ""
+)
+
+
+def position_of(rules, **described):
+    position = DescribedPosition(rules, Description(**NOTHING_SAID | described))
+    return position.snapshots[0].state.table, set(map(play_text, position.choices))
+
+
+def test_a_top_play_that_must_have_made_a_revolution_reverses_the_order():
+    assert set(rows(**FIRST_PLAY, top=FOUR_FIVES).index) == {"S3 H3 D3 C3", "pass"}
+    with pytest.raises(InputError, match="none for it to undo"):
+        rows(**FIRST_PLAY, top=FOUR_FIVES, revolution=False)
+    # Three cards are too few for an earlier revolution, and these four made none.
+    for earlier in ({"left": [12, 11, 9]}, {"left": [11, 11, 9], "played": "S4 H6 D7 CJ"}):
+        table, _ = position_of(daifugo.rules(), **FIRST_PLAY | earlier, top=FOUR_FIVES)
+        assert table.revolution
+
+
+def test_a_top_play_that_may_have_undone_a_revolution_needs_the_order():
+    later = FIRST_PLAY | {"left": [9, 9, 9], "top": FOUR_FIVES}
+    with pytest.raises(InputError, match="made a revolution or undid one"):
+        rows(**later)
+    assert set(rows(**later, revolution=True).index) == {"S3 H3 D3 C3", "pass"}
+    assert set(rows(**later, revolution=False).index) == {"S9 H9 D9 C9", "pass"}
+
+
+def declared(action):
+    return daifugo.rules(effects={"mine": {"ranks": "7", "action": action}})
+
+
+def test_the_declared_effects_of_the_top_play_are_applied():
+    position = {"hand": "S4 S9", "left": [5, 5, 5], "top": "S7"}
+    assert position_of(declared("back"), **position)[1] == {"S4", "pass"}
+    table, choices = position_of(declared("last_revolution"), **position, revolution=True)
+    assert choices == {"S4", "pass"} and table.blocked_events & events.REVOLUTION
+    table, _ = position_of(declared("skip"), **position)
+    assert (table.owner, table.passed) == (2, 0)  # Player 3 was skipped, and may play later.
+    assert position_of(declared("go_out"), **position | {"left": [5, 0, 5]})[0].owner == 2
+
+
+@pytest.mark.parametrize(
+    ("rules", "change", "cause"),
+    [
+        (declared("revolution"), {}, "or undid one"),
+        (declared("clear"), {}, "clears the table"),
+        (declared("skip"), {"by": 3}, "you get no turn"),
+        (declared("reverse"), {"by": 1}, "reversed the direction"),
+        (declared("go_out"), {}, "has cards left"),
+        (declared("foul"), {"by": 3, "left": [5, 5, 0]}, "which is a foul"),
+        (daifugo.rules(), {"by": 3, "left": [5, 5, 0], "top": "S2"}, "which is a foul"),
+        (daifugo.rules(clear_on_finish=True), {"by": 3, "left": [5, 5, 0]}, "clears the table"),
+    ],
+)
+def test_a_top_play_that_cannot_have_led_here_is_refused(rules, change, cause):
+    with pytest.raises(InputError, match=cause):
+        position_of(rules, **{"hand": "S4 S9", "left": [5, 5, 5], "top": "S7", **change})
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_positions_of_real_games_under_local_rules_are_set_up_as_they_were(seed):
+    draw, followed = random.Random(seed), 0
+    rules = random_rules(draw)
+    for deal in range(2):
+        game = Game(rules, seed=deal)
+        while not game.over:
+            table, me = game._table, game.turn
+            step = -1 if table.backwards else 1
+            seats = [(me + step * n) % rules.players for n in range(rules.players)]
+            if game.top:
+                followed += 1
+                set_up, choices = position_of(
+                    rules,
+                    hand=game.hands[me],
+                    left=[table.counts[seat] for seat in seats[1:]],
+                    places=[table.places[seat] for seat in seats[1:]],
+                    top=game.top,
+                    by=seats.index(table.owner),
+                    passed=[n for n, seat in enumerate(seats) if n and (table.passed >> seat) & 1],
+                    revolution=bool(table.revolution),
+                    jack_back=bool(table.jack_back),
+                    lock=suits_text(table.lock),
+                    rank_lock=bool(table.rank_lock),
+                )
+                assert choices == set(game.legal())
+                waiting = [(table.waiting >> seat) & 1 for seat in seats]
+                assert [(set_up.waiting >> n) & 1 for n in range(rules.players)] == waiting
+            game.play(game.ask("random"))
+    assert followed
+
+
+def test_the_most_points_come_first_when_a_later_place_is_worth_more(monkeypatch):
+    monkeypatch.setattr(practice, "practised", lambda *_: files.shipped("federation", 2))
+    frame = rows(hand="S8 S5", left=[5, 5, 5], options={"points": [0, 2, 4, 6]})
+    assert list(frame.index) == ["S5", "S8"] and frame.estimate["S5"] > frame.estimate["S8"] == 0
+    frame = rows(hand="S2 H2", left=[3, 3, 3], options={"points": [0, 2, 4, 6]})
+    assert frame.estimate.iloc[0] == 6 and frame.estimate.is_monotonic_decreasing
+    frame = rows(hand="S5 H5", left=[1, 1, 1], options={"points": [0, 6, 6, 6]})
+    assert frame.index[-1] == "S5 H5" and frame.estimate.iloc[0] > 0
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        ["--top", "♦6", "--by", 2, "--lock", "--played", "S2\nD2", "--level", 0.9],
+        ["--top", FOUR_FIVES, "--no-revolution", "--rules", "tycoon", "--previous", "2、1 3 4"],
+    ],
+)
+def test_the_command_that_is_shown_repeats_the_advice(cli, more):
+    first = cli("advise", "--hand", HAND, "--left", "5 7 3", "--playouts", 200, *more).stdout
+    program, *words = shlex.split(first.partition("To repeat: ")[2])
+    assert program == "daifugo" and cli(*words).stdout == first
+
+
+def test_a_fallen_champion_ranks_above_those_who_foul_later():
+    # The rivals hold the king and the 2s, so one of them must go out on a 2, and come last.
+    gone = [s + r for s in "SHDC" for r in "3456789TJQKA" if s + r not in ("S3", "H3", "S5", "SK")]
+    said = {"hand": "S3 H3", "left": [1, 1, 1], "top": "S5", "previous": [1, 2, 3, 4]}
+    described = Description(**NOTHING_SAID | said | {"played": " ".join([*gone, "JK", "JK"])})
+    position = DescribedPosition(daifugo.rules(), described)
+    points = Adviser(daifugo.rules(), position.snapshots).points(position.choices, 1, range(200))
+    assert points.min() == 2
