@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
@@ -85,7 +85,7 @@ def read_numbers(name: str, given: Numbers, low: int, high: int) -> list[int]:
         words = re.findall(r"[^\s,、・/\[\]]+", unicodedata.normalize("NFKC", given))
         values = [word if as_integer(word) is None else as_integer(word) for word in words]
     else:
-        values = list(given) if is_list(given) else [given]
+        values = list(given) if is_list(given) or isinstance(given, Set) else [given]
     return [whole_number(name, value, low, high) for value in values]
 
 
