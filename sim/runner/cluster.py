@@ -1,5 +1,6 @@
 """Parts played on a Dask cluster. Workers send them back, so they need no shared disk."""
 
+import logging
 import pickle
 import threading
 import warnings
@@ -31,6 +32,10 @@ def connect(scheduler: Any, stack: ExitStack) -> Any:
         ) from None
     if isinstance(scheduler, Client):
         return scheduler
+    # The client logs a traceback when it loses its scheduler, and our own error says as much.
+    log = logging.getLogger("distributed.client")
+    log.addFilter(_has_no_traceback)
+    stack.callback(log.removeFilter, _has_no_traceback)
     try:
         return stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False))
     except (OSError, ValueError, TypeError) as error:
@@ -41,6 +46,10 @@ def connect(scheduler: Any, stack: ExitStack) -> Any:
                 error=error,
             )
         ) from None
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
 
 
 def cores(client: Any) -> int:

@@ -67,6 +67,14 @@ class ManifestStrategy(_JsonModel):
         """Whether it was a Python object, which no command line can name."""
         return self.origin == "python" or (self.needs_code and ".py" not in self.spec.lower())
 
+    def _has_valid_parameters(self) -> bool:
+        """Each is a single value. A report reads two of the built-in players' by their names."""
+        types = {"weights": str, "practice": int} if self.origin == "built-in" else {}
+        return all(
+            isinstance(value, types.get(name, (int, float, str)))
+            for name, value in self.parameters.items()
+        )
+
 
 class ManifestArm(_JsonModel):
     """One of the ways in which a run plays each set."""
@@ -241,14 +249,11 @@ class Manifest(JobDescription, _Header):
             yield "design"
         if self.kind.startswith("casino ") == bool(self.arms):
             yield "arms"
-        specs = {strategy.spec for strategy in self.strategies}
+        for number, strategy in enumerate(self.strategies):
+            if not strategy._has_valid_parameters():
+                yield f"strategies.{number}.parameters"
         for arm in self.arms:
-            if not arm.lineup or not specs.issuperset(arm.lineup):
-                yield f"arms.{arm.number}.lineup"
-            matchup = [arm.label.get(key) for key in ("challenger", "field")]
-            is_matchup = self.kind == "compare" and "table" not in arm.label
-            if is_matchup and not all(isinstance(spec, str) for spec in matchup):
-                yield f"arms.{arm.number}.label"
+            yield from (f"arms.{arm.number}.{key}" for key in self._wrong_keys_of(arm))
         # The `id` does not cover the keys below, but the keys that it covers decide them.
         set_lengths = [len(arm._rows) for arm in self.arms] or [1]  # A casino's block is a round.
         if self.rows_per_block != sum(set_lengths):
@@ -258,6 +263,31 @@ class Manifest(JobDescription, _Header):
             yield "games_per_block"
         if self.games != self.games_asked and "precision" not in self.design:
             yield "games_asked"
+
+    def _wrong_keys_of(self, arm: ManifestArm) -> Iterator[str]:
+        specs, label = {strategy.spec for strategy in self.strategies}, arm.label
+        players = (self.rules | arm.options).get("players")
+        if len(arm.lineup) != players or not specs.issuperset(arm.lineup):
+            yield "lineup"
+        if arm.replay_of is not None and not 0 <= arm.replay_of < arm.number:
+            yield "replay_of"
+        if arm.leader is not None and not 0 <= arm.leader < len(arm.lineup):
+            yield "leader"
+
+        is_matchup = self.kind == "compare" and "table" not in label
+        if is_matchup and label.get("field") not in arm.lineup:
+            yield "label"
+        if is_matchup or (self.kind == "sweep" and arm.number >= self.design["cells"]):
+            is_seat = type(label.get("player")) is int and 0 <= label["player"] < len(arm.lineup)
+            if not is_seat or label.get("challenger") not in arm.lineup:
+                yield "label"
+        elif self.kind == "sweep":
+            factors = self.design["vary"].keys()
+            fits = (
+                label.keys() <= factors if self.design["one_at_a_time"] else label.keys() == factors
+            )
+            if not fits:
+                yield "label"
 
 
 def _first_key(error: ValidationError) -> str:

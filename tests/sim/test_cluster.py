@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from distributed import Client, LocalCluster
 
 import daifugo
 from daifugo.sim.runner import run as runner
+from daifugo.sim.runner.cluster import connect
 from daifugo.strategies import lowest_cards, strategy
 
 pytestmark = pytest.mark.filterwarnings(
@@ -139,9 +141,12 @@ def test_a_failing_worker_gives_the_message_and_no_traceback(caplog):
         try:
             with pytest.raises(daifugo.StrategyError, match="played illegally"):
                 daifugo.simulate(strategy=lambda view: 0, games=4, scheduler=client)
+            with ExitStack() as stack:  # This is how a client logs the loss of its scheduler.
+                connect(local.scheduler_address, stack)
+                logging.getLogger("distributed.client").error("No scheduler", exc_info=OSError())
         finally:
             logging.getLogger("distributed").removeHandler(caplog.handler)
-    assert "Traceback" not in caplog.text
+    assert "Traceback" not in caplog.text and "No scheduler" not in caplog.text
 
 
 def test_a_worker_without_daifugo_says_so():

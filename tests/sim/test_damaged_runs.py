@@ -58,6 +58,33 @@ def test_a_key_of_the_wrong_type_is_refused_or_does_no_harm(tmp_path, name):
 
 
 @pytest.mark.parametrize(
+    ("name", "path", "value"),
+    [
+        ("first-player", ("arms", 1, "replay_of"), 9),
+        ("first-player", ("arms", 1, "leader"), 9),
+        ("first-player", ("arms", 0, "lineup"), ["greedy"]),
+        (
+            "compare",
+            ("arms", 0, "label"),
+            {"field": "random", "challenger": "greedy", "player": "0"},
+        ),
+        ("compare", ("design", "level"), "0.95"),
+        ("sweep", ("arms", 0, "label"), {}),
+        ("sweep", ("design", "vary"), []),
+        ("practised", ("design", "trainings"), [2]),
+        ("practised", ("strategies", 0, "parameters"), {"weights": "auto", "practice": None}),
+    ],
+)
+def test_a_wrong_key_is_named_even_if_the_id_fits_it(cli, name, path, value):
+    shutil.copytree(next(STORED.glob(f"*/{name}")), "run")
+    manifest = changed(json.loads(Path("run/manifest.json").read_bytes()), path, value)
+    Path("run/manifest.json").write_text(json.dumps(manifest | {"id": run_id(manifest)}))
+    for command in ("report", "resume"):
+        error = cli(command, "run", code=2).stderr
+        assert ".".join(map(str, path)) + " is missing or wrong" in error
+
+
+@pytest.mark.parametrize(
     "edit",
     [{"games_asked": 10**6}, {"games_per_block": 1, "games": 4, "games_asked": 4, "blocks": 4}],
 )

@@ -156,12 +156,13 @@ def test_under_other_rules_it_says_which_weights_it_uses():
         daifugo.simulate("house", "learned", games=4, options={"jokers": 2})
 
 
-@pytest.mark.filterwarnings("ignore:.* plays under other rules here")
 def test_a_studys_arms_all_get_the_same_weights():
-    daifugo.study("miyako-ochi", "federation", "learned", games=8)  # A note would be an error here.
+    # The report warns of the arm without 都落ち. A note of other weights would be an error here.
+    with pytest.warns(DaifugoWarning, match="plays under other rules here"):
+        daifugo.study("miyako-ochi", "federation", "learned", games=8)
     with pytest.warns(DaifugoWarning) as notes:
         daifugo.sweep({"players": [4, 5]}, "federation-5", "learned", games=8)
-    assert len({str(note.message) for note in notes}) == 1
+    assert len({str(note.message) for note in notes if "The network" in str(note.message)}) == 1
 
 
 class RunsCodeWhenLoaded:
