@@ -5,6 +5,7 @@ docs/reference/expressions.md describes them.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from daifugo.analysis.sets import Array, Sets
 from daifugo.analysis.terms import MISSING, Kind, Term, Values
 from daifugo.sim.engine.events import Event, all_events, counted_events
 from daifugo.sim.engine.state import FINISHES
+from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import Manifest
+
+_MOST_SETS_LISTED = 10_000  # As the possible values of the column `set`.
 
 
 def columns_of(manifest: Manifest) -> dict[str, Term]:
@@ -23,42 +27,83 @@ def columns_of(manifest: Manifest) -> dict[str, Term]:
     def neighbour(step: int) -> Term:
         return Term(Kind.TEXT, partial(_neighbour, specs, step), ("seat_P",), specs)
 
+    def count(values: Callable[[Sets], Values], stored: str) -> Term:
+        """Each play takes a card, so there are no more events of a kind than cards."""
+        return Term(
+            Kind.COUNT, values, (stored,), possible=lambda rules: _up_to(rules._cards_dealt)
+        )
+
+    set_numbers = range(min(manifest.blocks, _MOST_SETS_LISTED))
     events = {
-        f"{event.name}_count": Term(Kind.COUNT, partial(_count, event), (f"{event.name}_count",))
+        f"{event.name}_count": count(partial(_count, event), f"{event.name}_count")
         for event in all_events(manifest.base_rules)
         if event.option
     }
     return {
-        "set": _never_missing(Kind.NUMBER, lambda sets: sets.column("set")[:1], "set"),
-        "arm": _never_missing(Kind.NUMBER, lambda sets: np.int16(sets.arm.number)),
-        "game": _never_missing(Kind.NUMBER, _game),
-        "player": _never_missing(Kind.NUMBER, _player),
+        "set": _number(lambda sets: sets.column("set")[:1], lambda rules: set_numbers, "set"),
+        "arm": _number(
+            lambda sets: np.int16(sets.arm.number), lambda rules: range(len(manifest.arms))
+        ),
+        "game": _number(_game, lambda rules: range(1, rules.games_per_set + 1)),
+        "player": _number(_player, _seats),
         "strategy": Term(Kind.TEXT, lambda sets: Values(_strategy(specs, sets)), (), specs),
         "strategy_before": neighbour(-1),
         "strategy_after": neighbour(+1),
-        "seat": _never_missing(Kind.NUMBER, lambda sets: sets.seat, "seat_P"),
-        "leads": _never_missing(Kind.TRUTH, lambda sets: sets.leads, "leader"),
-        "distance": _never_missing(Kind.NUMBER, _distance, "leader", "seat_P"),
-        "previous_place": Term(Kind.NUMBER, _previous_place, ("place_P",)),
-        "place": _never_missing(Kind.NUMBER, lambda sets: sets.place, "place_P"),
+        "seat": _number(lambda sets: sets.seat, _seats, "seat_P"),
+        "leads": Term(Kind.TRUTH, lambda sets: Values(sets.leads), ("leader",)),
+        "distance": _number(_distance, _seats, "leader", "seat_P"),
+        "previous_place": Term(Kind.NUMBER, _previous_place, ("place_P",), possible=_places),
+        "place": _number(lambda sets: sets.place, _places, "place_P"),
         "finish": Term(Kind.TEXT, _finish, ("finish_P",), tuple(FINISHES)),
         "fell": Term(Kind.TRUTH, _fell, ("finish_P", "place_P")),
         "toppled": Term(Kind.TRUTH, _toppled, ("toppled_by",)),
         "fouled": Term(Kind.TRUTH, _fouled, ("finish_P",)),
-        "points": _never_missing(Kind.NUMBER, lambda sets: sets.points.astype(np.int32), "place_P"),
-        "bonus": _never_missing(Kind.NUMBER, _bonus, "place_P"),
-        "set_points": _never_missing(Kind.NUMBER, lambda sets: sets.totals[:, None], "place_P"),
-        "won_set": _never_missing(Kind.TRUTH, lambda sets: sets.won_set[:, None], "place_P"),
-        "dealt": _never_missing(Kind.CARDS, lambda sets: sets.by_player("dealt"), "dealt_P"),
+        "points": _number(lambda sets: sets.points.astype(np.int32), _points, "place_P"),
+        "bonus": _number(_bonus, lambda rules: (0, rules.last_game_bonus), "place_P"),
+        "set_points": _number(lambda sets: sets.totals[:, None], _set_totals, "place_P"),
+        "won_set": Term(Kind.TRUTH, lambda sets: Values(sets.won_set[:, None]), ("place_P",)),
+        "dealt": Term(Kind.CARDS, lambda sets: Values(sets.by_player("dealt")), ("dealt_P",)),
         **HAND_COLUMNS,
-        "turns": _never_missing(Kind.NUMBER, lambda sets: sets.column("turns"), "turns"),
-        "foul_count": Term(Kind.COUNT, _foul_count, ("finish_P",)),
+        "turns": _number(lambda sets: sets.column("turns"), _lengths, "turns"),
+        "foul_count": count(_foul_count, "finish_P"),
         **events,
     }
 
 
-def _never_missing(kind: Kind, data: Callable[[Sets], Array], *stored: str) -> Term:
-    return Term(kind, lambda sets: Values(data(sets)), stored)
+def _number(
+    data: Callable[[Sets], Array], possible: Callable[[Rules], Sequence[int]], *stored: str
+) -> Term:
+    """A column of numbers that is never missing."""
+    return Term(Kind.NUMBER, lambda sets: Values(data(sets)), stored, possible=possible)
+
+
+def _up_to(most: int) -> range:
+    return range(most + 1)
+
+
+def _seats(rules: Rules) -> range:
+    return range(rules.players)
+
+
+def _places(rules: Rules) -> range:
+    return range(1, rules.players + 1)
+
+
+def _points(rules: Rules) -> list[int]:
+    return sorted(set(rules.points))
+
+
+def _set_totals(rules: Rules) -> list[int]:
+    """From the lowest total to the highest, in the largest step that one place can be worth."""
+    lowest = rules.games_per_set * min(rules.points)
+    highest = rules.games_per_set * max(rules.points) + rules.last_game_bonus
+    gaps = [better - worse for worse, better in pairwise(_points(rules))]
+    return [*range(lowest, highest, max(1, rules.last_game_bonus, *gaps)), highest]
+
+
+def _lengths(rules: Rules) -> range:
+    """A game's turns are its plays, on each of which every player may pass."""
+    return range(1, rules._cards_dealt * (rules.players + 1))
 
 
 def _game(sets: Sets) -> Array:

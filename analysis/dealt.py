@@ -75,14 +75,21 @@ def was_dealt(cards: Cards) -> Term:
     return Term(Kind.TRUTH, lambda sets: _counted(sets, _check_held, cards), ("dealt_P",))
 
 
+def _count_in_hand(values: Callable[[Sets], Values]) -> Term:
+    """No count of what is in a hand can pass the hand's size."""
+    return Term(
+        Kind.COUNT, values, ("dealt_P",), possible=lambda rules: range(rules._largest_deal + 1)
+    )
+
+
 def _cards_dealt(cards: Cards) -> Term:
     """How many of these cards a player was dealt."""
-    return Term(Kind.COUNT, lambda sets: _counted(sets, _count_cards, cards), ("dealt_P",))
+    return _count_in_hand(lambda sets: _counted(sets, _count_cards, cards))
 
 
 def _groups_dealt(size: int) -> Term:
     """How many ranks a player was dealt exactly `size` natural cards of."""
-    return Term(Kind.COUNT, lambda sets: _counted(sets, _count_groups, size), ("dealt_P",))
+    return _count_in_hand(lambda sets: _counted(sets, _count_groups, size))
 
 
 def _fewest_plays(sets: Sets) -> Values:
@@ -103,5 +110,5 @@ HAND_COLUMNS = {
     "dealt_pairs": _groups_dealt(2),
     "dealt_triples": _groups_dealt(3),
     "dealt_quads": _groups_dealt(4),
-    "dealt_fewest_plays": Term(Kind.COUNT, _fewest_plays, ("dealt_P",)),
+    "dealt_fewest_plays": _count_in_hand(_fewest_plays),
 }

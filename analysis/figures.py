@@ -11,14 +11,16 @@ import numpy as np
 
 from daifugo.analysis.estimates import NEGLIGIBLE, Quantity
 from daifugo.analysis.intervals import (
-    FEW_EVENTS,
     DifferingBlocks,
     across_trainings,
+    are_few,
     bound_without_events,
     critical_value,
     rare_difference_interval,
+    rare_step_interval,
     sequential_critical_value,
     skewed_margin,
+    steps_are_rare,
     wald_interval,
     wilson_interval,
 )
@@ -100,9 +102,6 @@ class Figures:
 
     def __iter__(self) -> Iterator[Figure]:
         return iter(self._figures)
-
-    def extend(self, others: "Figures") -> None:
-        self._figures.extend(others)
 
     def add(
         self,
@@ -202,6 +201,23 @@ class Figures:
         """Add the ratio of two sums, such as points over games."""
         self.estimate(metric, total / count, count.value, **by)
 
+    def mean_in_steps(
+        self,
+        metric: str,
+        total: Quantity,
+        squares: Quantity,
+        rows: Quantity,
+        limits: tuple[float, float],
+    ) -> None:
+        """Add the mean of a value that one event moves by at most 1. `squares` sums its squares."""
+        mean = total / rows
+        variance = squares.value / rows.value - mean.value**2
+        if self.units < 2 or not steps_are_rare(variance, self.units):
+            self.mean(metric, total, rows)
+        else:
+            interval = rare_step_interval(mean, limits, self.critical())
+            self.add_estimated(metric, mean, interval, rows.value, {}, limits=limits)
+
     def share(self, metric: str, hits: Quantity, trials: Quantity, /, **by: Any) -> None:
         """Add the proportion of the trials that were hits."""
         self.probability(metric, hits / trials, trials.value, **by)
@@ -224,7 +240,7 @@ class Figures:
         else:
             critical = self.critical()
             low, high = wald_interval(rate, critical)
-            if events.value < FEW_EVENTS:
+            if are_few(events.value):
                 # Events come in clusters. The variance over the mean estimates how far one cluster
                 # moves the rate, and that is at least as far as a single event does.
                 cluster_step = max(rate.standard_error**2 / rate.value, 1 / count.value)

@@ -12,6 +12,7 @@ from scipy.special import log_ndtr, stdtrit
 from daifugo.analysis.estimates import NEGLIGIBLE, Quantity
 
 FEW_EVENTS = 100  # With fewer events than this, the sample's own variance is no safe guide.
+_ROUNDING = 1e-6  # A count that was worked out in floats may fall short by this much.
 # The confidence sequence is tuned to be tightest at this sample size. It widens slowly around it.
 _TIGHTEST_AT_UNITS = 2000
 
@@ -25,6 +26,18 @@ class DifferingBlocks(NamedTuple):
 
     def are_rare(self, units: int) -> bool:
         return self.blocks < min(FEW_EVENTS, units / 4)
+
+
+def are_few(events: float) -> bool:
+    return events < FEW_EVENTS - _ROUNDING
+
+
+def steps_are_rare(variance: float, units: int) -> bool:
+    """Whether a value varies so little, against its largest step, that few such steps were taken.
+
+    A step that a share p of the rows take gives a variance of p(1 - p) steps, which is at most 1/4.
+    """
+    return variance < 1 / 4 - _ROUNDING and are_few(variance * units)
 
 
 def critical_value(units: int, level: float, family: int = 1) -> float:
@@ -102,6 +115,19 @@ def rare_difference_interval(
     return mean - margin(mean - differing.lower_limit), mean + margin(differing.upper_limit - mean)
 
 
+def rare_step_interval(
+    mean: Quantity, limits: tuple[float, float], critical: float
+) -> tuple[float, float]:
+    """The interval of a mean in steps, if blocks not yet seen may lie a whole step to either side."""
+
+    def margin(distance_to_limit: float) -> float:
+        room = max(distance_to_limit, 0)
+        step = min(room, 1) / mean.tally.units
+        return min(room, skewed_margin(mean.standard_error, step, critical))
+
+    return mean.value - margin(mean.value - limits[0]), mean.value + margin(limits[1] - mean.value)
+
+
 def bound_without_events(units: int, trials: float, critical: float) -> float:
     """Wilson's upper bound when nothing happened. Events may cluster, so a block is one trial."""
     return critical**2 / (min(units, trials) + critical**2)
@@ -130,8 +156,8 @@ def wilson_interval(share: Quantity, trials: float, critical: float) -> tuple[fl
 
     # A few successes cannot show how successes cluster, so they rule out no proportion that a
     # sample without any would allow. The same holds for a few failures.
-    if p * trials < FEW_EVENTS:
+    if are_few(p * trials):
         high = max(high, no_events_bound)
-    if (1 - p) * trials < FEW_EVENTS:
+    if are_few((1 - p) * trials):
         low = min(low, 1 - no_events_bound)
     return low, high

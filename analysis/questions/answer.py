@@ -1,21 +1,23 @@
 """Answering a question in one pass over a run, with the intervals that the report uses."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies, interval_method
-from daifugo.analysis.estimates import Tally
-from daifugo.analysis.figures import Figures
+from daifugo.analysis.estimates import NEGLIGIBLE, Tally
+from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.intervals import FEW_EVENTS
-from daifugo.analysis.questions.expressions import MAX_NUMBER, Expression, too_large
+from daifugo.analysis.questions.expressions import Expression
 from daifugo.analysis.questions.grouping import sum_by_group
 from daifugo.analysis.questions.layout import answer_section, arm_list
 from daifugo.analysis.questions.question import Question
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.render.page import Section
+from daifugo.analysis.scales import Scale, Shape, scale_of
 from daifugo.analysis.sets import Array, Blocks, Sets
 from daifugo.analysis.terms import Kind
 from daifugo.sim.errors import InputError, shortened
@@ -25,7 +27,10 @@ from daifugo.sim.runner.commands import command_line
 MAX_GROUPS = 1000
 _ALL_BLOCKS = "all blocks"  # The key of a tally that has every block, and no rows.
 # Every table shares out the same values of each of these columns, whatever happens in play.
-_SHARED_OUT = {"place", "previous_place", "points", "won_set", "seat", "leads", "distance"}
+_SHARED_OUT = {
+    *("place", "previous_place", "points", "bonus", "won_set"),
+    *("seat", "leads", "distance", "player", "game", "arm"),
+}
 
 
 class _Group(NamedTuple):
@@ -40,6 +45,7 @@ class Answer(Analysis):
         super().__init__(report.manifest)
         self._report, self._question = report, question
         self._groups_seen: set[Hashable] = set()
+        self._scales: dict[int, Scale] = {}  # The keys are arms.
         if len(self.manifest.arms) > 1 and not (question.by_arm or question.selects_arms):
             raise self._across_arms()
 
@@ -66,7 +72,8 @@ class Answer(Analysis):
         """Each group's tally has only the blocks in which the group has rows."""
         blocks, count = Blocks(table, self.manifest.arms), self.manifest.trainings
         trainings = blocks.column("set")[:, 0] % count if count > 1 else None
-        tallies: Tallies = {_ALL_BLOCKS: Tally({"total": 0, "rows": 0}, len(blocks), trainings)}
+        zeros = {"steps": 0, "squares": 0, "rows": 0}
+        tallies: Tallies = {_ALL_BLOCKS: Tally(zeros, len(blocks), trainings)}
         for sets in blocks:
             tallies |= self._tally_arm(sets, trainings)
         return tallies
@@ -81,28 +88,26 @@ class Answer(Analysis):
         value = question.value.term.values(sets)
         keys = [grouping.term.values(sets) for grouping in question.by]
         tallies: Tallies = {}
-        with np.errstate(all="ignore"):  # A sum that overflows is refused just below.
-            for sums in sum_by_group(value, keys, selected, len(sets)):
-                self._check_size(question.value, sums.totals / sums.rows)
+        with np.errstate(all="ignore"):  # The data of a missing value may be anything.
+            steps = value._replace(data=self._scale(sets.arm.number).in_steps(value.data))
+            for sums in sum_by_group(steps, keys, selected, len(sets)):
                 group = _Group(sets.arm.number, sums.key)
                 self._admit(group)
                 own_trainings = None if trainings is None else trainings[sums.sets]
-                measurements = {"total": sums.totals, "rows": sums.rows}
+                measurements = {"steps": sums.totals, "squares": sums.squares, "rows": sums.rows}
                 tallies[group] = Tally(measurements, len(sums.sets), own_trainings)
         return tallies
 
-    @staticmethod
-    def _check_size(expression: Expression, values: Array) -> None:
-        if not np.abs(values).max() <= MAX_NUMBER:  # NaN fails this test too.
-            raise too_large(expression.text)
+    def _scale(self, arm: int) -> Scale:
+        if arm not in self._scales:
+            self._scales[arm] = scale_of(self._question.value.term, self.manifest.arms[arm].rules)
+        return self._scales[arm]
 
     def _admit(self, group: _Group) -> None:
         """Refuse a question as soon as a group shows that it cannot be answered."""
         question = self._question
         if group in self._groups_seen:
             return
-        for grouping, value in zip(question.by, group.key, strict=True):
-            self._check_size(grouping, float(value))
         self._groups_seen.add(group)
         seen: list[Any] = list(self._groups_seen)  # Other threads may add to the set meanwhile.
         if not question.by_arm and any(other.arm != group.arm for other in seen):
@@ -122,41 +127,33 @@ class Answer(Analysis):
         if not groups:
             raise InputError(self._why_empty())
         for group in sorted(groups, key=lambda group: group.key):
-            figures.extend(self._figure(group, tallies[group], tallies[_ALL_BLOCKS], figures.level))
+            figures.include(
+                self._figure(group, tallies[group], tallies[_ALL_BLOCKS], figures.level)
+            )
 
     def warnings(self, tallies: Tallies) -> list[str]:
         answered_arms = {group.arm for group in tallies if isinstance(group, _Group)}
         return super().warnings(tallies) + self._notes(answered_arms)
 
-    def _figure(self, group: _Group, tally: Tally, all_blocks: Tally, level: float) -> Figures:
+    def _figure(self, group: _Group, tally: Tally, all_blocks: Tally, level: float) -> Figure:
         """One group's figure, with the kind of interval that suits the value."""
         value, own_blocks = self._question.value, tally.units
         # A group that few blocks have gets their number as its sample size, and not the run's.
         if own_blocks > 1 and own_blocks >= min(FEW_EVENTS, all_blocks.units / 4):
             tally = tally.among(all_blocks)
-        figures, total, rows = (
-            Figures(tally.units, level, self.stops_early),
-            tally["total"],
-            tally["rows"],
-        )
         codes = zip(self._question.by, group.key, strict=True)
         by = {grouping.text: _group_label(grouping, code) for grouping, code in codes}
+        scale, figures = self._scale(group.arm), Figures(tally.units, level, self.stops_early)
+        figure = replace(
+            scale.figure(figures, tally, self._is_exact(group)), metric=value.text, by=by
+        )
 
-        if self._is_exact(group):
-            figures.mean(value.text, total, rows, **by)
-        elif value.term.kind is Kind.TRUTH:
-            figures.share(value.text, total, rows, **by)
-        elif value.term.kind is Kind.COUNT:
-            figures.rate(value.text, total, rows, **by)
-        else:
-            figures.mean(value.text, total, rows, **by)
-
-        (figure,) = figures
-        if figure.low == figure.high and own_blocks < min(FEW_EVENTS, all_blocks.units):
-            # So few blocks may agree by chance, and an interval of no width would claim too much.
-            figures = Figures(tally.units, level)
-            figures.add(value.text, figure.estimate, None, rows.value, by)
-        return figures
+        # So few blocks may agree by chance, and then nothing says how far the others lie from them.
+        has_few_blocks = 1 < own_blocks < min(FEW_EVENTS, all_blocks.units)
+        all_agree = has_few_blocks and (tally["steps"] / tally["rows"]).standard_error < NEGLIGIBLE
+        if all_agree and scale.shape is Shape.OTHER:
+            return replace(figure, low=None, high=None)
+        return figure
 
     def _is_exact(self, group: _Group) -> bool:
         """Whether the rules fix this mean, as they do that of `place == 1` among whole tables."""

@@ -16,14 +16,13 @@ import numpy as np
 
 from daifugo.analysis.dealt import was_dealt
 from daifugo.analysis.questions import operations
-from daifugo.analysis.terms import Kind, Term
+from daifugo.analysis.terms import MAX_NUMBER, Kind, Term
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import parse_cards
 from daifugo.sim.rules.folding import folded, plain
 
 MAX_LENGTH = 300  # In characters. It also keeps the tree shallow enough to walk by recursion.
-MAX_NUMBER = 1e100  # Sums of the squares of such numbers still fit in a float.
 
 _ARITHMETIC: dict[type, np.ufunc] = {
     ast.Add: np.add,
@@ -51,7 +50,11 @@ _SPELLINGS = {
     **{"~": "not", "!": "not", "not": "not", "in": "in", "true": "True", "false": "False"},
     **{"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="},
 }
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[<>=!]=|<>|&&|\|\||\w+|\S""")
+_QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`"""
+_OPERATOR_OR_WORD = r"[<>=!]=|<>|&&|\|\||\w+|\S"
+_STAND_IN = re.compile(
+    r"_column_(\d+)"
+)  # Python's parser sees this for a name that it cannot read.
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,9 @@ class _Reader:
     def __init__(self, text: str, columns: Mapping[str, Term]) -> None:
         self.text, self._columns = text, columns
         self._names = {folded(name): name for name in columns}
+        # A declared effect's name may be no word of Python's: 7渡し, six-cut or 8・9切り.
+        self._odd_names = [name for name in columns if not re.fullmatch(r"[^\W\d]\w*", name)]
+        self._terms: dict[str, Term] = {}  # A part that is written twice is one term.
         self.mentioned: set[str] = set()
 
     def unreadable(self) -> InputError:
@@ -101,7 +107,10 @@ class _Reader:
         )
 
     def tree(self) -> ast.expr:
-        source = _TOKEN.sub(self._in_python_spelling, plain(self.text)).strip()
+        longest_first = sorted(self._odd_names, key=len, reverse=True)
+        odd_names = [rf"{re.escape(name)}(?!\w)" for name in longest_first]
+        token = re.compile("|".join([_QUOTED, *odd_names, _OPERATOR_OR_WORD]), re.IGNORECASE)
+        source = token.sub(self._in_python_spelling, plain(self.text)).strip()
         with warnings.catch_warnings():
             warnings.simplefilter("error")  # The parser then raises where it would only warn.
             try:
@@ -113,26 +122,62 @@ class _Reader:
         word = token[0]
         if word.lower() in _SPELLINGS:
             return f" {_SPELLINGS[word.lower()]} "
-        # A declared effect's name may start with a digit, as in 7渡し. Names are matched folded.
-        return f"_{word}" if word[0].isdigit() and folded(word) in self._names else word
+        if word == "#":  # Python's parser would drop the rest as a comment.
+            raise self.unreadable()
+        is_quoted = word.startswith("`") and len(word) > 1
+        if not is_quoted and self._names.get(folded(word)) not in self._odd_names:
+            return word
+        name = self.column_name(word.strip("`"))
+        if not is_quoted and word != token.string:
+            self._refuse_if_also_a_subtraction(word)
+        return f" _column_{list(self._columns).index(name)} "
+
+    def _refuse_if_also_a_subtraction(self, word: str) -> None:
+        parts = word.split("-")
+        is_readable = (folded(part) in self._names or part.isdigit() for part in parts)
+        if len(parts) > 1 and all(is_readable):
+            raise InputError(
+                tr(
+                    "{word} could be a column or a subtraction. Write `{word}`, in backticks, for "
+                    "the column, or {subtraction}, with spaces.",
+                    word=word,
+                    subtraction=" - ".join(parts),
+                )
+            )
+
+    def _as_typed(self, text: str) -> str:
+        """The text with each column's name in the place of its stand-in."""
+        names = dict(enumerate(self._columns))
+        return _STAND_IN.sub(lambda stand_in: names.get(int(stand_in[1]), stand_in[0]), text)
+
+    def _text_of(self, node: ast.expr) -> str:
+        return self._as_typed(ast.unparse(node))
 
     def column_name(self, typed: str) -> str:
-        if name := self._names.get(folded(typed)) or self._names.get(folded(typed).lstrip("_")):
+        typed = self._as_typed(typed)
+        if name := self._names.get(folded(typed)):
             return name
         raise unknown(tr("column"), typed, self._columns)
 
     def term(self, node: ast.expr) -> Term:
+        key = ast.dump(node)
+        if key not in self._terms:
+            self._terms[key] = self._new_term(node)
+        return self._terms[key]
+
+    def _new_term(self, node: ast.expr) -> Term:
         match node:
             case ast.Name(typed):
                 self.mentioned.add(name := self.column_name(typed))
                 return self._columns[name]
             case ast.Constant(int() | float() as number):
                 if number > MAX_NUMBER:
-                    raise too_large(self.text)
+                    raise _too_large(self.text)
                 return operations.constant(number)
             case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
                 function = _ARITHMETIC[type(operator)]
-                return operations.arithmetic(function, self._number(left), self._number(right))
+                result = operations.arithmetic(function, self._number(left), self._number(right))
+                return operations.checked(result, _too_large(self.text))
             case ast.UnaryOp(operator, operand) if type(operator) in _SIGNS:
                 return operations.arithmetic(_SIGNS[type(operator)], self._number(operand))
             case ast.UnaryOp(ast.Not(), operand):
@@ -148,10 +193,10 @@ class _Reader:
         raise self.unreadable()
 
     def _number(self, node: ast.expr) -> Term:
-        return check_number(self.term(node), ast.unparse(node))
+        return check_number(self.term(node), self._text_of(node))
 
     def _condition(self, node: ast.expr) -> Term:
-        return check_condition(self.term(node), ast.unparse(node))
+        return check_condition(self.term(node), self._text_of(node))
 
     def _call(self, function: str, arguments: list[ast.expr]) -> Term:
         if function not in _FUNCTIONS:
@@ -185,11 +230,13 @@ class _Reader:
         sides = []
         for side in (left, right):
             term = self.term(side)
-            sides.append(term if term.kind is Kind.CARDS else check_number(term, ast.unparse(side)))
+            sides.append(
+                term if term.kind is Kind.CARDS else check_number(term, self._text_of(side))
+            )
         return operations.comparison(function, *sides)
 
     def _is_text_column(self, node: ast.expr) -> bool:
-        name = self._names.get(folded(node.id)) if isinstance(node, ast.Name) else None
+        name = self._names.get(folded(self._text_of(node))) if isinstance(node, ast.Name) else None
         return name is not None and self._columns[name].kind is Kind.TEXT
 
     def _category(self, column: Term, node: ast.expr) -> Term:
@@ -200,7 +247,7 @@ class _Reader:
         ):
             return other
         # The quotes are optional, because a shell often takes them away.
-        typed = str(node.value) if isinstance(node, ast.Constant) else ast.unparse(node)
+        typed = str(node.value) if isinstance(node, ast.Constant) else self._text_of(node)
         for spelling in (plain, folded):
             if spelling(typed) in (names := list(map(spelling, column.categories))):
                 return operations.constant(names.index(spelling(typed)))
@@ -232,10 +279,10 @@ def check_condition(term: Term, text: str) -> Term:
     return term
 
 
-def too_large(text: str) -> InputError:
+def _too_large(text: str) -> InputError:
     return InputError(
         tr(
-            "{text} gives a value that is beyond {limit:g}, or is no real number.",
+            "{text} gives a value that is beyond {limit:g}.",
             text=shortened(text),
             limit=MAX_NUMBER,
         )

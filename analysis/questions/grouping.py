@@ -16,6 +16,7 @@ class GroupSums(NamedTuple):
     key: tuple[float, ...]  # The group's value of each term that the rows are grouped by.
     sets: Array  # The sets' positions among those that were summed.
     totals: Array
+    squares: Array
     rows: Array
 
 
@@ -47,14 +48,16 @@ def sum_by_group(
     # A cell is the rows of one group in one set.
     starts_cell = starts_group | _changes(set_of_row)
     cell_starts = np.flatnonzero(starts_cell)
-    totals = np.bincount(starts_cell.cumsum(), weights=by_set(value.data)[rows])[1:]
+    cell_of_row, values = starts_cell.cumsum(), by_set(value.data)[rows]
+    totals, squares = (np.bincount(cell_of_row, each)[1:] for each in (values, values**2))
     sizes = np.diff(cell_starts, append=len(rows))
 
     first_cells = np.flatnonzero(starts_group[cell_starts])
     for first, stop in zip(first_cells, np.append(first_cells[1:], len(totals)), strict=True):
         key = tuple(column[cell_starts[first]].item() for column in key_columns)
         cells = slice(first, stop)
-        yield GroupSums(key, set_of_row[cell_starts[cells]], totals[cells], sizes[cells])
+        own_sets = set_of_row[cell_starts[cells]]
+        yield GroupSums(key, own_sets, totals[cells], squares[cells], sizes[cells])
 
 
 def _changes(column: Array) -> Array:
@@ -68,5 +71,8 @@ def _narrowed(column: Array) -> Array:
         return column
     with np.errstate(invalid="ignore"):
         small = column.astype(np.int16)
-    # Rounding keeps 0.1 + 0.2 and 0.3 in one group.
-    return small if np.array_equal(small, column) else column.round(9)
+    if np.array_equal(small, column):
+        return small
+    # Keeping 12 significant digits puts 0.1 + 0.2 and 0.3 in one group.
+    distinct, which = np.unique(column, return_inverse=True)
+    return np.array([float(f"{value:.12g}") for value in distinct], np.float64)[which]

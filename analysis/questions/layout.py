@@ -73,8 +73,8 @@ def answer_section(
     if any(figure.low is not None and figure.low == figure.high for figure in figures):
         notes.append(
             tr(
-                "An interval of no width means that every set gave the same mean. It does not "
-                "allow for a rare value that never came up."
+                "An interval of no width means that the rules fix the mean, or that every set "
+                "gave the same one."
             )
         )
     if question.by_arm:

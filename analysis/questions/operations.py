@@ -1,12 +1,13 @@
 """What an expression can do with terms. A result is missing if it depends on a missing value."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from daifugo.analysis.sets import Array, Sets
-from daifugo.analysis.terms import Kind, Term, Values
+from daifugo.analysis.terms import MAX_NUMBER, Kind, Term, Values
 
 _COUNTABLE = (Kind.TRUTH, Kind.COUNT)
 _KEEP_COUNTS = (np.add, np.multiply, np.minimum, np.maximum)  # Counts give counts under these.
@@ -16,7 +17,8 @@ def _derived(kind: Kind, combine: Callable[..., Values], *terms: Term) -> Term:
     def values(sets: Sets) -> Values:
         return combine(*(term.values(sets) for term in terms))
 
-    return Term(kind, values, tuple(name for term in terms for name in term.stored))
+    stored = tuple(name for term in terms for name in term.stored)
+    return Term(kind, values, stored, combine=combine, operands=terms)
 
 
 def _all_present(operands: tuple[Values, ...]) -> Array:
@@ -24,24 +26,43 @@ def _all_present(operands: tuple[Values, ...]) -> Array:
 
 
 def constant(number: bool | int | float) -> Term:
-    if isinstance(number, bool):
-        return Term(Kind.TRUTH, lambda sets: Values(np.bool_(number)))
-    kind = Kind.COUNT if isinstance(number, int) else Kind.NUMBER
-    return Term(kind, lambda sets: Values(np.float64(number)))
+    """A whole number stays one if it can, since a float cannot tell all stored hands apart."""
+    is_whole = isinstance(number, int) and abs(number) < 2**63
+    value = Values(np.int64(number) if is_whole else np.float64(number))
+    return _derived(Kind.COUNT if isinstance(number, int) else Kind.NUMBER, lambda: value)
 
 
 def arithmetic(function: np.ufunc, *terms: Term) -> Term:
-    """This is in floats, since the columns' small integers would overflow. `x / 0` is missing."""
+    """This is in floats, since the columns' small integers would overflow.
+
+    What is no real number is missing, such as `x / 0` or the root of a negative number.
+    """
 
     def combine(*operands: Values) -> Values:
+        with np.errstate(all="ignore"):
+            data = function(*(each.data for each in operands), dtype=np.float64)
         present = _all_present(operands)
         if function in (np.divide, np.floor_divide, np.mod):
             present = present & (operands[1].data != 0)
-        with np.errstate(all="ignore"):
-            return Values(function(*(each.data for each in operands), dtype=np.float64), present)
+        elif function is np.power:
+            base, exponent = (each.data for each in operands)
+            present = present & ~np.isnan(data) & ((base != 0) | (exponent >= 0))
+        return Values(data, present)
 
     is_count = function in _KEEP_COUNTS and all(term.kind in _COUNTABLE for term in terms)
     return _derived(Kind.COUNT if is_count else Kind.NUMBER, combine, *terms)
+
+
+def checked(term: Term, error: Exception) -> Term:
+    """The same term, which raises `error` if a game gives it a value beyond `MAX_NUMBER`."""
+
+    def values(sets: Sets) -> Values:
+        data, present = result = term.values(sets)
+        if np.any(present & ~(np.abs(data) <= MAX_NUMBER)):
+            raise error
+        return result
+
+    return replace(term, values=values)
 
 
 def comparison(function: np.ufunc, left: Term, right: Term) -> Term:

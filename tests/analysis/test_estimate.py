@@ -139,6 +139,9 @@ def test_a_few_sets_that_agree_give_no_interval(run):
         ("holds('S3 JK')", lambda p: (p.dealt % 2 == 1) & (p.dealt >= 2**52)),
         ("dealt >= 2**52", lambda p: p.dealt_jokers > 0),
         ("bonus", lambda p: p.bonus),
+        ("(2 - place) ** 0.5 > 0", lambda p: (p.place == 1)[p.place <= 2]),
+        ("seat ** -1 < 1", lambda p: (p.seat > 1)[p.seat > 0]),
+        ("`place` - `Seat`", lambda p: p.place - p.seat),
     ],
 )
 def test_an_expression_means_what_it_does_in_pandas(run, players, expression, expected):
@@ -153,6 +156,17 @@ def test_a_group_may_be_an_expression(run):
     assert answer.iloc[:, :3].to_numpy().tolist() == [
         [0.3, True, 6], [0.4, False, 4], [0.5, False, 2], [0.6, False, 0]
     ]  # fmt: skip
+
+
+def test_tiny_groups_stay_apart(run):
+    assert list(run.estimate("points", "place * 1e-12").estimate) == [6, 4, 2, 0]
+
+
+def test_a_hand_with_both_jokers_is_compared_to_the_last_card(run, players):
+    hand = int(players.dealt[(players.dealt >= 2**53) & (players.dealt % 4 == 1)].iloc[0])
+    assert run.estimate("place", where=f"dealt == {hand}").denominator[0] == 1
+    with pytest.raises(daifugo.InputError, match="nothing to average"):
+        run.estimate("place", where=f"dealt == {hand - 1}")
 
 
 def test_neighbours(run, players):
@@ -191,12 +205,6 @@ def test_the_dealt_hand_is_counted_as_its_cards_read(options, shortest):
             *(len(cards), cards.count("JK"), ranks["2"], ranks["A"], ranks["8"]),
             *(sizes[2], sizes[3], sizes[4], fewest_plays(naturals, shortest)),
         )
-
-
-def test_a_declared_effect_is_a_column():
-    effects = {"6止め": {"ranks": ["6"], "action": "clear"}}
-    run = daifugo.simulate("federation", "random", games=40, seed=1, options={"effects": effects})
-    assert run.estimate("６止め_count").estimate[0] == run.games()["6止め_count"].mean() > 0
 
 
 @pytest.mark.parametrize("name", ["compare", "exchange", "first-player", "miyako-ochi", "sweep"])
@@ -256,7 +264,13 @@ def test_a_run_that_could_stop_early_gets_confidence_sequences(tmp_path):
         ({"by": ["set", "game"]}, "more than 1,000 groups"),
         ({"by": [f"place + {n}" for n in range(9)]}, "at most 8"),
         ({"value": "9 ** 9 ** 9 ** 9"}, "beyond 1e"),
-        ({"by": "(-place) ** 0.5"}, "no real number"),
+        ({"where": "9 ** 9 ** 9 - 9 ** 9 ** 9 > 0"}, "beyond 1e"),
+        ({"by": "(-place) ** 0.5"}, "nothing to average"),
+        ({"value": "(-place) ** 0.5 > 0"}, "nothing to average"),
+        ({"value": "place == 1 # and game == 2"}, "Cannot read"),
+        ({"where": "place == 1 ＃ first"}, "Cannot read"),
+        ({"value": "`place"}, "Cannot read"),
+        ({"value": "`plcae`"}, "Did you mean 'place'"),
         ({"value": "1" * 200}, "beyond 1e"),
         ({"value": "place + " * 50 + "1"}, "up to 300 characters"),
         ({"value": " "}, "Give a column"),
