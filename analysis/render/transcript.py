@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from daifugo.analysis.render.names import champion_title, options_text
-from daifugo.sim.engine.events import EVENTS
+from daifugo.sim.engine.events import all_events
 from daifugo.sim.errors import printable
 from daifugo.sim.language import current_language, tr, translatable
 from daifugo.sim.rules.options import Rules
@@ -16,7 +16,7 @@ _DESCRIBED_EVENTS = {
     "foul": translatable("goes out by a foul"),
     "miyako_ochi": translatable("the {champion} falls"),
 }
-_OPTION_OF_EVENT = {event.name: event.option for event in EVENTS if event.option}
+_OPTION_OF_EVENT = {event.name: event.option for event in all_events(Rules()) if event.option}
 # These are the choices that a local rule asks for after a play, by their keys in a turn's record.
 _CHOICES = {
     "passed_on": translatable("passes on {cards}"),
@@ -48,10 +48,10 @@ def _heading(record: dict[str, Any]) -> str:
     heading = tr("Set {set}, game {game}", set=record["set"], game=record["game"])
     labels = []
     for key, value in record.get("label", {}).items():
-        if key in Rules.model_fields:
-            labels.append(options_text({key: value}, players=len(record["hands"])))
-        elif key in _own_effects(record):
+        if key in _own_effects(record):
             labels.append(f"{key}={_label_value(value)}")
+        elif key in Rules.model_fields:
+            labels.append(options_text({key: value}, players=len(record["hands"])))
         elif key in _LABEL_KEYS:
             labels.append(tr(_LABEL_KEYS[key], value=_label_value(value)))
         else:

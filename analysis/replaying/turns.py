@@ -19,7 +19,6 @@ from daifugo.analysis.replaying.stored_sets import (
     stored_chunks,
 )
 from daifugo.sim.compiler.records import allocate
-from daifugo.sim.engine.events import all_events, event_names
 from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.language import tr
@@ -31,7 +30,7 @@ from daifugo.sim.records.notation import (
     parse_ranks,
     play_text,
 )
-from daifugo.sim.records.recording import TurnRow, _expand_histories
+from daifugo.sim.records.recording import TurnRow, _expand_histories, event_texts
 from daifugo.sim.records.retracing import NO_ROW, GameStart, Positions, Retracer, hands_text
 from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.sim.rules.options import MAX_PLAYERS
@@ -105,7 +104,7 @@ class _TurnTables:
         arms, rules = manifest.arms, [arm.rules for arm in manifest.arms]
         self._retracer = Retracer(rules)
         self._stored_columns = Columns(rules, record=False, has_arms=True)
-        self._known_events = all_events(rules[0])
+        self._rules = rules
         actions = {a for each in rules for effect in each._effects_in_force for a in effect.action}
         self._choices = [name for name, choice in _CHOICES.items() if choice.action in actions]
         self._players = max(each.players for each in rules)
@@ -143,9 +142,8 @@ class _TurnTables:
             require_same_rows(self._manifest, rows, again)
             games.hands = results.states["exchanged"]
             _expand_histories(results.states, turns)
-            events = _texts(
-                turns.events, lambda bits: " ".join(event_names(bits, self._known_events))
-            )
+            events = event_texts(turns.events, self._rules, np.repeat(games.arm, games.turns))
+            events = events.cast(pa.large_string())
         positions = self._retracer.positions(games, turns)
         if positions is None:
             raise DaifugoError(
@@ -166,12 +164,12 @@ class _TurnTables:
         positions: Positions,
         events: pa.Array,
     ) -> pd.DataFrame:
-        lengths = np.array(games.turns)
+        lengths = np.copy(games.turns)
         turns_before_game = np.repeat(np.cumsum(lengths) - lengths, lengths)
-        number = np.arange(1, len(turns) + 1) - turns_before_game
+        number = np.arange(1, len(turns) + 1, dtype=np.int64) - turns_before_game
         seat = turns.seat.astype(np.int8)
         # This indexes any array that has a row for each game and a column for each seat.
-        mover = np.repeat(np.arange(len(games)) * MAX_PLAYERS, lengths) + seat
+        mover = np.repeat(np.arange(len(games), dtype=np.int64) * MAX_PLAYERS, lengths) + seat
         strategy = self._lineups[games.arm[:, None], seated.player]
         plays = _texts(turns.play, play_text)
         offsets, text = hands_text(positions.hand)
@@ -199,7 +197,7 @@ class _TurnTables:
         """Each game's start, but for the hands."""
         rows, blocks = chunk.rows, len(chunk.blocks)
         games: Any = allocate(GameStart, len(rows))
-        numbers = np.arange(len(rows))
+        numbers = np.arange(len(rows), dtype=np.int64)
         games.arm = np.tile(self._arm, blocks)
         games.turns = arrow.to_numpy(rows["turns"])
         games.leader = seated.seats[numbers, arrow.to_numpy(rows["leader"])]

@@ -5,7 +5,7 @@ from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import Section, Style, shown
 from daifugo.analysis.render.tables import mixed_table
 from daifugo.analysis.sets import Sets, per_set
-from daifugo.sim.engine.events import EVENTS, Event, all_events, counted_events
+from daifugo.sim.engine.events import Event, all_events, counted_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import LOCAL_RULES, about
 from daifugo.sim.runner.manifest import ManifestArm
@@ -30,12 +30,12 @@ def add_figures(figures: Figures, tally: Tally, arm: ManifestArm) -> None:
     for event in all_events(arm.rules):
         if event in tally:
             figures.rate("events_per_game", tally[event], games, event=event.name)
-        elif event in EVENTS and event.option and event.option not in LOCAL_RULES:
+        elif event.option and not event.is_declared and event.option not in LOCAL_RULES:
             figures.missing("events_per_game", event=event.name)
 
 
 def _row_name(event: Event) -> str:
-    if event not in EVENTS:  # A user's own effect has only the name that they gave it.
+    if event.is_declared:  # A user's own effect has only the name that they gave it.
         return tr("{name}, a game", name=event.name)
     return tr(
         "{english_name} ({game_name}), a game",

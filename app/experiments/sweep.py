@@ -236,7 +236,7 @@ def _one_at_a_time_labels(
     """The base rules and each change of them. Every one of any `fields` plays them all."""
     labels: list[dict[str, Any]] = [{}]  # The first cell is the base rules.
     for option, values in factors.items():
-        others = [value for value in values if value != _as_json(getattr(base, option))]
+        others = [value for value in values if value != _as_json(base._value(option))]
         if not others:
             raise InputError(
                 tr(

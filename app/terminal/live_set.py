@@ -10,7 +10,6 @@ import numpy as np
 
 from daifugo.analysis.replaying.game_records import Row, game_keys, record_turn, rules_keys
 from daifugo.sim.engine.cards import Cards
-from daifugo.sim.engine.events import all_events
 from daifugo.sim.engine.state import PLAY, QUESTIONS
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.seating import Seating
@@ -98,7 +97,7 @@ class LiveSet:
         table = states["table"][0]
         passes = table["history"]["passes"][: table["history_size"]].tolist()
         count = np.array([sum(1 + seats.bit_count() for seats in passes)], np.int16)
-        (turns,) = recorded_turns(states, count, all_events(self.rules)).to_pylist()
+        (turns,) = recorded_turns(states, count, [self.rules], np.zeros(1, np.int16)).to_pylist()
         return [record_turn(turn) for turn in turns]
 
     def records(self) -> list[Row]:

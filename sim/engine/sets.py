@@ -18,7 +18,7 @@ from daifugo.sim.engine.streams import Stream, draw_below, draw_cards, run_key, 
 # What a random stream is for. A player's own is PLAYER plus their number.
 BLIND, SEATING, DEAL, PLAYER = range(4)
 BY_RULE = -1  # In place of a seat, this leaves the choice of the leader to the rules.
-_LANE_NUMBERS = np.arange(LANES)
+_LANE_NUMBERS = np.arange(LANES, dtype=np.int64)
 _EVERY_BYTE = 0x0101_0101_0101_0101
 
 
@@ -42,6 +42,7 @@ class Session:
     real_row: int
     leader: int  # A seat that takes the lead from its rightful holder, or BY_RULE.
     counted: int  # One bit for each event that is stored in `Results.events`.
+    event_lines: Annotated[Array[np.int16], 64]  # The line of `Results.events` for each of those.
 
 
 _session_at, _PLAYER_LAYOUT = pointer_to(Session), layout(Player)
@@ -149,10 +150,10 @@ def _write_row(session: Session, results: Results, row: int) -> None:
     results.turns[row] = turns
     store_lanes(session.event_counts, tally)
     events = session.counted
-    for line in range(len(results.events)):
+    while events:
         event = trailing_zeros(events)
         events &= events - 1
-        lane, byte = event & 7, event >> 3
+        lane, byte, line = event & 7, event >> 3, unsigned(int(session.event_lines[event & 63]))
         results.events[line, row] = session.event_counts[lane] >> ((8 * byte) & 63)
     if len(results.states):
         results.states[row] = state

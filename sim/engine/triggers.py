@@ -58,8 +58,7 @@ def write_triggers(triggers: Triggers, rules: Rules) -> None:
             triggers.of_rank[_RANK_NUMBERS[rank]] |= bit
         for size in effect.sizes or range(1, MAX_GROUP + 1):
             triggers.of_size[size] |= bit
-        by_default = rules.sequence_effects and not effect.sizes
-        if by_default if effect.sequences is None else effect.sequences:
+        if effect.includes_sequences(rules):
             triggers.of_size[0] |= bit
         sets: dict[str, bool] = {
             **{action: action in actions for action in ACTIONS},

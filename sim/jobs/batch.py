@@ -176,7 +176,7 @@ class Batch:
         )
 
     def default_rules(self) -> dict[str, Any]:
-        return Rules().model_dump(mode="json")
+        return Rules().model_dump(mode="json", exclude=set(self._rules._replaced_rules))
 
     def compile(self) -> None:
         nothing = self._columns.allocate(0)
@@ -240,7 +240,7 @@ class Batch:
         session.row, session.stride = self._first_rows[number], self.rows_per_block
         session.real_row = self._first_rows[number if arm.replay_of is None else arm.replay_of]
         session.leader = BY_RULE if arm.leader is None else arm.leader
-        session.counted = self._columns.counted
+        self._columns.count_events(session, number)
         return seating
 
     def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:

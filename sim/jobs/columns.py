@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from daifugo.sim.compiler.records import layout
 from daifugo.sim.engine.events import all_events, counted_events
-from daifugo.sim.engine.sets import Results
+from daifugo.sim.engine.sets import Results, Session
 from daifugo.sim.engine.state import FINISHES, State
 from daifugo.sim.records.recording import recorded_turns
 from daifugo.sim.records.stored_hands import stored_hands
@@ -29,17 +29,19 @@ class Columns:
         self._players = max(rules.players for rules in arms)
         self._counted_by_arm = [counted_events(rules) for rules in arms]
         # Arms may switch a declared effect on or off, but all declare the same ones.
-        self._known_events = all_events(arms[0])
-        self._events = [
-            event
-            for event in self._known_events
-            if any(event in events for events in self._counted_by_arm)
-        ]
-        self.counted = sum(event.bit for event in self._events)
+        counted = {event for events in self._counted_by_arm for event in events}
+        self._events = [event for event in all_events(arms[0]) if event in counted]
         # Every block has the same values in the columns `arm` and `game`.
         sizes = [rules.games_per_set for rules in arms]
         self._arm = np.repeat(np.arange(len(arms), dtype=np.int16), sizes)
         self._game = np.concatenate([np.arange(1, size + 1, dtype=np.int16) for size in sizes])
+
+    def count_events(self, session: Session, arm: int) -> None:
+        """Tell an arm's session which events to count, and in which lines of the results."""
+        events = self._counted_by_arm[arm]
+        session.counted = sum(event.bit for event in events)
+        for event in events:
+            session.event_lines[event.bit.bit_length() - 1] = self._events.index(event)
 
     def allocate(self, rows: int) -> Results:
         by_player = (self._players, rows)
@@ -58,10 +60,11 @@ class Columns:
     def table(self, results: Results, sets: range) -> pa.Table:
         def column(values: NDArray[Any], in_arm: Sequence[bool] = (True,)) -> pa.Array:
             """`in_arm` says for each arm whether it has this column. If not, its rows are null."""
-            present = None if all(in_arm) else np.tile(np.array(in_arm)[self._arm], len(sets))
+            present = None if all(in_arm) else np.tile(np.array(in_arm, bool)[self._arm], len(sets))
             return arrow.numbers(values, present)
 
-        columns = {"set": column(np.repeat(np.arange(sets.start, sets.stop), len(self._game)))}
+        set_numbers = np.arange(sets.start, sets.stop, dtype=np.int64)
+        columns = {"set": column(np.repeat(set_numbers, len(self._game)))}
         if self._has_arms:
             columns["arm"] = column(np.tile(self._arm, len(sets)))
         columns["game"] = column(np.tile(self._game, len(sets)))
@@ -80,11 +83,14 @@ class Columns:
             # An absent player's hand is 0, since pandas turns nulls into floats, which lose cards.
             columns[f"dealt_{player}"] = column(stored_hands(results.dealt[player]))
         if self._record:
-            rows = np.arange(len(results.states))
+            rows = np.arange(len(results.states), dtype=np.int64)
             for player in range(self._players):
                 for name, field in (("gave", "gave"), ("hand", "exchanged")):
                     cards = results.states[field][rows, results.seat[player]]
                     cards[results.place[player] == 0] = 0  # This arm has no such player.
                     columns[f"{name}_{player}"] = column(stored_hands(cards))
-            columns["record"] = recorded_turns(results.states, results.turns, self._known_events)
+            arm_of_game = np.tile(self._arm, len(sets))
+            columns["record"] = recorded_turns(
+                results.states, results.turns, self._arms, arm_of_game
+            )
         return arrow.table(columns)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from daifugo.sim.compiler.jit import kernel
 from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.cards import Cards
-from daifugo.sim.engine.events import Event, event_names
+from daifugo.sim.engine.events import all_events, event_names
 from daifugo.sim.engine.order import next_seat
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import State
 from daifugo.sim.records.notation import cards_text, named_text, play_text
+from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner import arrow
 
 
@@ -63,15 +64,32 @@ def _texts(values: NDArray[np.int64], text: Callable[[int], str]) -> pa.Array:
     return distinct_texts.take(encoded.indices)
 
 
-def recorded_turns(states: Any, turns_taken: NDArray[np.int16], known: Sequence[Event]) -> pa.Array:
-    """A list of turns for each finished game. `turns_taken` has the lists' lengths."""
+def event_texts(
+    events: NDArray[np.int64], arms: Sequence[Rules], arm: NDArray[np.int16]
+) -> pa.Array:
+    """The names of each turn's events. What a bit means depends on the rules of the turn's `arm`."""
+    encoded = arrow.numbers(events).dictionary_encode()
+    distinct_events = encoded.dictionary.to_pylist()
+
+    def text(code: int) -> str:
+        which_events, which_arm = divmod(code, len(arms))
+        return " ".join(event_names(distinct_events[which_events], all_events(arms[which_arm])))
+
+    codes = arrow.to_numpy(pa.chunked_array([encoded.indices]))
+    return _texts(codes.astype(np.int64) * len(arms) + arm, text)
+
+
+def recorded_turns(
+    states: Any, turns_taken: NDArray[np.int16], arms: Sequence[Rules], arm: NDArray[np.int16]
+) -> pa.Array:
+    """A list of turns for each finished game. `turns_taken` and `arm` have an entry for each."""
     ends = np.cumsum([0, *turns_taken], dtype=np.int32)
     turns: Any = allocate(TurnRow, int(ends[-1]))
     _expand_histories(states, turns)
     fields = {
         "seat": arrow.numbers(turns.seat.astype(np.int8)),
         "play": _texts(turns.play, play_text),
-        "events": _texts(turns.events, lambda events: " ".join(event_names(events, known))),
+        "events": event_texts(turns.events, arms, np.repeat(arm, turns_taken)),
         "passed_on": _texts(turns.passed_on, cards_text),
         "discarded": _texts(turns.discarded, cards_text),
         "named": _texts(turns.named, named_text),

@@ -1,13 +1,19 @@
 """Effects as data: which plays fire one, and what it then does. See docs/reference/effects.md."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from daifugo.sim.language import tr
 
-MAX_EFFECTS = 20  # Each of a user's effects takes one of the 63 bits of a play's events.
+if TYPE_CHECKING:
+    from daifugo.sim.rules.options import Rules
+
+MAX_EFFECTS = 20  # The most that a user may declare.
+MAX_EFFECTS_IN_FORCE = (
+    43  # Each, built in or declared, takes one of the 63 bits of a play's events.
+)
 MAX_GROUP = 6  # Four natural cards and two jokers.
 
 Rank: TypeAlias = Literal["3", "4", "5", "6", "7", "8", "9", "T", "J", "Q", "K", "A", "2", "JK"]
@@ -46,6 +52,28 @@ class Effect(BaseModel):
     action: Annotated[tuple[Action, ...], Field(min_length=1)]
     times: Literal["each", "naturals", "once"] = "each"
     optional: bool = False
+
+    def can_fire(self, rules: "Rules") -> bool:
+        """Whether any play fires it. Only the deck, the hands' size and `group_max` are looked at."""
+        ranks = set(self.ranks or RANKS)
+        if rules.sequences and self.includes_sequences(rules) and ranks != {"JK"}:
+            return True
+        usable_jokers = 0 if self.natural else rules.jokers
+        largest = 0
+        if "JK" in ranks and self.follows != "equal":  # Jokers alone have no rank to be equal in.
+            largest = usable_jokers
+        if ranks != {"JK"}:
+            largest = rules.suits + usable_jokers
+            if self.follows == "equal":  # The play below it takes as many cards of the same rank.
+                largest = (rules.suits + rules.jokers) // 2
+        if not any("give" in effect.action for effect in rules._effects_in_force):
+            largest = min(largest, rules._largest_deal)
+        return min(self.sizes, default=1) <= min(largest, rules.group_max or MAX_GROUP)
+
+    def includes_sequences(self, rules: "Rules") -> bool:
+        if self.sequences is None:
+            return rules.sequence_effects and not self.sizes
+        return self.sequences
 
     @classmethod
     def declared(cls, name: str, keys: Mapping[str, Any]) -> Self:

@@ -14,6 +14,7 @@ from daifugo.sim.errors import DaifugoWarning, InputError, shortened
 from daifugo.sim.files import user_path
 from daifugo.sim.language import current_language, tr
 from daifugo.sim.rules.declarations import declaration_text, declare, is_declaration
+from daifugo.sim.rules.effects import CATALOGUE, Effect
 from daifugo.sim.rules.files import read_rule_file
 from daifugo.sim.rules.idioms import spelt_out, unknown_rule, usual_value
 from daifugo.sim.rules.options import (
@@ -117,17 +118,16 @@ class RuleFamily(Generic[M]):
         option = find_option(str(setting.key), self.model)
         return option, parse_value(option, setting.value, self.model)
 
-    def _fields(self, values: dict[str, Any]) -> dict[str, Any]:
-        """The model's fields that hold these values of the options."""
-        return values
+    def _fields(self, rules: M, changes: dict[str, Any]) -> dict[str, Any]:
+        """The model's fields, once these options have these values."""
+        return dict(rules) | changes
 
     def change(self, rules: M, options: Options) -> M:
         """A checked copy of `rules` with `options` changed."""
         settings = self.parse(settings_of(options), rules)
         changes = {option: setting.value for option, setting in settings.items()}
-        values = dict(rules) | self.following(rules, changes) | changes
         try:
-            return self.model(**self._fields(values))
+            return self.model(**self._fields(rules, self.following(rules, changes) | changes))
         except ValidationError as failure:
             option, problem = self._option_and_problem(failure)
         # If the option at fault was not set here, the last setting is named in its place.
@@ -140,9 +140,8 @@ class RuleFamily(Generic[M]):
         cause = error.get("ctx", {}).get("error")
         if isinstance(cause, UnplayableError):
             return cause.option, str(cause)
-        if not error[
-            "loc"
-        ]:  # Another model's validator failed. Its message starts with the option.
+        if not error["loc"]:
+            # Another model's validator failed. Its message starts with the option.
             return str(cause).split()[0], str(cause)
         option = str(error["loc"][0])
         return option, tr(
@@ -246,35 +245,50 @@ class _Daifugo(RuleFamily[Rules]):
             effects = declare(rules.effects, declarations)
             parsed["effects"] = Setting("effects", effects, declarations[-1].where)
             rules = rules.model_copy(update={"effects": effects})
-        others = [
-            each for one in settings if not is_declaration(one.key) for each in spelt_out(one)
-        ]
+        others = []
+        for setting in settings:
+            if _declared_name(setting, rules):
+                others.append(setting)
+            elif not is_declaration(setting.key):
+                others += spelt_out(setting)
         # The usual exchange depends on the number of players, wherever that is set.
-        if players := [setting for setting in others if _option_of(setting) == "players"]:
+        if players := [setting for setting in others if _option_of(setting, rules) == "players"]:
             count = super().parse(players, rules)["players"].value
             rules = rules.model_copy(update={"players": count})
         return parsed | super().parse(others, rules)
 
     def _option_and_value(self, setting: Setting, rules: Rules | None) -> tuple[str, object]:
         assert rules is not None
-        if option := _option_of(setting):
-            usual = says_only_on(setting.value) and usual_value(option, rules.players)
-            return option, usual or parse_value(option, setting.value, Rules)
-        declared = {folded(effect.name): effect.name for effect in rules.effects}
-        if name := declared.get(folded(setting.key)):
+        if name := _declared_name(setting, rules):
             return name, parse_switch(name, setting.value)
-        raise unknown_rule(setting.key, declared.values())
+        option = _option_of(setting, rules)
+        if not option:
+            raise unknown_rule(setting.key, [effect.name for effect in rules.effects])
+        if option in rules._replaced_rules:  # It was asked for by another of its names.
+            raise InputError(
+                tr(
+                    "Your own effect {name} takes the place of the option of that name. To have "
+                    "both, rename the effect, as in my_{name}.",
+                    name=option,
+                )
+            )
+        usual = says_only_on(setting.value) and usual_value(option, rules.players)
+        return option, usual or parse_value(option, setting.value, Rules)
 
-    def _fields(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _fields(self, rules: Rules, changes: dict[str, Any]) -> dict[str, Any]:
         effects = tuple(
-            effect.model_copy(update={"on": values.get(effect.name, effect.on)})
-            for effect in values["effects"]
+            effect.model_copy(update={"on": changes.get(effect.name, effect.on)})
+            for effect in changes.get("effects", rules.effects)
         )
-        return {field: values[field] for field in Rules.model_fields} | {"effects": effects}
+        declared = {folded(effect.name) for effect in effects}
+        options = dict(rules) | changes
+        built_in = {name: value for name, value in options.items() if folded(name) not in declared}
+        return built_in | {"effects": effects}
 
     def notes(self, base: Rules, rules: Rules, settings: list[Setting]) -> Iterator[str]:
-        """Also a note for each "on" that was read as an option's usual value."""
-        for option, setting in {_option_of(setting): setting for setting in settings}.items():
+        """Also notes on the declared effects, and on each "on" that was read as a usual value."""
+        by_option = {_option_of(setting, rules): setting for setting in settings}
+        for option, setting in by_option.items():
             if option and says_only_on(setting.value) and usual_value(option, rules.players):
                 yield tr(
                     "{name} is only said to be on, so it has the usual value: {option}={value}.",
@@ -282,11 +296,44 @@ class _Daifugo(RuleFamily[Rules]):
                     option=option,
                     value=value_text(getattr(rules, option)),
                 )
-        yield from super().notes(base, rules, [each for each in settings if _option_of(each)])
+        yield from super().notes(base, rules, [s for s in settings if _option_of(s, rules)])
+        if settings:
+            for effect in rules.effects:
+                yield from self._notes_on_effect(base, rules, effect)
+
+    def _notes_on_effect(self, base: Rules, rules: Rules, effect: Effect) -> Iterator[str]:
+        if effect.on and (reason := self.missing_need(rules, effect.name)):
+            yield tr("{option} changes nothing while {reason}.", option=effect.name, reason=reason)
+        namesake = option_by_spelling().get(folded(effect.name))
+        if namesake is None or effect.name in [each.name for each in base.effects]:
+            return
+        if not effect.on:  # The user may have meant to switch off the option.
+            yield tr(
+                "{name} now names your own effect, and not the option {option}. The effect is "
+                "switched off.",
+                name=effect.name,
+                option=namesake,
+            )
+        elif namesake in rules._replaced_rules:
+            if getattr(base, namesake) != getattr(rules, namesake):
+                yield tr(
+                    "Your own effect {name} takes the place of the option of that name, which "
+                    "was on.",
+                    name=effect.name,
+                )
+        elif is_on(getattr(rules, namesake)):
+            yield tr(
+                "{name} now names your own effect. The option {option}, which also goes by that "
+                "name, is still on.",
+                name=effect.name,
+                option=namesake,
+            )
 
     def missing_need(self, rules: Rules, option: str) -> str | None:
-        if option not in Rules.model_fields:  # A declared effect needs no other rule.
-            return None
+        declared = {effect.name: effect for effect in rules.effects}
+        if effect := declared.get(option) or CATALOGUE.get(option):
+            can_fire = effect.can_fire(rules)
+            return None if can_fire else tr("no play that these rules allow can fire it")
         if option == "foul_clears" and not rules._has_fouls:
             return tr("no finish is a foul")
         if option == "reseat_every" and rules.reseat_by_place:
@@ -327,8 +374,16 @@ class _Daifugo(RuleFamily[Rules]):
         return followers
 
 
-def _option_of(setting: Setting) -> str | None:
-    """The built-in option that the setting names, if it names one."""
+def _declared_name(setting: Setting, rules: Rules) -> str | None:
+    """The declared effect that the setting switches, if it names one."""
+    names = (effect.name for effect in rules.effects)
+    return next((name for name in names if folded(name) == folded(setting.key)), None)
+
+
+def _option_of(setting: Setting, rules: Rules) -> str | None:
+    """The built-in option that the setting names. A declared effect's name always goes first."""
+    if _declared_name(setting, rules):
+        return None
     return option_by_spelling().get(folded(setting.key))
 
 

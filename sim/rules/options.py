@@ -1,7 +1,8 @@
 """Every option, with its meaning. The defaults are the federation's rules."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
@@ -13,12 +14,19 @@ from pydantic import (
     TypeAdapter,
     field_serializer,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
 from daifugo.sim.errors import shortened
 from daifugo.sim.language import tr
-from daifugo.sim.rules.effects import CATALOGUE, MAX_EFFECTS, MAX_GROUP, Effect
+from daifugo.sim.rules.effects import (
+    CATALOGUE,
+    MAX_EFFECTS,
+    MAX_EFFECTS_IN_FORCE,
+    MAX_GROUP,
+    Effect,
+)
 from daifugo.sim.rules.folding import folded, plain
 from daifugo.sim.rules.vocabulary import RESERVED
 
@@ -44,6 +52,13 @@ class About:
         return self.names.split()[0]
 
 
+class CoreRule(About):
+    """About an option that every table must settle. Any other is a local rule (ローカルルール).
+
+    No effect may take a core rule's name, so a new option is always a local rule.
+    """
+
+
 class UnplayableError(ValueError):
     """Options that are each in range do not fit together. `option` is the one to change."""
 
@@ -62,38 +77,38 @@ class Rules(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
     players: Annotated[
-        int, _range(2, MAX_PLAYERS), About("人数", "Number of players", "プレイヤーの人数")
+        int, _range(2, MAX_PLAYERS), CoreRule("人数", "Number of players", "プレイヤーの人数")
     ] = 4
     suits: Annotated[
         int,
         _range(3, 4),
-        About(
+        CoreRule(
             "スート数", "Suits in the deck; 3 leaves out clubs", "使うスートの数。3ならクラブを除く"
         ),
     ] = 4
     jokers: Annotated[
-        int, _range(0, 2), About("ジョーカー", "Jokers in the deck", "ジョーカーの枚数")
+        int, _range(0, 2), CoreRule("ジョーカー", "Jokers in the deck", "ジョーカーの枚数")
     ] = 2
     blind_cards: Annotated[
         int,
         _range(0, 45),
-        About(
+        CoreRule(
             "ブラインドカード ブラインド",
             "Cards, never jokers, set aside unseen for a whole set",
             "セットの間ずっと伏せておく枚数（ジョーカー以外）",
         ),
     ] = 2
     games_per_set: Annotated[
-        int, _range(1, 1000), About("ゲーム数", "Games in a set", "1セットのゲーム数")
+        int, _range(1, 1000), CoreRule("ゲーム数", "Games in a set", "1セットのゲーム数")
     ] = 4
     points: Annotated[
         tuple[Annotated[int, _range(-10_000, 10_000)], ...],
-        About("得点", "Points for each place, best first", "順位ごとの得点（1位から）"),
+        CoreRule("得点", "Points for each place, best first", "順位ごとの得点（1位から）"),
     ] = (6, 4, 2, 0)
     last_game_bonus: Annotated[
         int,
         _range(0, 10_000),
-        About(
+        CoreRule(
             "最終ゲームボーナス",
             "Extra points for the winner of a set's last game",
             "セットの最後のゲームで1位になった人への加点",
@@ -102,7 +117,7 @@ class Rules(BaseModel):
     reseat_every: Annotated[
         int,
         _range(0, 1000),
-        About(
+        CoreRule(
             "席替え",
             "Shuffle the seats every so many games; 0 keeps them for the set",
             "何ゲームごとに席替えするか。0ならセット中は替えない",
@@ -111,11 +126,11 @@ class Rules(BaseModel):
     ] = 0
     deal_from: Annotated[
         Literal["random", "richest"],
-        About("配り始め", "Who is dealt the first card", "最初のカードを配られる人"),
+        CoreRule("配り始め", "Who is dealt the first card", "最初のカードを配られる人"),
     ] = "random"
     first_lead: Annotated[
         Literal["seat", "diamond_three", "spade_three", "heart_three", "club_three", "lowest_card"],
-        About(
+        CoreRule(
             "最初の親",
             "Who leads a set's first game: seat 0, or the holder of a card",
             "セットの最初のゲームを始める人。席0か、決められたカードを持つ人",
@@ -133,13 +148,13 @@ class Rules(BaseModel):
             "lowest_card",
             "rotate",
         ],
-        About(
+        CoreRule(
             "次の親", "Who leads the later games", "2ゲーム目以降を始める人", needs="games_per_set"
         ),
     ] = "poorest"
     exchange: Annotated[
         tuple[Annotated[int, _range(0, 18)], ...],
-        About(
+        CoreRule(
             "カード交換 交換",
             "Cards swapped by each pair of places, outermost first; [] for none",
             "交換する枚数（最上位と最下位の組から順に）。[]なら交換なし",
@@ -148,7 +163,7 @@ class Rules(BaseModel):
     ] = (2, 1)
     exchange_order: Annotated[
         Literal["simultaneous", "tribute_first"],
-        About(
+        CoreRule(
             "交換順",
             "Whether the richer player sees the tribute before giving",
             "同時に交換するか、献上されたカードを見てから渡すか",
@@ -157,7 +172,7 @@ class Rules(BaseModel):
     ] = "simultaneous"
     sequences: Annotated[
         bool,
-        About(
+        CoreRule(
             "階段",
             "Three or more consecutive cards of one suit are a play",
             "同じスートで続く3枚以上を出せる",
@@ -165,7 +180,7 @@ class Rules(BaseModel):
     ] = True
     sequence_overlap: Annotated[
         bool,
-        About(
+        CoreRule(
             "階段の重なり",
             "A sequence may share ranks with the one that it beats",
             "場の階段と数字が重なる階段も出せる",
@@ -174,7 +189,7 @@ class Rules(BaseModel):
     ] = True
     sequence_effects: Annotated[
         bool,
-        About(
+        CoreRule(
             "階段の効果",
             "Ranks in a sequence have their effects, such as the eight-cut",
             "階段に含まれる数字でも8切りなどの効果が起きる",
@@ -183,7 +198,7 @@ class Rules(BaseModel):
     ] = False
     joker_reading: Annotated[
         Literal["strongest", "declared"],
-        About(
+        CoreRule(
             "ジョーカーの扱い",
             "A joker takes the strongest reading, or the rank and suit that its player names",
             "ジョーカーをいちばん強い形とみなすか、出す人が数字とスートを宣言するか",
@@ -192,7 +207,7 @@ class Rules(BaseModel):
     ] = "strongest"
     joker_past_end: Annotated[
         Literal["none", "top", "both"],
-        About(
+        CoreRule(
             "端越え",
             "In a sequence a joker may stand one step past the strongest rank, or either end",
             "階段のジョーカーを最強の数字の1つ先（bothなら両端の先）に置ける",
@@ -201,7 +216,7 @@ class Rules(BaseModel):
     ] = "top"
     revolution: Annotated[
         bool,
-        About(
+        CoreRule(
             "革命",
             "A large play reverses the order for the rest of the game",
             "多くの枚数を一度に出すと、ゲームの終わりまで強さが逆になる",
@@ -210,7 +225,7 @@ class Rules(BaseModel):
     revolution_min: Annotated[
         int,
         _range(2, 6),
-        About(
+        CoreRule(
             "革命枚数",
             "The smallest group that makes a revolution",
             "革命になる同じ数字の最小枚数",
@@ -220,7 +235,7 @@ class Rules(BaseModel):
     sequence_revolution_min: Annotated[
         int,
         _range(0, 15),
-        About(
+        CoreRule(
             "階段革命",
             "The shortest sequence that makes a revolution; 0 for none",
             "革命になる階段の最小枚数。0なら階段では起きない",
@@ -228,11 +243,11 @@ class Rules(BaseModel):
         ),
     ] = 0
     eight_cut: Annotated[
-        bool, About("8切り 八切り 8流し", "A play of 8s clears the table", "8を出すと場が流れる")
+        bool, CoreRule("8切り 八切り 8流し", "A play of 8s clears the table", "8を出すと場が流れる")
     ] = True
     jack_back: Annotated[
         bool,
-        About(
+        CoreRule(
             "Jバック 11バック イレブンバック",
             "A play of jacks reverses the order until the table clears",
             "Jを出すと、場が流れるまで強さが逆になる",
@@ -240,7 +255,7 @@ class Rules(BaseModel):
     ] = False
     suit_lock: Annotated[
         Literal["off", "full", "partial"],
-        About(
+        CoreRule(
             "縛り しばり スート縛り スートロック マーク縛り",
             "Two successive plays in the same suits fix them until the table clears; partial: any suits that they share",
             "同じスートが続くと、場が流れるまでそのスートしか出せない。partial（片縛り）なら共通のスートだけ縛る",
@@ -249,7 +264,7 @@ class Rules(BaseModel):
     ] = "full"
     joker_counter: Annotated[
         Literal["off", "spade_three", "spade_three_or_two"],
-        About(
+        CoreRule(
             "スペ3返し スペ3",
             "S3 beats a lone joker and clears the table; spade_three_or_two: S2 in a revolution",
             "ジョーカー1枚をスペードの3で返せる。spade_three_or_twoなら革命中はスペードの2",
@@ -259,7 +274,7 @@ class Rules(BaseModel):
     ] = "spade_three"
     pass_locks_out: Annotated[
         bool,
-        About(
+        CoreRule(
             "パス制限",
             "A player who passes stays out until the table clears",
             "一度パスすると、場が流れるまで出せない",
@@ -267,7 +282,7 @@ class Rules(BaseModel):
     ] = True
     owner_may_continue: Annotated[
         bool,
-        About(
+        CoreRule(
             "続け出し",
             "When all others have passed, a player may beat their own play",
             "全員がパスしたあと、自分のカードに重ねて出せる",
@@ -275,7 +290,7 @@ class Rules(BaseModel):
     ] = False
     foul_strongest: Annotated[
         bool,
-        About(
+        CoreRule(
             "2上がり禁止",
             "Finishing with the strongest rank (2, or 3 when reversed) is a foul",
             "最強の数字（2、強さが逆なら3）で上がると反則",
@@ -283,7 +298,7 @@ class Rules(BaseModel):
     ] = True
     foul_eight: Annotated[
         bool,
-        About(
+        CoreRule(
             "8上がり禁止",
             "Finishing with an eight-cut is a foul",
             "8切りで上がると反則",
@@ -292,7 +307,7 @@ class Rules(BaseModel):
     ] = True
     foul_joker: Annotated[
         Literal["off", "single", "any"],
-        About(
+        CoreRule(
             "ジョーカー上がり禁止",
             "Finishing with a lone joker, or with any play that has one, is a foul",
             "ジョーカー1枚（anyならジョーカーを含む手）で上がると反則",
@@ -301,13 +316,13 @@ class Rules(BaseModel):
     ] = "any"
     foul_spade_three: Annotated[
         bool,
-        About(
+        CoreRule(
             "スペ3上がり禁止", "Finishing with S3 alone is a foul", "スペードの3を1枚で上がると反則"
         ),
     ] = True
     miyako_ochi: Annotated[
         bool,
-        About(
+        CoreRule(
             "都落ち",
             "The champion falls, and leaves the game, when another player finishes first",
             "ほかの人に先に上がられた大富豪は、その時点でゲームから抜けて下位になる",
@@ -316,7 +331,7 @@ class Rules(BaseModel):
     ] = True
     miyako_ochi_on_foul: Annotated[
         bool,
-        About(
+        CoreRule(
             "反則都落ち",
             "Another player's foul finish also topples the champion",
             "ほかの人の反則上がりでも都落ちする",
@@ -324,7 +339,6 @@ class Rules(BaseModel):
         ),
     ] = False
 
-    # The local rules are this option and all that follow it.
     rank_lock: Annotated[
         bool,
         About(
@@ -578,6 +592,7 @@ class Rules(BaseModel):
     ] = 3
 
     # The user's own effects. Each is also an option of its name, which switches it on or off.
+    # One that has a local rule's name takes that rule's place.
     effects: Annotated[tuple[Effect, ...], Field(max_length=MAX_EFFECTS)] = ()
 
     @field_validator("effects", mode="before")
@@ -606,6 +621,26 @@ class Rules(BaseModel):
     def _effects_as_mapping(self, effects: tuple[Effect, ...]) -> dict[str, Any]:
         return {effect.name: effect.declaration() for effect in effects}
 
+    @model_serializer(mode="wrap")
+    def _without_replaced_rules(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        replaced = self._replaced_rules
+        return {name: value for name, value in dump(self).items() if name not in replaced}
+
+    def __iter__(self) -> Generator[tuple[str, Any], None, None]:
+        replaced = self._replaced_rules
+        return (field for field in super().__iter__() if field[0] not in replaced)
+
+    @property
+    def _replaced_rules(self) -> list[str]:
+        """The local rules whose names declared effects have. They stay at their defaults."""
+        names = [folded(effect.name) for effect in self.effects]
+        return [name for name in names if name in Rules.model_fields]
+
+    def _value(self, option: str) -> Any:
+        """The value of an option, or the switch of a declared effect, which goes first."""
+        switches = (effect.on for effect in self.effects if effect.name == option)
+        return next(switches, getattr(self, option))
+
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
@@ -623,6 +658,11 @@ class Rules(BaseModel):
     @property
     def _cards_dealt(self) -> int:
         return RANKS_IN_SUIT * self.suits + self.jokers - self.blind_cards
+
+    @property
+    def _largest_deal(self) -> int:
+        """The most cards that one player is dealt."""
+        return math.ceil(self._cards_dealt / self.players)
 
     @property
     def _has_fouls(self) -> bool:
@@ -681,9 +721,27 @@ class Rules(BaseModel):
             raise UnplayableError("sequence_revolution_min", message)
         return self
 
+    @model_validator(mode="after")
+    def _effects_fit(self) -> Self:
+        for option in self._replaced_rules:
+            if getattr(self, option) != Rules.model_fields[option].default:
+                message = tr(
+                    "Your own effect {name} takes the place of the option of that name. To have "
+                    "both, rename the effect, as in my_{name}.",
+                    name=option,
+                )
+                raise UnplayableError(option, message)
+        if len(self._effects_in_force) > MAX_EFFECTS_IN_FORCE:
+            message = tr(
+                "At most {limit} effects can be on at once, the built-in ones included. Switch "
+                "some off.",
+                limit=MAX_EFFECTS_IN_FORCE,
+            )
+            raise UnplayableError("effects", message)
+        return self
+
 
 OPTIONS = [option for option in Rules.model_fields if option != "effects"]
-LOCAL_RULES = OPTIONS[OPTIONS.index("rank_lock") :]
 
 
 def choices(option: str, model: type[BaseModel] = Rules) -> tuple[str, ...]:
@@ -700,6 +758,15 @@ def about(option: str, model: type[BaseModel] = Rules) -> About:
     return next(note for note in model.model_fields[option].metadata if isinstance(note, About))
 
 
+LOCAL_RULES = [option for option in OPTIONS if not isinstance(about(option), CoreRule)]
+_CORE_RULE_BY_NAME = {
+    folded(name): option
+    for option in OPTIONS
+    if option not in LOCAL_RULES
+    for name in (option, about(option).name)
+}
+
+
 @cache
 def option_by_spelling() -> dict[str, str]:
     """Daifugo's options, by each of their English and Japanese names as `folded` gives it."""
@@ -711,7 +778,10 @@ def option_by_spelling() -> dict[str, str]:
 
 
 def name_problem(name: str) -> str | None:
-    """Why a declared effect cannot have this name, or None if it can."""
+    """Why a declared effect cannot have this name, or None if it can.
+
+    Stored runs and rule files may use any name that is allowed today, so no more may be refused.
+    """
     is_word = re.fullmatch(r"[^\W_][\w・-]*", name) and name == plain(name)
     if not is_word or len(name) > MAX_NAME_LENGTH:
         return tr(
@@ -720,7 +790,7 @@ def name_problem(name: str) -> str | None:
             name=shortened(name),
             limit=MAX_NAME_LENGTH,
         )
-    if option := option_by_spelling().get(folded(name)):
+    if option := _CORE_RULE_BY_NAME.get(folded(name)):
         return tr(
             "The name {name} is taken by the option {option}. Rename the effect, as in my_{name}, "
             "or set that option.",

@@ -48,4 +48,6 @@ _REPORT_KEYS = """
     other_option other_value other_baseline
     metric by estimate low high level denominator units
 """
-RESERVED = {*BASE_KEYS, *EFFECTS_KEYS, *SHORTHANDS, *f"{_EVENTS} {_COLUMNS} {_REPORT_KEYS}".split()}
+_OTHERS = "keys"  # Python takes an object that has this attribute for a mapping.
+# No effect may have one of these names. Stored runs may use any other, so the set must not grow.
+RESERVED = {*BASE_KEYS, *EFFECTS_KEYS, *f"{_EVENTS} {_COLUMNS} {_REPORT_KEYS} {_OTHERS}".split()}

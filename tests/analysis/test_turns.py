@@ -71,6 +71,7 @@ def test_turns_agree_with_the_records(monkeypatch, preset, options):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.filterwarnings("ignore:.* changes nothing")
 def test_turns_agree_under_random_rules(seed):
     rules = daifugo.rules(random_rules(Random(seed)), games_per_set=3)
     assert_agrees_with_the_records(

@@ -9,17 +9,18 @@ from hypothesis import given, settings
 
 import daifugo
 from daifugo import DaifugoWarning, InputError, Rules, rules
-from daifugo.sim.engine.events import EVENTS
+from daifugo.sim.engine.events import all_events
 from daifugo.sim.language import in_language
 from daifugo.sim.rules.declarations import ACTION_NAMES, KEYS
 from daifugo.sim.rules.effects import ACTIONS, CATALOGUE, RANKS, Effect
 from daifugo.sim.rules.loading import DAIFUGO
-from daifugo.sim.rules.options import name_problem
+from daifugo.sim.rules.options import LOCAL_RULES, name_problem
 from daifugo.sim.rules.spelling import parse_setting
 from helpers import seeds
 
 SIX_CUT = {"ranks": ["6"], "sizes": [1], "action": "clear"}
 TABLE = '[effects.six_cut]\nranks = ["6"]\nsizes = [1]\naction = "clear"\n'
+NEVER_FIRES = "changes nothing while no play that these rules allow can fire it"
 ANY_PLAY = "{ranks = 6, action = clear}"
 
 
@@ -156,7 +157,7 @@ def test_bad_input_gets_its_file_line_and_fix(load, text, line, message):
 @pytest.mark.parametrize(
     "name",
     [
-        *["Jokers", "2あがり禁止", "片しば", "base", "effects", "model_dump", "copy", "strategy"],
+        *["Jokers", "2あがり禁止", "keys", "base", "effects", "model_dump", "copy", "strategy"],
         *["value", "other_option", "", "a b", "a=b", "a,b", "a.b", "a\x1b", "-a", "_a", "a" * 41],
     ],
 )
@@ -167,8 +168,9 @@ def test_names_that_an_effect_cannot_have(name):
         Rules(effects={name: SIX_CUT})
 
 
-def test_no_effect_can_have_an_events_name():
-    assert all(name_problem(event.name) for event in EVENTS)
+def test_no_effect_can_have_an_events_name_unless_it_takes_that_rules_place():
+    events = [event for event in all_events(Rules()) if event.name not in LOCAL_RULES]
+    assert events and all(name_problem(event.name) for event in events)
 
 
 @pytest.mark.parametrize("mode", [[], ["--one-at-a-time"]])
@@ -217,6 +219,14 @@ def test_one_name_switches_every_foul_off(name):
         ("カード交換 = あり\n人数 = 3", "exchange=[1]", {"players": 3}),
         ("opening_card_required = true", "no card gives the lead", None),
         ("反則上がり = なし\nfoul_clears = true", "no finish is a foul", None),
+        ("jokers = 0\neffects.five = {sizes = 5, action = clear}", NEVER_FIRES, None),
+        ("effects.five = {sizes = 5, natural = true, action = clear}", NEVER_FIRES, None),
+        ("jokers = 0\neffects.a = {ranks = JK, action = clear}", NEVER_FIRES, None),
+        ("jokers = 1\neffects.a = {ranks = JK, sizes = 2, action = clear}", NEVER_FIRES, None),
+        ("group_max = 2\neffects.a = {sizes = [3, 4], action = clear}", NEVER_FIRES, None),
+        ("effects.a = {follows = equal, sizes = 4, action = clear}", NEVER_FIRES, None),
+        ("blind_cards = 42\neffects.a = {sizes = 4, action = clear}", NEVER_FIRES, None),
+        ("suits = 3\ngreat_revolution = true", NEVER_FIRES, None),
         ("reseat_by_place = true\nreseat_every = 2", "reseat_by_place is on", None),
     ],
 )
@@ -224,3 +234,26 @@ def test_notes(load, text, note, clean):
     with pytest.warns(DaifugoWarning, match=re.escape(note)):
         loaded = load(text)
     assert clean is None or loaded == rules(**clean)
+
+
+@pytest.mark.filterwarnings("ignore::daifugo.DaifugoWarning")
+@settings(max_examples=25)
+@given(seed=seeds)
+def test_an_effect_that_is_said_never_to_fire_does_not(seed):
+    rng = random.Random(seed)
+    effects = {
+        f"e{number}": {
+            "ranks": rng.choice([["JK"], list(RANKS), list(RANKS[:-1])]),
+            "sizes": [rng.randint(1, 6)],
+            "natural": rng.random() < 0.3,
+            "follows": rng.choice(["anything", "equal"]),
+            "sequences": rng.random() < 0.2,
+            "action": "reverse",
+        }
+        for number in range(20)
+    }
+    deck = {"suits": rng.randint(3, 4), "jokers": rng.randint(0, 2), "blind_cards": 0}
+    chosen = rules(players=2, group_max=rng.choice([0, 0, 3]), effects=effects, **deck)
+    games = daifugo.simulate(chosen, "random", games=2000, seed=1).games()
+    idle = [effect.name for effect in chosen.effects if not effect.can_fire(chosen)]
+    assert idle and not games[[f"{name}_count" for name in idle]].to_numpy().any()

@@ -5,13 +5,13 @@ import json
 import pytest
 
 import daifugo
-from daifugo.sim.engine.events import EVENTS
+from daifugo.sim.engine.events import all_events
 from daifugo.sim.rules.options import LOCAL_RULES, Rules
 from daifugo.strategies import strategy
 from helpers import EXAMPLES, figure, played
 
 SWITCHES = [rule for rule in LOCAL_RULES if Rules.model_fields[rule].annotation is bool]
-COUNTED = [event.name for event in EVENTS if event.option in SWITCHES]
+COUNTED = [event.name for event in all_events(Rules()) if event.option in SWITCHES]
 EVERYTHING = {
     **dict.fromkeys(SWITCHES, True),
     "suit_lock": "partial",
