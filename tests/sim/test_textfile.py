@@ -111,6 +111,20 @@ def test_half_width_kana_are_read_right(tmp_path):
     assert read_text(file, 1000) == text
 
 
+def test_a_few_half_width_kana_alone_set_no_other_option(tmp_path):
+    """Their Shift_JIS bytes are also kanji in EUC-JP, so the file may be refused."""
+    (file := tmp_path / "mine.toml").write_bytes("ｼﾞｮｰｶｰ=1".encode("cp932"))
+    try:
+        assert rules(file) == rules(jokers=1)
+    except InputError as error:
+        assert "mine.toml" in str(error)
+
+
+def test_a_name_that_only_windows_has_is_read_right(tmp_path):
+    (file := tmp_path / "mine.toml").write_bytes("# ①髙\njokers = 1".encode("cp932"))
+    assert read_text(file, 1000) == "# ①髙\njokers = 1"
+
+
 def test_a_file_in_no_known_encoding_is_refused_by_name(tmp_path):
     (file := tmp_path / "mine.toml").write_bytes("jokers = 1 # café\n".encode("cp1252"))
     with pytest.raises(InputError, match=r"encoding of .*mine\.toml is unclear"):
