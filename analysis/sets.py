@@ -108,7 +108,9 @@ class Sets:
     @cached_property
     def leads(self) -> Array:
         """Whether each player made the first play of each game."""
-        return np.asarray(self.column("leader") == np.arange(self.players)[:, None, None])
+        return np.asarray(
+            self.column("leader") == np.arange(self.players, dtype=np.int64)[:, None, None]
+        )
 
 
 def per_set(values: Array) -> Array:

@@ -145,7 +145,7 @@ class Game:
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle takes the position. Its players only repeat what they are told."""
         others = {key: value for key, value in vars(self).items() if key not in _NOT_COPIED}
-        return {**others, "_sessions": np.array(self._sessions), "_known": self._knowledge()}
+        return {**others, "_sessions": np.copy(self._sessions), "_known": self._knowledge()}
 
     def _knowledge(self) -> list[tuple[Cards, ...]]:
         return [(each.gave, each.got, each.passed_on, each.received) for each in self._players]

@@ -120,7 +120,7 @@ def _interval_chart(chart: IntervalChart) -> Axes:
         for n, figures in enumerate(chart.series.values()):
             # The series are spread evenly over the middle 70% of each row.
             offset = (n - (series_count - 1) / 2) * 0.7 / series_count
-            y = np.array([rows.index(label) for label in figures]) + offset
+            y = np.array([rows.index(label) for label in figures], np.int64) + offset
             low, middle, high = np.array(
                 [(f.low, f.estimate, f.high) for f in figures.values()], float
             ).T
@@ -186,7 +186,7 @@ def _heat_map(chart: HeatMap) -> Axes:
     with _canvas(margin_height + 0.5 * len(rows)) as axes:
         scale.autoscale_None(np.ma.masked_invalid(values))
         for y, row in enumerate(values):
-            edges = np.arange(len(columns) + 1), [y + top, y + 1]
+            edges = np.arange(len(columns) + 1, dtype=np.int64), [y + top, y + 1]
             axes.pcolormesh(*edges, [row], norm=scale, cmap=colours)
             if names_above:
                 axes.text(0, y + top - 0.06, _label(rows[y], LINE_LENGTH).split("\n")[0])
@@ -194,11 +194,13 @@ def _heat_map(chart: HeatMap) -> Axes:
             for (y, x), text in texts.items():
                 colour = "white" if sum(colours(scale(values[y, x]))[:3]) < 1.5 else "black"
                 axes.text(x + 0.5, y + (1 + top) / 2, text, ha="center", va="center", color=colour)
-        axes.set_xticks(np.arange(len(columns)) + 0.5, column_labels, rotation=90 * upright)
+        axes.set_xticks(
+            np.arange(len(columns), dtype=np.int64) + 0.5, column_labels, rotation=90 * upright
+        )
         if names_above:
             axes.set_yticks([])
         else:
-            axes.set_yticks(np.arange(len(rows)) + 0.5, row_labels)
+            axes.set_yticks(np.arange(len(rows), dtype=np.int64) + 0.5, row_labels)
         axes.set(xlabel=chart.column_axis, ylabel=chart.row_axis, ylim=(len(rows), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)

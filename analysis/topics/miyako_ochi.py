@@ -29,7 +29,7 @@ def measure(sets: Sets) -> Measurements:
     measured |= {"falls": per_set(falls), "sets with a fall": falls.any(axis=0)}
     for game, fell in enumerate(falls[: LAST_GAME_SHOWN - 1], 2):
         measured["falls in game", game] = fell
-    each_player = np.arange(sets.players)[:, None, None]
+    each_player = np.arange(sets.players, dtype=np.int64)[:, None, None]
     topples = sets.column("toppled_by")[1:] == each_player
     topplers_place = (sets.previous * topples).sum(axis=0, dtype=np.int8)
     for place in range(2, sets.players + 1):

@@ -50,8 +50,8 @@ def uecda_client(**arguments: Any) -> None:
     with announcing_compilation(True):
         match = daifugo.uecda_client(**arguments)
     sets = match.points  # Each set is a list of the points won in its games.
-    points_by_set = np.array([sum(points) for points in sets])
-    games_by_set = np.array([len(points) for points in sets])
+    points_by_set = np.array([sum(points) for points in sets], np.int64)
+    games_by_set = np.array([len(points) for points in sets], np.int64)
     tally = Tally({"points": points_by_set, "games": games_by_set}, len(sets))
     figures = Figures(len(sets), 0.95)
     figures.mean("points", tally["points"], tally["games"])

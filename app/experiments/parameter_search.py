@@ -74,7 +74,9 @@ def search(
 
     # 1. Survey the ranges, because nothing near a bad start may show the way.
     rng = np.random.default_rng(seed)
-    origin = np.array([each.fraction_at(x) for each, x in zip(ranges, start, strict=True)])
+    origin = np.array(
+        [each.fraction_at(x) for each, x in zip(ranges, start, strict=True)], np.float64
+    )
     points = [origin, *_latin_hypercube(budget.population - 1, len(ranges), rng)]
     best_point = points[np.argmax(scores_at(points))]
 
@@ -82,7 +84,7 @@ def search(
     optimiser = CMA(
         mean=best_point,
         sigma=FIRST_STEP_SIZE,
-        bounds=np.array([(0.0, 1.0)] * len(ranges)),
+        bounds=np.array([(0.0, 1.0)] * len(ranges), np.float64),
         seed=int(rng.integers(2**32)),
         population_size=budget.population,
     )

@@ -144,7 +144,10 @@ def play_review(
     lineup, total = [player, *[opponent] * (chosen.players - 1)], sets * chosen.games_per_set
 
     # 2. One thread plays the games in order, and the workers judge them.
-    regret, decisions = np.zeros((sets, len(SITUATIONS))), np.zeros((sets, len(SITUATIONS)), int)
+    regret, decisions = (
+        np.zeros((sets, len(SITUATIONS))),
+        np.zeros((sets, len(SITUATIONS)), np.int64),
+    )
     costliest: list[_Finding] = []
     stop_playing, stop_judging = StopFlag(), StopFlag()
     with announcing_compilation(progress):

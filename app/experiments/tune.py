@@ -212,7 +212,7 @@ class _Trials:
         by_time = int(MICROSECONDS_PER_TASK / batches[0].microseconds_per_block)
         size = max(min(by_time, GAMES_PER_TASK // batches[0].rows_per_block), 1)
         firsts = range(0, len(sets), size)
-        points_by_place = np.array([0, *rules.points])
+        points_by_place = np.array([0, *rules.points], np.int64)
 
         def play(task: tuple[Batch, range]) -> NDArray[np.int64]:
             batch, piece = task
@@ -224,7 +224,7 @@ class _Trials:
         tasks = ((batch, sets[first : first + size]) for first in firsts for batch in batches)
         with closing(in_order(play, tasks, self._threads, stop)) as played:
             for _ in firsts:
-                points = np.array([next(played) for _ in batches])
+                points = np.array([next(played) for _ in batches], np.float64)
                 games = points.size * batches[0].rows_per_block
                 self.games += games
                 self._advance(games)

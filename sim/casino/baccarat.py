@@ -81,7 +81,7 @@ def _count_wins(rules: Any, left: Array[int], values: Array[int], counts: Array[
 
 def exact_counts(rules: BaccaratRules) -> dict[str, int]:
     """How many of the ordered six-card deals each bet wins."""
-    left: Any = np.array([16] + [4] * 9) * rules.decks  # Tens and court cards count 0.
+    left: Any = np.array([16] + [4] * 9, np.int64) * rules.decks  # Tens and court cards count 0.
     values: Any = np.zeros(6, np.int64)
     counts: Any = np.zeros(3, np.int64)
     _count_wins(as_record(rules), left, values, counts)

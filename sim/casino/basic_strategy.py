@@ -135,7 +135,8 @@ def _fill_first_moves(
                 values.stand_or_hit(hard_total, has_ace, 2),
                 values.double(hard_total, has_ace),
                 values.surrender(),
-            ]
+            ],
+            np.float64,
         )
         if is_pair and rules.most_hands > 1:
             chart.splits[lower, up_card] = values.split(lower) > by_move.max()

@@ -81,5 +81,5 @@ class Rounds:
             columns = {"up_card": byte_columns[0], "dealer_total": byte_columns[1]}
             for player in range(self._rules.players):
                 columns |= {f"start_{player}": starts[player], f"net_{player}": nets[player]}
-        columns = {"round": np.arange(blocks.start, blocks.stop), **columns}
+        columns = {"round": np.arange(blocks.start, blocks.stop, dtype=np.int64), **columns}
         return arrow.table({name: arrow.numbers(values) for name, values in columns.items()})

@@ -31,7 +31,7 @@ def new_shoe(decks: int) -> Array[Shoe]:
     shoes = allocate(Shoe)
     shoe = shoes[0]
     shoe.full = shoe.left = 4 * RANKS * decks
-    shoe.cards[: shoe.full] = np.arange(shoe.full) % RANKS + 1
+    shoe.cards[: shoe.full] = np.arange(shoe.full, dtype=np.int64) % RANKS + 1
     return shoes
 
 

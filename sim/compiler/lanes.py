@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core.errors import TypingError
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from daifugo.sim.compiler.fingerprint import fingerprint
@@ -81,7 +82,15 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     )
 
 
+def _require_int64(array: Any) -> None:
+    """The array's memory is used as it is, so narrower integers would give nonsense."""
+    if array.dtype != types.int64:
+        raise TypingError(f"lanes need an array of int64, not of {array.dtype}")
+
+
 def _load(context: Any, array: Any) -> Any:
+    _require_int64(array)
+
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, array, args[0]), align=8)
 
@@ -89,6 +98,8 @@ def _load(context: Any, array: Any) -> Any:
 
 
 def _store(context: Any, array: Any, values: Any) -> Any:
+    _require_int64(array)
+
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[1], _pointer(context, builder, array, args[0]), align=8)
         return context.get_dummy_value()

@@ -36,7 +36,8 @@ _STRONGER = np.array(
     [
         [(~0b1111 << (4 * step)) & (JOKER - 1) for step in range(16)],
         [(1 << (4 * step)) - 1 for step in range(16)],
-    ]
+    ],
+    np.int64,
 )
 
 

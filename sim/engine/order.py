@@ -7,11 +7,11 @@ from daifugo.sim.compiler.native import unsigned
 from daifugo.sim.engine.state import Seats, Table
 from daifugo.sim.rules.options import MAX_PLAYERS
 
-_SEAT = np.arange(MAX_PLAYERS)
+_SEAT = np.arange(MAX_PLAYERS, dtype=np.int64)
 # _GAP[direction, start, seat] is how many seats lie between the two. The start itself comes last.
-_GAP = np.array([(way * (_SEAT - _SEAT[:, None]) - 1) % MAX_PLAYERS for way in (1, -1)])
+_GAP = np.array([(way * (_SEAT - _SEAT[:, None]) - 1) % MAX_PLAYERS for way in (1, -1)], np.int64)
 # _IS_AMONG[seats, seat] is whether a set of seats holds that seat.
-_IS_AMONG = (np.arange(1 << MAX_PLAYERS)[:, None] >> _SEAT) & 1
+_IS_AMONG = (np.arange(1 << MAX_PLAYERS, dtype=np.int64)[:, None] >> _SEAT) & 1
 # _NEXT[direction, start, seats] is the one of those seats that has the smallest gap.
 _NEXT = np.where(_IS_AMONG, _GAP[:, :, None], MAX_PLAYERS).argmin(-1)
 # _BETWEEN[direction, start, seat] is the set of seats that have a smaller gap than that one.

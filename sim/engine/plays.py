@@ -40,7 +40,7 @@ NOT_PLAIN = JOKERS | _SEQUENCE  # A plain play is a single or a group with no jo
 PASS = NO_RANK - BELOW_THREE
 # The single play of the card at each bit. The entries past the cards serve for "no card".
 _SINGLES = np.array(
-    [(1 << bit) | (1 << (56 + bit % 4)) | (bit // 4) for bit in range(60)] + [PASS] * 5
+    [(1 << bit) | (1 << (56 + bit % 4)) | (bit // 4) for bit in range(60)] + [PASS] * 5, np.int64
 )
 
 

@@ -94,7 +94,7 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
     # 1. Play the start of a game, and note each turn.
     with seating.blaming():
         stepping.deal_later_game(seating.sessions, seating.players, rng.getrandbits(32))
-    start = np.array(seating.sessions), np.array(seating.players)
+    start = np.copy(seating.sessions), np.copy(seating.players)
     memories = {
         int(p.memory): ctypes.string_at(int(p.memory), 8 * p.memory_size) for p in seating.players
     }

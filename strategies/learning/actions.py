@@ -16,7 +16,7 @@ _BY_IMPORTANCE = (
     *("go_out", "beat_any", "clear", "bomb", "discard"),
     *("give", "skip", "back", "revolution", "reverse"),
 )
-_BITS = np.array([1 << ACTIONS.index(action) for action in _BY_IMPORTANCE])
+_BITS = np.array([1 << ACTIONS.index(action) for action in _BY_IMPORTANCE], np.int64)
 KEEPS_THE_LEAD = 3  # The actions up to this one end the trick, or the player's game.
 EQUALS_TOP = 1 + len(_BY_IMPORTANCE)  # A play with no action gets this if it is of the top's rank.
 

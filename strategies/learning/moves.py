@@ -43,12 +43,14 @@ from daifugo.strategies.learning.layout import Features, add_feature, add_featur
 from daifugo.strategies.learning.position import Position, rows_of_rank, strength_of
 
 _PLAY_FEATURES = 8
-_AS_FLOAT = np.array([0.0, 1.0])  # Multiplying by the truth value itself would compile to a jump.
+_AS_FLOAT = np.array(
+    [0.0, 1.0], np.float64
+)  # Multiplying by the truth value itself would compile to a jump.
 _SEQUENCE_KIND, _JOKERS_KIND = 5, 7
 # The expected number of answers, in twentieths, on a scale of 12 levels that keeps 0 for none.
-_THREAT_LEVEL = np.searchsorted([0, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120], np.arange(128)).astype(
-    np.int8
-)
+_THREAT_LEVEL = np.searchsorted(
+    [0, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120], np.arange(128, dtype=np.int64)
+).astype(np.int8)
 
 
 @jit

@@ -43,11 +43,11 @@ from daifugo.strategies.learning.layout import Features, add_feature, add_featur
 
 NEXT, BETWEEN, PREVIOUS = range(3)  # Where a rival sits, in turn order from this player.
 # Coarser scales, by the number of cards.
-_CARDS_IN_FOUR = np.searchsorted([1, 2, 4], np.arange(64)).astype(np.int8)
-_CARDS_IN_SIX = np.searchsorted([1, 2, 3, 5, 8], np.arange(64)).astype(np.int8)
+_CARDS_IN_FOUR = np.searchsorted([1, 2, 4], np.arange(64, dtype=np.int64)).astype(np.int8)
+_CARDS_IN_SIX = np.searchsorted([1, 2, 3, 5, 8], np.arange(64, dtype=np.int64)).astype(np.int8)
 # _ANSWER_LEVEL[size, answers] is a group's answers on a scale of six, which is coarser for a single.
-_SINGLE_LEVEL = np.searchsorted([0, 1, 3, 6, 11], np.arange(64))
-_LARGER_LEVEL = np.minimum(np.arange(64), 5)
+_SINGLE_LEVEL = np.searchsorted([0, 1, 3, 6, 11], np.arange(64, dtype=np.int64))
+_LARGER_LEVEL = np.minimum(np.arange(64, dtype=np.int64), 5)
 _ANSWER_LEVEL = np.array(
     [_SINGLE_LEVEL if size <= 1 else _LARGER_LEVEL for size in range(5)], np.int8
 )

@@ -113,7 +113,7 @@ class Trainer:
     def checkpoint(self) -> dict[str, Any]:
         """All that changes as it trains. `restore` takes it, in a trainer with the same arguments."""
         floats = np.stack([network.floats for network in self._networks])
-        step = np.array(self.step)
+        step = np.array(self.step, np.int64)
         return {"floats": floats, "moments": self._moments, "moves": self._moves, "step": step}
 
     def restore(self, checkpoint: dict[str, NDArray[Any]]) -> None:
@@ -124,7 +124,7 @@ class Trainer:
         self.step = int(checkpoint["step"])
 
     def _transitions(self) -> NDArray[np.float64]:
-        return np.array([row / math.fsum(row) for row in self._moves])
+        return np.array([row / math.fsum(row) for row in self._moves], np.float64)
 
     def _set_goals(self) -> None:
         """Give the shards this step's entropy bonus, and rewards that have a range of 2."""

@@ -58,7 +58,7 @@ class Weights:
 
 
 def even_transitions(players: int) -> NDArray[np.float64]:
-    return np.full((players, players), 1 / players)
+    return np.full((players, players), 1 / players, np.float64)
 
 
 def place_values(rules: Rules, transitions: NDArray[np.float64], games_left: int) -> list[float]:
