@@ -7,12 +7,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from daifugo.analysis.estimates import Measurements, Tally
-from daifugo.analysis.figures import Figures
+from daifugo.analysis.games.sets import Blocks, lineup_text
 from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import Section
-from daifugo.analysis.sets import Blocks, lineup_text
-from daifugo.analysis.training import away_warnings, training_lines
+from daifugo.analysis.stats.estimates import Measurements, Tally
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.strategy_reports.training import away_warnings, training_lines
 from daifugo.sim.engine.events import all_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS

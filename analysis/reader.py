@@ -21,8 +21,8 @@ from daifugo.sim.runner.threads import in_order, usable_cores
 
 if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to import.
     from daifugo.analysis.base import Analysis, Tallies
-    from daifugo.analysis.figures import Figures
     from daifugo.analysis.render.page import Page
+    from daifugo.analysis.stats.figures import Figures
 
 # The class, within daifugo.analysis, that analyses each kind of run.
 _ANALYSES = {
@@ -115,7 +115,7 @@ class RunReader:
 
     def figures(self, level: float) -> "Figures":
         """Every figure of the run, with confidence intervals at `level`."""
-        from daifugo.analysis.figures import check_level
+        from daifugo.analysis.stats.figures import check_level
 
         check_level(level)
         analysis = self.analysis()

@@ -11,9 +11,9 @@ if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to imp
     import pandas as pd
     from matplotlib.figure import Figure as Canvas
 
-    from daifugo.analysis.figures import Figures
     from daifugo.analysis.render.exports import PathLike
     from daifugo.analysis.render.page import Page
+    from daifugo.analysis.stats.figures import Figures
 
 # A frame keeps its report in this attribute. pandas would copy `attrs`, and write them to files.
 _ATTRIBUTE = "_daifugo_report"

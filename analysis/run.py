@@ -17,9 +17,9 @@ if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow t
     import pandas as pd
     from matplotlib.figure import Figure as Canvas
 
-    from daifugo.analysis.figures import Figures
     from daifugo.analysis.render.exports import PathLike
     from daifugo.analysis.replaying.stored_sets import SetsLike
+    from daifugo.analysis.stats.figures import Figures
     from daifugo.strategies.api.finding import Lineup
 
 
@@ -74,7 +74,7 @@ class Run:
 
     def iter_players(self, hands: bool = False) -> Iterator["pd.DataFrame"]:
         """`players()`, a part at a time."""
-        from daifugo.analysis.players import players_frame
+        from daifugo.analysis.games.players import players_frame
 
         self._reader.check_is_daifugo()
         manifest, hands = self._folder.manifest, true_or_false("hands", hands)

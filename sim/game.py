@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from daifugo.sim.compiler.native import entry_point
 from daifugo.sim.compiler.records import allocate, as_structures, layout, offset_of
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.asking import IllegalAnswerError
-from daifugo.sim.engine.cards import Cards, common, holds
-from daifugo.sim.engine.plays import PASS
+from daifugo.sim.engine.cards import Cards, common, count, count_jokers, holds, naturals
+from daifugo.sim.engine.plays import PASS, cards_of
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import (
@@ -25,28 +25,137 @@ from daifugo.sim.engine.state import (
     PASS_ON,
     TRIBUTE,
     Player,
+    State,
 )
-from daifugo.sim.errors import whole_number
+from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.numerals import as_integer
 from daifugo.sim.records.notation import (
+    NOT_A_PLAY,
     cards_text,
+    named_text,
     parse_cards,
     parse_play,
     parse_ranks,
     play_text,
 )
-from daifugo.sim.refusals import (
-    KEYWORDS,
-    AgainstRulesError,
-    check_deal,
-    choice_needed,
-    is_list,
-    text_argument,
-    why_illegal,
-)
 from daifugo.sim.rules.options import RANKS_IN_SUIT, Rules
 from daifugo.sim.runner.run import MAX_SEED
+
+# The keyword of `Game.play` that answers each of the engine's questions.
+KEYWORDS = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
+_MAX_PLAYS_LISTED = 20
+
+
+class AgainstRulesError(InputError):
+    """The input can be read, but the rules do not allow it."""
+
+
+def check_deal(state: State, rules: Rules) -> None:
+    """Refuse hands that no deal gives."""
+    hands = [int(state.hands[seat]) for seat in range(rules.players)]
+    sizes = [count(hand) for hand in hands]
+    blind = state.table.rules.deck - sum(hands)
+    if count_jokers(blind) or count(naturals(blind)) != rules.blind_cards:
+        raise AgainstRulesError(
+            tr(
+                "A deal is the whole deck less {count} blind cards, never "
+                "jokers, but this one lacks {cards}.",
+                count=rules.blind_cards,
+                cards=cards_text(blind) or tr("nothing"),
+            )
+        )
+    if max(sizes) - min(sizes) > 1:
+        raise AgainstRulesError(tr("No deal gives hands of {sizes} cards.", sizes=sizes))
+
+
+def choice_needed(state: State, player: Player, play: int) -> str:
+    """Explain the question whose answer the engine has just refused."""
+    seat = player.seat
+    asked, question = int(player.asked), state.question
+    if asked == NAME_RANK:  # The question counts only the ranks that are still to be named.
+        named = named_text(int(state.table.history[state.table.history_size - 1].named))
+        return tr(
+            "{play} by seat {seat} needs named: the ranks that everyone discards, {count} in all.",
+            play=play_text(play),
+            seat=seat,
+            count=len(named.split()) + question.number,
+        )
+    if (fewest := player.fewest) < question.number:
+        return tr(
+            "{play} by seat {seat} takes {keyword}: {fewest} to {most} of {cards}.",
+            play=play_text(play),
+            seat=seat,
+            keyword=KEYWORDS[asked],
+            fewest=fewest,
+            most=question.number,
+            cards=cards_text(question.offered),
+        )
+    return tr(
+        "{play} by seat {seat} needs {keyword}: {count} of {cards}.",
+        play=play_text(play),
+        seat=seat,
+        keyword=KEYWORDS[asked],
+        count=question.number,
+        cards=cards_text(question.offered),
+    )
+
+
+def why_illegal(state: State, seat: int, text: str, play: int, legal: list[str]) -> str:
+    """Explain why `play`, which the user wrote as `text`, was refused."""
+    quoted = shortened(text)
+    if play == NOT_A_PLAY:
+        return tr(
+            "Seat {seat} cannot play {play}: the cards make no play "
+            "(in a sequence, write a joker as JK=S6).",
+            seat=seat,
+            play=quoted,
+        )
+    if not holds(state.hands[seat], cards_of(play)):
+        return tr(
+            "Seat {seat} cannot play {play}: the hand is {hand}.",
+            seat=seat,
+            play=quoted,
+            hand=cards_text(state.hands[seat]),
+        )
+    listed = ", ".join(legal[:_MAX_PLAYS_LISTED])
+    if len(legal) > _MAX_PLAYS_LISTED:
+        listed += ", ..."
+    if not state.table.top:
+        return tr(
+            "Seat {seat} cannot play {play}: on a clear table the legal plays are {legal}.",
+            seat=seat,
+            play=quoted,
+            legal=listed,
+        )
+    return tr(
+        "Seat {seat} cannot play {play}: on {top} the legal plays are {legal}.",
+        seat=seat,
+        play=quoted,
+        top=play_text(state.table.top),
+        legal=listed,
+    )
+
+
+def text_argument(name: str, value: object) -> str:
+    """Check that the Python argument `name` is text, as cards and plays are."""
+    if not isinstance(value, str):
+        raise InputError(
+            tr(
+                "{name} takes cards as text, such as 'S3 H10 JK', not {value}.",
+                name=name,
+                value=shortened(value),
+            )
+        )
+    return value
+
+
+def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether it holds entries in an order, as a list, a tuple or an array does."""
+    if isinstance(value, str | bytes | bytearray):
+        return False
+    return isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
+
 
 _NOT_COPIED = (
     "_state",
@@ -61,7 +170,7 @@ KNOWLEDGE = ["gave", "got", "passed_on", "received"]
 
 @cache
 def _told() -> int:
-    return entry_point(stepping.answer_as_told)
+    return entry_point(entry_points.answer_as_told)
 
 
 @lru_cache(maxsize=256)
@@ -114,7 +223,7 @@ class Game:
             self._table.scores[: len(self._seats)] = [points[place - 1] for place in places]
         self._table.game = 1 if previous is None else 2
         if hands is None:
-            stepping.deal_first_game(self._sessions, whole_number("seed", seed, 0, MAX_SEED))
+            entry_points.deal_first_game(self._sessions, whole_number("seed", seed, 0, MAX_SEED))
         else:
             self._take_hands(self._by_seat("hands", hands))
         leader = NOBODY if first is None else as_integer(first)
@@ -123,7 +232,7 @@ class Game:
                 tr("first must be a seat from 0 to {last}.", last=self._seats[-1])
             )
         if gave is None:
-            stepping.begin(self._sessions, self._player_records, False, leader)
+            entry_points.begin(self._sessions, self._player_records, False, leader)
         else:
             self._exchange(self._by_seat("gave", gave), previous is not None, leader)
 
@@ -195,7 +304,7 @@ class Game:
         for player, cards in zip(self._players, gave, strict=True):
             player.parameters[GIVE] = player.parameters[TRIBUTE] = cards
         try:
-            stepping.begin(self._sessions, self._player_records, has_places, leader)
+            entry_points.begin(self._sessions, self._player_records, has_places, leader)
             wrong = [seat for seat in self._seats if self._state.gave[seat] != gave[seat]]
         except IllegalAnswerError:
             wrong = [self._state.question.seat]
@@ -262,7 +371,7 @@ class Game:
         """Every legal play of the seat to move."""
         if self.over:
             return []
-        size = stepping.legal_plays(self._sessions, self._plays)
+        size = entry_points.legal_plays(self._sessions, self._plays)
         return [play_text(play) for play in self._plays[:size].tolist()]
 
     def play(
@@ -283,7 +392,7 @@ class Game:
                 parsed, seat, parse_cards(passed_on), parse_cards(discarded), parse_ranks(named)
             )
         else:
-            legal = stepping.try_turn(self._sessions, parsed, False)
+            legal = entry_points.try_turn(self._sessions, parsed, False)
         if not legal:
             raise AgainstRulesError(self._why_illegal(seat, play, parsed))
 
@@ -300,7 +409,7 @@ class Game:
         before, known = self._sessions.tobytes(), self._knowledge()
         history_index = self._table.history_size
         try:
-            if not stepping.try_turn(self._sessions, play, False):
+            if not entry_points.try_turn(self._sessions, play, False):
                 return False
         except IllegalAnswerError:
             message = choice_needed(self._state, self._players[seat], play)
@@ -344,4 +453,4 @@ class Game:
 
     def _must_pass(self) -> bool:
         """Whether a run would pass for the seat to move, without asking its strategy."""
-        return stepping.must_pass(self._sessions)
+        return entry_points.must_pass(self._sessions)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import daifugo
 import reference
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import parse_cards, parse_play, play_text
 from daifugo.strategies import find
@@ -78,7 +78,7 @@ def decision(player, hands, *turns, previous=None, **options):
     state = seating.session.state
     state.hands[: rules.players] = [parse_cards(hand) for hand in hands.split("|")]
     state.table.previous[: rules.players] = previous or 0
-    stepping.begin(seating.sessions, seating.players, False, 0)
+    entry_points.begin(seating.sessions, seating.players, False, 0)
     for turn in turns:
-        assert stepping.try_turn(seating.sessions, parse_play(turn), False)
+        assert entry_points.try_turn(seating.sessions, parse_play(turn), False)
     return play_text(seating.ask())

@@ -8,8 +8,6 @@ import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies
 from daifugo.analysis.casino.returns import return_interval
-from daifugo.analysis.estimates import Quantity, Tally
-from daifugo.analysis.figures import Figure, Figures
 from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
@@ -21,6 +19,8 @@ from daifugo.analysis.render.page import (
     table_cell,
 )
 from daifugo.analysis.render.tables import by_label
+from daifugo.analysis.stats.estimates import Quantity, Tally
+from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.sim.casino import baccarat, double_up
 from daifugo.sim.casino.blackjack import BUST, dealer_odds, full_shoe, less
 from daifugo.sim.casino.options import FAMILIES

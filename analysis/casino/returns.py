@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from daifugo.analysis.estimates import Quantity
-from daifugo.analysis.intervals import (
+from daifugo.analysis.stats.estimates import Quantity
+from daifugo.analysis.stats.intervals import (
     FEW_EVENTS,
     skewed_margin,
     wald_interval,

@@ -8,18 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies, interval_method
-from daifugo.analysis.estimates import NEGLIGIBLE, Tally
-from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.intervals import FEW_EVENTS
+from daifugo.analysis.games.sets import Array, Blocks, Sets
+from daifugo.analysis.games.terms import Kind
 from daifugo.analysis.questions.expressions import Expression
 from daifugo.analysis.questions.grouping import sum_by_group
 from daifugo.analysis.questions.layout import answer_section, arm_list
 from daifugo.analysis.questions.question import Question
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.render.page import Section
-from daifugo.analysis.scales import Scale, Shape, scale_of
-from daifugo.analysis.sets import Array, Blocks, Sets
-from daifugo.analysis.terms import Kind
+from daifugo.analysis.stats.estimates import NEGLIGIBLE, Tally
+from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.intervals import FEW_EVENTS
+from daifugo.analysis.stats.scales import Scale, Shape, scale_of
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.runner.commands import command_line

@@ -14,13 +14,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from daifugo.analysis.dealt import was_dealt
+from daifugo.analysis.games.dealt import was_dealt
+from daifugo.analysis.games.terms import MAX_NUMBER, Kind, Term
 from daifugo.analysis.questions import operations
-from daifugo.analysis.terms import MAX_NUMBER, Kind, Term
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import parse_cards
-from daifugo.sim.rules.folding import folded, plain
+from daifugo.sim.rules.names import folded, plain
 
 MAX_LENGTH = 300  # In characters. It also keeps the tree shallow enough to walk by recursion.
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daifugo.analysis.sets import Array
-from daifugo.analysis.terms import Values
+from daifugo.analysis.games.sets import Array
+from daifugo.analysis.games.terms import Values
 
 
 class GroupSums(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from daifugo.analysis.figures import Figure
-from daifugo.analysis.intervals import FEW_EVENTS
+from daifugo.analysis.games.sets import lineup_text
+from daifugo.analysis.games.terms import Kind
 from daifugo.analysis.questions.question import Question
 from daifugo.analysis.render.page import (
     Cell,
@@ -15,8 +15,8 @@ from daifugo.analysis.render.page import (
     shown,
     table_cell,
 )
-from daifugo.analysis.sets import lineup_text
-from daifugo.analysis.terms import Kind
+from daifugo.analysis.stats.figures import Figure
+from daifugo.analysis.stats.intervals import FEW_EVENTS
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import value_text
 from daifugo.sim.runner.manifest import ManifestArm

@@ -6,8 +6,8 @@ from functools import reduce
 
 import numpy as np
 
-from daifugo.analysis.sets import Array, Sets
-from daifugo.analysis.terms import MAX_NUMBER, Kind, Term, Values
+from daifugo.analysis.games.sets import Array, Sets
+from daifugo.analysis.games.terms import MAX_NUMBER, Kind, Term, Values
 
 _COUNTABLE = (Kind.TRUTH, Kind.COUNT)
 _KEEP_COUNTS = (np.add, np.multiply, np.minimum, np.maximum)  # Counts give counts under these.

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from daifugo.analysis.columns import columns_of
+from daifugo.analysis.games.columns import columns_of
+from daifugo.analysis.games.terms import Kind
 from daifugo.analysis.questions.expressions import (
     Expression,
     check_condition,
     check_number,
     parse,
 )
-from daifugo.analysis.terms import Kind
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS

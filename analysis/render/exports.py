@@ -8,9 +8,9 @@ from itertools import permutations
 from pathlib import Path
 from typing import Self
 
-from daifugo.analysis.figures import Figure
 from daifugo.analysis.render import chart_files, latex, seals, spreadsheet
 from daifugo.analysis.render.page import Page
+from daifugo.analysis.stats.figures import Figure
 from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from daifugo.analysis.figures import Figure
+from daifugo.analysis.stats.figures import Figure
 
 # How a number is written. A change has a sign, and a percent change is in percentage points.
 Style = Literal["percent", "number", "change", "percent change"]

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from daifugo.analysis.base import Analysis
-from daifugo.analysis.figures import Figures
 from daifugo.analysis.render.page import Page
-from daifugo.analysis.training import training_method
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.strategy_reports.training import training_method
 from daifugo.sim.language import in_language
 from daifugo.sim.rules.spelling import find_language
 

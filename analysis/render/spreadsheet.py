@@ -6,9 +6,9 @@ import json
 import unicodedata
 from collections.abc import Iterable
 
-from daifugo.analysis.figures import Figure
 from daifugo.analysis.render import seals
 from daifugo.analysis.render.page import Page
+from daifugo.analysis.stats.figures import Figure
 from daifugo.sim.errors import printable
 
 # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from daifugo.analysis.figures import Figure
 from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
+from daifugo.analysis.stats.figures import Figure
 from daifugo.sim.language import tr
 
 

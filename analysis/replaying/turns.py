@@ -30,8 +30,8 @@ from daifugo.sim.records.notation import (
     parse_ranks,
     play_text,
 )
+from daifugo.sim.records.playback import NO_ROW, GameStart, Positions, Retracer, hands_text
 from daifugo.sim.records.recording import TurnRow, _expand_histories, event_texts
-from daifugo.sim.records.retracing import NO_ROW, GameStart, Positions, Retracer, hands_text
 from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner import arrow

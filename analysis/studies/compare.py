@@ -7,11 +7,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.estimates import Measurements, Quantity, count_differing
-from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.intervals import (
-    DifferingBlocks,
-)
+from daifugo.analysis.games.sets import Array, Blocks
 from daifugo.analysis.render.names import place_label
 from daifugo.analysis.render.page import (
     Cell,
@@ -23,7 +19,11 @@ from daifugo.analysis.render.page import (
     table_cell,
 )
 from daifugo.analysis.render.tables import by_label, figure_table
-from daifugo.analysis.sets import Array, Blocks
+from daifugo.analysis.stats.estimates import Measurements, Quantity, count_differing
+from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.studies import records
 from daifugo.analysis.studies.leaderboard import Leaderboard
 from daifugo.analysis.studies.outcomes import points_range

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, combinations, product
 from typing import Any, NamedTuple
 
-from daifugo.analysis.estimates import Quantity, Tally, total
+from daifugo.analysis.stats.estimates import Quantity, Tally, total
 from daifugo.sim.runner.manifest import ManifestArm
 
 FIELD = "strategy"  # The factor that varies the field, as `--vary` and the cells' labels name it.

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.estimates import Measurements, Tally
-from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.games.sets import Blocks
 from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
-from daifugo.analysis.sets import Blocks
+from daifugo.analysis.stats.estimates import Measurements, Tally
+from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.analysis.studies.event_tally import EventTally
 from daifugo.sim.language import tr
 

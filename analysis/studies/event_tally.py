@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daifugo.analysis.estimates import Tally
-from daifugo.analysis.sets import Array
+from daifugo.analysis.games.sets import Array
+from daifugo.analysis.stats.estimates import Tally
 
 # The lengths of event that are measured, in sets.
 LENGTHS = (*range(1, 21), 25, 30, 35, 40, 50, 60, 70, 80, 100, 150, 200, 300, 500, 1000)

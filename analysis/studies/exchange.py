@@ -9,17 +9,17 @@ from functools import cached_property
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Measurements, count_differing, total
-from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.intervals import (
-    DifferingBlocks,
-)
+from daifugo.analysis.games.sets import Blocks, per_set
 from daifugo.analysis.render.names import (
     place_label,
 )
 from daifugo.analysis.render.page import IntervalChart, Section, Style, shown
 from daifugo.analysis.render.tables import by_label, figure_table
-from daifugo.analysis.sets import Blocks, per_set
+from daifugo.analysis.stats.estimates import Measurements, count_differing, total
+from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.studies.outcomes import OnAndOff, later_games, points_range, reseating_notes
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import value_text

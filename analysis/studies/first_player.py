@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Measurements, count_differing
-from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.intervals import (
-    DifferingBlocks,
-)
+from daifugo.analysis.games.sets import Array, Blocks, per_set
 from daifugo.analysis.render.names import (
     place_label,
 )
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.tables import by_label, figure_table
-from daifugo.analysis.sets import Array, Blocks, per_set
+from daifugo.analysis.stats.estimates import Measurements, count_differing
+from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.studies.outcomes import points_range
 from daifugo.analysis.topics import first_player
 from daifugo.sim.language import tr

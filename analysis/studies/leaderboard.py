@@ -6,9 +6,6 @@ from dataclasses import replace
 from itertools import combinations
 
 from daifugo.analysis.base import Tallies
-from daifugo.analysis.estimates import NEGLIGIBLE, Measurements, count_differing
-from daifugo.analysis.figures import Figure, Figures, clear_sign
-from daifugo.analysis.intervals import DifferingBlocks
 from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
@@ -18,6 +15,9 @@ from daifugo.analysis.render.page import (
     shown,
     table_cell,
 )
+from daifugo.analysis.stats.estimates import NEGLIGIBLE, Measurements, count_differing
+from daifugo.analysis.stats.figures import Figure, Figures, clear_sign
+from daifugo.analysis.stats.intervals import DifferingBlocks
 from daifugo.analysis.studies import records
 from daifugo.analysis.studies.outcomes import points_range
 from daifugo.sim.language import tr, translatable

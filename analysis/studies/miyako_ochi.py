@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Measurements
-from daifugo.analysis.figures import Figures
+from daifugo.analysis.games.sets import Blocks
 from daifugo.analysis.render.names import (
     champion_title,
 )
 from daifugo.analysis.render.page import IntervalChart, Section, shown
-from daifugo.analysis.sets import Blocks
+from daifugo.analysis.stats.estimates import Measurements
+from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.studies.outcomes import CHAMPION_STAYS, MOBILITY, OnAndOff, reseating_notes
 from daifugo.analysis.topics import miyako_ochi
 from daifugo.sim.language import tr

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from daifugo.analysis.base import Tallies
-from daifugo.analysis.estimates import Measurements, Tally, count_differing
-from daifugo.analysis.figures import Figures
-from daifugo.analysis.intervals import (
-    DifferingBlocks,
-)
+from daifugo.analysis.games.sets import Array, Sets, per_set
 from daifugo.analysis.render.names import (
     champion_title,
 )
 from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
-from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.analysis.stats.estimates import Measurements, Tally, count_differing
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.stats.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.topics.first_player import first_leader_wins
 from daifugo.analysis.topics.places import mobility
 from daifugo.sim.language import tr, translatable

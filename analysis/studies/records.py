@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from daifugo.analysis.estimates import NEGLIGIBLE, Tally, count_differing
-from daifugo.analysis.figures import Figures
-from daifugo.analysis.intervals import FEW_EVENTS, DifferingBlocks, rare_difference_interval
-from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.analysis.games.sets import Array, Sets, per_set
+from daifugo.analysis.stats.estimates import NEGLIGIBLE, Tally, count_differing
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.stats.intervals import FEW_EVENTS, DifferingBlocks, rare_difference_interval
 from daifugo.sim.rules.options import Rules
 
 Sums = dict[Hashable, Array]  # Each has a number for each block, or one number for them all.

@@ -7,16 +7,7 @@ from itertools import product
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.estimates import (
-    NEGLIGIBLE,
-    Measurements,
-    Tally,
-    count_differing,
-)
-from daifugo.analysis.figures import Figure, Figures, clear_sign
-from daifugo.analysis.intervals import (
-    DifferingBlocks,
-)
+from daifugo.analysis.games.sets import Array, Blocks, Sets, lineup_text, per_set
 from daifugo.analysis.render.names import (
     champion_title,
     options_text,
@@ -24,7 +15,16 @@ from daifugo.analysis.render.names import (
 )
 from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
 from daifugo.analysis.render.tables import by_label
-from daifugo.analysis.sets import Array, Blocks, Sets, lineup_text, per_set
+from daifugo.analysis.stats.estimates import (
+    NEGLIGIBLE,
+    Measurements,
+    Tally,
+    count_differing,
+)
+from daifugo.analysis.stats.figures import Figure, Figures, clear_sign
+from daifugo.analysis.stats.intervals import (
+    DifferingBlocks,
+)
 from daifugo.analysis.studies import outcomes
 from daifugo.analysis.studies.contrasts import (
     FIELD,

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from daifugo.analysis.figures import Figure, clear_sign
 from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
+from daifugo.analysis.stats.figures import Figure, clear_sign
 from daifugo.analysis.studies.contrasts import FIELD
 from daifugo.sim.language import tr, translatable
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable
 
-from daifugo.analysis.estimates import Measurements, Tally
-from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.games.sets import Array, Sets, per_set
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.tables import by_label, figure_table
-from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.analysis.stats.estimates import Measurements, Tally
+from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import ManifestArm

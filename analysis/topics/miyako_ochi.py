@@ -4,15 +4,15 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from daifugo.analysis.estimates import Measurements, Tally
-from daifugo.analysis.figures import Figures
+from daifugo.analysis.games.sets import Array, Sets, per_set
 from daifugo.analysis.render.names import (
     champion_title,
     place_label,
 )
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.tables import by_label, figure_table, mixed_table
-from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.analysis.stats.estimates import Measurements, Tally
+from daifugo.analysis.stats.figures import Figures
 from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 

@@ -5,8 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from daifugo.analysis.estimates import Measurements, Quantity, Tally, total
-from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.games.sets import Array, Sets, per_set
 from daifugo.analysis.render.names import (
     champion_title,
     place_label,
@@ -19,7 +18,8 @@ from daifugo.analysis.render.page import (
     shown,
 )
 from daifugo.analysis.render.tables import figure_table
-from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.analysis.stats.estimates import Measurements, Quantity, Tally, total
+from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 

@@ -1,10 +1,10 @@
 """What happens in a game: its length, its fouls, and how often each rule fires."""
 
-from daifugo.analysis.estimates import Measurements, Tally
-from daifugo.analysis.figures import Figure, Figures
+from daifugo.analysis.games.sets import Sets, per_set
 from daifugo.analysis.render.page import Section, Style, shown
 from daifugo.analysis.render.tables import mixed_table
-from daifugo.analysis.sets import Sets, per_set
+from daifugo.analysis.stats.estimates import Measurements, Tally
+from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.sim.engine.events import Event, all_events, counted_events
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import LOCAL_RULES, about

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable
 
-from daifugo.analysis.estimates import Measurements, Tally
-from daifugo.analysis.figures import Figures
+from daifugo.analysis.games.sets import Array, Sets, per_set
 from daifugo.analysis.render.page import Section, shown
 from daifugo.analysis.render.tables import figure_table
-from daifugo.analysis.sets import Array, Sets, per_set
+from daifugo.analysis.stats.estimates import Measurements, Tally
+from daifugo.analysis.stats.figures import Figures
 from daifugo.sim.language import tr
 from daifugo.sim.runner.manifest import ManifestArm
 

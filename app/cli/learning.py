@@ -42,9 +42,9 @@ def uecda_client(**arguments: Any) -> None:
     """Play a strategy on a server of the UEC computer Daihinmin contest."""
     import numpy as np
 
-    from daifugo.analysis.estimates import Tally
-    from daifugo.analysis.figures import Figures
     from daifugo.analysis.render.page import shown
+    from daifugo.analysis.stats.estimates import Tally
+    from daifugo.analysis.stats.figures import Figures
     from daifugo.sim.runner.progress import announcing_compilation
 
     with announcing_compilation(True):

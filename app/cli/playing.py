@@ -55,8 +55,8 @@ def summary(result: "RunResult", kept: bool = True) -> str:
 def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""
     with long_lived_imports():
+        from daifugo.analysis.games.sets import lineup_text
         from daifugo.analysis.render.in_force import rules_lines
-        from daifugo.analysis.sets import lineup_text
         from daifugo.experiments.simulate import play_simulation
 
     result = play_simulation(**without_unused(arguments), progress=True)

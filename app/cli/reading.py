@@ -33,8 +33,8 @@ class Report:
     @classmethod
     def taken_from(cls, arguments: dict[str, Any]) -> Self:
         """Remove these options from a command's, and check them before any game is played."""
-        from daifugo.analysis.figures import check_level
         from daifugo.analysis.render.exports import Exports
+        from daifugo.analysis.stats.figures import check_level
 
         level = check_level(arguments.pop("level"))
         paths = {name: arguments.pop(name) for name in ("html", "csv", "latex", "figures")}

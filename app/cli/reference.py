@@ -27,8 +27,8 @@ def rules(
     name: str | None, options: list[Any], effects: bool, out: str | None, overwrite: bool
 ) -> None:
     """List the presets, or give NAME (a preset or a file) as a rule file to edit."""
+    from daifugo.sim.rules.files import catalogue_text
     from daifugo.sim.rules.loading import DAIFUGO
-    from daifugo.sim.rules.printing import catalogue_text
     from daifugo.sim.runner.outputs import already_exists, output_path, save
 
     if overwrite and out is None:

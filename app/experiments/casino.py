@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any, Unpack
 
-from daifugo.analysis.figures import check_level
+from daifugo.analysis.stats.figures import check_level
 from daifugo.experiments.launch import as_run, start
 from daifugo.sim.casino import charts, double_up
 from daifugo.sim.casino.job import Rounds

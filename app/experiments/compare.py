@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 from typing import TYPE_CHECKING, Any, Unpack
 
-from daifugo.analysis.figures import check_level
+from daifugo.analysis.stats.figures import check_level
 from daifugo.experiments.launch import (
     as_run,
     challenges,

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
 from daifugo.sim.engine.state import DECK_SIZE
 from daifugo.sim.errors import InputError, shortened, true_or_false, whole_number
+from daifugo.sim.game import is_list, text_argument
 from daifugo.sim.language import tr
 from daifugo.sim.numerals import as_integer
 from daifugo.sim.records.notation import cards_text
-from daifugo.sim.records.typed import cards_with_suits, read_cards
-from daifugo.sim.refusals import is_list, text_argument
+from daifugo.sim.records.typed_cards import cards_with_suits, read_cards
 
 Numbers = str | int | Sequence[int]
 

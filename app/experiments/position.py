@@ -24,7 +24,7 @@ from daifugo.sim.engine.state import DECK_SIZE, FELL, FOULED, GIVE, MAX_PLAYS, P
 from daifugo.sim.errors import DaifugoWarning, InputError, shortened, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
-from daifugo.sim.records.typed import cards_with_suits, matching_plays, read_cards, read_suits
+from daifugo.sim.records.typed_cards import cards_with_suits, matching_plays, read_cards, read_suits
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.search import setting_up
 from daifugo.strategies.search.snapshots import Snapshot
@@ -284,7 +284,7 @@ class DescribedPosition:
         entry, table.history_size = table.history[0], 1
         entry.play, entry.seat, entry.passes = top, owner, passing
         entry.events = after.events | (events.LOCK if table.lock else 0)
-        setting_up.set_bar(self.snapshots, after.events)
+        setting_up.set_top_play(self.snapshots, after.events)
 
     def _makes_revolution(self, play: Play) -> bool:
         return bool(setting_up.events_of_lead(self.snapshots, play) & events.REVOLUTION)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from daifugo.analysis.training import rules_left_by
+from daifugo.analysis.strategy_reports.training import rules_left_by
 from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.jobs.batch import Batch
 from daifugo.sim.language import tr

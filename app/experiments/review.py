@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from daifugo.analysis.figures import check_level
-from daifugo.analysis.render.positions import Seen
 from daifugo.analysis.report import with_report
-from daifugo.analysis.review import SITUATIONS, Mistake, Review
-from daifugo.analysis.training import rules_left_by
+from daifugo.analysis.stats.figures import check_level
+from daifugo.analysis.strategy_reports.positions import Seen
+from daifugo.analysis.strategy_reports.review import SITUATIONS, Mistake, Review
+from daifugo.analysis.strategy_reports.training import rules_left_by
 from daifugo.experiments.launch import require_one_strategy
 from daifugo.sim.engine.cards import count
 from daifugo.sim.engine.plays import PASS

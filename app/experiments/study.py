@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from daifugo.analysis.figures import check_level
+from daifugo.analysis.stats.figures import check_level
 from daifugo.experiments.arms import event_arms, exchange_arms, first_player_arms, miyako_ochi_arms
 from daifugo.experiments.launch import as_run, fill_seats, require_two_blocks, start
 from daifugo.experiments.practising import trainings_design

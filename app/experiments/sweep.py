@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-from daifugo.analysis.figures import check_level
+from daifugo.analysis.stats.figures import check_level
 from daifugo.analysis.studies.contrasts import FIELD
 from daifugo.experiments.fields import field_specs, fields_to_vary, names_the_field
 from daifugo.experiments.launch import (

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from daifugo.analysis.figures import check_level
 from daifugo.analysis.report import with_report
-from daifugo.analysis.training import rules_left_by
-from daifugo.analysis.tuning import TunedParameter, Tuning, tally_scores
+from daifugo.analysis.stats.figures import check_level
+from daifugo.analysis.strategy_reports.training import rules_left_by
+from daifugo.analysis.strategy_reports.tuning import TunedParameter, Tuning, tally_scores
 from daifugo.experiments.launch import challenges, require_one_strategy
 from daifugo.experiments.parameter_search import Budget, Values, search
 from daifugo.experiments.practising import preparation_for
@@ -224,7 +224,7 @@ class _Trials:
         tasks = ((batch, sets[first : first + size]) for first in firsts for batch in batches)
         with closing(in_order(play, tasks, self._threads, stop)) as played:
             for _ in firsts:
-                points = np.array([next(played) for _ in batches], np.float64)
+                points = np.array([next(played) for _ in batches], np.int64)
                 games = points.size * batches[0].rows_per_block
                 self.games += games
                 self._advance(games)

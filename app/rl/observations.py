@@ -14,7 +14,7 @@ from daifugo.rl.actions import NUM_ACTIONS, action_of_legal
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import trailing_zeros, unsigned
 from daifugo.sim.engine.cards import BELOW_THREE, Cards, count, count_jokers, naturals, without
-from daifugo.sim.engine.legal import list_plays
+from daifugo.sim.engine.movegen import list_plays
 from daifugo.sim.engine.plays import is_sequence, rank_of, suits_of
 from daifugo.sim.engine.state import DECK_SIZE, Player, Table, is_reversed, table_at
 from daifugo.sim.errors import InputError, shortened

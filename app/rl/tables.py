@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.rl.actions import play_of
+from daifugo.rl.episodes import Paused, Records, Shared, observe_one, reset_tables, step_tables
 from daifugo.rl.observations import Observation, blank
-from daifugo.rl.pausing import Paused, Records, Shared, observe_one, reset_tables, step_tables
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import NOBODY

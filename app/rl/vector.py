@@ -12,8 +12,8 @@ from daifugo.rl.observations import Observation
 from daifugo.rl.spaces import new_action_space, new_batched_observation_space, new_observation_space
 from daifugo.rl.tables import Tables
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.game import is_list
 from daifugo.sim.language import tr
-from daifugo.sim.refusals import is_list
 
 
 class DaifugoVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):

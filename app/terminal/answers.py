@@ -7,7 +7,7 @@ from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
-from daifugo.sim.records.typed import cards_with_suits, is_pass, matching_plays, read_cards
+from daifugo.sim.records.typed_cards import cards_with_suits, is_pass, matching_plays, read_cards
 from daifugo.strategies import View
 from daifugo.terminal.screen import shown
 

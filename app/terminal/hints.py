@@ -4,7 +4,7 @@ import numpy as np
 
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.asking import ask_for_cards, ask_for_play, ask_for_rank
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.game import sit_down
@@ -26,7 +26,7 @@ class Adviser:
         seating, view = self._seating, question.view
         np.asarray(seating.sessions)[:] = self._live.seating.sessions
         seating.session.seated[:] = 0  # A failure is blamed on the only player of this seating.
-        stepping.restart_stream(seating.players, 0, view.plays_made, view.game)
+        entry_points.restart_stream(seating.players, 0, view.plays_made, view.game)
         with seating.blaming():
             return _ask_instead(
                 seating.sessions,

@@ -11,7 +11,7 @@ from daifugo.sim.records.notation import NOT_A_PLAY, cards_text, parse_cards, pa
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.run import MAX_SEED
 from daifugo.strategies.api.finding import DEFAULT, StrategyLike, find
-from daifugo.uecda.mirror import Mirror
+from daifugo.uecda.server_game import ServerGame
 from daifugo.uecda.wire import Connection, Grid, greeting, grid_text, text_grid
 
 RULES = DAIFUGO.preset("uecda")
@@ -39,10 +39,10 @@ def uecda_client(
 ) -> Match:
     """Play on a UECda server until its match is over."""
     player, port = find(strategy), whole_number("port", port, 1, 65535)
-    mirror = Mirror(RULES, player, whole_number("seed", seed, 0, MAX_SEED))
+    server_game = ServerGame(RULES, player, whole_number("seed", seed, 0, MAX_SEED))
     with closing(Connection(host, port)) as server:
         server.send(greeting(player.name.rpartition(":")[2]))
-        client = _Client(server, mirror, server.number(*PLAYERS))
+        client = _Client(server, server_game, server.number(*PLAYERS))
         try:
             while client.play_game() != MATCH_OVER:
                 pass
@@ -54,8 +54,8 @@ def uecda_client(
 
 
 class _Client:
-    def __init__(self, server: Connection, mirror: Mirror, number: int) -> None:
-        self.server, self.mirror, self.number = server, mirror, number
+    def __init__(self, server: Connection, server_game: ServerGame, number: int) -> None:
+        self.server, self.server_game, self.number = server, server_game, number
         self.match, self.games = Match(), 0
         self.scores = [0 for _ in PLAYERS]  # Players are numbered as they connected.
         self.seated = list(PLAYERS)  # The number of the player in each seat.
@@ -88,49 +88,49 @@ class _Client:
         # Classes count from 0 and places from 1. Both are all zeros in a set's first game.
         previous = self._by_seat(classes + 1 if classes.any() else classes)
         seat, game = self.seated.index(self.number), len(self.match.points[-1]) + 1
-        self.mirror.begin(self.games, game, seat, previous, self._by_seat(self.scores))
+        self.server_game.begin(self.games, game, seat, previous, self._by_seat(self.scores))
         self.games += 1
         dealt = self._read_hand(deal)
-        self.mirror.set_hand(dealt, self._by_seat(deal[COUNTS]))
+        self.server_game.set_hand(dealt, self._by_seat(deal[COUNTS]))
         if 0 < deal[TO_GIVE] < 100:
-            given = self.mirror.give(int(deal[TO_GIVE]))
+            given = self.server_game.give(int(deal[TO_GIVE]))
             self.server.send(text_grid(cards_text(given), is_play=False))
         return dealt
 
     def play_game(self) -> int:
         """Play one game, and return GAME_OVER or MATCH_OVER."""
         dealt = self._deal()
-        mirror = self.mirror
+        server_game = self.server_game
         finished: list[int] = []
         status = NEXT_TURN
         while status == NEXT_TURN:
             state = self.server.grid()
             hand, mover, counts = self._read_hand(state), int(state[MOVER]), state[COUNTS]
-            adds_up = counts.min() >= 0 and counts.sum() + count(mirror.played) == count(_DECK)
-            if mover not in PLAYERS or not counts[mover] or mirror.over or not adds_up:
+            adds_up = counts.min() >= 0 and counts.sum() + count(server_game.played) == count(_DECK)
+            if mover not in PLAYERS or not counts[mover] or server_game.over or not adds_up:
                 raise self.server.protocol_error(
                     tr("it sent a turn that does not fit the game so far.")
                 )
-            if counts[self.number] != count(hand) or not holds(_DECK - mirror.played, hand):
+            if counts[self.number] != count(hand) or not holds(_DECK - server_game.played, hand):
                 raise self.server.protocol_error(
                     tr("it sent a hand that does not fit the game so far.")
                 )
             seat = self.seated.index(mover)
-            mirror.set_hand(hand, self._by_seat(counts))
+            server_game.set_hand(hand, self._by_seat(counts))
             if dealt:  # The first turn shows the hand after the exchange.
-                mirror.after_exchange(dealt, hand, seat)
+                server_game.after_exchange(dealt, hand, seat)
                 dealt = 0
-            mirror.set_order_and_lock(
+            server_game.set_order_and_lock(
                 bool(state[REVOLUTION]), bool(state[JACK_BACK]), bool(state[LOCK])
             )
-            mirror.set_turn(seat, bool(state[IS_CLEAR]))
+            server_game.set_turn(seat, bool(state[IS_CLEAR]))
             if mover == self.number:
                 self._send_play()
 
             after = self.server.grid()
             cards_left = after[COUNTS][mover]
             cards_played = counts[mover] - cards_left
-            mirror.follow(seat, self._read_play(after, cards_played) if cards_played else PASS)
+            server_game.follow(seat, self._read_play(after, cards_played) if cards_played else PASS)
             if cards_left == 0:
                 finished.append(mover)
             status = self.server.number(NEXT_TURN, GAME_OVER, MATCH_OVER)
@@ -138,7 +138,7 @@ class _Client:
         return status
 
     def _send_play(self) -> None:
-        play = self.mirror.choose()
+        play = self.server_game.choose()
         self.server.send(text_grid(play_text(play), is_play=True))
         if self.server.number(REFUSED, ACCEPTED) == REFUSED and play != PASS:
             self.match.rejected += 1
@@ -151,7 +151,7 @@ class _Client:
         if (
             play == NOT_A_PLAY
             or count(play) != size
-            or not holds(_DECK - self.mirror.played, cards_of(play))
+            or not holds(_DECK - self.server_game.played, cards_of(play))
         ):
             raise self.server.protocol_error(
                 tr("it sent a play that cannot be ({play}).", play=grid_text(grid))

@@ -1,7 +1,7 @@
 """The rules of Daifugo, as jitted functions. Nothing here reads a file or starts a thread.
 
 Read cards.py and plays.py for how cards are held in integers, state.py for what a game consists
-of, and then turn.py, which follows one turn. legal.py says which plays may be made.
+of, and then turn.py, which follows one turn. movegen.py says which plays may be made.
 
 Three habits are for speed, and change no result:
 

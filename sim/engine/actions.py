@@ -14,10 +14,10 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.events import REVOLUTION
 from daifugo.sim.engine.exchange import hand_over
-from daifugo.sim.engine.order import seat_after
 from daifugo.sim.engine.plays import Play, is_sequence, rank_of
+from daifugo.sim.engine.rulebook import Triggers
 from daifugo.sim.engine.state import DISCARD, PASS_ON, Seats, State, Table, latest_entry, player_at
-from daifugo.sim.engine.triggers import Triggers
+from daifugo.sim.engine.turn_order import seat_after
 from daifugo.sim.rules.options import RANKS_IN_SUIT
 
 

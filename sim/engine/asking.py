@@ -16,7 +16,7 @@ from daifugo.sim.engine.cards import (
     naturals,
     of_rank,
 )
-from daifugo.sim.engine.legal import is_legal
+from daifugo.sim.engine.movegen import is_legal
 from daifugo.sim.engine.plays import Play, cards_of
 from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, State, Table, is_reversed, player_at
 

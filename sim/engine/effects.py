@@ -42,10 +42,12 @@ from daifugo.sim.engine.plays import (
 from daifugo.sim.engine.rulebook import (
     FOUL_ANY_JOKER,
     FOUL_SINGLE_JOKER,
+    Triggers,
+    effects_of_shape,
     group_index,
+    with_consequences,
 )
 from daifugo.sim.engine.state import Table, is_reversed
-from daifugo.sim.engine.triggers import Triggers, effects_of_shape, with_consequences
 from daifugo.sim.rules.effects import MAX_GROUP
 
 
@@ -103,12 +105,12 @@ def suits_to_lock(table: Table, play: Play) -> int:
 def core_events(table: Table, play: Play) -> int:
     """`events_of`, for rules with no local ones."""
     locks = (suits_to_lock(table, play) & ~table.lock) != 0
-    return own_events(table, play) | table.bar.events | (LOCK * locks)
+    return own_events(table, play) | table.requirement.events | (LOCK * locks)
 
 
 @subroutine
 def _local_events(table: Table, play: Play) -> int:
-    rules, events, of_any_answer = table.rules, own_events(table, play), table.bar.events
+    rules, events, of_any_answer = table.rules, own_events(table, play), table.requirement.events
     if events & rules.triggers.beat_any:
         # It overrides the table, so it neither counters nor locks. Two 4s still stop an 8.
         events |= of_any_answer & (LEAD | FOUR_STOP)
@@ -165,7 +167,7 @@ def events_but_locks(table: Table, play: Play) -> int:
     """`events_of`, for a caller that asks nothing about locks. It is usually quicker."""
     if table.rules.triggers.equal_only | table.rules.unbeatable_clears:
         return _local_events(table, play)
-    return own_events(table, play) | table.bar.events
+    return own_events(table, play) | table.requirement.events
 
 
 @subroutine

@@ -8,7 +8,6 @@ from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount, unsigned
 from daifugo.sim.compiler.records import Array, address_of, array_at, on_stack
 from daifugo.sim.engine.asking import ask_for_play
-from daifugo.sim.engine.bar import clear_table
 from daifugo.sim.engine.bits import highest, lowest
 from daifugo.sim.engine.cards import (
     JOKER,
@@ -19,6 +18,7 @@ from daifugo.sim.engine.cards import (
     naturals,
     of_rank,
 )
+from daifugo.sim.engine.movegen import clear_table
 from daifugo.sim.engine.rulebook import (
     DEAL_FROM_RICHEST,
     LEAD_LOWEST,
@@ -157,8 +157,8 @@ def give_lead(state: State, seat: int) -> None:
     table.next_in_rotation = seat + 1 if seat + 1 < table.rules.players else 0
     table.opening_card = 0
     if table.rules.opening_card_required and state.hands[seat] & card_that_leads(state):
-        table.opening_card = table.bar.singles = card_that_leads(state)
-        table.bar.has_exceptions = 1
+        table.opening_card = table.requirement.singles = card_that_leads(state)
+        table.requirement.has_special_cases = 1
     for each in range(MAX_PLAYERS):
         state.exchanged[each] = state.hands[each]
 

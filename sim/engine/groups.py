@@ -29,7 +29,7 @@ from daifugo.sim.engine.cards import (
     rank_shift,
 )
 from daifugo.sim.engine.plays import Play, cards_of, group, jokers_alone, rank_of, suits_of
-from daifugo.sim.engine.state import Bar, Table
+from daifugo.sim.engine.state import Requirement, Table
 from daifugo.sim.rules.effects import MAX_GROUP
 
 
@@ -73,13 +73,13 @@ def _table_row(table: Table, hand: Cards) -> int:
     """The row of `_FIRST` and `_WAYS` for these rules, this hand's jokers and the size needed."""
     # This flattens the first three axes: row = ((declarable >> 2) * 4 + jokers) * 8 + size.
     rules_and_jokers = (table.rules.declarable_suits & 0b1100) | count_jokers(hand)
-    return unsigned(rules_and_jokers * 8 + table.bar.size)
+    return unsigned(rules_and_jokers * 8 + table.requirement.size)
 
 
 @jit
 def _shapes_of_rank(table: Table, hand: Cards, rank: int) -> tuple[int, int]:
     """Where in `_SHAPES` the hand's groups of this rank start, and how many there are."""
-    suits_held = ((hand & table.bar.beaters) >> rank_shift(rank)) & 0b1111
+    suits_held = ((hand & table.requirement.beaters) >> rank_shift(rank)) & 0b1111
     case = _table_row(table, hand), suits_held
     return _FIRST[case], _WAYS[case]
 
@@ -94,47 +94,47 @@ def _play_of_shape(index: int, rank: int) -> Play:
 
 
 @jit
-def _ranks_with_a_group(bar: Bar, hand: Cards) -> int:
+def _ranks_with_a_group(need: Requirement, hand: Cards) -> int:
     """The rank mask of the strong enough ranks that, with the jokers, have enough cards."""
-    usable = naturals(hand & bar.beaters)
-    naturals_needed = max(bar.size, 2) - count_jokers(hand)
+    usable = naturals(hand & need.beaters)
+    naturals_needed = max(need.size, 2) - count_jokers(hand)
     return ranks_with_at_least(usable, 1) & ranks_with_at_least(usable, naturals_needed)
 
 
 @jit
-def group_answers(bar: Bar, hand: Cards) -> int:
+def group_answers(need: Requirement, hand: Cards) -> int:
     """Not 0 if the hand can follow a group of two or more.
 
     The hand goes through nothing but arithmetic, so it may be `Lanes` that hold every seat's.
     """
-    ranks, joker_count = _ranks_with_a_group(bar, hand), count_jokers(hand)
-    if bar.required_suits:
-        of_required_suits = naturals(hand & bar.beaters) & (bar.required_suits * EVERY_RANK)
-        ranks &= ranks_with_at_least(of_required_suits, popcount(bar.required_suits) - joker_count)
-    has_enough_jokers = (joker_count + 8 - bar.size) >> 3  # This is `joker_count >= bar.size`.
-    return ranks | (has_enough_jokers & bar.jokers_alone)
+    ranks, joker_count = _ranks_with_a_group(need, hand), count_jokers(hand)
+    if need.required_suits:
+        of_required_suits = naturals(hand & need.beaters) & (need.required_suits * EVERY_RANK)
+        ranks &= ranks_with_at_least(of_required_suits, popcount(need.required_suits) - joker_count)
+    has_enough_jokers = (joker_count + 8 - need.size) >> 3  # This is `joker_count >= need.size`.
+    return ranks | (has_enough_jokers & need.jokers_alone)
 
 
 @jit
-def _shows_required_suits(bar: Bar, play: Play) -> bool:
+def _shows_required_suits(need: Requirement, play: Play) -> bool:
     """Whether a group meets a partial lock. A joker that shows no suit can make up for any."""
-    missing_suits = popcount(bar.required_suits & ~suits_of(play))
+    missing_suits = popcount(need.required_suits & ~suits_of(play))
     jokers_with_no_suit = count(play) - popcount(suits_of(play))
     return missing_suits <= jokers_with_no_suit
 
 
 @jit
 def is_locked(table: Table) -> bool:
-    """Whether the bar limits a play's suits."""
-    forbidden_suits = table.bar.allowed_suits ^ table.rules.all_suits
-    return (forbidden_suits | table.bar.required_suits) != 0
+    """Whether the requirement limits a play's suits."""
+    forbidden_suits = table.requirement.allowed_suits ^ table.rules.all_suits
+    return (forbidden_suits | table.requirement.required_suits) != 0
 
 
 @jit
 def list_groups(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
     """Append the legal groups that have a natural card to the `n` plays in `out`. Gives the new n."""
-    bar, first_group = table.bar, n
-    ranks = _ranks_with_a_group(bar, hand)
+    need, first_group = table.requirement, n
+    ranks = _ranks_with_a_group(need, hand)
     while ranks:
         rank = lowest_rank(ranks)
         ranks &= ranks - 1
@@ -146,15 +146,15 @@ def list_groups(table: Table, hand: Cards, out: Array[Play], n: int) -> int:
         listed, n = n, first_group
         for each in range(first_group, listed):
             out[n] = play = out[each]
-            shows_only_allowed = (suits_of(play) & ~bar.allowed_suits) == 0
-            n += shows_only_allowed & _shows_required_suits(bar, play)
+            shows_only_allowed = (suits_of(play) & ~need.allowed_suits) == 0
+            n += shows_only_allowed & _shows_required_suits(need, play)
     return n
 
 
 @jit
 def count_groups(table: Table, hand: Cards) -> int:
     """How many `list_groups` would give, with no lock. Only the number held of each rank matters."""
-    counts = count_by_rank(naturals(hand & table.bar.beaters))
+    counts = count_by_rank(naturals(hand & table.requirement.beaters))
     ways = _WAYS[_table_row(table, hand)]
     # Count the ranks of which one, two, three and four are held. Three is both low bits, 0b011.
     threes = popcount(counts & (counts >> 1) & EVERY_RANK)
@@ -167,7 +167,7 @@ def count_groups(table: Table, hand: Cards) -> int:
 @jit
 def nth_group(table: Table, hand: Cards, n: int) -> Play:
     """The n-th, from 0, of the groups that `count_groups` counts."""
-    ranks = _ranks_with_a_group(table.bar, hand)
+    ranks = _ranks_with_a_group(table.requirement, hand)
     while True:
         rank = lowest_rank(ranks)
         start, ways = _shapes_of_rank(table, hand, rank)
@@ -180,7 +180,7 @@ def nth_group(table: Table, hand: Cards, n: int) -> Play:
 @jit
 def _free_suits(table: Table, natural_suits: int) -> int:
     """The suits that a declared joker may take, beside natural cards of these suits."""
-    return table.rules.declarable_suits & table.bar.allowed_suits & ~natural_suits
+    return table.rules.declarable_suits & table.requirement.allowed_suits & ~natural_suits
 
 
 @subroutine
@@ -188,7 +188,7 @@ def _with_declared_suits(table: Table, suits: int, joker_count: int) -> int:
     """Add a free suit for each joker, those that a partial lock requires first."""
     for _ in range(joker_count):
         free = _free_suits(table, suits)
-        suits |= lowest((free & table.bar.required_suits) or free)
+        suits |= lowest((free & table.requirement.required_suits) or free)
     return suits
 
 
@@ -206,16 +206,16 @@ def group_of(table: Table, cards: Cards) -> Play:
 
 @jit
 def is_legal_group(table: Table, play: Play) -> bool:
-    """Whether a play of the right size, from cards that are held, is a group that clears the bar.
+    """Whether a play of the right size, from cards that are held, is a group that meets the requirement.
 
     A strategy may return any integer, so the play is built again from its parts and compared.
     """
-    bar, cards, rank = table.bar, cards_of(play), rank_of(play)
+    need, cards, rank = table.requirement, cards_of(play), rank_of(play)
     if naturals(cards) == 0:
-        return cards != 0 and play == jokers_alone(count(cards)) and bar.jokers_alone != 0
+        return cards != 0 and play == jokers_alone(count(cards)) and need.jokers_alone != 0
     natural_suits = (naturals(cards) >> rank_shift(rank)) & 0b1111
-    beaters_of_this_rank = (natural_suits << rank_shift(rank)) & bar.beaters
-    if count_jokers(cards) == 0 and not bar.required_suits:
+    beaters_of_this_rank = (natural_suits << rank_shift(rank)) & need.beaters
+    if count_jokers(cards) == 0 and not need.required_suits:
         return play == group(beaters_of_this_rank, rank, natural_suits)
     free, declared = _free_suits(table, natural_suits), suits_of(play) ^ natural_suits
     is_one_strong_rank = naturals(cards) == beaters_of_this_rank
@@ -225,5 +225,5 @@ def is_legal_group(table: Table, play: Play) -> bool:
         is_one_strong_rank
         & declares_only_free_suits
         & declares_all_it_can
-        & _shows_required_suits(bar, play)
+        & _shows_required_suits(need, play)
     )

@@ -5,7 +5,7 @@ import os
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount
 from daifugo.sim.engine.cards import count, holds
-from daifugo.sim.engine.legal import can_follow
+from daifugo.sim.engine.movegen import can_follow
 from daifugo.sim.engine.state import FELL, State, Table, is_over
 
 # With this set, every turn of every game is checked. Otherwise the check is not even compiled.
@@ -54,7 +54,9 @@ def _check_places(table: Table) -> None:
 def _check_trick(state: State) -> None:
     table = state.table
     assert (table.playing >> table.turn) & 1, "the seat to move has left the game"
-    assert (table.top == 0) == (table.bar.size == 0), "the bar is not the top play's"
+    assert (table.top == 0) == (table.requirement.size == 0), (
+        "the requirement is not the top play's"
+    )
     if table.top == 0:
         leftovers = table.passed | table.lock | table.rank_lock | table.jack_back
         assert not leftovers, "a clear table remembers the last trick"

@@ -11,7 +11,6 @@ from daifugo.sim.engine.events import (
     MIYAKO_OCHI,
     OUT,
 )
-from daifugo.sim.engine.order import seat_from
 from daifugo.sim.engine.state import (
     FELL,
     FOULED,
@@ -24,6 +23,7 @@ from daifugo.sim.engine.state import (
     latest_entry,
     seat_with_place,
 )
+from daifugo.sim.engine.turn_order import seat_from
 
 
 @jit

@@ -42,14 +42,14 @@ def _one_card_longer(
 
 @jit
 def sequence_starts(table: Table, hand: Cards, size: int) -> Cards:
-    """The starts of the runs of this size that clear the bar, and whose gaps the jokers can fill.
+    """The starts of the runs of this size that meet the requirement, and whose gaps the jokers can fill.
 
     The hand goes through nothing but arithmetic, so it may be `Lanes` that hold every seat's.
     """
     held, room = naturals(hand), _room(table)
     end_is_in_room = room >> ((4 * (size - 1)) & 63)
     # The `hand & 0` makes a copy for each lane.
-    possible = (hand & 0) | (table.bar.beaters & room & end_is_in_room)
+    possible = (hand & 0) | (table.requirement.beaters & room & end_is_in_room)
     starts = _one_card_longer((possible, possible, possible), held)
     starts = _one_card_longer(starts, held >> 4)
     if size > 2:  # Nearly always, so this step is kept out of the loop.
@@ -81,7 +81,7 @@ def _must_be_natural(table: Table, run: Cards) -> Cards:
 
 @subroutine
 def is_legal_sequence(table: Table, play: Play) -> bool:
-    """Whether a play of the right size, from cards that are held, is a sequence that clears the bar."""
+    """Whether a play of the right size, from cards that are held, is a sequence that meets the requirement."""
     start, size = lowest(shown(play)), count(play)
     if not table.rules.sequence_min <= size <= LONGEST:
         return False

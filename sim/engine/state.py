@@ -40,8 +40,8 @@ class HistoryEntry:
     named: int  # The ranks that the player named for a bomb (Qボンバー) take four bits each, lowest first.
 
 
-class Bar:
-    """The bar that a play must clear to follow the top play. bar.py works it out."""
+class Requirement:
+    """What a play needs in order to follow the top play. movegen.py works it out."""
 
     size: int  # A play must have this many cards. It is 0 on a clear table, where any will do.
     beaters: Cards  # Of the whole deck, the cards that a group may use or a sequence start on.
@@ -49,8 +49,8 @@ class Bar:
     allowed_suits: int  # A play may show only these suits, which a full lock narrows.
     required_suits: int  # A play must show all of these suits, which a partial lock sets.
     jokers_alone: int  # This is 1 if the right number of jokers may follow by themselves.
-    # Local rules make exceptions to the above, which exceptions.py deals with.
-    has_exceptions: int
+    # Local rules may allow a few plays that do not meet the above, or forbid a few that do.
+    has_special_cases: int
     equal_beaters: Cards  # These cards may follow only in a play that fires an effect for equals.
     events: int  # Any play that follows sets off these events, such as a counter.
 
@@ -62,7 +62,7 @@ class Table:
     turn: int  # The seat to move.
     owner: int  # The seat that made the latest play.
     top: Play  # The play to beat, or 0 when the table is clear.
-    bar: Bar
+    requirement: Requirement
     opening_card: Cards  # The game's first play must contain this card, if there is one.
     lock: int  # One bit for each suit that is locked (縛り).
     rank_lock: int  # This is 1 while each play must be one step stronger (数縛り).
@@ -119,7 +119,9 @@ class Player:
     memory: int  # The address of `view.memory`.
     memory_size: int
     parameters: Annotated[Array[int], MAX_PARAMETERS]
-    spare_bar: Annotated[Array[Bar], 1]  # Room to keep the table's bar while a play is tried out.
+    spare_requirement: Annotated[
+        Array[Requirement], 1
+    ]  # Room to keep the table's requirement while a play is tried out.
     plays: Annotated[Array[Play], MAX_PLAYS]  # Room to list the legal plays.
 
 

@@ -9,7 +9,6 @@ from daifugo.sim.compiler.lanes import lanes, store_lanes
 from daifugo.sim.compiler.native import either
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.actions import act
-from daifugo.sim.engine.bar import apply_local_rules, clear_table, raise_bar
 from daifugo.sim.engine.cards import JOKERS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.effects import (
     core_events,
@@ -20,11 +19,17 @@ from daifugo.sim.engine.effects import (
 )
 from daifugo.sim.engine.events import CLEAR, CUT_WAITS, RANK_LOCK, REVOLUTION, STRICT_LOCK
 from daifugo.sim.engine.invariants import CHECKS_INVARIANTS, check_invariants
-from daifugo.sim.engine.legal import can_follow, seats_that_can_follow
-from daifugo.sim.engine.order import seat_from, turn_after
+from daifugo.sim.engine.movegen import (
+    apply_local_rules,
+    can_follow,
+    clear_table,
+    seats_that_can_follow,
+    set_requirement,
+)
 from daifugo.sim.engine.places import go_out
 from daifugo.sim.engine.plays import PASS, Play, as_plain, cards_of, suits_of
-from daifugo.sim.engine.state import Bar, Seats, State, Table, is_over, latest_entry
+from daifugo.sim.engine.state import Requirement, Seats, State, Table, is_over, latest_entry
+from daifugo.sim.engine.turn_order import seat_from, turn_after
 
 _EVERY_SEAT = -1
 
@@ -135,7 +140,7 @@ def _put_on_top(table: Table, play: Play, events: int, local_rules: bool) -> Non
         table.rank_lock = 1
         table.lock |= suits_of(play) if events & STRICT_LOCK else 0
     table.top = play
-    raise_bar(table, play)
+    set_requirement(table, play)
     if local_rules:
         apply_local_rules(table, play, events)
 
@@ -163,19 +168,21 @@ def _lay_down(state: State, seat: int, play: Play, events: int, local_rules: boo
 
 
 @subroutine
-def could_be_followed(table: Table, play: Play, cards: Cards, spare_bar: Array[Bar]) -> bool:
+def could_be_followed(
+    table: Table, play: Play, cards: Cards, spare_requirement: Array[Requirement]
+) -> bool:
     """Whether a hand of these cards could follow a legal play. It is made, and then taken back."""
     events = events_of(table, play)
     if events & CLEAR:
         return False
     top, lock, rank_lock, blocked = table.top, table.lock, table.rank_lock, table.blocked_events
     revolution, jack_back = table.revolution, table.jack_back
-    spare_bar[0] = table.bar
+    spare_requirement[0] = table.requirement
 
     _put_on_top(table, play, events, table.rules.has_local_rules != 0)
     could_follow = can_follow(table, cards)
 
     table.top, table.lock, table.rank_lock, table.blocked_events = top, lock, rank_lock, blocked
     table.revolution, table.jack_back = revolution, jack_back
-    table.bar = spare_bar[0]
+    table.requirement = spare_requirement[0]
     return could_follow

@@ -10,7 +10,7 @@ import numpy as np
 
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.compiler.specialiser import Specialised
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
@@ -132,7 +132,7 @@ class Seating:
     def ask(self) -> int:
         """The play of the seat to move."""
         with self.blaming():
-            return stepping.ask(self.sessions)
+            return entry_points.ask(self.sessions)
 
     @contextmanager
     def blaming(self) -> Iterator[None]:

@@ -11,9 +11,9 @@ from daifugo.sim.compiler.jit import kernel
 from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.events import all_events, event_names
-from daifugo.sim.engine.order import next_seat
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import State
+from daifugo.sim.engine.turn_order import next_seat
 from daifugo.sim.records.notation import cards_text, named_text, play_text
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner import arrow

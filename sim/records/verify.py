@@ -10,12 +10,11 @@ from pathlib import Path
 
 from daifugo.sim.engine.plays import PASS
 from daifugo.sim.errors import InputError
-from daifugo.sim.game import Game
+from daifugo.sim.game import AgainstRulesError, Game
 from daifugo.sim.language import tr
-from daifugo.sim.records.following import follow_all
 from daifugo.sim.records.notation import parse_cards, parse_play, play_text
+from daifugo.sim.records.playback import follow_all
 from daifugo.sim.records.reading import Record, RecordedTurn, error_at, located, read_records
-from daifugo.sim.refusals import AgainstRulesError
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 

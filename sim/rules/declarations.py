@@ -13,7 +13,7 @@ from typing import Any, TypeGuard
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.rules.effects import MAX_EFFECTS, MAX_GROUP, Effect
-from daifugo.sim.rules.folding import folded, plain, unquoted
+from daifugo.sim.rules.names import EFFECTS_KEYS, folded, plain, unquoted
 from daifugo.sim.rules.options import name_problem
 from daifugo.sim.rules.spelling import (
     Setting,
@@ -23,7 +23,6 @@ from daifugo.sim.rules.spelling import (
     split_at_commas,
     value_text,
 )
-from daifugo.sim.rules.vocabulary import EFFECTS_KEYS
 
 # Each name, with its other spellings.
 KEYS = {

@@ -1,21 +1,29 @@
-"""Rule files: TOML with `base = "federation"`, then options, then a table for each effect.
+"""Rule files, read and written: TOML with `base = "federation"`, options, and a table for each effect.
 
 They are read a statement at a time, to name the line of a wrong value and to take what people
 write but TOML forbids (`都落ち = なし`).
+
+They are written with Japanese before English, so that the line before each setting ends in ASCII.
+Japanese PowerShell 5.1 reads a program's output as cp932. The last byte of a Japanese comment can
+then swallow the line break, and the next line becomes part of the comment.
 """
 
 import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
 
 from daifugo.sim.errors import InputError, file_and_line
-from daifugo.sim.language import tr
+from daifugo.sim.language import in_language, tr
 from daifugo.sim.numerals import AMBIGUOUS_NUMBER
 from daifugo.sim.rules.declarations import KEYS, is_declaration
-from daifugo.sim.rules.options import name_problem, option_by_spelling
+from daifugo.sim.rules.effects import CATALOGUE
+from daifugo.sim.rules.names import BASE_KEYS, SHORTHANDS
+from daifugo.sim.rules.options import Rules, about, allowed_values, name_problem, option_by_spelling
 from daifugo.sim.rules.spelling import Setting, folded, parse_setting, plain
-from daifugo.sim.rules.vocabulary import BASE_KEYS, SHORTHANDS
 from daifugo.sim.textfile import read_text
 
 MAX_CHARACTERS = 100_000
@@ -130,3 +138,56 @@ def _as_toml(statement: str, where: str) -> Setting | None:
 def _float_unless_ambiguous(text: str) -> float | str:
     """1.000 is a thousand in some countries, so it stays as text, which is then refused."""
     return text if AMBIGUOUS_NUMBER.fullmatch(text) else float(text)
+
+
+def rule_file_text(rules: BaseModel, base: str) -> str:
+    """The rules as a file that starts from the preset `base`."""
+    paragraphs = [
+        _paragraph(
+            "値を書き換えて、--rules にこのファイルのパスを指定してください。",
+            "Edit the values, then run with --rules and this file's path.",
+        ),
+        _paragraph(
+            "このファイルにない項目は、このプリセットの値になります。",
+            "An option that is deleted from this file takes this preset's value.",
+            base=base,
+        ),
+    ]
+    for option, value in rules:
+        if option != "effects":
+            note = about(option, type(rules))
+            with in_language("en"):
+                english = f"{note.english} ({allowed_values(option, type(rules))})"
+            paragraphs.append(
+                _paragraph(f"{note.name}: {note.japanese}", english, **{option: value})
+            )
+    if isinstance(rules, Rules):
+        paragraphs.append(
+            _paragraph(
+                "独自の効果は、すべての項目の後に書きます。例は daifugo rules --effects で表示できます。",
+                "Effects of your own go last. `daifugo rules --effects` prints examples.",
+                **(rules.model_dump(mode="json", include={"effects"}) if rules.effects else {}),
+            )
+        )
+    return "\n".join(paragraphs)
+
+
+def catalogue_text() -> str:
+    """The built-in effects as declarations. Each is renamed, since its option has its name."""
+    paragraphs = [
+        _paragraph(
+            "ルールファイルの最後にコピーして、書き換えてください。そのまま使うだけなら、元の項目を true にします。",
+            "Copy one to the end of a rule file, and edit it. To play one as it is, set its option.",
+        )
+    ]
+    for option, effect in CATALOGUE.items():
+        note, declared = about(option), {f"my_{option}": effect.declaration()}
+        japanese, english = f"{note.name}: {note.japanese}", f"{option}: {note.english}"
+        paragraphs.append(_paragraph(japanese, english, effects=declared))
+    return "\n".join(paragraphs)
+
+
+def _paragraph(japanese: str, english: str, /, **settings: Any) -> str:
+    import tomlkit
+
+    return f"# {japanese}\n# {english}\n{tomlkit.dumps(settings)}"

@@ -15,8 +15,8 @@ from daifugo.sim.files import user_path
 from daifugo.sim.language import current_language, tr
 from daifugo.sim.rules.declarations import declaration_text, declare, is_declaration
 from daifugo.sim.rules.effects import CATALOGUE, Effect
-from daifugo.sim.rules.files import read_rule_file
-from daifugo.sim.rules.idioms import spelt_out, unknown_rule, usual_value
+from daifugo.sim.rules.files import read_rule_file, rule_file_text
+from daifugo.sim.rules.names import BASE_KEYS
 from daifugo.sim.rules.options import (
     MAX_PLAYERS,
     Rules,
@@ -27,7 +27,7 @@ from daifugo.sim.rules.options import (
     option_by_spelling,
 )
 from daifugo.sim.rules.presets import PRESETS, Preset
-from daifugo.sim.rules.printing import rule_file_text
+from daifugo.sim.rules.shorthands import spelt_out, unknown_rule, usual_value
 from daifugo.sim.rules.spelling import (
     Setting,
     find_name,
@@ -40,7 +40,6 @@ from daifugo.sim.rules.spelling import (
     value_name,
     value_text,
 )
-from daifugo.sim.rules.vocabulary import BASE_KEYS
 
 M = TypeVar("M", bound=BaseModel)
 RulesLike: TypeAlias = Rules | str | os.PathLike[str]

@@ -27,8 +27,7 @@ from daifugo.sim.rules.effects import (
     MAX_GROUP,
     Effect,
 )
-from daifugo.sim.rules.folding import folded, plain
-from daifugo.sim.rules.vocabulary import RESERVED
+from daifugo.sim.rules.names import RESERVED, folded, plain
 
 MAX_PLAYERS = 8
 MAX_NAME_LENGTH = 40

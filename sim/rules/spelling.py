@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import LANGUAGES, current_language, tr
 from daifugo.sim.numerals import as_float, as_integer
-from daifugo.sim.rules.folding import folded as folded
-from daifugo.sim.rules.folding import plain as plain
+from daifugo.sim.rules.names import folded as folded
+from daifugo.sim.rules.names import plain as plain
 from daifugo.sim.rules.options import Rules, about, choices
 
 _INTEGER_LIMIT = 10**18  # Anything smaller fits the engine's 64-bit integers.

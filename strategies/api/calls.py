@@ -18,7 +18,7 @@ from daifugo.sim.compiler.native import call, entry_point
 from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.engine.asking import weakest_cards, weakest_rank
 from daifugo.sim.engine.cards import NATURALS, Cards, count, highest_rank, holds, lowest_rank
-from daifugo.sim.engine.legal import is_legal
+from daifugo.sim.engine.movegen import is_legal
 from daifugo.sim.engine.plays import Play, cards_of
 from daifugo.sim.engine.state import (
     NAME_RANK,

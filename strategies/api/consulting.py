@@ -10,7 +10,7 @@ import numpy as np
 
 from daifugo.sim.compiler.native import entry_point
 from daifugo.sim.compiler.records import allocate
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import TRIBUTE, Player
@@ -51,7 +51,7 @@ class Consultant:
         self.memory_bytes = 8 * int(self._player["memory_size"][0])
         # The other seats pay the tribute that they paid. Their gifts come after any question here.
         self._others: Any = np.asarray(allocate(Player, rules.players))
-        self._others["answers"][:, TRIBUTE] = entry_point(stepping.answer_as_told)
+        self._others["answers"][:, TRIBUTE] = entry_point(entry_points.answer_as_told)
         self._addresses = [self._others[seat:].ctypes.data for seat in range(rules.players)]
 
     @classmethod
@@ -90,7 +90,7 @@ class Consultant:
         addresses[: len(self._addresses)] = self._addresses
         addresses[position.seat] = self._player.ctypes.data
         self._player["seat"], self._player[KNOWLEDGE] = position.seat, position.knowledge
-        stepping.restart_stream(self._seating.players, 0, seed, turn)
+        entry_points.restart_stream(self._seating.players, 0, seed, turn)
 
     def exchange(self) -> None:
         """Put the exchange's questions, so that the strategy can note them."""
@@ -98,12 +98,12 @@ class Consultant:
         self._others["parameters"][:, TRIBUTE] = gave
         self._player[KNOWLEDGE] = 0
         with self._seating.blaming():
-            stepping.exchange_again(self._seating.sessions)
+            entry_points.exchange_again(self._seating.sessions)
 
     def answer(self, play: Play | None = None) -> Answer:
         """The strategy's play with its choices, or its choices for the legal `play`."""
         seating = self._seating
-        if stepping.must_pass(seating.sessions):  # A run would not ask.
+        if entry_points.must_pass(seating.sessions):  # A run would not ask.
             return Answer(play_text(PASS))
         own = seating.ask()
         play = own if play is None else play
@@ -112,7 +112,7 @@ class Consultant:
         if play != PASS and table["rules"]["has_local_rules"][0]:
             index = table["history_size"][0]
             with seating.blaming():
-                stepping.try_turn(seating.sessions, play, False)
+                entry_points.try_turn(seating.sessions, play, False)
             entry = table["history"][0, index]
             answer.passed_on = cards_text(self._state["passed_on"][0, index])
             answer.discarded = cards_text(entry["discarded"])

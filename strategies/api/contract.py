@@ -6,7 +6,7 @@ import warnings
 
 import numpy as np
 
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.plays import PASS
 from daifugo.sim.errors import DaifugoWarning, StrategyError, whole_number
 from daifugo.sim.jobs.assignment import assigning
@@ -89,12 +89,12 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
     session.places[: rules.players] = rng.sample(range(1, rules.players + 1), rules.players)
 
     def decide() -> int | None:
-        return None if stepping.must_pass(seating.sessions) else seating.ask()
+        return None if entry_points.must_pass(seating.sessions) else seating.ask()
 
     # 1. Play the start of a game, and note each turn.
     with seating.blaming():
-        stepping.deal_later_game(seating.sessions, seating.players, rng.getrandbits(32))
-    start = np.copy(seating.sessions), np.copy(seating.players)
+        entry_points.deal_later_game(seating.sessions, seating.players, rng.getrandbits(32))
+    start = np.asarray(seating.sessions).copy(), np.asarray(seating.players).copy()
     memories = {
         int(p.memory): ctypes.string_at(int(p.memory), 8 * p.memory_size) for p in seating.players
     }
@@ -102,7 +102,7 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
     length = rng.randint(4, 40)
     while state.table.playing and len(turns) < length:
         turns.append((state.table.turn, play := decide()))
-        stepping.try_turn(seating.sessions, play or PASS, False)
+        entry_points.try_turn(seating.sessions, play or PASS, False)
 
     # 2. Take the game and the memories back to the start, and shuffle the cards that are hidden.
     watched_seat = rng.choice(turns)[0]
@@ -129,4 +129,4 @@ def _check_blind(player: Strategy, rules: Rules, rng: random.Random) -> None:
                     second=play_text(again or PASS),
                 )
             )
-        stepping.try_turn(seating.sessions, play or PASS, False)
+        entry_points.try_turn(seating.sessions, play or PASS, False)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from daifugo.sim import game as stepped
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.state import NOBODY
 from daifugo.sim.errors import whole_number
+from daifugo.sim.game import AgainstRulesError
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, parse_play
-from daifugo.sim.refusals import AgainstRulesError
 from daifugo.sim.rules.loading import DAIFUGO, RulesLike
 from daifugo.sim.runner.run import MAX_SEED
 from daifugo.strategies.api.consulting import Answer, Consultant, Position
@@ -111,7 +111,7 @@ class Game(stepped.Game):
         seat, still = self._now().seat, self.copy()
         player = still._players[seat]
         player.hand = still._state.hands[seat]
-        stepping.restart_stream(still._player_records, seat, self._seed, len(self._turns))
+        entry_points.restart_stream(still._player_records, seat, self._seed, len(self._turns))
         return View(int(still._state.player_addresses[seat]), still)
 
     def ask(self, strategy: StrategyLike) -> Answer:
@@ -137,9 +137,11 @@ class Game(stepped.Game):
         state = seating.session.state
         state.hands[:] = state.dealt
         for seat in self._seats:
-            stepping.restart_stream(seating.players, seat, self._seed, -1 - seat)
+            entry_points.restart_stream(seating.players, seat, self._seed, -1 - seat)
         with seating.blaming():
-            stepping.begin(seating.sessions, seating.players, state.table.previous[0] > 0, NOBODY)
+            entry_points.begin(
+                seating.sessions, seating.players, state.table.previous[0] > 0, NOBODY
+            )
         return [cards_text(state.gave[seat]) for seat in self._seats]
 
     def _now(self) -> Position:

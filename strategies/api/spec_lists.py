@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
-from daifugo.sim.rules.folding import plain
+from daifugo.sim.rules.names import plain
 from daifugo.sim.rules.options import MAX_PLAYERS
 
 _WITH_COUNT = re.compile(r"(?P<spec>.*)[*＊×](?P<count>[\d\s.,+-]*)", re.DOTALL)

@@ -8,7 +8,7 @@ import numpy as np
 from daifugo.sim.compiler.handles import Handle, handle_at, handle_type
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
-from daifugo.sim.engine import actions, asking, bar, effects, events, groups, legal, streams, turn
+from daifugo.sim.engine import actions, asking, effects, events, groups, movegen, streams, turn
 from daifugo.sim.engine.cards import (
     NO_RANK,
     THREE,
@@ -21,8 +21,8 @@ from daifugo.sim.engine.cards import (
     without,
 )
 from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
+from daifugo.sim.engine.rulebook import Triggers
 from daifugo.sim.engine.state import HistoryEntry, Player, Table, is_reversed, table_at
-from daifugo.sim.engine.triggers import Triggers
 from daifugo.sim.language import translatable
 from daifugo.sim.rules.effects import MAX_GROUP
 from daifugo.strategies.api.viewed_rules import read_only
@@ -192,7 +192,7 @@ class View(Handle):
     @property
     def counter_card(self) -> Cards:
         """The card that now beats a lone joker, or 0 if none does."""
-        return bar.counter_card(_table(self))
+        return movegen.counter_card(_table(self))
 
     @property
     def played(self) -> Cards:
@@ -287,11 +287,11 @@ class View(Handle):
     def legal_plays_of(self, cards: Cards) -> Array[Play]:
         """The legal plays that use only these cards of the hand. The next call reuses the array."""
         plays: Array[Play] = player_of(self).plays
-        return plays[: legal.list_plays(_table(self), common(self.hand, cards), plays)]
+        return plays[: movegen.list_plays(_table(self), common(self.hand, cards), plays)]
 
     def is_legal(self, play: Play) -> bool:
         """Whether this player may make the play now."""
-        return legal.is_legal(_table(self), self.hand, play)
+        return movegen.is_legal(_table(self), self.hand, play)
 
     def group(self, cards: Cards) -> Play:
         """The play of these cards: some of one rank, with any jokers, or jokers alone."""
@@ -301,8 +301,10 @@ class View(Handle):
     def beaters(self) -> Cards:
         """The natural cards in hand whose rank and suit let them follow in a group of the top's size."""
         table = _table(self)
-        takes_plain_group = (not is_sequence(table.top)) & (table.bar.size == count(table.top))
-        return naturals(self.hand & table.bar.beaters) * takes_plain_group
+        takes_plain_group = (not is_sequence(table.top)) & (
+            table.requirement.size == count(table.top)
+        )
+        return naturals(self.hand & table.requirement.beaters) * takes_plain_group
 
     def strength(self, play: Play) -> int:
         """A play's weakest rank in the current order: 1 to 13, and 15 for jokers alone."""
@@ -390,7 +392,7 @@ class View(Handle):
     def could_beat(self, cards: Cards, play: Play) -> bool:
         """Whether one hand of all `cards` could follow a legal play. If `unseen` cannot, nobody can."""
         return play != PASS and turn.could_be_followed(
-            _table(self), play, cards, player_of(self).spare_bar
+            _table(self), play, cards, player_of(self).spare_requirement
         )
 
     def foul_cards(self, cards: Cards) -> Cards:
@@ -415,7 +417,7 @@ class View(Handle):
 
     def random_play(self) -> Play:
         """A uniform choice from `legal_plays()`, but faster. It reuses the same array."""
-        return legal.draw_play(_table(self), player_of(self))
+        return movegen.draw_play(_table(self), player_of(self))
 
 
 VIEW = handle_type(View)

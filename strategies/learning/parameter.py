@@ -19,7 +19,7 @@ from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_name
 from daifugo.strategies.api.parameters import Resource, SeatContext
-from daifugo.strategies.learning import files, likeness
+from daifugo.strategies.learning import files, rule_distance
 from daifugo.strategies.learning.files import Format1Weights
 from daifugo.strategies.learning.policy import Mind
 from daifugo.strategies.learning.weights import Weights
@@ -34,7 +34,7 @@ def new_mind(weights: Weights, context: SeatContext) -> int:
 
 
 def warn_if_away(name: str, trained_under: Rules, rules: Rules) -> None:
-    if not likeness.suits(trained_under, rules):
+    if not rule_distance.suits(trained_under, rules):
         message = tr(
             "The network uses the weights {name}. They were trained under the rules "
             "{trained_for}, but the rules here are {rules}. "
@@ -127,7 +127,7 @@ class WeightsFile(Resource):
             return []
         # Weights that could practise are chosen for each rule set, and others once for the run.
         home = self._chosen(rules if practices else base_rules).contents.rules
-        return [] if likeness.suits(home, rules) else [home]
+        return [] if rule_distance.suits(home, rules) else [home]
 
     def weights_for(self, context: SeatContext) -> Any:
         rules = context.base_rules

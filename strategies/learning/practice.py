@@ -22,7 +22,7 @@ from daifugo.sim.runner.progress import GAMES, progress_bar
 from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
 from daifugo.sim.runner.weights_folder import WeightsFolder
 from daifugo.strategies.api.parameters import SeatContext
-from daifugo.strategies.learning import files, likeness, practice_cache
+from daifugo.strategies.learning import files, practice_cache, rule_distance
 from daifugo.strategies.learning.parameter import WeightsFile, warn_if_away
 from daifugo.strategies.learning.trainer import MAX_GAMES_PER_SET, UNDER_NEW_RULES, Trainer
 from daifugo.strategies.learning.weights import Weights
@@ -61,7 +61,7 @@ class PractisedWeights(WeightsFile):
         return {parameters["practice"]} if self.spec == "auto" else set()
 
     def nearest_shipped(self, rules: Rules) -> str:
-        return likeness.nearest_preset(self.shipped, rules)
+        return rule_distance.nearest_preset(self.shipped, rules)
 
     def weights_for(self, context: SeatContext) -> Weights:
         if self.spec != "auto":
@@ -75,7 +75,7 @@ class PractisedWeights(WeightsFile):
         if games and not assigned:
             if assignment.most_games:
                 return _practised_briefly(
-                    likeness.essence(rules), min(games, assignment.most_games)
+                    rule_distance.normalised(rules), min(games, assignment.most_games)
                 )
             return practised(rules, games)
         name = assigned.shipped if assigned else self.nearest_shipped(rules)
@@ -109,12 +109,12 @@ class Practice:
 def plan(rules: Rules, games: int, trainings: int = 1) -> tuple[str, list[Practice]]:
     """The nearest shipped weights, and a practice for each training, or none if those will do."""
     shipped = PractisedWeights().nearest_shipped(rules)
-    is_ready = trainings == 1 and likeness.suits(DAIFUGO.preset(shipped), rules)
-    if is_ready or games == 0 or likeness.has_nothing_to_learn(rules):
+    is_ready = trainings == 1 and rule_distance.suits(DAIFUGO.preset(shipped), rules)
+    if is_ready or games == 0 or rule_distance.has_nothing_to_learn(rules):
         return shipped, []
     set_length = min(rules.games_per_set, MAX_GAMES_PER_SET)
-    essence = likeness.essence(rules).model_copy(update={"games_per_set": set_length})
-    return shipped, [Practice(essence, games, number, shipped) for number in range(trainings)]
+    as_trained = rule_distance.normalised(rules).model_copy(update={"games_per_set": set_length})
+    return shipped, [Practice(as_trained, games, number, shipped) for number in range(trainings)]
 
 
 @lru_cache(maxsize=4)

@@ -14,7 +14,7 @@ from daifugo.sim.compiler.records import Array, address_of
 from daifugo.sim.engine import events
 from daifugo.sim.engine.cards import NATURALS
 from daifugo.sim.engine.game import begin_game, give_lead, sit_down
-from daifugo.sim.engine.legal import is_legal
+from daifugo.sim.engine.movegen import is_legal
 from daifugo.sim.engine.state import Player, State, Table, is_over, player_at
 from daifugo.sim.engine.streams import draw_below, draw_cards, draw_fraction
 from daifugo.sim.engine.turn import take_turn

@@ -9,7 +9,7 @@ from typing import Annotated
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.cards import Cards, count
-from daifugo.sim.engine.legal import list_plays
+from daifugo.sim.engine.movegen import list_plays
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import Player, State
 from daifugo.sim.engine.turn import could_be_followed, take_turn
@@ -43,7 +43,7 @@ def is_unbeatable(frame: Frame, me: Player, play: Play, unseen: Cards) -> bool:
                 longest_hand = max(longest_hand, table.counts[seat])
         if count(play) > longest_hand:
             return True
-    return not could_be_followed(table, play, unseen, me.spare_bar)
+    return not could_be_followed(table, play, unseen, me.spare_requirement)
 
 
 @jit

@@ -2,12 +2,11 @@
 
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.engine.bar import apply_local_rules, raise_bar
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.effects import events_of
 from daifugo.sim.engine.exchange import gift_owed
 from daifugo.sim.engine.game import begin_game, give_lead, sit_down
-from daifugo.sim.engine.legal import list_plays
+from daifugo.sim.engine.movegen import apply_local_rules, list_plays, set_requirement
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.state import Player
 from daifugo.sim.engine.turn import take_turn
@@ -43,10 +42,10 @@ def lead(snapshots: Array[Snapshot], players: Array[Player], play: Play) -> None
 
 
 @subroutine
-def set_bar(snapshots: Array[Snapshot], events: int) -> None:
+def set_top_play(snapshots: Array[Snapshot], events: int) -> None:
     """Work out what may follow the top play, once the locks and the order are in place."""
     table = snapshots[0].state.table
-    raise_bar(table, table.top)
+    set_requirement(table, table.top)
     if table.rules.has_local_rules:
         apply_local_rules(table, table.top, events)
 

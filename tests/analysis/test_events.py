@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import daifugo
-from daifugo.analysis.figures import Figures
+from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.studies.event_tally import EventTally
 from daifugo.sim.runner import run as runner
 from helpers import figure

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import daifugo
-from daifugo.analysis.figures import Figure
+from daifugo.analysis.stats.figures import Figure
 from daifugo.analysis.studies.sweep_fields import EffectsByField
 from daifugo.strategies.api.finding import listed
 from daifugo.strategies.api.spec_lists import join_specs, split_specs

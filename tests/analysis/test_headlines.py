@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import daifugo
-from daifugo.analysis.figures import check_level
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.render.page import shown
+from daifugo.analysis.stats.figures import check_level
 from helpers import figure
 
 

@@ -14,7 +14,6 @@ from matplotlib.text import Text
 from rich.console import Console
 
 import daifugo
-from daifugo.analysis.figures import Figure
 from daifugo.analysis.render import plots
 from daifugo.analysis.render.layout import split_columns
 from daifugo.analysis.render.page import (
@@ -27,6 +26,7 @@ from daifugo.analysis.render.page import (
 )
 from daifugo.analysis.render.terminal import print_page
 from daifugo.analysis.render.webpage import page_html
+from daifugo.analysis.stats.figures import Figure
 
 NASTY = "<b>&amp;$x^$[red]_"
 

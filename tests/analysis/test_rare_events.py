@@ -10,13 +10,13 @@ import pytest
 
 import daifugo
 from daifugo.analysis.casino.reports import DoubleUp
-from daifugo.analysis.estimates import Tally
-from daifugo.analysis.figures import Figures
-from daifugo.analysis.intervals import (
+from daifugo.analysis.reader import RunReader
+from daifugo.analysis.stats.estimates import Tally
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.stats.intervals import (
     DifferingBlocks,
     wald_interval,
 )
-from daifugo.analysis.reader import RunReader
 from daifugo.sim.casino import double_up
 from daifugo.sim.casino.options import FAMILIES
 from daifugo.sim.runner.manifest import Manifest

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import daifugo
-from daifugo.analysis.intervals import (
+from daifugo.analysis.stats.intervals import (
     critical_value,
     sequential_critical_value,
 )

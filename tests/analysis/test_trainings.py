@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from daifugo.analysis.estimates import Tally
-from daifugo.analysis.figures import Figures
-from daifugo.analysis.intervals import DifferingBlocks
+from daifugo.analysis.stats.estimates import Tally
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.stats.intervals import DifferingBlocks
 
 SETS, REPLICATIONS = 600, 1000
 TRUTHS = {"mean": 3.0, "difference": 0.0, "share": 0.4, "rate": 2.0}

@@ -7,9 +7,9 @@ import pytest
 
 import daifugo
 from contest_server import RULES, Server, serving
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.records.notation import play_text
-from daifugo.uecda.mirror import Mirror
+from daifugo.uecda.server_game import ServerGame
 
 
 def play_match(spec, quirky, rules=RULES):
@@ -47,20 +47,20 @@ def test_any_strategy_plays_a_match(spec, quirky):
 def test_the_client_follows_a_server_with_other_settings(setting, monkeypatch):
     """At each of its turns the client has the server's legal plays, no more and no fewer."""
     ours, theirs = [], []
-    choose, turn = Mirror.choose, Server.turn
+    choose, turn = ServerGame.choose, Server.turn
 
-    def noting_ours(mirror):
+    def noting_ours(server_game):
         plays = np.zeros(10_000, np.int64)
-        number = stepping.legal_plays(mirror._seating.sessions, plays)
+        number = entry_points.legal_plays(server_game._seating.sessions, plays)
         ours.append({play_text(int(play)) for play in plays[:number]} - {"pass"})
-        return choose(mirror)
+        return choose(server_game)
 
     def noting_theirs(server, judge, me):
         if judge.turn == me:
             theirs.append(set(judge.legal()) - {"pass"})
         turn(server, judge, me)
 
-    monkeypatch.setattr(Mirror, "choose", noting_ours)
+    monkeypatch.setattr(ServerGame, "choose", noting_ours)
     monkeypatch.setattr(Server, "turn", noting_theirs)
     play_match("random", False, daifugo.rules(RULES, **setting))
     assert ours == theirs

@@ -4,7 +4,7 @@ import pytest
 
 from daifugo.sim.errors import InputError
 from daifugo.sim.records.notation import cards_text, parse_cards, parse_play, play_text
-from daifugo.sim.records.typed import cards_with_suits, matching_plays, read_cards
+from daifugo.sim.records.typed_cards import cards_with_suits, matching_plays, read_cards
 
 LEGAL = ["S5", "H5", "S5 H5", "S5 JK", "S5 JK=D5", "S5 S6 JK=S7", "JK=S4 S5 S6", "JK", "pass"]
 

@@ -11,7 +11,7 @@ import daifugo
 import reference
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import aligned_zeros, allocate, layout
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.state import table_at
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import cards_text, parse_cards, parse_play
@@ -151,7 +151,7 @@ def test_masters_deals_are_possible_under_any_rules(seed):
     seating = Seating(rules, [find("master:playouts=0,practice=0")] * rules.players)
     seating.session.seated[: rules.players] = seats
     seating.session.places[: rules.players] = [seat + 1 for seat in seats]
-    stepping.deal_later_game(seating.sessions, seating.players, seed)
+    entry_points.deal_later_game(seating.sessions, seating.players, seed)
     state = seating.session.state
     while state.table.playing:
         hands = imagined_deals(seating, 2)[-1]
@@ -159,7 +159,7 @@ def test_masters_deals_are_possible_under_any_rules(seed):
         assert list(map(count, hands)) == [count(state.hands[seat]) for seat in seats]
         cards = Counter(" ".join(map(cards_text, (*hands, state.table.played))).split())
         assert cards <= Counter(reference.deck(rules)) and cards["JK"] == rules.jokers
-        assert stepping.try_turn(seating.sessions, seating.ask(), True)
+        assert entry_points.try_turn(seating.sessions, seating.ask(), True)
 
 
 def test_master_believes_that_a_player_who_passed_could_not_follow():
@@ -168,12 +168,12 @@ def test_master_believes_that_a_player_who_passed_could_not_follow():
     state = seating.session.state
     hands = ("S9 H9 D3", "S4 H5", "D6 C7")
     state.hands[:3] = [parse_cards(hand) for hand in hands]
-    stepping.begin(seating.sessions, seating.players, False, 0)
+    entry_points.begin(seating.sessions, seating.players, False, 0)
     # Only four cards are unseen. A hand of both aces would have gone out on the pair of 9s.
     hidden = parse_cards("SA HA S4 H5")
     state.table.played = state.table.rules.deck - state.hands[0] - hidden
     for turn in ("S9 H9", "pass", "pass"):
-        assert stepping.try_turn(seating.sessions, parse_play(turn), False)
+        assert entry_points.try_turn(seating.sessions, parse_play(turn), False)
     deals = imagined_deals(seating, 600)
     aces_together = np.mean([any(holds(h, parse_cards("SA HA")) for h in deal) for deal in deals])
     assert aces_together < 0.1  # It is a third of all deals.
@@ -184,7 +184,7 @@ def test_master_searches_its_gift():
         seating = Seating(daifugo.rules(), [find(spec)] * 4)
         seating.session.seated[:4], seating.session.places[:4] = range(4), range(1, 5)
         for seed in range(12):
-            stepping.deal_later_game(seating.sessions, seating.players, seed)
+            entry_points.deal_later_game(seating.sessions, seating.players, seed)
             yield int(seating.session.state.gave[0])
 
     assert list(gifts("master:playouts=0")) == list(gifts("expert"))

@@ -3,7 +3,7 @@
 import pytest
 
 import daifugo
-from daifugo.strategies.learning.likeness import essence
+from daifugo.strategies.learning.rule_distance import normalised
 from helpers import decision
 
 LAST_IS_BEST = [0, 2, 4, 6]
@@ -12,7 +12,7 @@ LAST_IS_BEST = [0, 2, 4, 6]
 @pytest.mark.parametrize("points", [[10_000, 1, 0, -1], [-10_000, 3, 10_000, 0]])
 def test_points_that_are_far_apart_can_be_practised(points):
     options = {"points": points}
-    practised = essence(daifugo.rules(**options)).points
+    practised = normalised(daifugo.rules(**options)).points
     assert daifugo.rules(points=practised).points == practised
     assert [each - practised[0] for each in practised] == [each - points[0] for each in points]
     run = daifugo.simulate("federation", "expert:practice=256", options=options, games=4, seed=1)

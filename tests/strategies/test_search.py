@@ -11,7 +11,7 @@ import daifugo
 import reference
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import allocate
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import cards_text, parse_cards, parse_play
 from daifugo.sim.rules.sampling import random_rules
@@ -47,7 +47,7 @@ def test_a_determinization_fits_all_that_was_seen(seed):
     seating.session.places[: rules.players] = places = rng.sample(
         range(1, rules.players + 1), rules.players
     )
-    stepping.deal_later_game(seating.sessions, seating.players, seed)
+    entry_points.deal_later_game(seating.sessions, seating.players, seed)
     state = seating.session.state
     actions = {action for effect in rules._effects_in_force for action in effect.action}
     while state.table.playing:
@@ -75,7 +75,7 @@ def test_a_determinization_fits_all_that_was_seen(seed):
                 and rules.tribute == "strongest"
             ):
                 assert highest_rank(others) <= lowest_rank(naturals(me.got))
-        stepping.try_turn(seating.sessions, seating.ask(), True)
+        entry_points.try_turn(seating.sessions, seating.ask(), True)
 
 
 def can_force(referee, seat, goal):
@@ -106,8 +106,8 @@ def test_an_ending_is_solved_as_the_reference_solves_it(seed):
         Seating(rules, [find("random")] * 3),
     )
     seating.session.state.hands[:3] = [parse_cards(" ".join(hand)) for hand in hands]
-    stepping.begin(seating.sessions, seating.players, False, 0)
-    stepping.try_turn(seating.sessions, parse_play("C4"), False)
+    entry_points.begin(seating.sessions, seating.players, False, 0)
+    entry_points.try_turn(seating.sessions, parse_play("C4"), False)
     referee.take({"play": "C4"})
     frames = allocate(exact.Frame, exact.MAX_DEPTH)
     result = solve(frames, seating.sessions, seating.players, exact.OPEN_HANDS)
@@ -126,7 +126,7 @@ def test_a_proof_holds_against_every_defence_under_any_rules():
         seating = Seating(rules, [find("random")] * rules.players)
         held = [parse_cards(" ".join(hand)) for hand in hands]
         seating.session.state.hands[: rules.players] = held
-        stepping.begin(seating.sessions, seating.players, False, 0)
+        entry_points.begin(seating.sessions, seating.players, False, 0)
         if solve(frames, seating.sessions, seating.players, sum(held[1:])) == exact.WON:
             proofs += 1
             assert can_force(reference.Referee(rules, hands, None, 0), 0, 0)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 import daifugo
 import reference
 from daifugo import strategies as kit
-from daifugo.sim.engine import stepping
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.state import Player
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import parse_play, parse_ranks
@@ -38,10 +38,10 @@ def views(rules, hands, watcher, history, turns):
 
     seating = Seating(rules, [repeat] * rules.players)
     seating.session.state.hands[: rules.players] = [parse_cards(" ".join(h)) for h in hands]
-    stepping.begin(seating.sessions, seating.players, False, 0)
+    entry_points.begin(seating.sessions, seating.players, False, 0)
     table = seating.session.state.table
     while sum(1 + int(e.passes).bit_count() for e in table.history[: table.history_size]) < turns:
-        assert stepping.try_turn(seating.sessions, stepping.ask(seating.sessions), True)
+        assert entry_points.try_turn(seating.sessions, entry_points.ask(seating.sessions), True)
     return seen
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Mapping
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
-from daifugo.analysis.estimates import Measurements
-from daifugo.analysis.figures import Figures
+from daifugo.analysis.games.sets import Blocks
 from daifugo.analysis.render.page import Section
-from daifugo.analysis.sets import Blocks
+from daifugo.analysis.stats.estimates import Measurements
+from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.topics import first_player, miyako_ochi, places, play, results
 from daifugo.sim.language import tr
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from daifugo.analysis.sets import Array, Sets
-from daifugo.analysis.terms import Kind, Term, Values
+from daifugo.analysis.games.sets import Array, Sets
+from daifugo.analysis.games.terms import Kind, Term, Values
 from daifugo.sim.compiler.jit import jit, kernel
 from daifugo.sim.engine.cards import (
     ACE,

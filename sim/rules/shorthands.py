@@ -7,10 +7,9 @@ from contextlib import suppress
 
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import current_language, tr
-from daifugo.sim.rules.folding import folded, unquoted
+from daifugo.sim.rules.names import SHORTHANDS, UNSUPPORTED, folded, unquoted
 from daifugo.sim.rules.options import OPTIONS, about
 from daifugo.sim.rules.spelling import Setting, parse_switch, value_text
-from daifugo.sim.rules.vocabulary import SHORTHANDS, UNSUPPORTED
 
 _TYPO_SIMILARITY = 0.7  # A name that is less alike than this is taken for another rule's.
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from daifugo.analysis.columns import columns_of
-from daifugo.analysis.dealt import HAND_COLUMNS
-from daifugo.analysis.sets import Array, Blocks, Sets
-from daifugo.analysis.terms import Kind, Term
+from daifugo.analysis.games.columns import columns_of
+from daifugo.analysis.games.dealt import HAND_COLUMNS
+from daifugo.analysis.games.sets import Array, Blocks, Sets
+from daifugo.analysis.games.terms import Kind, Term
 from daifugo.sim.runner.manifest import Manifest
 
 _COLUMNS = (

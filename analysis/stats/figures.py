@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from daifugo.analysis.estimates import NEGLIGIBLE, Quantity
-from daifugo.analysis.intervals import (
+from daifugo.analysis.stats.estimates import NEGLIGIBLE, Quantity
+from daifugo.analysis.stats.intervals import (
     DifferingBlocks,
     across_trainings,
     are_few,

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.engine import stepping
-from daifugo.sim.engine.bar import raise_bar
+from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.cards import Cards, count, without
+from daifugo.sim.engine.movegen import set_requirement
 from daifugo.sim.engine.plays import PASS, Play, cards_of, suits_of
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.jobs.seating import Seating
@@ -34,10 +34,10 @@ def _impose_table(
         table.lock = 0
     elif not table.lock:
         table.lock = suits_of(top)
-    raise_bar(table, top)
+    set_requirement(table, top)
 
 
-class Mirror:
+class ServerGame:
     def __init__(self, rules: Rules, strategy: Strategy, seed: int) -> None:
         self._seating, self._seed = Seating(rules, [strategy] * rules.players), seed
         self._state = self._seating.session.state
@@ -55,8 +55,8 @@ class Mirror:
         """
         self._seat, self._table.game, self._top = seat, game, 0
         self._table.previous[self._seats], self._table.scores[self._seats] = previous, scores
-        stepping.begin(self._seating.sessions, self._seating.players, False, 0)
-        stepping.restart_stream(self._seating.players, seat, self._seed, number)
+        entry_points.begin(self._seating.sessions, self._seating.players, False, 0)
+        entry_points.restart_stream(self._seating.players, seat, self._seed, number)
         self._seating.session.set = number
 
     def set_hand(self, hand: Cards, counts: Sequence[int]) -> None:
@@ -66,7 +66,7 @@ class Mirror:
     def give(self, number: int) -> Cards:
         """Ask the strategy for `number` cards to give in the exchange."""
         with self._seating.blaming():
-            return stepping.ask_to_give(self._seating.sessions, self._seat, number)
+            return entry_points.ask_to_give(self._seating.sessions, self._seat, number)
 
     def after_exchange(self, dealt: Cards, hand: Cards, leader: int) -> None:
         """The rich are never told which cards were the tribute, so for them `got` stays empty."""
@@ -81,10 +81,10 @@ class Mirror:
     def set_turn(self, seat: int, table_is_clear: bool) -> None:
         if table_is_clear:
             self._top = 0
-        stepping.impose_turn(self._seating.sessions, seat, table_is_clear)
+        entry_points.impose_turn(self._seating.sessions, seat, table_is_clear)
 
     def choose(self) -> Play:
-        return PASS if stepping.must_pass(self._seating.sessions) else self._seating.ask()
+        return PASS if entry_points.must_pass(self._seating.sessions) else self._seating.ask()
 
     def follow(self, seat: int, play: Play) -> None:
         """Apply a play or pass that the server has announced."""
@@ -96,7 +96,7 @@ class Mirror:
             # The other hands are hidden, so the engine only learns whether this play empties one.
             has_more_cards = count(play) < self._table.counts[seat]
             self._state.hands[seat] = cards_of(play) + (_UNKNOWN if has_more_cards else 0)
-        stepping.impose_play(self._seating.sessions, play)
+        entry_points.impose_play(self._seating.sessions, play)
 
     @property
     def played(self) -> Cards:

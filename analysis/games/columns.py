@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from daifugo.analysis.dealt import HAND_COLUMNS
-from daifugo.analysis.sets import Array, Sets
-from daifugo.analysis.terms import MISSING, Kind, Term, Values
+from daifugo.analysis.games.dealt import HAND_COLUMNS
+from daifugo.analysis.games.sets import Array, Sets
+from daifugo.analysis.games.terms import MISSING, Kind, Term, Values
 from daifugo.sim.engine.events import Event, all_events, counted_events
 from daifugo.sim.engine.state import FINISHES
 from daifugo.sim.rules.options import Rules

@@ -3,11 +3,10 @@
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.asking import ask_for_cards, ask_for_play
-from daifugo.sim.engine.bar import clear_table
 from daifugo.sim.engine.cards import Cards, common
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, rightful_leader, sit_down
-from daifugo.sim.engine.legal import can_follow, is_legal, list_plays
+from daifugo.sim.engine.movegen import can_follow, clear_table, is_legal, list_plays
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.sets import DEAL, Session, deal_game, draw_blind_cards
 from daifugo.sim.engine.state import GIVE, NAME_RANK, NOBODY, Player, player_at

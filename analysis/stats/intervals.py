@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scipy.special import log_ndtr, stdtrit
 
-from daifugo.analysis.estimates import NEGLIGIBLE, Quantity
+from daifugo.analysis.stats.estimates import NEGLIGIBLE, Quantity
 
 FEW_EVENTS = 100  # With fewer events than this, the sample's own variance is no safe guide.
 _ROUNDING = 1e-6  # A count that was worked out in floats may fall short by this much.

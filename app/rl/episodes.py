@@ -14,11 +14,11 @@ from daifugo.rl.observations import Int8s, write_mask, write_observation
 from daifugo.sim.compiler.jit import jit, kernel, subroutine
 from daifugo.sim.compiler.records import Array, address_of
 from daifugo.sim.engine.cards import Cards
-from daifugo.sim.engine.legal import is_legal
+from daifugo.sim.engine.entry_points import ask, try_turn
+from daifugo.sim.engine.movegen import is_legal
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.sets import Session, begin_set, carry_place, deal_game
 from daifugo.sim.engine.state import NOBODY, BySeat, Player, is_over
-from daifugo.sim.engine.stepping import ask, try_turn
 from daifugo.sim.engine.streams import Stream, run_key, subkey
 from daifugo.sim.rules.options import MAX_PLAYERS
 

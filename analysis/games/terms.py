@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daifugo.analysis.sets import Array, Sets
+from daifugo.analysis.games.sets import Array, Sets
 from daifugo.sim.rules.options import Rules
 
 MAX_NUMBER = 1e100  # Sums of the squares of such numbers still fit in a float.

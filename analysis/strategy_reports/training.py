@@ -94,7 +94,7 @@ def rules_left_by(player: Any, rules: Rules, base_rules: Rules) -> list[Rules]:
 
 def _rules_left(manifest: Manifest, strategy: ManifestStrategy) -> Iterator[Rules]:
     """The rules that its weights were trained under, for each arm where they are not at home."""
-    from daifugo.strategies.learning.likeness import suits
+    from daifugo.strategies.learning.rule_distance import suits
 
     networks = list(_networks(strategy.name, strategy.parameters))
     for arm in manifest.arms:

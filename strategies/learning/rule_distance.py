@@ -12,7 +12,7 @@ _MOST_POINTS = 10_000
 
 
 @lru_cache(maxsize=1024)
-def essence(rules: Rules) -> Rules:
+def normalised(rules: Rules) -> Rules:
     """The rules without what a network has no use for: bonus, units, names and idle options."""
     idle = [option for option in OPTIONS if DAIFUGO.missing_need(rules, option)]
     changes: dict[str, Any] = {option: Rules.model_fields[option].default for option in idle}
@@ -42,7 +42,7 @@ def _differences(first: Rules, second: Rules) -> int:
     """How many options differ in ways that matter. All sets with later games count as alike."""
 
     def options(rules: Rules) -> dict[str, Any]:
-        return dict(essence(rules)) | {"games_per_set": min(rules.games_per_set, 2)}
+        return dict(normalised(rules)) | {"games_per_set": min(rules.games_per_set, 2)}
 
     ours, theirs = options(first), options(second)
     return sum(ours[option] != theirs[option] for option in ours)

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.analysis.base import interval_method
-from daifugo.analysis.estimates import Tally, count_differing
-from daifugo.analysis.figures import Figures
-from daifugo.analysis.intervals import DifferingBlocks
 from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import IntervalChart, Page, Section, TextTable, shown, table_cell
-from daifugo.analysis.render.positions import Seen, describe
-from daifugo.analysis.training import warnings_of_homes
+from daifugo.analysis.stats.estimates import Tally, count_differing
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.stats.intervals import DifferingBlocks
+from daifugo.analysis.strategy_reports.positions import Seen, describe
+from daifugo.analysis.strategy_reports.training import warnings_of_homes
 from daifugo.sim.language import in_language, tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_language

@@ -10,10 +10,10 @@ from enum import Enum, auto
 
 import numpy as np
 
-from daifugo.analysis.estimates import Tally
-from daifugo.analysis.figures import Figure, Figures
-from daifugo.analysis.sets import Array
-from daifugo.analysis.terms import MAX_NUMBER, Kind, Term, Values
+from daifugo.analysis.games.sets import Array
+from daifugo.analysis.games.terms import MAX_NUMBER, Kind, Term, Values
+from daifugo.analysis.stats.estimates import Tally
+from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.sim.rules.options import Rules
 
 _TRIALS = 8192

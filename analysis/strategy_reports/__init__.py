@@ -1,0 +1,1 @@
+"""What `advise`, `review`, `tune` and `train` report."""
