@@ -6,12 +6,9 @@ from . import strategies as strategies
 from .analysis.render.transcript import transcript as transcript
 from .analysis.report import Report as Report
 from .analysis.report import report as report
-from .analysis.run import Run as Run
-from .analysis.run import load as load
 from .experiments.advise import advise as advise
 from .experiments.casino import casino as casino
 from .experiments.compare import compare as compare
-from .experiments.replay import replay as replay
 from .experiments.review import review as review
 from .experiments.simulate import simulate as simulate
 from .experiments.study import study as study
@@ -29,6 +26,9 @@ from .sim.rules.loading import presets as presets
 from .sim.rules.loading import rule_file as rule_file
 from .sim.rules.loading import rules as rules
 from .sim.rules.options import Rules as Rules
+from .stored.replay import replay as replay
+from .stored.run import Run as Run
+from .stored.run import load as load
 from .strategies.api.game import Game as Game
 from .strategies.learning.training import train as train
 from .uecda.client import uecda_client as uecda_client

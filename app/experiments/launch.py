@@ -1,22 +1,18 @@
 """The steps that experiments share: filling the seats, checking the request, and starting the run."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.repeating import arguments_of
-from daifugo.analysis.replaying.early_random import with_matching_random
-from daifugo.analysis.run import Run
 from daifugo.experiments.practising import files_trained_under, homes_left, preparation_for
 from daifugo.sim.errors import InputError, shortened, whole_number
-from daifugo.sim.files import user_path
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.run import MAX_GAMES, RunOptions, RunResult, run_job
+from daifugo.stored.run import Run
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import refuse_count
 
@@ -76,11 +72,6 @@ def require_one_strategy(name: str, given: object) -> None:
 
 def start(job: Job, games: int, run_options: RunOptions, **hooks: Any) -> RunResult:
     """Play a job. `hooks` are further keywords of `run_job`."""
-    out = run_options.get("out")
-    continues_a_run = run_options.get("resume") or run_options.get("shard")
-    if out is not None and continues_a_run and isinstance(job, Batch):
-        with suppress(InputError):  # There may be no run there yet.
-            job = with_matching_random(job, RunFolder.open(user_path(out)))
     if isinstance(job, Batch):
         hooks["preparation"] = preparation_for(job, games)
         keys = {"trained_under": files_trained_under(job), "away_from": homes_left(job)}

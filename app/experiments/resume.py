@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from daifugo.analysis.reader import RunReader
-from daifugo.analysis.replaying.rebuilding import StoredBatch, possible_matches
 from daifugo.experiments.launch import start
 from daifugo.sim.errors import InputError
 from daifugo.sim.files import user_path
@@ -14,6 +13,7 @@ from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, StoppingRule
 from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.run import RunOptions, RunResult
+from daifugo.stored.rebuilding import StoredBatch, possible_matches
 from daifugo.strategies.api.finding import StrategyLike, find_all
 
 

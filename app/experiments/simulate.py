@@ -2,13 +2,13 @@
 
 from typing import Unpack
 
-from daifugo.analysis.run import Run
 from daifugo.experiments.launch import as_run, fill_seats, start
 from daifugo.experiments.practising import trainings_design
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.runner.run import RunOptions, RunResult
+from daifugo.stored.run import Run
 from daifugo.strategies.api.finding import DEFAULT, Lineup, find_all
 
 

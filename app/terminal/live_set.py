@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from daifugo.analysis.replaying.game_records import Row, game_keys, record_turn, rules_keys
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.state import PLAY, QUESTIONS
 from daifugo.sim.jobs.columns import Columns
@@ -16,6 +15,7 @@ from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.recording import recorded_turns
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag, _wait_for_stop, next_from
+from daifugo.stored.game_records import Row, game_keys, record_turn, rules_keys
 from daifugo.strategies import View, strategy
 from daifugo.strategies.api.definition import Strategy
 

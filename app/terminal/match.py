@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from daifugo.analysis.replaying.game_records import Row
 from daifugo.sim.engine.cards import Cards, without
 from daifugo.sim.engine.state import DISCARD, GIVE, NAME_RANK, PASS_ON, PLAY, TRIBUTE
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.records.notation import cards_text, named_text
 from daifugo.sim.runner.outputs import save, save_beside
+from daifugo.stored.game_records import Row
 from daifugo.terminal import answers
 from daifugo.terminal.hints import Adviser
 from daifugo.terminal.live_set import LiveSet, Question

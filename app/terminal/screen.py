@@ -11,10 +11,10 @@ from daifugo.analysis.render.names import place_label
 from daifugo.analysis.render.page import TextTable
 from daifugo.analysis.render.terminal import console, grid, literal
 from daifugo.analysis.render.transcript import _event_text
-from daifugo.analysis.replaying.game_records import Row
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import SUITS, cards_text, play_text
 from daifugo.sim.rules.options import Rules
+from daifugo.stored.game_records import Row
 from daifugo.strategies import View
 from daifugo.terminal.live_set import HUMAN
 

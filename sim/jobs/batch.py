@@ -3,20 +3,19 @@
 A plain run has one arm. A study has several, which share the block's seats, deals and streams.
 """
 
-import copy
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.engine.sets import BY_RULE, Results
 from daifugo.sim.errors import InputError
-from daifugo.sim.jobs.assignment import assigning
+from daifugo.sim.jobs.assigned_weights import assigning
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.precompiling import compiling_engine_meanwhile
 from daifugo.sim.jobs.seating import Contestant, Seating
@@ -135,15 +134,6 @@ class Batch:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _seatings=_SeatingCache())
-
-    def with_player(self, spec: str, player: Contestant) -> Self:
-        """The same batch, with `player` in the place of the strategy of that spec."""
-        other = copy.copy(self)
-        other.arms = [
-            replace(arm, lineup=tuple(player if p.spec == spec else p for p in arm.lineup))
-            for arm in self.arms
-        ]
-        return other
 
     def rules_of_sets(self, number: int) -> Rules:
         """The rules that an arm's players prepare for: a replay's are those of the arm it replays."""

@@ -9,7 +9,7 @@ import numpy as np
 from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.plays import PASS
 from daifugo.sim.errors import DaifugoWarning, StrategyError, whole_number
-from daifugo.sim.jobs.assignment import assigning
+from daifugo.sim.jobs.assigned_weights import assigning
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.language import tr

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from daifugo.sim.errors import InputError, whole_number
-from daifugo.sim.jobs.assignment import current_assignment
+from daifugo.sim.jobs.assigned_weights import current_assignment
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules

@@ -6,8 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from daifugo.analysis.replaying.game_records import block_records, rules_keys
-from daifugo.analysis.replaying.stored_sets import (
+from daifugo.sim.errors import whole_number
+from daifugo.sim.records.reading import Record
+from daifugo.sim.records.verify import follow, start_of
+from daifugo.sim.runner.threads import StopFlag, in_order
+from daifugo.stored.game_records import block_records, rules_keys
+from daifugo.stored.run import Run, reader_of
+from daifugo.stored.stored_sets import (
     Chunk,
     SetsLike,
     recording_batch,
@@ -16,11 +21,6 @@ from daifugo.analysis.replaying.stored_sets import (
     set_spans,
     stored_chunks,
 )
-from daifugo.analysis.run import Run, reader_of
-from daifugo.sim.errors import whole_number
-from daifugo.sim.records.reading import Record
-from daifugo.sim.records.verify import follow, start_of
-from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.finding import Lineup
 
 ROWS_AT_A_TIME = 500

@@ -18,8 +18,8 @@ if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow t
     from matplotlib.figure import Figure as Canvas
 
     from daifugo.analysis.render.exports import PathLike
-    from daifugo.analysis.replaying.stored_sets import SetsLike
     from daifugo.analysis.stats.figures import Figures
+    from daifugo.stored.stored_sets import SetsLike
     from daifugo.strategies.api.finding import Lineup
 
 
@@ -105,7 +105,7 @@ class Run:
 
         `sets` and `strategy` are those of `replay`: a run without stored turns is played again.
         """
-        from daifugo.analysis.replaying.turns import all_turns
+        from daifugo.stored.turns import all_turns
 
         return all_turns(self._reader, sets, strategy)
 
@@ -113,7 +113,7 @@ class Run:
         self, sets: "SetsLike | None" = None, *, strategy: "Lineup" = ()
     ) -> Iterator["pd.DataFrame"]:
         """`turns()`, a few whole sets at a time, and with no limit."""
-        from daifugo.analysis.replaying.turns import iter_turns
+        from daifugo.stored.turns import iter_turns
 
         return iter_turns(self._reader, sets, strategy)
 

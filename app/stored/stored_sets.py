@@ -8,8 +8,6 @@ from typing import Any, NamedTuple, TypeAlias
 import pyarrow as pa
 
 from daifugo.analysis.reader import RunReader
-from daifugo.analysis.replaying.early_random import with_matching_random
-from daifugo.analysis.replaying.rebuilding import StoredBatch
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.errors import DaifugoError, InputError, shortened
 from daifugo.sim.jobs.batch import Batch
@@ -17,6 +15,7 @@ from daifugo.sim.language import tr
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.sameness import same_rows
+from daifugo.stored.rebuilding import StoredBatch
 from daifugo.strategies.api.finding import Lineup, find_all
 
 SetsLike: TypeAlias = int | slice | Iterable[int]
@@ -90,7 +89,7 @@ def stored_chunks(
 def recording_batch(folder: RunFolder, strategy: Lineup) -> Batch:
     """The batch that plays a run again, with its turns. `strategy` names its users' strategies."""
     manifest = folder.manifest
-    batch = with_matching_random(StoredBatch(manifest, find_all(strategy), record=True), folder)
+    batch = StoredBatch(manifest, find_all(strategy), record=True)
     batch.use_weights(manifest.practice, folder.weights)
     return batch
 

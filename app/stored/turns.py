@@ -9,15 +9,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from daifugo.analysis.reader import RunReader
-from daifugo.analysis.replaying.stored_sets import (
-    Chunk,
-    SetsLike,
-    recording_batch,
-    require_daifugo,
-    require_same_rows,
-    set_spans,
-    stored_chunks,
-)
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.jobs.columns import Columns
@@ -36,6 +27,15 @@ from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner import arrow
 from daifugo.sim.runner.threads import StopFlag, in_order
+from daifugo.stored.stored_sets import (
+    Chunk,
+    SetsLike,
+    recording_batch,
+    require_daifugo,
+    require_same_rows,
+    set_spans,
+    stored_chunks,
+)
 from daifugo.strategies.api.finding import Lineup
 
 MAX_TURNS = 10_000_000  # `turns()` holds no more than this, which takes about 1 GB.
