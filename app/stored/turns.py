@@ -21,8 +21,8 @@ from daifugo.sim.records.notation import (
     parse_ranks,
     play_text,
 )
-from daifugo.sim.records.playback import NO_ROW, GameStart, Positions, Retracer, hands_text
-from daifugo.sim.records.recording import TurnRow, _expand_histories, event_texts
+from daifugo.sim.records.playback import NO_ROW, GameStart, Positions, Retracer
+from daifugo.sim.records.recording import TurnRow, event_texts, expand_histories, hands_text
 from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner import arrow
@@ -141,7 +141,7 @@ class _TurnTables:
             again = self._stored_columns.table(results, chunk.blocks)
             require_same_rows(self._manifest, rows, again)
             games.hands = results.states["exchanged"]
-            _expand_histories(results.states, turns)
+            expand_histories(results.states, turns)
             events = event_texts(turns.events, self._rules, np.repeat(games.arm, games.turns))
             events = events.cast(pa.large_string())
         positions = self._retracer.positions(games, turns)

@@ -24,7 +24,7 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.events import CLEAR, CUT_WAITS, EIGHT_CUT, REVOLUTION, all_events
 from daifugo.sim.engine.plays import NOT_PLAIN, SUITS
 from daifugo.sim.rules.effects import ACTIONS, MAX_GROUP, RANKS
-from daifugo.sim.rules.options import MAX_PLAYERS, OPTIONS, Rules, choices
+from daifugo.sim.rules.options import MAX_PLAYERS, OPTIONS, Rules, about, choices
 
 _RANK_NUMBERS = {name: THREE + step for step, name in enumerate(RANKS)} | {"JK": NO_RANK}
 
@@ -177,17 +177,6 @@ _LEAD_CARDS = {
     f"{suit}_three": SPADE_THREE << step
     for step, suit in enumerate(("spade", "heart", "diamond", "club"))
 }
-# These options change what may follow a play, or what following it sets off.
-_CHANGE_FOLLOWING = (
-    "rank_lock",
-    "strict_lock",
-    "four_stop",
-    "equal_rank",
-    "down_number",
-    "unbeatable_clears",
-    "group_max",
-    "opening_card_required",
-)
 
 
 @jit
@@ -284,6 +273,6 @@ def _write_effects(book: Rulebook, rules: Rules) -> None:
     book.has_local_rules = (
         bool(triggers.acting | triggers.beat_any | triggers.equal_only | triggers.foul)
         or rules.suit_lock == "partial"
-        or any(getattr(rules, option) for option in _CHANGE_FOLLOWING)
+        or any(getattr(rules, option) for option in OPTIONS if about(option).changes_following)
     )
     book.rare_plays = -1 if book.has_local_rules else NOT_PLAIN

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import jit, kernel, subroutine
-from daifugo.sim.compiler.native import entry_point, trailing_zeros, unsigned
+from daifugo.sim.compiler.native import entry_point, unsigned
 from daifugo.sim.compiler.records import Array, allocate, layout
 from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.asking import IllegalAnswerError
-from daifugo.sim.engine.cards import JOKER, NATURALS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.entry_points import legal_plays, must_pass, try_turn
-from daifugo.sim.engine.movegen import is_legal, list_plays
+from daifugo.sim.engine.movegen import list_plays
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import Session
@@ -28,45 +27,55 @@ from daifugo.sim.engine.state import (
     is_reversed,
     player_at,
 )
-from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.game import Game, packed_ranks
-from daifugo.sim.records.notation import cards_text, parse_cards, parse_play, parse_ranks
+from daifugo.sim.records.notation import parse_cards, parse_play, parse_ranks
 from daifugo.sim.records.reading import Record, RecordedTurn
 from daifugo.sim.records.recording import TurnRow
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules
 
+NO_ROW = -1
 _NOT_GIVEN = -(1 << 62)
 
 
-class _Turn:
-    """A recorded turn, as numbers."""
+@jit
+def _play_as_recorded(sessions: Array[Session], turn: TurnRow) -> bool:
+    """Whether the play is legal, and the engine took each choice that the turn gives."""
+    state = sessions[0].state
+    told = player_at(state.player_addresses[state.table.turn]).parameters
+    told[PASS_ON], told[DISCARD], told[NAME_RANK] = turn.passed_on, turn.discarded, turn.named
+    index = state.table.history_size
+    if not try_turn(sessions, turn.play, False):
+        return False
+    if turn.play == PASS:
+        return (turn.passed_on | turn.discarded | turn.named) == 0
+    entry = state.table.history[index]
+    return (
+        turn.passed_on in (0, state.passed_on[index])
+        and turn.discarded in (0, entry.discarded)
+        and turn.named in (0, entry.named)
+    )
 
-    seat: int  # Or _NOT_GIVEN.
-    play: Play
-    listed: int  # How many legal plays it lists, or _NOT_GIVEN.
-    passed_on: Cards
-    discarded: Cards
-    named: int
 
-
-def follow_all(game: Game, record: Record) -> bool:
+def turns_hold(game: Game, record: Record) -> bool:
     """Play the record's turns, and say whether each held. If not, the game is of no more use."""
     if not {turn.seat for turn in record.turns} <= {None, *game._seats}:
         return False
-    turns = _as_numbers(record.turns)
+    turns = _as_rows(record.turns)
+    sizes = [_NOT_GIVEN if turn.legal is None else len(turn.legal) for turn in record.turns]
     texts = chain.from_iterable([turn.legal for turn in record.turns if turn.legal])
-    listed: Any = np.fromiter(map(parse_play, texts), np.int64)
+    claims: Any = np.array(sizes, np.int64), np.fromiter(map(parse_play, texts), np.int64)
     try:
-        return _follow(game._sessions, turns, listed, game._plays, record.forced_passes is False)
+        return _check_turns(
+            game._sessions, turns, claims, game._plays, record.forced_passes is False
+        )
     except IllegalAnswerError:
         return False
 
 
-def _as_numbers(recorded: list[RecordedTurn]) -> Any:
-    turns = np.zeros(len(recorded), layout(_Turn))
+def _as_rows(recorded: list[RecordedTurn]) -> Any:
+    turns = np.zeros(len(recorded), layout(TurnRow))
     turns["seat"] = [_NOT_GIVEN if turn.seat is None else turn.seat for turn in recorded]
     turns["play"] = [parse_play(turn.play) for turn in recorded]
-    turns["listed"] = [_NOT_GIVEN if turn.legal is None else len(turn.legal) for turn in recorded]
     for row, turn in enumerate(recorded):
         if turn.passed_on:
             turns["passed_on"][row] = parse_cards(turn.passed_on)
@@ -78,26 +87,31 @@ def _as_numbers(recorded: list[RecordedTurn]) -> Any:
 
 
 @subroutine
-def _follow(
+def _check_turns(
     sessions: Array[Session],
-    turns: Array[_Turn],
-    listed: Array[Play],
+    turns: Array[TurnRow],
+    claims: tuple[Array[int], Array[Play]],
     plays: Array[Play],
     adds_passes: bool,
 ) -> bool:
-    """`listed` is every turn's legal plays, end to end, and `plays` is room for the engine's."""
+    """`claims` has how many legal plays each turn lists, and all those plays end to end.
+
+    `plays` is room for the engine's own list.
+    """
     table, start = sessions[0].state.table, 0
-    for turn in turns:
+    sizes, listed = claims
+    for row in range(len(turns)):
+        turn, size = turns[row], sizes[row]
         while adds_passes and not is_over(table) and _can_only_pass(sessions, plays):
             if turn.play == PASS and turn.seat == table.turn:
                 break
             try_turn(sessions, PASS, False)
         if is_over(table) or turn.seat not in (_NOT_GIVEN, table.turn):
             return False
-        if turn.listed != _NOT_GIVEN:
-            if not _lists_the_legal_plays(sessions, listed[start : start + turn.listed], plays):
+        if size != _NOT_GIVEN:
+            if not _lists_the_legal_plays(sessions, listed[start : start + size], plays):
                 return False
-            start += turn.listed
+            start += size
         if not _play_as_recorded(sessions, turn):
             return False
     return True
@@ -125,35 +139,6 @@ def _lists_the_legal_plays(
         if not found:
             return False
     return True
-
-
-@jit
-def _play_as_recorded(sessions: Array[Session], turn: _Turn) -> bool:
-    """Whether the play is legal, and the engine took each choice that the turn gives."""
-    state = sessions[0].state
-    told, index = (
-        player_at(state.player_addresses[state.table.turn]).parameters,
-        state.table.history_size,
-    )
-    told[PASS_ON], told[DISCARD], told[NAME_RANK] = turn.passed_on, turn.discarded, turn.named
-    if not try_turn(sessions, turn.play, False):
-        return False
-    if turn.play == PASS:
-        return (turn.passed_on | turn.discarded | turn.named) == 0
-    entry = state.table.history[index]
-    return (
-        turn.passed_on in (0, state.passed_on[index])
-        and turn.discarded in (0, entry.discarded)
-        and turn.named in (0, entry.named)
-    )
-
-
-NO_ROW = -1
-# Each card's two letters, by the position of its bit. The last entry is the joker's.
-_LETTERS = np.array(
-    [list(cards_text((1 << bit) & NATURALS or JOKER).encode()) for bit in range(64)], np.uint8
-)
-_SPACE = ord(" ")
 
 
 class GameStart:
@@ -211,17 +196,18 @@ def _retrace(
     """Play each game's turns, and write the positions to `out`. Says whether all were legal."""
     first_row = 0
     for game in games:
-        state = sessions[game.arm].state
+        session = sessions[game.arm :]
+        state = session[0].state
         table = state.table
         for seat in range(MAX_PLAYERS):
             state.hands[seat], table.previous[seat] = game.hands[seat], game.previous[seat]
-        entry_points.begin(sessions[game.arm :], players, False, game.leader)
+        entry_points.begin(session, players, False, game.leader)
         latest_play = NO_ROW
         for number in range(game.turns):
             row = unsigned(first_row + number)
             turn, seat = turns[row], unsigned(table.turn)
             hand, player = state.hands[seat], players[seat]
-            if is_over(table) or turn.seat != table.turn or not is_legal(table, hand, turn.play):
+            if is_over(table) or turn.seat != table.turn:
                 return False
             has_choice = table.top == 0 or (state.able_to_follow >> table.turn) & 1 == 1
             out.legal_plays[row] = list_plays(table, hand, player.plays) if has_choice else 1
@@ -229,50 +215,7 @@ def _retrace(
             out.hand[row], out.reversed[row] = hand, is_reversed(table)
             if turn.play != PASS:
                 latest_play = first_row + number
-                _tell_choices(player, turn)
-            take_turn(state, turn.play, False)
+            if not _play_as_recorded(session, turn):
+                return False
         first_row += game.turns
     return True
-
-
-@jit
-def _tell_choices(player: Player, turn: TurnRow) -> None:
-    player.parameters[PASS_ON], player.parameters[DISCARD] = turn.passed_on, turn.discarded
-    player.parameters[NAME_RANK] = turn.named
-
-
-def hands_text(hands: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    """`cards_text` of many hands, as Arrow keeps strings: where each starts, and all the bytes."""
-    offsets = np.zeros(len(hands) + 1, np.int64)
-    _measure_hands(hands, offsets)
-    text = np.empty(offsets[-1] + 1, np.uint8)  # The last hand's closing space needs a byte too.
-    _write_hands(hands, offsets, text)
-    return offsets, text
-
-
-@kernel
-def _measure_hands(hands: Array[Cards], offsets: Array[int]) -> None:
-    end = 0
-    for row in range(len(hands)):
-        end += max(3 * count(hands[row]) - 1, 0)
-        offsets[row + 1] = end
-
-
-@kernel
-def _write_hands(hands: Array[Cards], offsets: Array[int], text: NDArray[np.uint8]) -> None:
-    """Each card is followed by a space. The next hand is written over a hand's last space."""
-    for row in range(len(hands)):
-        position, left = offsets[row], naturals(hands[row])
-        while left:
-            position = _write_card(text, position, trailing_zeros(left))
-            left &= left - 1
-        for _ in range(count_jokers(hands[row])):
-            position = _write_card(text, position, len(_LETTERS) - 1)
-
-
-@jit
-def _write_card(text: NDArray[np.uint8], position: int, bit: int) -> int:
-    text[unsigned(position)] = _LETTERS[unsigned(bit), 0]
-    text[unsigned(position + 1)] = _LETTERS[unsigned(bit), 1]
-    text[unsigned(position + 2)] = _SPACE
-    return position + 3

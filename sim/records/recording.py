@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from daifugo.sim.compiler.jit import kernel
+from daifugo.sim.compiler.jit import jit, kernel
+from daifugo.sim.compiler.native import trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array, allocate
-from daifugo.sim.engine.cards import Cards
+from daifugo.sim.engine.cards import JOKER, NATURALS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.events import all_events, event_names
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import State
@@ -17,6 +18,12 @@ from daifugo.sim.engine.turn_order import next_seat
 from daifugo.sim.records.notation import cards_text, named_text, play_text
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner import arrow
+
+# Each card's two letters, by the position of its bit. The last entry is the joker's.
+_LETTERS = np.array(
+    [list(cards_text((1 << bit) & NATURALS or JOKER).encode()) for bit in range(64)], np.uint8
+)
+_SPACE = ord(" ")
 
 
 class TurnRow:
@@ -31,7 +38,7 @@ class TurnRow:
 
 
 @kernel
-def _expand_histories(states: Array[State], turns: Array[TurnRow]) -> None:
+def expand_histories(states: Array[State], turns: Array[TurnRow]) -> None:
     """Fill `turns` with every turn of the finished games in `states`.
 
     A history has an entry for each play, with a bit for each seat that passed on it. Those seats
@@ -85,7 +92,7 @@ def recorded_turns(
     """A list of turns for each finished game. `turns_taken` and `arm` have an entry for each."""
     ends = np.cumsum([0, *turns_taken], dtype=np.int32)
     turns: Any = allocate(TurnRow, int(ends[-1]))
-    _expand_histories(states, turns)
+    expand_histories(states, turns)
     fields = {
         "seat": arrow.numbers(turns.seat.astype(np.int8)),
         "play": _texts(turns.play, play_text),
@@ -96,3 +103,40 @@ def recorded_turns(
     }
     structs = pa.StructArray.from_arrays(list(fields.values()), list(fields))
     return pa.ListArray.from_arrays(arrow.numbers(ends), structs)
+
+
+def hands_text(hands: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """`cards_text` of many hands, as Arrow keeps strings: where each starts, and all the bytes."""
+    offsets = np.zeros(len(hands) + 1, np.int64)
+    _measure_hands(hands, offsets)
+    text = np.empty(offsets[-1] + 1, np.uint8)  # The last hand's closing space needs a byte too.
+    _write_hands(hands, offsets, text)
+    return offsets, text
+
+
+@kernel
+def _measure_hands(hands: Array[Cards], offsets: Array[int]) -> None:
+    end = 0
+    for row in range(len(hands)):
+        end += max(3 * count(hands[row]) - 1, 0)
+        offsets[row + 1] = end
+
+
+@kernel
+def _write_hands(hands: Array[Cards], offsets: Array[int], text: NDArray[np.uint8]) -> None:
+    """Each card is followed by a space. The next hand is written over a hand's last space."""
+    for row in range(len(hands)):
+        position, left = offsets[row], naturals(hands[row])
+        while left:
+            position = _write_card(text, position, trailing_zeros(left))
+            left &= left - 1
+        for _ in range(count_jokers(hands[row])):
+            position = _write_card(text, position, len(_LETTERS) - 1)
+
+
+@jit
+def _write_card(text: NDArray[np.uint8], position: int, bit: int) -> int:
+    text[unsigned(position)] = _LETTERS[unsigned(bit), 0]
+    text[unsigned(position + 1)] = _LETTERS[unsigned(bit), 1]
+    text[unsigned(position + 2)] = _SPACE
+    return position + 3

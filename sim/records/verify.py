@@ -13,7 +13,7 @@ from daifugo.sim.errors import InputError
 from daifugo.sim.game import AgainstRulesError, Game
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import parse_cards, parse_play, play_text
-from daifugo.sim.records.playback import follow_all
+from daifugo.sim.records.playback import turns_hold
 from daifugo.sim.records.reading import Record, RecordedTurn, error_at, located, read_records
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
@@ -75,7 +75,7 @@ def verify(file: str | os.PathLike[str]) -> Verdict:
 def _plainly_holds(record: Record) -> bool:
     """Whether the record holds on its plainest reading. If not, stepping through it says why."""
     try:
-        if not follow_all(game := start_of(record), record):
+        if not turns_hold(game := start_of(record), record):
             return False
         _check_result(game, record)
     except InputError:

@@ -44,6 +44,9 @@ class About:
     japanese: str  # Its meaning, in Japanese.
     needs: str = ""  # It changes nothing unless these options, separated by spaces, are on.
     on: str = ""  # The choice that a user means by "on", if only one can be meant.
+    # Whether it changes what may follow a play, what following sets off, or who gets a turn. While
+    # such an option is on, no turn takes the engine's lean path.
+    changes_following: bool = False
 
     @property
     def name(self) -> str:
@@ -344,6 +347,7 @@ class Rules(BaseModel):
             "数縛り 数しばり 連番縛り 数字縛り 階段縛り",
             "After two plays one step apart, each later one must be exactly one step stronger",
             "数字が1つ違いで続くと、場が流れるまで1つ強い数字しか出せない",
+            changes_following=True,
         ),
     ] = False
     five_skip: Annotated[
@@ -404,6 +408,7 @@ class Rules(BaseModel):
             "Two 4s answer a single 8, and clear the table for their own player",
             "1枚の8切りを4の2枚で止めて、自分が親になる",
             needs="eight_cut",
+            changes_following=True,
         ),
     ] = False
     coup: Annotated[
@@ -444,7 +449,13 @@ class Rules(BaseModel):
         ),
     ] = False
     equal_rank: Annotated[
-        bool, About("同数字出し", "A play of equal rank may follow", "場と同じ数字も出せる")
+        bool,
+        About(
+            "同数字出し",
+            "A play of equal rank may follow",
+            "場と同じ数字も出せる",
+            changes_following=True,
+        ),
     ] = False
     two_clears: Annotated[
         bool, About("2切り 2流し", "A play of 2s clears the table", "2を出すと場が流れる")
@@ -518,6 +529,7 @@ class Rules(BaseModel):
             "激縛り 激しば 激シバ",
             "A play one step up and in the same suits locks both the suits and the step",
             "同じスートで1つ強い数字が続くと、スートも数字も縛られる",
+            changes_following=True,
         ),
     ] = False
     down_number: Annotated[
@@ -526,6 +538,7 @@ class Rules(BaseModel):
             "ダウンナンバー",
             "A single of the same suit, one rank weaker, may follow a single",
             "1枚出しに、同じスートで1つ弱いカードを出せる",
+            changes_following=True,
         ),
     ] = False
     unbeatable_clears: Annotated[
@@ -535,6 +548,7 @@ class Rules(BaseModel):
             "The joker pair, six of a kind and a sequence past the top clear the table at once",
             "ジョーカー2枚、6枚組、最強の先まで届く階段で、すぐに場が流れる",
             needs="jokers",
+            changes_following=True,
         ),
     ] = False
     foul_clears: Annotated[
@@ -546,6 +560,7 @@ class Rules(BaseModel):
             "親カード必須",
             "The first play must contain the card that gave the lead",
             "最初の手には、親を決めたカードを含めなければならない",
+            changes_following=True,
         ),
     ] = False
     reseat_by_place: Annotated[
@@ -582,6 +597,7 @@ class Rules(BaseModel):
             "最大枚数",
             "The largest group that may be played; 0 for no limit",
             "同じ数字を一度に出せる最大の枚数。0なら無制限",
+            changes_following=True,
         ),
     ] = 0
     sequence_min: Annotated[
@@ -746,7 +762,7 @@ OPTIONS = [option for option in Rules.model_fields if option != "effects"]
 def choices(option: str, model: type[BaseModel] = Rules) -> tuple[str, ...]:
     """The named values that an option may take, or () if it is a switch, a number or a list.
 
-    Strategies see a choice as its position here, so a new one must be added at the end.
+    Strategies may compare a choice with its position here, so a new one is added at the end.
     """
     kind = model.model_fields[option].annotation
     return get_args(kind) if get_origin(kind) is Literal else ()
