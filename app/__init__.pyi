@@ -3,17 +3,16 @@
 
 from . import rl as rl
 from . import strategies as strategies
+from .advice.advise import advise as advise
+from .advice.review import review as review
 from .analysis.render.transcript import transcript as transcript
 from .analysis.report import Report as Report
 from .analysis.report import report as report
-from .experiments.advise import advise as advise
 from .experiments.casino import casino as casino
 from .experiments.compare import compare as compare
-from .experiments.review import review as review
 from .experiments.simulate import simulate as simulate
 from .experiments.study import study as study
 from .experiments.sweep import sweep as sweep
-from .experiments.tune import tune as tune
 from .rl.environments import env as env
 from .rl.environments import vector_env as vector_env
 from .sim.errors import DaifugoError as DaifugoError
@@ -31,4 +30,5 @@ from .stored.run import Run as Run
 from .stored.run import load as load
 from .strategies.api.game import Game as Game
 from .strategies.learning.training import train as train
+from .tuning.tune import tune as tune
 from .uecda.client import uecda_client as uecda_client

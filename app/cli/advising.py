@@ -56,8 +56,8 @@ from daifugo.sim.language import current_language
 def advise(as_json: bool, rules: str, options: Any, **arguments: Any) -> None:
     """Give each legal play of one hand its expected points, best first."""
     with long_lived_imports():
-        from daifugo.experiments.advise import make_advice
-        from daifugo.experiments.description import Description
+        from daifugo.advice.advise import make_advice
+        from daifugo.advice.description import Description
         from daifugo.sim.rules.loading import DAIFUGO
         from daifugo.sim.runner.progress import announcing_compilation
 
@@ -97,7 +97,7 @@ def advise(as_json: bool, rules: str, options: Any, **arguments: Any) -> None:
 @report_options
 def review(**arguments: Any) -> None:
     """Find where a strategy loses points, by playing out its alternatives."""
-    from daifugo.experiments.review import play_review
+    from daifugo.advice.review import play_review
 
     request = Report.taken_from(arguments)
     request.show(play_review(**arguments, progress=True))

@@ -76,7 +76,7 @@ def compare(**arguments: Any) -> None:
 
 def factors(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
     """Like `settings`, but strategies stay as they were typed, since they may hold paths."""
-    from daifugo.experiments.fields import names_the_field
+    from daifugo.experiments.sweep import names_the_field
 
     return [
         factor._replace(value=re.split("[=＝]", text, maxsplit=1)[-1])

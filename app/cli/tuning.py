@@ -32,7 +32,7 @@ from daifugo.sim.errors import printable
 @report_options
 def tune(**arguments: Any) -> None:
     """Search a strategy's parameters, and score the best on new deals."""
-    from daifugo.experiments.tune import play_tuning
+    from daifugo.tuning.tune import play_tuning
 
     request = Report.taken_from(arguments)
     tuning = play_tuning(**arguments, progress=True)

@@ -1,1 +1,1 @@
-"""What starts a run: a plain simulation, the studies, comparisons, sweeps, and playing one again."""
+"""The commands that play a run: `simulate`, `study`, `compare`, `sweep`, `casino` and `resume`."""

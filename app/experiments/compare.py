@@ -1,10 +1,19 @@
 """Strategies on duplicate deals: each set is played with each of them in every seat."""
 
+import json
+import math
+import time
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+import pyarrow as pa
+
+from daifugo.analysis.base import Tallies, merge
 from daifugo.analysis.stats.figures import check_level
+from daifugo.analysis.studies.compare import Comparison
 from daifugo.experiments.launch import (
     as_run,
     challenges,
@@ -13,14 +22,14 @@ from daifugo.experiments.launch import (
     start,
 )
 from daifugo.experiments.practising import trainings_design
-from daifugo.experiments.precision import PrecisionTarget, check_precision
-from daifugo.experiments.timing import decision_times
-from daifugo.sim.errors import InputError, true_or_false
+from daifugo.sim.errors import InputError, shortened, true_or_false
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
 from daifugo.sim.rules.options import Rules
+from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.run import RunOptions, RunResult
+from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import Lineup, StrategyLike, find_all, listed, refuse_count
 
@@ -163,3 +172,95 @@ def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
     if len(seatings) > MAX_SEATINGS:
         seatings = {table[n:] + table[:n] for table in tables for n in range(players)}
     return sorted(seatings)
+
+
+# A confidence sequence needs a fair estimate of the variance before it can be believed.
+MIN_BLOCKS_TO_STOP = 100
+# The results are checked about this many times in a run of the expected length.
+EXPECTED_LOOKS = 16
+
+
+def check_precision(precision: object) -> float:
+    if not isinstance(precision, Real) or not 0 < float(precision) < math.inf:
+        raise InputError(
+            tr("precision must be above 0, such as 0.02, not {given}.", given=shortened(precision))
+        )
+    # A float32 is taken as it is written, so that 0.05 does not become 0.05000000074505806.
+    return float(str(precision) if isinstance(precision, np.floating) else precision)
+
+
+class PrecisionTarget:
+    """The `StoppingRule` that is met when every comparison is known to `precision` points a game.
+
+    `level` is the confidence level. The intervals are confidence sequences, which stay valid
+    however often they are looked at.
+    """
+
+    def __init__(self, rules: Rules, precision: float, level: float) -> None:
+        self._precision, self._level = precision, level
+        self._tallies: Tallies = {}
+        # A margin shrinks as 1 / sqrt(blocks). Its size for one block is only a rough guess.
+        margin_of_one_block = 0.3 * (max(rules.points) - min(rules.points))
+        expected_blocks = (margin_of_one_block / max(precision, 1e-9)) ** 2
+        self.blocks_per_look = max(int(expected_blocks / EXPECTED_LOOKS), MIN_BLOCKS_TO_STOP // 2)
+
+    def begin(self, manifest: Manifest) -> None:
+        self._analysis = Comparison(manifest)
+
+    def is_enough(self, table: pa.Table) -> bool:
+        merge(self._tallies, self._analysis.tally(table))
+        blocks_seen = next(iter(self._tallies.values())).units
+        if blocks_seen < MIN_BLOCKS_TO_STOP:
+            return False
+        figures = self._analysis.all_figures(self._tallies, self._level)
+        return self._analysis.margin(figures) <= self._precision
+
+
+# Windows counts CPU time in ticks of 16 ms, so a measurement must last for many of them.
+TIMING_SECONDS = 0.1
+# A strategy that mostly waits, as for another process, would take long to use that much CPU.
+MAX_WALL_SECONDS = 2.0
+
+_measured: dict[tuple[Rules, str], float] = {}
+
+
+def decision_times(rules: Rules, strategies: Sequence[Strategy]) -> dict[str, float]:
+    """CPU seconds a decision, by spec. Another thread measures, so this one can respond to Ctrl-C."""
+    stop, by_spec = StopFlag(), {strategy.spec: strategy for strategy in strategies}
+    times = in_order(lambda each: _cached_time(rules, each, stop), list(by_spec.values()), 1, stop)
+    return dict(zip(by_spec, list(times), strict=True))
+
+
+def _cached_time(rules: Rules, strategy: Strategy, stop: StopFlag) -> float:
+    """A named strategy is timed once in a process. A user's code may change, so it is timed anew."""
+    about = strategy._describe()
+    key = rules, json.dumps(about, sort_keys=True)
+    if key in _measured:
+        return _measured[key]
+    seconds = _measure_decision_time(rules, strategy, stop)
+    if not about["needs_code"] and not stop.is_set():
+        _measured[key] = seconds
+    return seconds
+
+
+def _measure_decision_time(rules: Rules, strategy: Strategy, stop: StopFlag) -> float:
+    """Time whole games of self-play, engine included, since one decision is too short to time.
+
+    The number of sets grows until they take long enough. Those sets are then played once more for
+    the result, because the first use of any code may have compiled it.
+    """
+    short = DAIFUGO.change(rules, {"games_per_set": min(rules.games_per_set, 2)})
+    batch = Batch("simulate", rules, [Arm(short, (strategy,) * rules.players)], record=False)
+    batch.compile()
+    sets, warm = 1, False
+    while True:
+        cpu, wall, decisions = time.thread_time(), time.perf_counter(), batch.decisions
+        batch.results(0, range(sets), stop)
+        cpu, wall = time.thread_time() - cpu, time.perf_counter() - wall
+        share_of_target = max(cpu / TIMING_SECONDS, wall / MAX_WALL_SECONDS)
+        if stop.is_set() or (warm and share_of_target >= 1):
+            return cpu / max(batch.decisions - decisions, 1)
+        warm = share_of_target >= 1
+        if not warm:
+            # Aim a little past the target time, but grow at most tenfold on so rough a reading.
+            sets = math.ceil(sets * 1.3 / max(share_of_target, 0.13))

@@ -58,7 +58,7 @@ def _daifugo_job(
     design = manifest.design
     if "precision" not in design:
         return batch, None
-    from daifugo.experiments.precision import PrecisionTarget
+    from daifugo.experiments.compare import PrecisionTarget
 
     return batch, PrecisionTarget(manifest.base_rules, design["precision"], design["level"])
 

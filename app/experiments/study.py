@@ -1,21 +1,79 @@
 """`daifugo study NAME`."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Unpack
 
 from daifugo.analysis.stats.figures import check_level
-from daifugo.experiments.arms import event_arms, exchange_arms, first_player_arms, miyako_ochi_arms
 from daifugo.experiments.launch import as_run, fill_seats, require_two_blocks, start
 from daifugo.experiments.practising import trainings_design
-from daifugo.sim.errors import true_or_false
-from daifugo.sim.jobs.batch import Batch
+from daifugo.sim.errors import InputError, true_or_false
+from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.jobs.seating import Contestant
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_name
 from daifugo.sim.runner.run import RunOptions, RunResult
 from daifugo.strategies.api.finding import DEFAULT, Lineup, find_all
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# The exchange study also replays each game with these exchanges, from none to a large one.
+EXCHANGE_SIZES = ((), (1,), (2, 1), (3, 2))
+
+
+def event_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    """Only the real games. The analysis groups their sets into events."""
+    return [Arm(rules, lineup)]
+
+
+def exchange_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    """Sets with and without the exchange, and replays of the real games with other exchanges."""
+    if not any(rules.exchange):
+        raise InputError(
+            tr("These rules have no exchange to study. Add one with --set exchange=[2,1].")
+        )
+    if rules.games_per_set == 1:
+        raise InputError(
+            tr("With one game a set, no game has an exchange. Set games_per_set to 2 or more.")
+        )
+
+    def arm(exchange: tuple[int, ...], miyako_ochi: bool, replay_of: int | None) -> Arm:
+        options = {"exchange": list(exchange), "miyako_ochi": miyako_ochi}
+        label = {**options, "replay": replay_of is not None}
+        return Arm(DAIFUGO.change(rules, options), lineup, label, replay_of)
+
+    with_and_without = (rules.exchange, ())
+    arms = [arm(exchange, rules.miyako_ochi, replay_of=None) for exchange in with_and_without]
+    arms += [arm(exchange, not rules.miyako_ochi, replay_of=0) for exchange in with_and_without]
+    exchanging_pairs = rules.players // 2
+    for sizes in EXCHANGE_SIZES:
+        exchange = sizes[:exchanging_pairs]
+        if exchange != rules.exchange:
+            with suppress(InputError):  # The hands may be too small for this exchange.
+                arms.append(arm(exchange, rules.miyako_ochi, replay_of=0))
+    return arms
+
+
+def first_player_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    """The real games, and a replay of them with each seat leading."""
+    replays = [
+        Arm(rules, lineup, {"leading_seat": seat}, replay_of=0, leader=seat)
+        for seat in range(rules.players)
+    ]
+    return [Arm(rules, lineup), *replays]
+
+
+def miyako_ochi_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    """The real rules, and then the same rules with 都落ち switched the other way."""
+    if rules.games_per_set == 1:
+        raise InputError(
+            tr("With one game a set, no game has a champion. Set games_per_set to 2 or more.")
+        )
+    both = ({"miyako_ochi": on} for on in (rules.miyako_ochi, not rules.miyako_ochi))
+    return [Arm(DAIFUGO.change(rules, options), lineup, options) for options in both]
+
 
 # Each study's name, with the other spellings that are accepted for it.
 _NAMES = {

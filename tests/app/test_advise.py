@@ -9,9 +9,9 @@ import pytest
 
 import daifugo
 from daifugo import Game, InputError, advise
-from daifugo.experiments.advise import _mean
-from daifugo.experiments.description import Description
-from daifugo.experiments.position import DescribedPosition
+from daifugo.advice.advise import _mean
+from daifugo.advice.description import Description
+from daifugo.advice.position import DescribedPosition
 from daifugo.sim.engine import events
 from daifugo.sim.records.notation import play_text
 from daifugo.sim.rules.sampling import random_rules

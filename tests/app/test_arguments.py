@@ -7,7 +7,7 @@ import pytest
 
 import daifugo
 from daifugo import InputError
-from daifugo.experiments import timing
+from daifugo.experiments import compare
 from daifugo.strategies import find, strategy
 
 CALLS = {
@@ -83,17 +83,17 @@ def test_a_decisions_time_leaves_out_compilation_and_outlasts_a_coarse_clock(mon
         return view.legal_plays()[0]
 
     clock = SimpleNamespace(thread_time=lambda: now[0] // tick * tick, perf_counter=lambda: now[0])
-    monkeypatch.setattr(timing, "time", clock)
-    (seconds,) = timing.decision_times(daifugo.rules(), [find(player)]).values()
+    monkeypatch.setattr(compare, "time", clock)
+    (seconds,) = compare.decision_times(daifugo.rules(), [find(player)]).values()
     assert seconds == pytest.approx(cost, rel=0.16)
 
 
 def test_a_built_in_strategy_is_timed_once_for_its_rules(monkeypatch):
     figures = iter([1.0, 2.0])
-    monkeypatch.setattr(timing, "_measured", {})
-    monkeypatch.setattr(timing, "_measure_decision_time", lambda *arguments: next(figures))
+    monkeypatch.setattr(compare, "_measured", {})
+    monkeypatch.setattr(compare, "_measure_decision_time", lambda *arguments: next(figures))
     times = [
-        timing.decision_times(daifugo.rules(name), [find("greedy")])["greedy"]
+        compare.decision_times(daifugo.rules(name), [find("greedy")])["greedy"]
         for name in ("house", "uecda", "house")
     ]
     assert times == [1.0, 2.0, 1.0]

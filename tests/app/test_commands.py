@@ -106,7 +106,7 @@ def check_printed_commands(cli, monkeypatch, words, out):
     list(zip(["compare", "simulate", "study", "sweep", "casino"] * 4, range(20), strict=True)),
 )
 def test_any_printed_command_gives_the_same_rows(cli, monkeypatch, kind, seed):
-    monkeypatch.setattr("daifugo.experiments.timing.TIMING_SECONDS", 0.001)
+    monkeypatch.setattr("daifugo.experiments.compare.TIMING_SECONDS", 0.001)
     monkeypatch.setattr("secrets.randbits", lambda bits: seed)
     name = ODD_NAMES[(seed + seed // 10) % len(ODD_NAMES)]
     check_printed_commands(cli, monkeypatch, any_command(kind, random.Random(seed), name), name)

@@ -8,12 +8,11 @@ import pandas as pd
 import pytest
 
 import daifugo
-from daifugo.experiments.parameter_search import Budget
-from daifugo.experiments.ranges import Range
 from daifugo.sim.compiler.fingerprint import Fingerprint
 from daifugo.sim.jobs.batch import Batch
 from daifugo.strategies import find, strategy
 from daifugo.strategies.api import code
+from daifugo.tuning.parameter_search import Budget, Range
 from helpers import EXAMPLES, figure
 
 PAR = 3  # The mean of the federation's points.

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from daifugo.advice.description import Description, Numbers
+from daifugo.advice.position import DescribedPosition
 from daifugo.analysis.stats.estimates import Tally, count_differing
 from daifugo.analysis.stats.figures import Figure, Figures, check_level
 from daifugo.analysis.stats.intervals import DifferingBlocks
 from daifugo.analysis.strategy_reports.advice import Advice, Choice
 from daifugo.analysis.strategy_reports.positions import Seen
-from daifugo.experiments.description import Description, Numbers
-from daifugo.experiments.position import DescribedPosition
 from daifugo.sim.errors import whole_number
 from daifugo.sim.records.notation import cards_text, play_text
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike

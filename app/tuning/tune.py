@@ -12,9 +12,7 @@ from daifugo.analysis.stats.figures import check_level
 from daifugo.analysis.strategy_reports.training import rules_left_by
 from daifugo.analysis.strategy_reports.tuning import TunedParameter, Tuning, tally_scores
 from daifugo.experiments.launch import challenges, require_one_strategy
-from daifugo.experiments.parameter_search import Budget, Values, search
 from daifugo.experiments.practising import preparation_for
-from daifugo.experiments.ranges import Range, RangesLike, read_ranges
 from daifugo.sim.errors import InputError, true_or_false, whole_number
 from daifugo.sim.jobs.batch import Batch
 from daifugo.sim.language import tr
@@ -26,6 +24,7 @@ from daifugo.sim.runner.run import MAX_GAMES, choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import StrategyLike, find_all
+from daifugo.tuning.parameter_search import Budget, Range, RangesLike, Values, read_ranges, search
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from daifugo.experiments.description import (
+from daifugo.advice.description import (
     Description,
     read_hand,
     read_numbers,
     require_length,
     size,
 )
-from daifugo.experiments.top_play import Aftermath, aftermath
+from daifugo.advice.top_play import Aftermath, aftermath
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import events
 from daifugo.sim.engine.cards import JOKER, JOKERS, NATURALS, Cards

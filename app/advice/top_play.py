@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from daifugo.experiments.description import size
+from daifugo.advice.description import size
 from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.cards import JOKER, JOKERS, NATURALS, Cards
 from daifugo.sim.engine.events import REVOLUTION

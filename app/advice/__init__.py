@@ -1,0 +1,1 @@
+"""Judging single decisions by play-outs: `advise` for one position, and `review` for a strategy."""
