@@ -9,7 +9,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	--config-settings editable_mode=strict --editable
 SOURCES = pyproject.toml $(shell find app sim strategies analysis -type d -not -name __pycache__)
 
-.PHONY: demo test test-thorough test-oldest lint
+.PHONY: demo test test-thorough test-oldest checksums lint
 
 demo: .venv/installed
 	$(BIN)/daifugo simulate --rules federation --games $(GAMES) --seed 1 --out runs/demo --overwrite
@@ -31,6 +31,10 @@ test-oldest:
 	$(OLDEST)/bin/daifugo simulate --games 2000 --seed 1 --out $(OLDEST)/run
 	$(OLDEST)/bin/daifugo report $(OLDEST)/run --html $(OLDEST)/run.html
 	$(OLDEST)/bin/daifugo study miyako-ochi --games 2000 --seed 1 --out $(OLDEST)/study
+
+# Renew the seeded checksums, after a behaviour version has been raised.
+checksums: .venv/installed-test
+	$(BIN)/python tests/test_checksums.py
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -9,11 +9,12 @@ from daifugo.experiments.launch import start
 from daifugo.sim.errors import InputError
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
+from daifugo.sim.runner.compatibility import OtherVersionError
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, StoppingRule
 from daifugo.sim.runner.manifest import Manifest
-from daifugo.sim.runner.run import RunOptions, RunResult
-from daifugo.stored.rebuilding import StoredBatch, possible_matches
+from daifugo.sim.runner.run import RunOptions, RunResult, tidy_whole_run
+from daifugo.stored.stored_batch import StoredBatch, possible_matches
 from daifugo.strategies.api.finding import StrategyLike, find_all
 
 
@@ -31,7 +32,6 @@ def resume(
     reader = RunReader(RunFolder.open(user_path(folder)))  # This refuses an unknown kind of run.
     manifest = reader.folder.manifest
     rebuild = _daifugo_job if manifest.arms else _casino_job
-    job, stopping = rebuild(manifest, strategy)
     run_options = RunOptions(
         out=folder,
         resume=True,
@@ -42,7 +42,13 @@ def resume(
         progress=progress,
     )
     total = manifest.games_asked if games is None else games
-    return start(job, total, run_options, stopping=stopping)
+    try:
+        job, stopping = rebuild(manifest, strategy)
+        return start(job, total, run_options, stopping=stopping)
+    except OtherVersionError:
+        if total == manifest.games_asked and reader.folder.is_whole():  # No game is needed.
+            return tidy_whole_run(reader.folder)
+        raise
 
 
 def _daifugo_job(

@@ -12,12 +12,11 @@ from daifugo.sim.records.verify import follow, start_of
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.stored.game_records import block_records, rules_keys
 from daifugo.stored.run import Run, reader_of
+from daifugo.stored.stored_batch import recording_batch, require_same_rows
 from daifugo.stored.stored_sets import (
     Chunk,
     SetsLike,
-    recording_batch,
     require_daifugo,
-    require_same_rows,
     set_spans,
     stored_chunks,
 )
@@ -39,9 +38,10 @@ def replay(
 
     `sets` is a set's number, a range or slice of them, or a list. `arm` (from 0) and `game`
     (from 1) keep only that arm of a study, and only that game of each set.
-    A run with stored turns is only read. Any other is played again, and refused if that no longer
-    gives the stored result. `strategy` then names again any that came from a file or from Python,
-    because a run never loads code by itself. `legal` adds each turn's legal plays.
+    A run with stored turns is only read. Any other is played again, and refused if another
+    behaviour version wrote it, or if it no longer gives the stored result. `strategy` then names
+    again any that came from a file or from Python, because a run never loads code by itself.
+    `legal` adds each turn's legal plays.
     """
     reader = reader_of(run)
     require_daifugo(reader.folder)

@@ -1,4 +1,4 @@
-"""Chosen sets of a stored run: their rows, and the batch that plays them again."""
+"""The sets of a stored run that a user chooses, and their rows, a chunk at a time."""
 
 import operator
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,15 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 import pyarrow as pa
 
 from daifugo.analysis.reader import RunReader
-from daifugo.sim.engine import BEHAVIOUR_VERSION
-from daifugo.sim.errors import DaifugoError, InputError, shortened
-from daifugo.sim.jobs.batch import Batch
+from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.runner.folder import RunFolder
-from daifugo.sim.runner.manifest import Manifest
-from daifugo.sim.runner.sameness import same_rows
-from daifugo.stored.rebuilding import StoredBatch
-from daifugo.strategies.api.finding import Lineup, find_all
 
 SetsLike: TypeAlias = int | slice | Iterable[int]
 
@@ -84,29 +78,3 @@ def stored_chunks(
                 blocks = range(first, min(first + blocks_per_chunk, end))
                 first_row = (first - part_start) * rows_per_block
                 yield Chunk(blocks, table.slice(first_row, len(blocks) * rows_per_block))
-
-
-def recording_batch(folder: RunFolder, strategy: Lineup) -> Batch:
-    """The batch that plays a run again, with its turns. `strategy` names its users' strategies."""
-    manifest = folder.manifest
-    batch = StoredBatch(manifest, find_all(strategy), record=True)
-    batch.use_weights(manifest.practice, folder.weights)
-    return batch
-
-
-def require_same_rows(manifest: Manifest, stored: pa.Table, again: pa.Table) -> None:
-    """Refuse games that came out differently when they were played again."""
-    if same_rows(stored, again):
-        return
-    row = next(n for n in range(len(stored)) if not same_rows(stored[n : n + 1], again[n : n + 1]))
-    engine_changed = manifest.engine_version != BEHAVIOUR_VERSION
-    raise DaifugoError(
-        tr(
-            "Set {number} no longer gives the stored result, so it is not shown: {culprit} has "
-            "changed since daifugo {version} played it, or draws random numbers of its own. "
-            "A run made with --record can always be read back.",
-            number=stored["set"][row].as_py(),
-            culprit=tr("the engine") if engine_changed else tr("a strategy"),
-            version=manifest.daifugo_version,
-        )
-    )

@@ -27,12 +27,11 @@ from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner import arrow
 from daifugo.sim.runner.threads import StopFlag, in_order
+from daifugo.stored.stored_batch import recording_batch, require_same_rows
 from daifugo.stored.stored_sets import (
     Chunk,
     SetsLike,
-    recording_batch,
     require_daifugo,
-    require_same_rows,
     set_spans,
     stored_chunks,
 )

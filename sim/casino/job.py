@@ -42,9 +42,6 @@ class Rounds:
             strategies=[self._strategy] if self._strategy else [],
         )
 
-    def default_rules(self) -> dict[str, Any]:
-        return dict(type(self._rules)().model_dump(mode="json"))
-
     def compile(self) -> None:
         self.play(0, range(0), StopFlag())
 

@@ -13,4 +13,4 @@ Three habits are for speed, and change no result:
 """
 
 # This moves only when the results for a seed do, which tests/test_checksums.py notices.
-BEHAVIOUR_VERSION = 1
+BEHAVIOUR_VERSION = 2

@@ -118,7 +118,7 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
 
 
 def play_game(session_address: int, players_address: int, game: int) -> int:
-    """Play one game of the session's set. jobs/specialising.py compiles it, to be called by address."""
+    """Play one game of the session's set. jobs/engines.py compiles it, to be called by address."""
     session = _session_at(session_address)
     players = array_at(players_address, session.state.table.rules.players, _PLAYER_LAYOUT)
     deal_game(session, players, session.set_key, game)

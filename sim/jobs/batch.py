@@ -17,9 +17,8 @@ from daifugo.sim.engine.sets import BY_RULE, Results
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.assigned_weights import assigning
 from daifugo.sim.jobs.columns import Columns
-from daifugo.sim.jobs.precompiling import compiling_engine_meanwhile
+from daifugo.sim.jobs.engines import Work, compiling_engine_meanwhile, specialising_meanwhile
 from daifugo.sim.jobs.seating import Contestant, Seating
-from daifugo.sim.jobs.specialising import Work, specialising_meanwhile
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import (
@@ -164,9 +163,6 @@ class Batch:
             design=dict(self._design),
             arms=[arm.describe(base_options) for arm in self.arms],
         )
-
-    def default_rules(self) -> dict[str, Any]:
-        return Rules().model_dump(mode="json", exclude=set(self._rules._replaced_rules))
 
     def compile(self) -> None:
         nothing = self._columns.allocate(0)

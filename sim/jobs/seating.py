@@ -15,8 +15,8 @@ from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
 from daifugo.sim.engine.state import PLAY, Player
-from daifugo.sim.jobs import specialising
-from daifugo.sim.jobs.blame import blame
+from daifugo.sim.jobs import engines
+from daifugo.sim.jobs.strategy_errors import strategy_error
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
 
@@ -99,10 +99,10 @@ class Seating:
     def specialised(self) -> Specialised:
         """The engine for just these rules and this line-up, whether or not it has been compiled."""
         rulebook = np.asarray(self.sessions)["state"]["table"]["rules"].tobytes()
-        return specialising.engine_for(rulebook, np.asarray(self.players)["answers"][:, PLAY])
+        return engines.engine_for(rulebook, np.asarray(self.players)["answers"][:, PLAY])
 
     def _fastest_engine(self) -> int:
-        return specialising.fastest(self.specialised)
+        return engines.fastest(self.specialised)
 
     def play(self, results: Results, seed: int, sets: range, stop: StopFlag) -> None:
         """Play these sets of a run, and write each game to `results`."""
@@ -141,7 +141,8 @@ class Seating:
             yield
         except Exception as error:
             cause = self._cause(error)
-            raise blame(self.session, self.players, [s.spec for s in self.lineup], cause) from cause
+            specs = [strategy.spec for strategy in self.lineup]
+            raise strategy_error(self.session, self.players, specs, cause) from cause
 
     def _cause(self, error: Exception) -> BaseException | None:
         """What a strategy raised, or None if it only answered illegally."""

@@ -13,8 +13,8 @@ from typing import Any
 
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, describe_exception
 from daifugo.sim.language import current_language, in_language, tr
+from daifugo.sim.runner.compatibility import differences
 from daifugo.sim.runner.job import Job, Order, make_part
-from daifugo.sim.runner.manifest import differences
 from daifugo.sim.runner.threads import StopFlag
 
 CONNECT_SECONDS = 15
@@ -126,7 +126,8 @@ def _result(client: Any, future: Any) -> bytes | None:
 @lru_cache(maxsize=4)
 def _unpacked(packed: bytes) -> Job:
     job, expected = pickle.loads(packed)
-    if mismatches := [fact for fact in differences(expected, job.describe()) if "version" in fact]:
+    found = differences(expected.as_json(), job.describe().as_json())
+    if mismatches := [fact for fact in found if "version" in fact]:
         raise DaifugoError(
             tr("A worker has another release of daifugo: {difference}.", difference=mismatches[0])
         )

@@ -6,6 +6,7 @@ holds `blocks_per_part` consecutive blocks.
 
 import json
 import os
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
@@ -16,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from daifugo.sim.errors import DaifugoError
-from daifugo.sim.files import names_beside, write_whole
+from daifugo.sim.files import names_beside, remove_with, write_whole
 from daifugo.sim.language import tr
 from daifugo.sim.runner.commands import command_line
 from daifugo.sim.runner.manifest import MANIFEST, Manifest, damaged_manifest
@@ -66,6 +67,13 @@ class RunFolder:
     @property
     def finished(self) -> bool:
         return len(self.stored_parts()) == len(self.parts)
+
+    def is_whole(self) -> bool:
+        """Whether the run is finished, and no part is damaged or short. This reads every part."""
+        try:
+            return self.finished and all(self._open(part)[1] for part in self.parts)
+        except DamagedPartError:
+            return False
 
     def blocks_of(self, part: int) -> range:
         size = self.manifest.blocks_per_part
@@ -120,7 +128,12 @@ class RunFolder:
             raise damaged_manifest(self.path, tr("rows_per_block is wrong"))
         return file, stop == blocks.stop
 
-    def keep_if_whole(self, part: int) -> bool:
+    def unfinished_parts(self, parts: range) -> list[int]:
+        """Those of `parts` that are missing, damaged or short. Nothing else records progress."""
+        stored = set(self.stored_parts())
+        return [part for part in parts if part not in stored or not self._keep_if_whole(part)]
+
+    def _keep_if_whole(self, part: int) -> bool:
         """Whether a stored part is whole. If it is but has rare encodings, it is rewritten.
 
         A file that is not this run's part is set aside, since it may be another run's, or a user's.
@@ -194,3 +207,30 @@ class RunFolder:
         """The bytes that the stored parts take."""
         files = (self.games / part_name(part) for part in self.stored_parts())
         return sum(file.stat().st_size for file in files if file.is_file())
+
+
+class TemporaryFolder(RunFolder):
+    """The folder of a run that was given no `out`, which is deleted with this object.
+
+    A pickle carries the files to a new folder.
+    """
+
+    def __init__(self, manifest: Manifest) -> None:
+        super().__init__(Path(tempfile.mkdtemp(prefix="daifugo-")), manifest)
+        remove_with(self, self.path)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Nothing writes here once the run has been played, so copies may share it."""
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = {n: (self.games / part_name(n)).read_bytes() for n in self.stored_parts()}
+        return type(self), (self.manifest,), {"parts": parts, "weights": self.weights.contents()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.games.mkdir()
+        self.write_manifest()
+        for part, data in state["parts"].items():
+            self.write_part(part, data)
+        for digest, data in state["weights"].items():
+            self.weights.write(digest, data)

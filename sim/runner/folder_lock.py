@@ -7,14 +7,14 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.files import DRAFTS, draft_name, regular_file, user_path, write_whole
 from daifugo.sim.language import tr
-from daifugo.sim.runner.changes import changes
+from daifugo.sim.runner.compatibility import check_same_manifest
 from daifugo.sim.runner.folder import RunFolder, cannot_write
-from daifugo.sim.runner.manifest import MANIFEST, Manifest, read_manifest_json
+from daifugo.sim.runner.manifest import MANIFEST, read_manifest_json
 from daifugo.sim.runner.outputs import output_folder
 from daifugo.sim.runner.parts import part_name
 from daifugo.sim.runner.threads import SECONDS_BETWEEN_LOOKS
@@ -24,7 +24,6 @@ from daifugo.sim.runner.weights_folder import DIGEST_PATTERN, WeightsFolder
 _SETUP_LOCK = ".setup.lock"
 # A process holds this file's lock for as long as it plays. Processes of one run share it.
 _RUNNING_LOCK = ".running.lock"
-MAX_CHANGES_SHOWN = 3
 
 
 def _try_lock(file: IO[bytes], *, shared: bool = False) -> bool:
@@ -61,14 +60,11 @@ class RunFolderLock:
     """Decides whether a run may be written to a folder, and keeps conflicting processes out.
 
     If the folder already holds a run, `join` continues it and `overwrite` replaces it. With
-    neither, it is refused. `default_rules` fill in the options that are newer than a stored run.
+    neither, it is refused.
     """
 
-    def __init__(
-        self, folder: RunFolder, default_rules: dict[str, Any], *, join: bool, overwrite: bool
-    ) -> None:
+    def __init__(self, folder: RunFolder, *, join: bool, overwrite: bool) -> None:
         self._folder, self._join, self._overwrite = folder, join, overwrite
-        self._default_rules = default_rules
         self._asked = folder.manifest
         self._created_here = False
         self._extending = False
@@ -123,15 +119,9 @@ class RunFolderLock:
 
     def _join_stored_run(self) -> None:
         path, asked = self._folder.path, self._asked
-        manifest = Manifest.read(path)
-        if found := changes(manifest, asked, self._default_rules):
-            raise InputError(
-                tr(
-                    "The run in {path} cannot be continued, because {changes}.",
-                    path=path,
-                    changes="; ".join(found[:MAX_CHANGES_SHOWN]),
-                )
-            )
+        stored = RunFolder.open(path)
+        check_same_manifest(stored, asked)
+        manifest = stored.manifest
         if asked.games_asked < manifest.games_asked:
             raise InputError(
                 tr(
@@ -209,13 +199,7 @@ class RunFolderLock:
 
     def _remove_drafts(self) -> None:
         """Delete the half-written files that a killed process left."""
-        folder = self._folder
-        for draft in (
-            *folder.path.glob(DRAFTS),
-            # daifugo 0.1.0 gave its drafts these two kinds of name.
-            *folder.path.glob(f".{MANIFEST}.*.tmp"),
-            *folder.games.glob(".part-*.tmp"),
-        ):
+        for draft in self._folder.path.glob(DRAFTS):
             draft.unlink(missing_ok=True)
 
     def _admit_other_processes(self) -> None:

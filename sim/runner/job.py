@@ -1,4 +1,4 @@
-"""What the runner needs of a job, and the playing of one part."""
+"""What the runner needs of a job, and how an order for one part becomes its bytes."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -25,9 +25,6 @@ class Job(Protocol):
 
     def describe(self) -> JobDescription:
         """All that decides the rows except the seed, for the manifest."""
-
-    def default_rules(self) -> dict[str, Any]:
-        """Each option's default, which is how a run that is older than the option was played."""
 
     def compile(self) -> None:
         """Compile all that `play` needs, so that a broken strategy is found before the run."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_serializer
 
-from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
@@ -17,9 +17,7 @@ from daifugo.sim.runner.weights_folder import DIGEST_PATTERN
 from daifugo.sim.textfile import read_text
 
 FORMAT = "daifugo-run"
-FORMAT_VERSION = 2
-# Format 2 adds only `practice`. A run without it stays in format 1, which any release opens.
-FORMAT_WITHOUT_PRACTICE = 1
+FORMAT_VERSION = 2  # Format 1 is the same without `practice`, so one model reads both.
 MAX_TRAININGS = 100
 MAX_COUNT = 2**62  # No count of games or blocks is larger, so `len` can give it.
 MANIFEST = "manifest.json"
@@ -202,7 +200,7 @@ class Manifest(JobDescription, _Header):
 
     def set_practice(self, practice: list[ManifestPractice]) -> None:
         """The weights decide the rows too, so they go into the `id`."""
-        self.practice, self.format_version = practice, FORMAT_VERSION
+        self.practice = practice
         self.id = run_id(self.as_json())
 
     def model_post_init(self, context: Any) -> None:
@@ -336,13 +334,13 @@ def read_manifest_json(folder: Path) -> dict[str, Any]:
         )
     if type(stored.get("format_version")) is not int:
         raise _wrong_key(folder, "format_version")
-    if stored.get("format_version") not in (FORMAT_WITHOUT_PRACTICE, FORMAT_VERSION):
+    if not 1 <= stored["format_version"] <= FORMAT_VERSION:
         raise InputError(
             tr(
                 "{folder} is in format {found}, and this daifugo reads format {known}. Upgrade "
                 "daifugo to open it.",
                 folder=folder,
-                found=stored.get("format_version"),
+                found=stored["format_version"],
                 known=FORMAT_VERSION,
             )
         )
@@ -357,23 +355,3 @@ def _no_manifest(folder: Path) -> InputError:
     if folder.is_file() or (folder.parent / MANIFEST).is_file():
         message += " " + tr("Name the folder that was given to --out.")
     return InputError(message)
-
-
-def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
-    """A phrase for each value that differs between two manifests, or two parts of them."""
-    if isinstance(old, _JsonModel):
-        old, new = old.as_json(), new.as_json()
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in new | old:
-            yield from differences(old.get(key), new.get(key), f"{path}.{key}".lstrip("."))
-    elif _is_list_of_objects(old) and _is_list_of_objects(new) and len(old) == len(new):
-        for index, (old_item, new_item) in enumerate(zip(old, new, strict=True)):
-            yield from differences(old_item, new_item, f"{path}[{new_item.get('name', index)}]")
-    elif old != new:
-        yield tr(
-            "{key} was {old} and is now {new}", key=path, old=shortened(old), new=shortened(new)
-        )
-
-
-def _is_list_of_objects(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)

@@ -65,7 +65,7 @@ def _has_few_values(kind: pa.DataType) -> bool:
 
 
 def has_rare_encodings(file: pq.ParquetFile) -> bool:
-    """Whether the part is encoded as daifugo 0.1.0 did it, which many readers refuse or misread."""
+    """Whether the part has the delta encoding, which many other programs refuse or misread."""
     return "DELTA_BINARY_PACKED" in file.metadata.row_group(0).column(0).encodings
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from numba.core import event
 
 from daifugo.sim.language import tr, translatable
+from daifugo.sim.runner.threads import SECONDS_BETWEEN_LOOKS
 
 SECONDS_BETWEEN_LINES = 10
 GAMES = translatable("games")
@@ -79,7 +80,8 @@ def _heartbeat(status: Callable[[], str]) -> Iterator[None]:
         yield
     finally:
         ended.set()
-        thread.join()
+        while thread.is_alive():
+            thread.join(SECONDS_BETWEEN_LOOKS)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

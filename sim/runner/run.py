@@ -1,10 +1,11 @@
 """Running a job: make its manifest, take its folder, and play the parts that are missing."""
 
+import re
 import secrets
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
@@ -15,21 +16,19 @@ from daifugo.sim.errors import (
     DaifugoWarning,
     InputError,
     StrategyError,
+    shortened,
     whole_number,
 )
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
 from daifugo.sim.runner import cluster
-from daifugo.sim.runner.folder import RunFolder, cannot_write
+from daifugo.sim.runner.compatibility import check_same_rows
+from daifugo.sim.runner.folder import RunFolder, TemporaryFolder, cannot_write
 from daifugo.sim.runner.folder_lock import RunFolderLock
-from daifugo.sim.runner.job import Job, Preparation, StoppingRule
-from daifugo.sim.runner.manifest import FORMAT, FORMAT_WITHOUT_PRACTICE, MANIFEST, Manifest, run_id
-from daifugo.sim.runner.option_checks import check_compatible, parse_shard
-from daifugo.sim.runner.playing import play_parts, unfinished_parts
-from daifugo.sim.runner.progress import announcing_compilation
-from daifugo.sim.runner.sameness import check_sameness
-from daifugo.sim.runner.temporary import TemporaryFolder
-from daifugo.sim.runner.threads import usable_cores
+from daifugo.sim.runner.job import Job, Order, Preparation, StoppingRule, make_part
+from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, Manifest, run_id
+from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
+from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
 
 MAX_GAMES = 10**13
 MAX_SEED = 2**63 - 1
@@ -91,7 +90,7 @@ def run_job(
     measure: gives manifest keys that do not decide the rows. It is called after compilation.
     """
     # 1. Check the options.
-    check_compatible(
+    _check_options(
         has_out=out is not None,
         has_seed=seed is not None,
         has_workers=workers is not None,
@@ -102,7 +101,7 @@ def run_job(
         stops_early=stopping is not None,
     )
     max_threads = choose_workers(workers)
-    shard_number, shards = (1, 1) if shard is None else parse_shard(shard)
+    shard_number, shards = (1, 1) if shard is None else _parse_shard(shard)
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = choose_seed(seed, resumed_folder=out if resume else None)
 
@@ -110,7 +109,7 @@ def run_job(
     manifest = _new_manifest(job, arguments, games, seed, stopping)
     folder = TemporaryFolder(manifest) if out is None else RunFolder(user_path(out), manifest)
     join = resume or shard is not None
-    lock = RunFolderLock(folder, job.default_rules(), join=join, overwrite=overwrite)
+    lock = RunFolderLock(folder, join=join, overwrite=overwrite)
     try:
         lock.check()
     except OSError as error:
@@ -133,19 +132,19 @@ def run_job(
             for key, value in measure().items():
                 setattr(manifest, key, value)
         if lock.joining:
-            check_sameness(job, folder)
+            check_same_rows(job, folder)
 
         # 4. Take the folder, and play what it lacks.
         stack.enter_context(lock.held(exclusive=stopping is not None, new_weights=new_weights))
         started = time.perf_counter()
         try:
             own_parts = folder.parts[shard_number - 1 :: shards]
-            parts = list(own_parts) if lock.replacing else unfinished_parts(folder, own_parts)
+            parts = list(own_parts) if lock.replacing else folder.unfinished_parts(own_parts)
             threads = _useful_threads(job, max_threads, len(parts))
             if not client:
                 blocks = min(len(parts) * folder.manifest.blocks_per_part, folder.manifest.blocks)
                 stack.enter_context(job.speeding_up(blocks, idle_core=threads < usable_cores()))
-            rows_played = play_parts(
+            rows_played = _play_parts(
                 job,
                 folder,
                 parts,
@@ -171,6 +170,54 @@ def run_job(
             raise
         cores = cluster.cores(client) if client else threads
         return RunResult(folder, rows_played, time.perf_counter() - started, cores)
+
+
+def tidy_whole_run(folder: RunFolder) -> RunResult:
+    """Do what resuming does besides playing: set surplus parts aside, and rewrite rare encodings."""
+    started = time.perf_counter()
+    with RunFolderLock(folder, join=True, overwrite=False).held(exclusive=False):
+        folder.unfinished_parts(folder.parts)
+    return RunResult(folder, 0, time.perf_counter() - started, 1)
+
+
+def _check_options(
+    *,
+    has_out: bool,
+    has_seed: bool,
+    has_workers: bool,
+    has_scheduler: bool,
+    overwrite: bool,
+    resume: bool,
+    sharded: bool,
+    stops_early: bool,
+) -> None:
+    """Refuse options that contradict each other, or that lack one they depend on."""
+    if resume and overwrite:
+        raise InputError(tr("--resume keeps a run, and --overwrite replaces it. Give one."))
+    if (resume or sharded) and not has_out:
+        raise InputError(tr("--resume and --shard need --out, the run's folder."))
+    if sharded and overwrite:
+        raise InputError(tr("With --overwrite, each shard would delete the others' work. Drop it."))
+    if sharded and not has_seed:
+        raise InputError(tr("--shard needs --seed, so that every shard plays the same run."))
+    if sharded and stops_early:
+        raise InputError(tr("--precision needs the blocks in order, so it cannot go with --shard."))
+    if has_scheduler and has_workers:
+        raise InputError(tr("With --scheduler the cluster sets the workers. Drop --workers."))
+
+
+def _parse_shard(shard: str | tuple[int, int]) -> tuple[int, int]:
+    """The shard's number, from 1, and the number of shards."""
+    text = "/".join(map(str, shard)) if isinstance(shard, tuple) else str(shard)
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[/／]\s*(\d{1,9})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(
+            tr(
+                "--shard takes i/n, with i from 1 to n, such as 2/8, not {given}.",
+                given=shortened(shard),
+            )
+        )
+    return int(match[1]), int(match[2])
 
 
 def choose_workers(workers: int | None) -> int:
@@ -204,7 +251,7 @@ def _new_manifest(
     identifying: dict[str, Any] = job.describe().as_json() | {"seed": seed}
     return Manifest(
         format=FORMAT,
-        format_version=FORMAT_WITHOUT_PRACTICE,
+        format_version=FORMAT_VERSION,
         daifugo_version=version("daifugo"),
         id=run_id(identifying),
         games=rounded_games,
@@ -234,3 +281,62 @@ def _useful_threads(job: Job, max_threads: int, parts: int) -> int:
         return 1
     blocks_that_fit = MAX_ROWS_IN_MEMORY // (job.rows_per_block * job.row_weight)
     return max(min(max_threads, parts, blocks_that_fit), 1)
+
+
+def _play_parts(
+    job: Job,
+    folder: RunFolder,
+    parts: list[int],
+    *,
+    store: Callable[[int, bytes], None],
+    threads: int,
+    client: Any,
+    progress: bool,
+    stopping: StoppingRule | None,
+) -> int:
+    """Play `parts`, give each one's number and bytes to `store`, and return the rows played.
+
+    `client` is a Dask client, or None to play on `threads` threads of this process.
+    """
+    stop, seed = StopFlag(), folder.manifest.seed
+    orders = (Order(seed, folder.blocks_of(part), folder.identity(part)) for part in parts)
+    if client:
+        encoded_parts = cluster.parts_from(client, job, orders)
+    else:
+        encoded_parts = in_order(lambda order: make_part(job, order, stop), orders, threads, stop)
+
+    def rows_in(part: int) -> int:
+        return len(folder.blocks_of(part)) * job.rows_per_block
+
+    early_stop = _EarlyStop(folder, stopping)
+    rows_played, total = 0, sum(map(rows_in, parts))
+    with progress_bar(total, GAMES, progress) as advance, closing(encoded_parts):
+        for part in parts:
+            if early_stop.ends_run_before(part):
+                return rows_played
+            data = next(encoded_parts)
+            assert data is not None  # Nothing sets `stop` until this loop has ended.
+            store(part, data)
+            rows_played += rows_in(part)
+            advance(rows_in(part))
+        early_stop.ends_run_before(len(folder.parts))
+    return rows_played
+
+
+class _EarlyStop:
+    """Shows a stopping rule each stored part once, in order, including parts from before a resume."""
+
+    def __init__(self, folder: RunFolder, rule: StoppingRule | None) -> None:
+        self._folder, self._rule = folder, rule
+        self._next_part = 0
+        if rule:
+            rule.begin(folder.manifest)
+
+    def ends_run_before(self, part: int) -> bool:
+        """If the parts before `part` satisfy the rule, cut the run there and return True."""
+        while self._rule and self._next_part < part:
+            if self._rule.is_enough(self._folder.read_part(self._next_part)):
+                self._folder.end_after(self._next_part)
+                return True
+            self._next_part += 1
+        return False

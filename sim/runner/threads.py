@@ -82,6 +82,7 @@ def in_order(
             _wait_for_stop(list(begun))
         else:
             _all_done([future for future in running if not future.cancelled()])
+            _all_done(list(begun))
             pool.shutdown()
 
 
@@ -118,7 +119,13 @@ def _wait_for_stop(busy: list[Future[Any]]) -> None:
 
 def wait_for_process(process: subprocess.Popen[bytes]) -> None:
     while process.poll() is None:
-        time.sleep(SECONDS_BETWEEN_LOOKS)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(SECONDS_BETWEEN_LOOKS)
+
+
+def kill_process(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    wait_for_process(process)
 
 
 def next_from(queue: SimpleQueue[T]) -> T:

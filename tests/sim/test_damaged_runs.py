@@ -112,8 +112,8 @@ def test_sizes_that_would_repeat_other_games_are_refused(cli, edit):
     ],
 )
 def test_a_pipe_or_a_device_is_refused(cli, replace, pattern, command, message):
-    shutil.copytree(PRACTISED, "run")
-    Path("run/.setup.lock").touch()
+    practised = ("--strategy", "expert:practice=16", "--set", "ten_discard=true")
+    cli("simulate", *practised, "--games", 4, "--seed", 1, "--out", "run")
     path = min(Path("run").glob(pattern))
     path.unlink()
     replace(path)

@@ -7,8 +7,8 @@ import numba
 import daifugo
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.engine.cards import count
-from daifugo.sim.jobs import precompiling
-from daifugo.sim.jobs.specialising import GENERAL_ENGINE
+from daifugo.sim.jobs import engines
+from daifugo.sim.jobs.engines import GENERAL_ENGINE
 
 
 def test_a_second_process_compiles_the_engine_only_if_there_is_need(monkeypatch, tmp_path):
@@ -21,18 +21,18 @@ def test_a_second_process_compiles_the_engine_only_if_there_is_need(monkeypatch,
         return started[-1]
 
     monkeypatch.setattr(subprocess, "Popen", recording)
-    monkeypatch.setattr(precompiling, "usable_cores", lambda: 2)
-    with precompiling.compiling_engine_meanwhile():
+    monkeypatch.setattr(engines, "usable_cores", lambda: 2)
+    with engines.compiling_engine_meanwhile():
         numba.njit(lambda: 1)()
     assert not started
 
     monkeypatch.setattr(type(GENERAL_ENGINE), "is_compiled", False)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "random.py").write_text("raise SystemExit(3)")
-    with precompiling.compiling_engine_meanwhile():
+    with engines.compiling_engine_meanwhile():
         pass
     assert not started
-    with precompiling.compiling_engine_meanwhile():
+    with engines.compiling_engine_meanwhile():
         numba.njit(lambda: 1)()
     assert [process.returncode for process in started] == [0]
 

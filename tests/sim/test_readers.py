@@ -1,5 +1,6 @@
 """Other programs read the same numbers from a run's Parquet."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -47,12 +48,12 @@ def test_resuming_a_released_run_makes_it_readable(cli, kind):
     assert pq.read_table("run/games").equals(pq.read_table(RELEASED / kind / "games"))
 
 
-def test_released_and_new_parts_make_one_run(cli):
-    shutil.copytree(RELEASED / "simulate", "run")
+def test_parts_of_both_encodings_make_one_run(cli):
+    shutil.copytree(RELEASED / "blackjack", "run")
     manifest, first = Path("run/manifest.json"), Path("run/games/part-00000000.parquet")
-    manifest.write_text(manifest.read_text().replace('per_part": 30000', 'per_part": 6'))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"blocks_per_part": 300}))
     released = first.read_bytes()
-    cli("resume", "run", "--games", 72)
+    cli("resume", "run", "--games", 900)
     games, report = daifugo.load("run").games(), daifugo.load("run").report()
     first.write_bytes(released)
     mixed = daifugo.load("run")

@@ -255,7 +255,7 @@ def test_changed_code_or_behaviour_cannot_be_continued(cli):
     assert "strategies[mine.py:f].code was" in cli(*words, code=2).stderr
     manifest["engine_version"] = 0
     Path("run/manifest.json").write_text(json.dumps({**manifest, "id": run_id(manifest)}))
-    assert "engine_version was 0" in cli(*words, code=2).stderr
+    assert "version 0 of the engine" in cli(*words, code=2).stderr
 
 
 def test_shards_need_a_seed_and_refuse_precision(cli):

@@ -7,10 +7,10 @@ from pandas.testing import assert_frame_equal
 
 import daifugo
 from daifugo.sim.compiler import specialiser
-from daifugo.sim.jobs import seating, specialising
+from daifugo.sim.jobs import engines, seating
 from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.jobs.engines import Work
 from daifugo.sim.jobs.seating import Seating
-from daifugo.sim.jobs.specialising import Work
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies import find, strategy
@@ -56,7 +56,7 @@ def compilers(monkeypatch):
         started.append(specialiser.start_compiling(wanted))
         return started[-1]
 
-    monkeypatch.setattr(specialising, "start_compiling", recording)
+    monkeypatch.setattr(engines, "start_compiling", recording)
     return started
 
 
@@ -65,7 +65,7 @@ def both_ways(monkeypatch, engines_used):
     """Play a run with the general engine and with specialised ones, and compare the rows."""
 
     def play(function, *arguments, **options):
-        general, games = specialising.GENERAL_ENGINE.address, {}
+        general, games = engines.GENERAL_ENGINE.address, {}
         for mode in ("never", "always"):
             monkeypatch.setenv("DAIFUGO_SPECIALISE", mode)
             engines_used.clear()
@@ -200,8 +200,8 @@ def test_only_a_table_that_would_repay_the_compiling_gets_an_engine(monkeypatch)
         *[Work(twice, 2_000_000, 2)] * 2,
         Work(search, 10_000, 40_000),
     ]
-    assert specialising._worthwhile(work, idle_core=True) == [medium, long, twice]
-    assert specialising._worthwhile(work, idle_core=False) == [long]
+    assert engines._worthwhile(work, idle_core=True) == [medium, long, twice]
+    assert engines._worthwhile(work, idle_core=False) == [long]
 
 
 def test_a_run_changes_engine_between_parts(monkeypatch, tmp_path, engines_used, compilers):
@@ -211,8 +211,8 @@ def test_a_run_changes_engine_between_parts(monkeypatch, tmp_path, engines_used,
 
     monkeypatch.setenv("DAIFUGO_SPECIALISE", "auto")
     monkeypatch.setenv("DAIFUGO_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(specialising, "SECONDS_WITH_NO_IDLE_CORE", 0)
-    monkeypatch.setattr(specialising, "SECONDS_WITH_IDLE_CORE", 0)
+    monkeypatch.setattr(engines, "SECONDS_WITH_NO_IDLE_CORE", 0)
+    monkeypatch.setattr(engines, "SECONDS_WITH_IDLE_CORE", 0)
     play = Batch.play
 
     def play_and_wait(*arguments):
@@ -223,7 +223,7 @@ def test_a_run_changes_engine_between_parts(monkeypatch, tmp_path, engines_used,
     monkeypatch.setattr(Batch, "play", play_and_wait)
     engines_used.clear()
     assert daifugo.simulate("federation", "random", **how).games().equals(expected)
-    general = specialising.GENERAL_ENGINE.address
+    general = engines.GENERAL_ENGINE.address
     assert [engine == general for engine in engines_used] == [True, False, False]
 
     # The next run finds it in the cache, and a damaged file is only compiled again.
@@ -239,7 +239,7 @@ def test_the_end_of_a_run_ends_the_compiling(monkeypatch, tmp_path, compilers):
     special = engine("random", blind_cards=6)
     monkeypatch.setenv("DAIFUGO_SPECIALISE", "auto")
     monkeypatch.setenv("DAIFUGO_CACHE_DIR", str(tmp_path))
-    with specialising.specialising_meanwhile([Work(special, 10**9, 2)], idle_core=True):
+    with engines.specialising_meanwhile([Work(special, 10**9, 2)], idle_core=True):
         assert compilers[0].poll() is None
     assert compilers[0].returncode not in (None, 0)
 
@@ -249,11 +249,11 @@ def test_a_cache_that_cannot_be_written_stops_only_a_run_that_insists(monkeypatc
     work = [Work(engine("random", blind_cards=7), 10**9, 2)]
     monkeypatch.setenv("DAIFUGO_CACHE_DIR", str(tmp_path / "file" / "cache"))
     monkeypatch.setenv("DAIFUGO_SPECIALISE", "auto")
-    with specialising.specialising_meanwhile(work, idle_core=True):
-        assert specialising.fastest(work[0].engine) == specialising.GENERAL_ENGINE.address
+    with engines.specialising_meanwhile(work, idle_core=True):
+        assert engines.fastest(work[0].engine) == engines.GENERAL_ENGINE.address
     monkeypatch.setenv("DAIFUGO_SPECIALISE", "always")
     with pytest.raises(daifugo.DaifugoError, match="no engine could be compiled into"):
-        specialising.specialising_meanwhile(work, idle_core=True).__enter__()
+        engines.specialising_meanwhile(work, idle_core=True).__enter__()
 
 
 def test_a_misspelt_mode_is_refused(monkeypatch, tmp_path):

@@ -1,4 +1,4 @@
-"""`daifugo resume`, released runs, and the guards on what is stored."""
+"""`daifugo resume`, other versions' runs, and the guards on what is stored."""
 
 import copy
 import gc
@@ -29,7 +29,12 @@ from pathlib import Path
 def mine(view):
     return view.legal_plays()[int(Path("model.txt").read_text())]
 """
-each_stored = pytest.mark.parametrize("folder", STORED, ids=lambda path: path.name)
+CASINO = [folder for folder in STORED if folder.name in ("baccarat", "blackjack", "double-up")]
+DAIFUGO = [folder for folder in STORED if folder not in CASINO]
+
+
+def each_of(folders):
+    return pytest.mark.parametrize("folder", folders, ids=lambda p: f"{p.parent.name}/{p.name}")
 
 
 def rows(folder):
@@ -52,55 +57,80 @@ def backdate(change):
         path.write_bytes(encode_part(file.read().replace_schema_metadata(), identity))
 
 
-def original_command(manifest):
-    return (*manifest["arguments"], *["--record"] * manifest.get("record", False), "--seed", 1)
+def files(folder="run"):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-@each_stored
-def test_a_released_run_replays_resumes_and_extends(cli, folder):
+@each_of(DAIFUGO)
+def test_another_engines_run_is_never_played_again(cli, folder):
     shutil.copytree(folder, "run")
-    manifest = daifugo.load("run").manifest
-    if "arms" in manifest:
-        assert len(list(daifugo.replay("run", 1))) == manifest["rows_per_block"]
-    assert "Played 0 games" in cli("resume", "run", "--workers", 1).output
+    run, before = daifugo.load("run"), files()
+    manifest = run.manifest
+    refusal = f"written by daifugo {manifest['daifugo_version']}, with version 1 of the engine"
+    more = ("--games", 2 * manifest["games"])
+    assert refusal in cli("resume", "run", *more, code=2).stderr
+    again = (*manifest["arguments"], "--seed", 1, *more, "--out", "run", "--resume")
+    assert refusal in cli(*again, code=2).stderr
+    if manifest["record"]:
+        assert len(list(daifugo.replay(run, 1))) == manifest["rows_per_block"]
+        assert len(run.turns()) == run.games().turns.sum()
+    else:
+        assert refusal in cli("replay", "run", code=2).stderr
+        for turns in (run.turns, run.iter_turns):
+            with pytest.raises(InputError, match=refusal):
+                turns()
+    assert files() == before
+
+    assert "Played 0 games" in cli("resume", "run").output
     assert rows("run").equals(rows(folder))
 
-    more = ("--games", 2 * manifest["games"], "--workers", 1)
-    cli("resume", "run", *more)
-    assert rows("run")[: len(rows(folder))].equals(rows(folder))
-    assert len(rows("run")) == 2 * len(rows(folder))
-    # These runs' `random` drew in another order than a fresh one does, and goes on doing so.
-    has_random = any(entry["spec"] == "random" for entry in manifest["strategies"])
-    if has_random:
-        shutil.copytree(folder, "other")
-    cli(*original_command(manifest), *more, "--out", "other", "--resume")
-    assert rows("run").equals(rows("other"))
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda part: part.write_bytes(b"")])
+def test_another_engines_run_is_not_mended(cli, spoil):
+    shutil.copytree(DAIFUGO[0], "run")
+    spoil(Path("run/games/part-00000000.parquet"))
+    before = files()
+    assert "version 1 of the engine" in cli("resume", "run", code=2).stderr
+    assert files() == before
 
 
-@each_stored
-def test_a_run_resumes_though_options_and_parameters_have_come_since(cli, folder):
-    def forget(manifest):
-        newer = {"cataclysm", "resplit_aces", "tie_pays", "decks"} & set(manifest["rules"])
-        assert newer
-        for option in newer:
-            del manifest["rules"][option]
-        for entry in manifest["strategies"]:
-            entry["parameters"] = {}
+@pytest.mark.parametrize("record", [[], ["--record"]])
+def test_a_run_of_another_version_of_a_strategy_is_refused(cli, record):
+    cli(*PLAIN, *record, "--games", 8)
+    backdate(lambda manifest: manifest["strategies"][0].update(version=0))
+    refusal = "with version 0 of greedy"
+    for words in (("resume", "run"), (*PLAIN, *record, "--resume")):
+        assert refusal in cli(*words, "--games", 16, code=2).stderr
+    if record:
+        assert len(list(daifugo.replay("run"))) == 4
+    else:
+        assert refusal in cli("replay", "run", code=2).stderr
+    cli("report", "run")
 
+
+@each_of(CASINO)
+def test_a_stored_casino_run_resumes_and_extends(cli, folder):
     shutil.copytree(folder, "run")
-    backdate(forget)
     manifest = daifugo.load("run").manifest
-    games = manifest["games"]
-    cli(*original_command(manifest), "--games", 2 * games, "--out", "run", "--resume")
-    cli("resume", "run", "--games", 3 * games)
-    assert len(rows("run")) == 3 * len(rows(folder))
+    assert "Played 0 games" in cli("resume", "run").output
+    more = ("--games", 2 * manifest["games"])
+    cli("resume", "run", *more)
+    assert rows("run")[: manifest["games"]].equals(rows(folder))
+    cli(*manifest["arguments"], "--seed", 1, *more, "--out", "fresh")
+    assert rows("run").equals(rows("fresh"))
+
+    backdate(lambda manifest: manifest.update(engine_version=0))
+    assert "version 0 of the engine" in cli("resume", "run", "--games", 10**4, code=2).stderr
 
 
-def test_a_newer_option_must_be_at_its_default(cli):
+def test_resume_gives_an_option_that_the_run_lacks_its_default(cli):
+    cli(*PLAIN[:-1], "whole", "--games", 16)
     cli(*PLAIN, "--games", 8)
     backdate(lambda manifest: manifest["rules"].pop("cataclysm"))
     error = cli(*PLAIN, "--games", 8, "--resume", "--set", "cataclysm=true", code=2).stderr
-    assert "cataclysm was False and is now True" in error
+    assert "rules.cataclysm was" in error
+    cli("resume", "run", "--games", 16)
+    assert rows("run").equals(rows("whole"))
 
 
 def test_precision_is_never_dropped(cli):
@@ -133,16 +163,6 @@ def test_a_strategy_file_is_named_again_and_must_play_as_it_did(cli):
     Path("mine.py").rename("moved.py")
     cli("resume", "run", "--strategy", "moved.py:mine", "--games", 16)
     assert rows("run").equals(rows("whole"))
-
-
-def test_under_a_digest_of_another_scheme_the_stored_sets_decide(cli):
-    words = ("simulate", "--strategy", "mine.py:mine", "--out", "run", "--resume")
-    Path("mine.py").write_text("def mine(view): return view.legal_plays()[0]")
-    cli(*words, "--games", 8, "--seed", 1)
-    backdate(lambda manifest: manifest["strategies"][0].update(code="0:abc"))
-    cli(*words, "--games", 16)
-    Path("mine.py").write_text("def mine(view): return view.legal_plays()[-1]")
-    assert "come out differently" in cli(*words, "--games", 24, code=2).stderr
 
 
 def test_no_command_is_printed_for_a_python_object(cli):
@@ -181,10 +201,9 @@ def test_an_edited_manifest_is_refused_and_can_be_overwritten(cli, change):
     assert len(daifugo.load("run").games()) == 8
 
 
-def test_a_part_past_the_end_and_old_drafts_are_moved_out_of_the_way(cli):
+def test_a_part_past_the_end_is_moved_out_of_the_way(cli):
     cli(*PLAIN, "--games", 8)
-    for name in ("part-00000007.parquet", ".part-00000001.parquet.0a0a0a0a.tmp"):
-        shutil.copy("run/games/part-00000000.parquet", f"run/games/{name}")
+    shutil.copy("run/games/part-00000000.parquet", "run/games/part-00000007.parquet")
     with pytest.warns(DaifugoWarning, match="part-00000007.parquet past the end") as notes:
         assert len(daifugo.load("run").games()) == 8
     cli(*shlex.split(str(notes[0].message).partition(": daifugo ")[2]))
@@ -280,7 +299,7 @@ def test_a_file_that_has_appeared_is_not_replaced(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"first"]
 
 
-@each_stored
+@each_of(STORED)
 def test_the_typed_manifest_gives_back_the_stored_json_in_its_order(folder):
     stored = json.loads(Path(folder, "manifest.json").read_bytes())
     assert json.dumps(daifugo.load(folder).manifest) == json.dumps(stored)

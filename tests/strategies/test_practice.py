@@ -215,11 +215,11 @@ def test_stored_weights_that_are_missing_or_altered_are_named(cli):
     cli("report", "run")
 
 
-def test_overwriting_leaves_no_weights_behind_and_other_runs_keep_format_1(tmp_path):
-    assert simulate(out=tmp_path / "run").manifest["format_version"] == 2
+def test_overwriting_leaves_no_weights_behind(tmp_path):
+    assert "practice" in simulate(out=tmp_path / "run").manifest
     run = simulate(strategy="random", out=tmp_path / "run", overwrite=True)
     assert not (run.path / "weights").exists()
-    assert run.manifest["format_version"] == 1 and "practice" not in run.manifest
+    assert run.manifest["format_version"] == 2 and "practice" not in run.manifest
 
 
 def test_sets_take_the_trainings_in_turn(tmp_path):

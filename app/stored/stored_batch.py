@@ -2,22 +2,34 @@
 
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from daifugo.sim.engine import BEHAVIOUR_VERSION
-from daifugo.sim.errors import InputError
+from daifugo.sim.errors import DaifugoError, InputError
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
+from daifugo.sim.runner.compatibility import (
+    check_engine_version,
+    check_strategy_versions,
+    same_rows,
+)
+from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestStrategy
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import named
+from daifugo.strategies.api.finding import Lineup, find_all, named
 
 # These keys of a strategy's description change when its play may have changed.
 _VERSION_KEYS = ("version", "code", "parameter_versions")
 
 
 class StoredBatch(Batch):
-    """The batch of a stored run. `given` are the strategies that the user has named again."""
+    """The batch of a stored run. `given` are the strategies that the user has named again.
+
+    A run of another behaviour version is refused.
+    """
 
     def __init__(self, manifest: Manifest, given: Sequence[Strategy], *, record: bool) -> None:
+        check_engine_version(manifest, BEHAVIOUR_VERSION)
         self._manifest = manifest
         self._players = {stored.spec: _rebuild(stored, given) for stored in manifest.strategies}
         arms = [
@@ -38,6 +50,7 @@ class StoredBatch(Batch):
             games_per_block=manifest.games_per_block,
             design=manifest.design,
         )
+        check_strategy_versions(manifest, self.describe())
 
     def describe(self) -> JobDescription:
         """The stored description with current versions. A moved file keeps its stored name."""
@@ -51,11 +64,35 @@ class StoredBatch(Batch):
             kind=manifest.kind,
             engine_version=BEHAVIOUR_VERSION,
             record=manifest.record,
-            rules=self._rules.model_dump(mode="json"),
+            rules=manifest.rules,
             strategies=strategies,
             design=manifest.design,
             arms=manifest.arms,
         )
+
+
+def recording_batch(folder: RunFolder, strategy: Lineup) -> Batch:
+    """The batch that plays a run again, with its turns. `strategy` names its users' strategies."""
+    manifest = folder.manifest
+    batch = StoredBatch(manifest, find_all(strategy), record=True)
+    batch.use_weights(manifest.practice, folder.weights)
+    return batch
+
+
+def require_same_rows(manifest: Manifest, stored: pa.Table, again: pa.Table) -> None:
+    """Refuse games that came out differently when they were played again."""
+    if same_rows(stored, again):
+        return
+    row = next(n for n in range(len(stored)) if not same_rows(stored[n : n + 1], again[n : n + 1]))
+    raise DaifugoError(
+        tr(
+            "Set {number} no longer gives the stored result, so it is not shown: a strategy has "
+            "changed since daifugo {version} played it, or draws random numbers of its own. "
+            "A run made with --record can always be read back.",
+            number=stored["set"][row].as_py(),
+            version=manifest.daifugo_version,
+        )
+    )
 
 
 def possible_matches(stored: ManifestStrategy, given: Sequence[Strategy]) -> list[Strategy]:

@@ -33,7 +33,7 @@ _FIXES = {
 }
 
 
-def blame(
+def strategy_error(
     session: Session, players: Array[Player], specs: Sequence[str], cause: BaseException | None
 ) -> StrategyError:
     """The error for the strategy that was being asked when the engine stopped.
