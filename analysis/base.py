@@ -3,19 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from daifugo.analysis.games.sets import Blocks, lineup_text
-from daifugo.analysis.render.in_force import rules_lines
-from daifugo.analysis.render.page import Section
+from daifugo.analysis.render.page import Page, Section
+from daifugo.analysis.render.rule_names import rules_lines
 from daifugo.analysis.stats.estimates import Measurements, Tally
 from daifugo.analysis.stats.figures import Figures
-from daifugo.analysis.strategy_reports.training import away_warnings, training_lines
+from daifugo.analysis.strategy_reports.training import (
+    away_warnings,
+    training_lines,
+    training_method,
+)
 from daifugo.sim.engine.events import all_events
-from daifugo.sim.language import tr
+from daifugo.sim.language import in_language, tr
 from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.sim.rules.spelling import find_language
 from daifugo.sim.runner.manifest import Manifest
 
 Tallies = dict[Hashable, Tally]
@@ -30,12 +35,19 @@ def merge(tallies: Tallies, more: Tallies) -> None:
             tallies[key] = tally
 
 
+class Provenance(NamedTuple):
+    """The words of a page that need the run's folder, which may be gone when the page is made."""
+
+    command: str  # It repeats the run.
+    warnings: list[str]
+
+
 class Analysis(ABC):
     """The three steps from a stored run to its report.
 
     1. `tally` reduces each part of the run to sums, and `merge` adds the parts together.
     2. `add_figures` turns the sums into estimates with confidence intervals.
-    3. `title`, `setting`, `sections` and `method` put those into words, in the current language.
+    3. `title`, `setting`, `sections` and `method` put those into words, and `page` joins them.
     """
 
     def __init__(self, manifest: Manifest) -> None:
@@ -57,6 +69,21 @@ class Analysis(ABC):
         has_one_unit = next(iter(tallies.values())).units == 1
         too_few = [tr("One set gives no intervals. Play more games.")] if has_one_unit else []
         return too_few + away_warnings(self.manifest)
+
+    def page(self, figures: Figures, provenance: Mapping[str, Provenance], lang: str) -> Page:
+        """The report in the language `lang`. `provenance` has an entry for each language."""
+        language = find_language(lang)
+        with in_language(language):
+            return Page(
+                title=self.title(),
+                setting=self.setting(figures.units),
+                sections=self.sections(figures),
+                method=self.method(f"{figures.level * 100:g}%") + training_method(self.manifest),
+                command=provenance[language].command,
+                language=language,
+                warnings=provenance[language].warnings,
+                seed=self.manifest.seed,
+            )
 
     @property
     @abstractmethod

@@ -33,9 +33,9 @@ _ANALYSES = {
     "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
     "compare": "studies.compare.Comparison",
     "sweep": "studies.sweep.Sweep",
-    "casino baccarat": "casino.reports.Baccarat",
-    "casino double-up": "casino.reports.DoubleUp",
-    "casino blackjack": "casino.reports.Blackjack",
+    "casino baccarat": "casino.Baccarat",
+    "casino double-up": "casino.DoubleUp",
+    "casino blackjack": "casino.Blackjack",
 }
 MAX_PARTS_NAMED = 5  # A message names no more parts than this.
 MAX_READING_THREADS = 4  # Each thread holds a part and its features in memory.
@@ -139,14 +139,14 @@ class RunReader:
 
     def page_maker(self, figures: "Figures") -> Callable[[str], "Page"]:
         """A function from a language to the page. It still works once the folder is gone."""
-        from daifugo.analysis.render.report import Provenance, build_page
+        from daifugo.analysis.base import Provenance
 
         provenance = {}
         for language in LANGUAGES:
             with in_language(language):
                 command = self.command(figures.level)
                 provenance[language] = Provenance(command, self.warnings(figures))
-        return partial(build_page, self.analysis(), figures, provenance)
+        return partial(self.analysis().page, figures, provenance)
 
     def command(self, level: float) -> str:
         """What to type to get the page's figures again."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import current_language, tr
@@ -17,6 +17,14 @@ if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to imp
 
 # A frame keeps its report in this attribute. pandas would copy `attrs`, and write them to files.
 _ATTRIBUTE = "_daifugo_report"
+
+
+class Reportable(Protocol):
+    """Whatever has a report, such as a stored run or a review."""
+
+    def figures(self, level: float) -> "Figures": ...
+
+    def page(self, level: float, lang: str) -> "Page": ...
 
 
 class Report:

@@ -1,8 +1,12 @@
-"""Terms: the columns of players' games, and the expressions that are made of them."""
+"""Terms: the columns of players' games, and the operations that make expressions of them.
+
+An operation's result is missing if it depends on a missing value.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -48,3 +52,92 @@ class Term:
     # A term that is no column is made by combining the values of its operands.
     combine: Callable[..., Values] | None = None
     operands: tuple["Term", ...] = ()
+
+
+_COUNTABLE = (Kind.TRUTH, Kind.COUNT)
+_KEEP_COUNTS = (np.add, np.multiply, np.minimum, np.maximum)  # Counts give counts under these.
+
+
+def _derived(kind: Kind, combine: Callable[..., Values], *terms: Term) -> Term:
+    def values(sets: Sets) -> Values:
+        return combine(*(term.values(sets) for term in terms))
+
+    stored = tuple(name for term in terms for name in term.stored)
+    return Term(kind, values, stored, combine=combine, operands=terms)
+
+
+def _all_present(operands: tuple[Values, ...]) -> Array:
+    return reduce(np.logical_and, (operand.present for operand in operands))
+
+
+def constant(number: bool | int | float) -> Term:
+    """A whole number stays one if it can, since a float cannot tell all stored hands apart."""
+    is_whole = isinstance(number, int) and abs(number) < 2**63
+    value = Values(np.int64(number) if is_whole else np.float64(number))
+    return _derived(Kind.COUNT if isinstance(number, int) else Kind.NUMBER, lambda: value)
+
+
+def arithmetic(function: np.ufunc, *terms: Term) -> Term:
+    """This is in floats, since the columns' small integers would overflow.
+
+    What is no real number is missing, such as `x / 0` or the root of a negative number.
+    """
+
+    def combine(*operands: Values) -> Values:
+        with np.errstate(all="ignore"):
+            data = function(*(each.data for each in operands), dtype=np.float64)
+        present = _all_present(operands)
+        if function in (np.divide, np.floor_divide, np.mod):
+            present = present & (operands[1].data != 0)
+        elif function is np.power:
+            base, exponent = (each.data for each in operands)
+            present = present & ~np.isnan(data) & ((base != 0) | (exponent >= 0))
+        return Values(data, present)
+
+    is_count = function in _KEEP_COUNTS and all(term.kind in _COUNTABLE for term in terms)
+    return _derived(Kind.COUNT if is_count else Kind.NUMBER, combine, *terms)
+
+
+def checked(term: Term, error: Exception) -> Term:
+    """The same term, which raises `error` if a game gives it a value beyond `MAX_NUMBER`."""
+
+    def values(sets: Sets) -> Values:
+        data, present = result = term.values(sets)
+        if np.any(present & ~(np.abs(data) <= MAX_NUMBER)):
+            raise error
+        return result
+
+    return replace(term, values=values)
+
+
+def comparison(function: np.ufunc, left: Term, right: Term) -> Term:
+    def combine(a: Values, b: Values) -> Values:
+        return Values(function(a.data, b.data), a.present & b.present)
+
+    return _derived(Kind.TRUTH, combine, left, right)
+
+
+def negation(term: Term) -> Term:
+    return _derived(Kind.TRUTH, lambda a: Values(a.data == 0, a.present), term)
+
+
+def any_of(*terms: Term) -> Term:
+    """As in SQL, one operand that is true decides it, even if another is missing."""
+
+    def combine(*operands: Values) -> Values:
+        is_true = reduce(np.logical_or, ((each.data != 0) & each.present for each in operands))
+        return Values(is_true, is_true | _all_present(operands))
+
+    return _derived(Kind.TRUTH, combine, *terms)
+
+
+def all_of(*terms: Term) -> Term:
+    return terms[0] if len(terms) == 1 else negation(any_of(*map(negation, terms)))
+
+
+def is_missing(term: Term) -> Term:
+    def combine(a: Values) -> Values:
+        shape = np.broadcast_shapes(np.shape(a.data), np.shape(a.present))
+        return Values(np.broadcast_to(~a.present, shape))
+
+    return _derived(Kind.TRUTH, combine, term)

@@ -1,14 +1,18 @@
 """A report's tables as LaTeX. The file can be `\\input` into a paper, or compiled by itself."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
-from daifugo.analysis.render.latex_text import FOREIGN, latex_text, printed_width, without_glosses
-from daifugo.analysis.render.layout import split_columns, stacked, wrapped
+from rich.cells import cell_len
+
 from daifugo.analysis.render.page import Cell, Page, Section, TextTable
+from daifugo.analysis.render.tables import split_columns, stacked, wrapped
 from daifugo.sim.errors import printable
-from daifugo.sim.language import in_language, tr
+from daifugo.sim.language import current_language, in_language, tr
+from daifugo.sim.rules.options import OPTIONS, about
 
 # These sizes are in characters and lines of \small type, and fit the article class's page.
 PAGE_WIDTH, PAGE_LINES = 78, 40
@@ -21,6 +25,40 @@ _OPENING = r"""\expandafter\ifx\csname @nodocument\endcsname\relax
 \else
   \documentclass{%s}\usepackage{booktabs}\def\daifugoend{\end{document}}\begin{document}
 \fi"""
+
+
+_COMMANDS = {
+    **{special: "\\" + special for special in "&%#_{}"},
+    "$": r"\ensuremath{\$}",  # In text, a small TeX installation draws it with a Type 3 font.
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "♠": r"\ensuremath{\spadesuit}",
+    "♥": r"\ensuremath{\heartsuit}",
+    "♦": r"\ensuremath{\diamondsuit}",
+    "♣": r"\ensuremath{\clubsuit}",
+    "×": r"\ensuremath{\times}",
+    "±": r"\ensuremath{\pm}",
+    "µ": r"\ensuremath{\mu}",
+    "→": r"\ensuremath{\rightarrow}",
+    "≥": r"\ensuremath{\geq}",
+    "≤": r"\ensuremath{\leq}",
+    "−": r"\ensuremath{-}",
+    "…": r"\dots{}",
+}
+# Every LaTeX has these, from UTF-8.
+_LATIN_LETTERS = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿĀāĒēĪīŌōŪūŒœ–—‘’“”"
+# The game's terms that English reports write in Japanese.
+_ROMANISED = {"都落ち": "miyako-ochi", "大富豪": "daifugo", "大貧民": "daihinmin"}
+_MINUS_SIGN = re.compile(r"(?<![^\s\[(])-(?=\d)")
+# An English table wraps other scripts in this command, which by default prints their code points.
+FOREIGN = r"\daifugotext"
+_CODE_POINT_WIDTH = 10
 
 
 @dataclass(frozen=True)
@@ -152,3 +190,49 @@ def _tabular(header: list[list[str]], rows: list[list[list[str]]]) -> _Tabular:
         r"\end{tabular}",
     ]
     return _Tabular("\n".join(code), _height([header, *rows]))
+
+
+def latex_text(text: str) -> str:
+    """English comes out fit for plain pdflatex. Japanese needs a Japanese document class."""
+    text = _MINUS_SIGN.sub("−", " ".join(printable(text).split()))
+    if current_language() == "ja":
+        escaped = _escaped(text)
+    else:
+        runs = groupby(_romanised(text), _is_in_every_latex)
+        escaped = "".join((_escaped if known else _foreign)("".join(run)) for known, run in runs)
+    # TeX would join -- into a dash, and would take [ or * at a row's start as an argument of \\.
+    return re.sub(r"^(?=[\[*])|(?<=-)(?=-)|(?<=')(?=')", "{}", escaped)
+
+
+def without_glosses(text: str) -> str:
+    """English gives a rule's Japanese name in brackets, as in `Lock (縛り)`. pdflatex cannot."""
+    if current_language() != "ja":
+        for option in OPTIONS:
+            text = text.replace(f" ({about(option).name})", "")
+    return text
+
+
+def printed_width(text: str) -> int:
+    """About how many digits wide the text is, once `latex_text` has been typeset."""
+    if current_language() == "ja":
+        return cell_len(text)
+    return sum(1 if _is_in_every_latex(each) else _CODE_POINT_WIDTH for each in _romanised(text))
+
+
+def _romanised(text: str) -> str:
+    for term, romanised in _ROMANISED.items():
+        text = text.replace(term, romanised)
+    return unicodedata.normalize("NFC", text)
+
+
+def _is_in_every_latex(character: str) -> bool:
+    return character.isascii() or character in _COMMANDS or character in _LATIN_LETTERS
+
+
+def _escaped(text: str) -> str:
+    return "".join(_COMMANDS.get(character, character) for character in text)
+
+
+def _foreign(text: str) -> str:
+    code_points = " ".join(f"U+{ord(character):04X}" for character in text)
+    return f"{FOREIGN}{{{text}}}{{({code_points})}}"

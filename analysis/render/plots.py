@@ -1,5 +1,6 @@
-"""Charts. They use a bundled Japanese font, and leave matplotlib's global settings alone."""
+"""Charts. They use a bundled Japanese font, need no pyplot, and leave global settings alone."""
 
+import base64
 import io
 import math
 import warnings
@@ -12,6 +13,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from markupsafe import Markup
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, Normalize
@@ -19,10 +21,13 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.text import Text
 from rich.cells import cell_len
 
-from daifugo.analysis.render.layout import wrapped
-from daifugo.analysis.render.notebook import Chart, Charts
 from daifugo.analysis.render.page import HeatMap, IntervalChart, Page, number_text
+from daifugo.analysis.render.tables import wrapped
 from daifugo.sim.errors import printable
+
+_TRUE_TYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "pdf.use14corefonts": False}
+_SCREEN_DPI, _SHARPNESS = 110, 2
+
 
 # Sizes are in inches. At this width, 10-point text is over 11 pixels high on a phone of 390.
 WIDTH = 4.4
@@ -36,6 +41,31 @@ _SAVING: Any = {
     "svg.fonttype": "path",  # Letters are drawn as outlines, so the file needs no font.
     "svg.hashsalt": "daifugo",
 }
+
+
+class Chart(Canvas):
+    """A matplotlib figure that is saved with TrueType fonts. Publishers refuse its usual Type 3."""
+
+    def savefig(self, *arguments: Any, **keywords: Any) -> None:
+        with matplotlib.rc_context(_TRUE_TYPE):
+            super().savefig(*arguments, **keywords)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        png = io.BytesIO()
+        self.savefig(png, format="png", dpi=_SCREEN_DPI * _SHARPNESS)
+        return png.getvalue(), {"width": round(self.get_figwidth() * _SCREEN_DPI)}
+
+
+class Charts(dict[str, Canvas]):
+    """A report's charts by name. A notebook shows each under its name."""
+
+    def _repr_html_(self) -> str:
+        shown = Markup('<p><code>{}</code></p><img width="{}" src="data:image/png;base64,{}">')
+        images = {name: each._repr_png_() for name, each in self.items() if isinstance(each, Chart)}
+        return "".join(
+            shown.format(name, size["width"], base64.b64encode(png).decode())
+            for name, (png, size) in images.items()
+        )
 
 
 def font_file() -> Path:

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from daifugo.analysis.render.layout import split_columns, stacked
 from daifugo.analysis.render.page import Page, TextTable
+from daifugo.analysis.render.tables import split_columns, stacked
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
 

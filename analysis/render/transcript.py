@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from daifugo.analysis.render.names import champion_title, options_text
+from daifugo.analysis.render.rule_names import champion_title, options_text
 from daifugo.sim.engine.events import all_events
 from daifugo.sim.errors import printable
 from daifugo.sim.language import current_language, tr, translatable

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from daifugo.analysis.render.names import rules_text
 from daifugo.analysis.render.page import Page, Section, TextTable, shown, table_cell
+from daifugo.analysis.render.rule_names import rules_text
 from daifugo.analysis.stats.figures import Figure
 from daifugo.analysis.strategy_reports.positions import Seen, describe
 from daifugo.sim.language import in_language, tr

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.analysis.base import interval_method
-from daifugo.analysis.render.in_force import rules_lines
 from daifugo.analysis.render.page import IntervalChart, Page, Section, TextTable, shown, table_cell
+from daifugo.analysis.render.rule_names import rules_lines
 from daifugo.analysis.stats.estimates import Tally, count_differing
 from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.stats.intervals import DifferingBlocks

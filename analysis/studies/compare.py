@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
 from daifugo.analysis.games.sets import Array, Blocks
-from daifugo.analysis.render.names import place_label
 from daifugo.analysis.render.page import (
     Cell,
     HeatMap,
@@ -18,6 +17,7 @@ from daifugo.analysis.render.page import (
     shown,
     table_cell,
 )
+from daifugo.analysis.render.rule_names import place_label
 from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.stats.estimates import Measurements, Quantity, count_differing
 from daifugo.analysis.stats.figures import Figure, Figures

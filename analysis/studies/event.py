@@ -1,24 +1,103 @@
-"""Events: several sets with the same players, who are ranked by their total points."""
+"""Events: several sets with the same players, who are ranked by their total points.
 
-from collections.abc import Mapping
+An event of n sets is the next n sets, by number, that share a training of the players. So events
+do not depend on where the parts end: one that a part leaves open is finished by a later part.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.games.sets import Blocks
+from daifugo.analysis.games.sets import Array, Blocks
 from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
 from daifugo.analysis.stats.estimates import Measurements, Tally
 from daifugo.analysis.stats.figures import Figure, Figures
-from daifugo.analysis.studies.event_tally import EventTally
 from daifugo.sim.language import tr
+
+# The lengths of event that are measured, in sets.
+LENGTHS = (*range(1, 21), 25, 30, 35, 40, 50, 60, 70, 80, 100, 150, 200, 300, 500, 1000)
+
 
 TARGET = 0.8  # The headline gives the sets that the best player needs to win this often.
 MIN_EVENTS = 30  # A length with fewer events is left out of the headline and the tables.
 ROUND_LENGTHS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)  # The tables show these.
 STRATEGIES_IN_A_TABLE = 3  # More columns of intervals than this do not fit a terminal.
+
+
+class _Standings(NamedTuple):
+    """Some events, or some stretches of them. The last axis of each array runs over those."""
+
+    event: Array  # The event's number. Modulo the number of trainings, it is the event's training.
+    sets: Array  # How many sets have been added up.
+    totals: Array  # Each player's points in those sets.
+
+
+def _added_up(stretches: _Standings) -> _Standings:
+    """One entry for each event."""
+    order = np.argsort(stretches.event, kind="stable")
+    event = stretches.event[order]
+    starts = np.flatnonzero(np.diff(event, prepend=-1))
+    sets = np.add.reduceat(stretches.sets[order], starts)
+    return _Standings(event[starts], sets, np.add.reduceat(stretches.totals[:, order], starts, 1))
+
+
+class EventTally(Tally):
+    """A tally of one player's points for each strategy, over sets, that also tallies events.
+
+    `numbers` are the sets' numbers, `totals` is indexed [player, set], and `players` gives each
+    strategy's players. `wins[n]` tallies the share of each event of n sets that a strategy won.
+    """
+
+    def __init__(
+        self, numbers: Array, totals: Array, players: Mapping[str, Sequence[int]], trainings: int
+    ) -> None:
+        points = {strategy: totals[list(own)].mean(axis=0) for strategy, own in players.items()}
+        super().__init__(points, len(numbers))
+        self._players, self._trainings = players, trainings
+        self.wins: dict[int, Tally] = {}
+        self._open: dict[int, _Standings] = {}
+        position, training = np.divmod(numbers.astype(np.int64), trainings)
+        one_each, totals = np.ones_like(position), totals.astype(np.int64)
+        for length in LENGTHS:
+            event = position // length * trainings + training
+            self._settle(length, _Standings(event, one_each, totals))
+
+    def merge(self, other: Tally) -> None:
+        assert isinstance(other, EventTally)
+        super().merge(other)
+        for length, wins in other.wins.items():
+            self._add_wins(length, wins)
+        for length, theirs in other._open.items():
+            both = zip(self._open[length], theirs, strict=True)
+            self._settle(length, _Standings(*(np.concatenate(pair, axis=-1) for pair in both)))
+
+    def _settle(self, length: int, stretches: _Standings) -> None:
+        """Tally the events that have all their sets, and keep the others open."""
+        standings = _added_up(stretches)
+        is_whole = standings.sets == length
+        self._open[length] = _Standings(*(array[..., ~is_whole] for array in standings))
+        if not is_whole.any():
+            return
+        totals = standings.totals[:, is_whole]
+        is_top = totals == totals.max(axis=0)
+        sharing = is_top.sum(axis=0)
+        shares = {
+            ("won", strategy): is_top[list(own)].sum(axis=0) / sharing
+            for strategy, own in self._players.items()
+        }
+        trainings = standings.event[is_whole] % self._trainings if self._trainings > 1 else None
+        self._add_wins(length, Tally({"events": 1, **shares}, len(sharing), trainings))
+
+    def _add_wins(self, length: int, wins: Tally) -> None:
+        if length in self.wins:
+            self.wins[length].merge(wins)
+        else:
+            self.wins[length] = wins
 
 
 def _sets_needed(rates: list[Figure]) -> tuple[int | None, tuple[int, int] | None]:

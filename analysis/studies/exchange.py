@@ -10,10 +10,10 @@ from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.games.sets import Blocks, per_set
-from daifugo.analysis.render.names import (
+from daifugo.analysis.render.page import IntervalChart, Section, Style, shown
+from daifugo.analysis.render.rule_names import (
     place_label,
 )
-from daifugo.analysis.render.page import IntervalChart, Section, Style, shown
 from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.stats.estimates import Measurements, count_differing, total
 from daifugo.analysis.stats.figures import Figure, Figures

@@ -6,10 +6,10 @@ from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
 from daifugo.analysis.games.sets import Blocks
-from daifugo.analysis.render.names import (
+from daifugo.analysis.render.page import IntervalChart, Section, shown
+from daifugo.analysis.render.rule_names import (
     champion_title,
 )
-from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.stats.estimates import Measurements
 from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.studies.outcomes import CHAMPION_STAYS, MOBILITY, OnAndOff, reseating_notes

@@ -6,10 +6,10 @@ from typing import Any
 
 from daifugo.analysis.base import Tallies
 from daifugo.analysis.games.sets import Array, Sets, per_set
-from daifugo.analysis.render.names import (
+from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
+from daifugo.analysis.render.rule_names import (
     champion_title,
 )
-from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
 from daifugo.analysis.stats.estimates import Measurements, Tally, count_differing
 from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.stats.intervals import (

@@ -1,19 +1,27 @@
 """The analysis of a sweep: main effects and two-way interactions, contrasted within blocks."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
 from daifugo.analysis.games.sets import Array, Blocks, Sets, lineup_text, per_set
-from daifugo.analysis.render.names import (
+from daifugo.analysis.render.page import (
+    Cell,
+    IntervalChart,
+    Section,
+    Style,
+    TextTable,
+    shown,
+    table_cell,
+)
+from daifugo.analysis.render.rule_names import (
     champion_title,
     options_text,
     value_label,
 )
-from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
 from daifugo.analysis.render.tables import by_label
 from daifugo.analysis.stats.estimates import (
     NEGLIGIBLE,
@@ -34,7 +42,6 @@ from daifugo.analysis.studies.contrasts import (
     one_at_a_time_contrasts_in_fields,
 )
 from daifugo.analysis.studies.outcomes import SetOutcome, points_range
-from daifugo.analysis.studies.sweep_fields import EffectsByField
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import option_name
@@ -372,3 +379,64 @@ class Sweep(SetsAnalysis):
                 champion=champion_title(self._most_players),
             ),
         ]
+
+
+FIELDS_IN_A_TABLE = 3  # More columns of intervals than this do not fit a terminal.
+
+
+class EffectsByField:
+    """One outcome's `effect_by_strategy` figures. `name` gives the name of a figure's change."""
+
+    def __init__(self, figures: Sequence[Figure], name: Callable[[Figure], str]) -> None:
+        self._by_field: dict[str, dict[str, Figure]] = {}
+        for figure in figures:
+            self._by_field.setdefault(figure.by[FIELD], {})[name(figure)] = figure
+        self._changes = list(dict.fromkeys(map(name, figures)))
+
+    @property
+    def series(self) -> dict[str, dict[str, Figure]]:
+        """For a chart: each field's effects, less those with no value."""
+        return {
+            field: {name: f for name, f in effects.items() if f.estimate is not None}
+            for field, effects in self._by_field.items()
+        }
+
+    def tables(self, style: Style) -> list[TextTable]:
+        """A row for each change, and a column for each field."""
+        fields, tables = list(self._by_field), []
+        for first in range(0, len(fields), FIELDS_IN_A_TABLE):
+            some = fields[first : first + FIELDS_IN_A_TABLE]
+            rows: list[list[str | Cell]] = [
+                [change, *(table_cell(self._by_field[field][change], style) for field in some)]
+                for change in self._changes
+            ]
+            tables.append(TextTable([tr("Effect in each field"), *some], rows))
+        return tables
+
+    def answer(self) -> str:
+        """Sort the changes by how their effects agree."""
+        rise, fall, opposite, partial = [], [], [], []
+        for change in self._changes:
+            signs = {clear_sign(effects[change]) for effects in self._by_field.values()}
+            if signs == {1}:
+                rise.append(change)
+            elif signs == {-1}:
+                fall.append(change)
+            elif signs >= {1, -1}:
+                opposite.append(change)
+            elif signs != {0}:
+                partial.append(change)
+        sentences = [
+            tr(sentence, changes="; ".join(changes))
+            for sentence, changes in (
+                (translatable("Raised in every field by {changes}."), rise),
+                (translatable("Lowered in every field by {changes}."), fall),
+                (
+                    translatable("Raised in one field and lowered in another by {changes}."),
+                    opposite,
+                ),
+                (translatable("Clearly changed in only some fields by {changes}."), partial),
+            )
+            if changes
+        ]
+        return " ".join(sentences) or tr("No rule's effect is clear of zero in any field.")

@@ -5,11 +5,11 @@ from collections.abc import Hashable
 import numpy as np
 
 from daifugo.analysis.games.sets import Array, Sets, per_set
-from daifugo.analysis.render.names import (
+from daifugo.analysis.render.page import IntervalChart, Section, shown
+from daifugo.analysis.render.rule_names import (
     champion_title,
     place_label,
 )
-from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.tables import by_label, figure_table, mixed_table
 from daifugo.analysis.stats.estimates import Measurements, Tally
 from daifugo.analysis.stats.figures import Figures

@@ -6,16 +6,16 @@ from itertools import product
 import numpy as np
 
 from daifugo.analysis.games.sets import Array, Sets, per_set
-from daifugo.analysis.render.names import (
-    champion_title,
-    place_label,
-)
 from daifugo.analysis.render.page import (
     HeatMap,
     Section,
     TextTable,
     number_text,
     shown,
+)
+from daifugo.analysis.render.rule_names import (
+    champion_title,
+    place_label,
 )
 from daifugo.analysis.render.tables import figure_table
 from daifugo.analysis.stats.estimates import Measurements, Quantity, Tally, total

@@ -30,7 +30,7 @@ from daifugo.cli.reading import Report
 )
 @report_options
 def estimate(value: str, by: tuple[str, ...], where: tuple[str, ...], **arguments: Any) -> None:
-    from daifugo.analysis.questions.answer import AnswerReader
+    from daifugo.analysis.questions import AnswerReader
     from daifugo.analysis.reader import RunReader
 
     request = Report.taken_from(arguments)

@@ -56,7 +56,7 @@ def simulate(**arguments: Any) -> None:
     """Play games, and store them as Parquet."""
     with long_lived_imports():
         from daifugo.analysis.games.sets import lineup_text
-        from daifugo.analysis.render.in_force import rules_lines
+        from daifugo.analysis.render.rule_names import rules_lines
         from daifugo.experiments.simulate import play_simulation
 
     result = play_simulation(**without_unused(arguments), progress=True)

@@ -16,7 +16,7 @@ from daifugo.sim.language import current_language, tr
 
 if TYPE_CHECKING:  # These are slow to import, and `--help` does not need them.
     from daifugo.analysis.render.exports import Exports
-    from daifugo.analysis.render.report import Reportable
+    from daifugo.analysis.report import Reportable
     from daifugo.sim.runner.run import RunResult
 
 MAX_FAILURES_SHOWN = 50

@@ -35,7 +35,7 @@ def play(
     overwrite: bool,
 ) -> None:
     """Play a set yourself, against the computer."""
-    from daifugo.analysis.render.in_force import rules_lines
+    from daifugo.analysis.render.rule_names import rules_lines
     from daifugo.sim.rules.loading import DAIFUGO
     from daifugo.sim.runner.outputs import already_exists, output_path
     from daifugo.sim.runner.run import choose_seed

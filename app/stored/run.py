@@ -93,7 +93,7 @@ class Run:
         Rows with a missing value are left out, and the parts are streamed. The result is
         descriptive: a gap between groups is not the effect of what they are grouped by.
         """
-        from daifugo.analysis.questions.answer import AnswerReader
+        from daifugo.analysis.questions import AnswerReader
 
         reader = AnswerReader(self._reader, value, () if by is None else by, where)
         figures = reader.figures(level)

@@ -7,8 +7,8 @@ from itertools import groupby
 from rich.columns import Columns
 from rich.text import Text
 
-from daifugo.analysis.render.names import place_label
 from daifugo.analysis.render.page import TextTable
+from daifugo.analysis.render.rule_names import place_label
 from daifugo.analysis.render.terminal import console, grid, literal
 from daifugo.analysis.render.transcript import _event_text
 from daifugo.sim.language import tr

@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 import daifugo
-from daifugo.analysis.questions.answer import AnswerReader
+from daifugo.analysis.questions import AnswerReader
 from daifugo.analysis.reader import RunReader
 from daifugo.sim.runner.manifest import Manifest
 from helpers import ROOT, figure

@@ -5,7 +5,7 @@ import pytest
 
 import daifugo
 from daifugo.analysis.stats.figures import Figures
-from daifugo.analysis.studies.event_tally import EventTally
+from daifugo.analysis.studies.event import EventTally
 from daifugo.sim.runner import run as runner
 from helpers import figure
 
@@ -50,7 +50,7 @@ def test_the_interval_covers_a_fair_share_of_events_with_many_ties():
     assert (wins[3].units, wins[20].units) == (10, 1)
     for sample in np.split(totals, 2000, axis=1):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("daifugo.analysis.studies.event_tally.LENGTHS", (3,))
+            patch.setattr("daifugo.analysis.studies.event.LENGTHS", (3,))
             wins = EventTally(np.arange(600), sample, {"a": [0]}, 1).wins[3]
         figures = Figures(wins.units, 0.95)
         figures.share("rate", wins["won", "a"], wins["events"])

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import daifugo
+from daifugo.analysis.render.exports import figures_csv
 from daifugo.analysis.render.latex import page_latex
 from daifugo.analysis.render.page import Page, Section, TextTable, table_cell
-from daifugo.analysis.render.spreadsheet import figures_csv
 from daifugo.analysis.stats.figures import Figure
 
 NAME = "=a_b&c%d$e#戦略.py:f"

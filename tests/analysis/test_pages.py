@@ -15,7 +15,6 @@ from rich.console import Console
 
 import daifugo
 from daifugo.analysis.render import plots
-from daifugo.analysis.render.layout import split_columns
 from daifugo.analysis.render.page import (
     HeatMap,
     IntervalChart,
@@ -24,6 +23,7 @@ from daifugo.analysis.render.page import (
     TextTable,
     table_cell,
 )
+from daifugo.analysis.render.tables import split_columns
 from daifugo.analysis.render.terminal import print_page
 from daifugo.analysis.render.webpage import page_html
 from daifugo.analysis.stats.figures import Figure

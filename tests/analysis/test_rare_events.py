@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import daifugo
-from daifugo.analysis.casino.reports import DoubleUp
+from daifugo.analysis.casino import DoubleUp
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.stats.estimates import Tally
 from daifugo.analysis.stats.figures import Figures

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import daifugo
-from daifugo.analysis.render import chart_files
+from daifugo.analysis.render import exports
 from daifugo.experiments import casino
 from daifugo.sim.jobs.batch import Batch
 from helpers import ROOT
@@ -86,8 +86,8 @@ def test_every_command_refuses_before_it_starts(cli, words):
 def test_every_chart_is_foreseen(folder):
     run = daifugo.load(folder)
     command = run.manifest["kind"].split()[0].replace("simulate", "resume")
-    for stem in chart_files.stems(chart.name for chart in run._reader.page(0.95, "en").charts):
-        assert any(fnmatch.fnmatch(stem, pattern) for pattern in chart_files._STEMS[command])
+    for stem in exports.chart_stems(chart.name for chart in run._reader.page(0.95, "en").charts):
+        assert any(fnmatch.fnmatch(stem, pattern) for pattern in exports._STEMS[command])
 
 
 def test_a_file_that_comes_during_the_run_is_kept(cli, monkeypatch):

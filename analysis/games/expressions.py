@@ -14,9 +14,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from daifugo.analysis.games import terms
 from daifugo.analysis.games.dealt import was_dealt
 from daifugo.analysis.games.terms import MAX_NUMBER, Kind, Term
-from daifugo.analysis.questions import operations
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import parse_cards
@@ -173,21 +173,21 @@ class _Reader:
             case ast.Constant(int() | float() as number):
                 if number > MAX_NUMBER:
                     raise _too_large(self.text)
-                return operations.constant(number)
+                return terms.constant(number)
             case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
                 function = _ARITHMETIC[type(operator)]
-                result = operations.arithmetic(function, self._number(left), self._number(right))
-                return operations.checked(result, _too_large(self.text))
+                result = terms.arithmetic(function, self._number(left), self._number(right))
+                return terms.checked(result, _too_large(self.text))
             case ast.UnaryOp(operator, operand) if type(operator) in _SIGNS:
-                return operations.arithmetic(_SIGNS[type(operator)], self._number(operand))
+                return terms.arithmetic(_SIGNS[type(operator)], self._number(operand))
             case ast.UnaryOp(ast.Not(), operand):
-                return operations.negation(self._condition(operand))
+                return terms.negation(self._condition(operand))
             case ast.BoolOp(operator, operands):
-                join = operations.all_of if isinstance(operator, ast.And) else operations.any_of
+                join = terms.all_of if isinstance(operator, ast.And) else terms.any_of
                 return join(*map(self._condition, operands))
             case ast.Compare(first, operators, others):
                 links = zip(operators, pairwise([first, *others]), strict=True)
-                return operations.all_of(*(self._compare(how, *pair) for how, pair in links))
+                return terms.all_of(*(self._compare(how, *pair) for how, pair in links))
             case ast.Call(ast.Name(function_name), arguments, []):
                 return self._call(function_name.lower(), arguments)
         raise self.unreadable()
@@ -203,12 +203,12 @@ class _Reader:
             raise unknown(tr("function"), function, _FUNCTIONS)
         match function, arguments:
             case "abs", [operand]:
-                return operations.arithmetic(np.absolute, self._number(operand))
+                return terms.arithmetic(np.absolute, self._number(operand))
             case "min" | "max", [_, _, *_]:
-                extreme = partial(operations.arithmetic, _EXTREMES[function])
+                extreme = partial(terms.arithmetic, _EXTREMES[function])
                 return reduce(extreme, map(self._number, arguments))
             case "missing", [operand]:
-                return operations.is_missing(self.term(operand))
+                return terms.is_missing(self.term(operand))
             case "holds", [ast.Constant(str(cards)) | ast.Name(cards)] if cards.strip():
                 self.mentioned.add("dealt")
                 return was_dealt(parse_cards(cards))
@@ -217,8 +217,8 @@ class _Reader:
     def _compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr) -> Term:
         match operator, right:
             case ast.In() | ast.NotIn(), ast.List(items) | ast.Tuple(items) if items:
-                found = operations.any_of(*(self._compare(ast.Eq(), left, item) for item in items))
-                return found if isinstance(operator, ast.In) else operations.negation(found)
+                found = terms.any_of(*(self._compare(ast.Eq(), left, item) for item in items))
+                return found if isinstance(operator, ast.In) else terms.negation(found)
         if type(operator) not in _COMPARISONS:
             raise self.unreadable()
         function = _COMPARISONS[type(operator)]
@@ -226,14 +226,14 @@ class _Reader:
             for column, other in ((left, right), (right, left)):
                 if self._is_text_column(column):
                     term = self.term(column)
-                    return operations.comparison(function, term, self._category(term, other))
+                    return terms.comparison(function, term, self._category(term, other))
         sides = []
         for side in (left, right):
             term = self.term(side)
             sides.append(
                 term if term.kind is Kind.CARDS else check_number(term, self._text_of(side))
             )
-        return operations.comparison(function, *sides)
+        return terms.comparison(function, *sides)
 
     def _is_text_column(self, node: ast.expr) -> bool:
         name = self._names.get(folded(self._text_of(node))) if isinstance(node, ast.Name) else None
@@ -250,7 +250,7 @@ class _Reader:
         typed = str(node.value) if isinstance(node, ast.Constant) else self._text_of(node)
         for spelling in (plain, folded):
             if spelling(typed) in (names := list(map(spelling, column.categories))):
-                return operations.constant(names.index(spelling(typed)))
+                return terms.constant(names.index(spelling(typed)))
         raise unknown(tr("value"), typed, column.categories)
 
 

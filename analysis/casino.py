@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies
-from daifugo.analysis.casino.returns import return_interval
 from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
@@ -21,6 +20,7 @@ from daifugo.analysis.render.page import (
 from daifugo.analysis.render.tables import by_label
 from daifugo.analysis.stats.estimates import Quantity, Tally
 from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.intervals import return_interval
 from daifugo.sim.casino import baccarat, double_up
 from daifugo.sim.casino.blackjack import BUST, dealer_odds, full_shoe, less
 from daifugo.sim.casino.options import FAMILIES

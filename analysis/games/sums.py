@@ -1,4 +1,4 @@
-"""Summing rows by group and by set, in time and memory that do not grow with the groups."""
+"""Summing the rows of players' games by set."""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce

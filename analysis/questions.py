@@ -1,28 +1,46 @@
-"""Answering a question in one pass over a run, with the intervals that the report uses."""
+"""`estimate`: a user's own question, answered in one pass over a run with the report's intervals."""
 
-from collections.abc import Hashable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies, interval_method
-from daifugo.analysis.games.sets import Array, Blocks, Sets
+from daifugo.analysis.games.columns import columns_of
+from daifugo.analysis.games.expressions import (
+    Expression,
+    check_condition,
+    check_number,
+    parse,
+)
+from daifugo.analysis.games.sets import Array, Blocks, Sets, lineup_text
+from daifugo.analysis.games.sums import sum_by_group
 from daifugo.analysis.games.terms import Kind
-from daifugo.analysis.questions.expressions import Expression
-from daifugo.analysis.questions.grouping import sum_by_group
-from daifugo.analysis.questions.layout import answer_section, arm_list
-from daifugo.analysis.questions.question import Question
 from daifugo.analysis.reader import RunReader
-from daifugo.analysis.render.page import Section
+from daifugo.analysis.render.page import (
+    Cell,
+    IntervalChart,
+    Section,
+    Style,
+    TextTable,
+    shown,
+    table_cell,
+)
 from daifugo.analysis.stats.estimates import NEGLIGIBLE, Tally
 from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.analysis.stats.intervals import FEW_EVENTS
 from daifugo.analysis.stats.scales import Scale, Shape, scale_of
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
+from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.sim.rules.spelling import value_text
 from daifugo.sim.runner.commands import command_line
+from daifugo.sim.runner.manifest import Manifest, ManifestArm
+
+MAX_GROUPINGS = 8
+
 
 MAX_GROUPS = 1000
 _ALL_BLOCKS = "all blocks"  # The key of a tally that has every block, and no rows.
@@ -31,6 +49,62 @@ _SHARED_OUT = {
     *("place", "previous_place", "points", "bonus", "won_set"),
     *("seat", "leads", "distance", "player", "game", "arm"),
 }
+
+MAX_ARMS_LISTED = 20
+MAX_POINTS_CHARTED = 60
+MAX_SERIES = 4
+
+
+@dataclass(frozen=True)
+class Question:
+    """The mean of `value` in each group of `by`, over the rows for which `where` holds."""
+
+    value: Expression
+    by: tuple[Expression, ...]
+    where: Expression | None
+
+    @classmethod
+    def read(cls, manifest: Manifest, value: object, by: object, where: object) -> Self:
+        columns = columns_of(manifest)
+        averaged = parse(value, columns)
+        check_number(averaged.term, averaged.text)
+
+        groupings: dict[str, Expression] = {}
+        for text in by if isinstance(by, Iterable) and not isinstance(by, str) else [by]:
+            grouping = parse(text, columns)
+            if grouping.term.kind is Kind.CARDS:
+                check_number(grouping.term, grouping.text)
+            groupings[grouping.text] = grouping
+            if len(groupings) > MAX_GROUPINGS:
+                raise InputError(tr("Group by at most {limit} columns.", limit=MAX_GROUPINGS))
+
+        condition = None if where is None else parse(where, columns)
+        if condition:
+            check_condition(condition.term, condition.text)
+        return cls(averaged, tuple(groupings.values()), condition)
+
+    @property
+    def dividers(self) -> list[Expression]:
+        """The expressions that decide which rows are averaged together."""
+        return [*self.by, self.where] if self.where else [*self.by]
+
+    @property
+    def by_arm(self) -> bool:
+        return any(grouping.text == "arm" for grouping in self.by)
+
+    @property
+    def selects_arms(self) -> bool:
+        return self.where is not None and "arm" in self.where.columns
+
+    @property
+    def stored_columns(self) -> list[str]:
+        """The stored columns that the answer needs."""
+        names: list[str] = []
+        for expression in (self.value, *self.dividers):
+            for name in expression.term.stored:
+                is_by_player = name.endswith("_P")
+                names += [f"{name[:-1]}{n}" for n in range(MAX_PLAYERS)] if is_by_player else [name]
+        return list(dict.fromkeys(names))
 
 
 class _Group(NamedTuple):
@@ -248,3 +322,106 @@ class AnswerReader(RunReader):
         arguments = [*options, "--", value] if value.startswith("-") else [value, *options]
         asking = command_line(["daifugo", "estimate", "DIR", *arguments])
         return f"{super().command(level)}\n{asking}"
+
+
+def _arm_text(arm: ManifestArm) -> str:
+    """Such as `2: exchange=[], replay=true; greedy ×4`. A mixed lineup is given in order."""
+    label = ", ".join(f"{name}={value_text(value)}" for name, value in arm.label.items())
+    lineup = lineup_text(arm.lineup) if len(arm.strategies) == 1 else ", ".join(arm.lineup)
+    return f"{arm.number}: {label}; {lineup}" if label else f"{arm.number}: {lineup}"
+
+
+def arm_list(arms: Sequence[ManifestArm]) -> str:
+    lines = [_arm_text(arm) for arm in arms[:MAX_ARMS_LISTED]]
+    if len(arms) > MAX_ARMS_LISTED:
+        lines.append(tr("The run's manifest.json lists the other arms."))
+    return "\n".join(f"  {line}" for line in lines)
+
+
+def answer_section(
+    question: Question, figures: Sequence[Figure], arms: Sequence[ManifestArm]
+) -> Section:
+    value, names = question.value.text, [grouping.text for grouping in question.by]
+    is_share = question.value.term.kind is Kind.TRUTH
+    style: Style = "percent" if is_share else "number"
+    title = (
+        tr("Share with {value}", value=value) if is_share else tr("Mean of {value}", value=value)
+    )
+
+    rows: list[list[str | Cell]] = [
+        [*(_labels(figure) or [tr("All")]), table_cell(figure, style), f"{figure.denominator:,}"]
+        for figure in figures
+    ]
+    table = TextTable([*(names or [""]), value, tr("Out of")], rows)
+
+    notes = [
+        tr(
+            "This is descriptive. Groups differ in other ways too, so a gap between them is not "
+            "the effect of what they are grouped by."
+        )
+    ]
+    if any(figure.units < FEW_EVENTS or figure.low is None for figure in figures):
+        notes.append(
+            tr(
+                "Some groups are in fewer than {sets} sets, so their intervals are rough. They have "
+                "none if those sets all agree.",
+                sets=FEW_EVENTS,
+            )
+        )
+    if any(figure.low is not None and figure.low == figure.high for figure in figures):
+        notes.append(
+            tr(
+                "An interval of no width means that the rules fix the mean, or that every set "
+                "gave the same one."
+            )
+        )
+    if question.by_arm:
+        shown_arms = dict.fromkeys(figure.by["arm"] for figure in figures)
+        notes += [tr("Arm {arm}", arm=_arm_text(arms[number])) for number in shown_arms]
+    charts = []
+    if len(figures) <= MAX_POINTS_CHARTED:
+        charts.append(IntervalChart("estimate", title, _series(figures), style))
+    else:
+        notes.append(tr("More than {limit} groups get no chart.", limit=MAX_POINTS_CHARTED))
+    headline = _headline(figures, style)
+    if question.where:  # The headline is also a table's caption, which must stand alone.
+        headline += " " + tr("Only rows where {where} count.", where=question.where.text)
+    return Section(title, headline, [table], charts, notes)
+
+
+def _labels(figure: Figure) -> list[str]:
+    return [value_text(label) for label in figure.by.values()]
+
+
+def _named_labels(figure: Figure) -> list[str]:
+    """Such as `dealt_jokers = 1`, or for an expression `(place == 1) = true`."""
+    return [
+        f"{name if name.isidentifier() else f'({name})'} = {value_text(label)}"
+        for name, label in figure.by.items()
+    ]
+
+
+def _headline(figures: Sequence[Figure], style: Style) -> str:
+    if len(figures) == 1:
+        return tr("It is {estimate}.", estimate=shown(figures[0], style))
+    # The extremes of many groups are mostly those with the least data, so none is singled out.
+    return tr(
+        "By {by}, in {count:,} groups.",
+        count=len(figures),
+        by=", ".join(figures[0].by),
+    )
+
+
+def _series(figures: Sequence[Figure]) -> dict[str, dict[str, Figure]]:
+    """The last of several groupings gives the colours, if it has few values."""
+    last_labels = {label for figure in figures for label in _labels(figure)[-1:]}
+    has_colours = len(figures[0].by) > 1 and 1 < len(last_labels) <= MAX_SERIES
+    points: dict[tuple[str, str], Figure] = {}
+    for figure in figures:
+        labels = _named_labels(figure)
+        colour = labels.pop() if has_colours else ""
+        points[colour, ", ".join(labels) or tr("All")] = figure
+    # Every series gets every row, which keeps the rows in order.
+    blank = replace(figures[0], estimate=None, low=None, high=None)
+    colours, rows = (dict.fromkeys(names) for names in zip(*points, strict=True))
+    return {colour: {row: points.get((colour, row), blank) for row in rows} for colour in colours}

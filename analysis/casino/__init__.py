@@ -1,1 +1,0 @@
-"""The casino games' reports."""
