@@ -1,4 +1,4 @@
-"""Timing whole commands. Every figure is a ratio of things that were run in turn, just now."""
+"""Timing commands and runs. Things that are compared run in turn, round by round."""
 
 import shutil
 import statistics

@@ -1,13 +1,16 @@
 """Speed, size and memory. Run `python benchmarks/speed.py --help` on an idle machine."""
 
 import json
+import os
 import shlex
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import click
 
@@ -97,6 +100,50 @@ def strategies() -> None:
     )
     for name in list(games)[1:]:
         ratio(results, name, "random", "0.25 or more" * (name == "heuristic"))
+
+
+@main.command()
+def engines() -> None:
+    """A specialised engine against the general one, on one core with Parquet included."""
+
+    def with_mode(mode: str, timed: Callable[[], float]) -> float:
+        with patch.dict(os.environ, DAIFUGO_SPECIALISE=mode):
+            return timed()
+
+    local_rules = dict.fromkeys(("seven_pass", "ten_discard", "five_skip", "queen_bomber"), True)
+    for rules, options, strategy, games in (
+        ("uecda", {}, "random", 240_000),
+        ("federation", {}, "random", 240_000),
+        ("federation", {}, "greedy", 240_000),
+        ("federation", local_rules, "greedy", 120_000),
+        ("federation", {}, "heuristic", 60_000),
+        ("federation", {}, "learned", 12_000),
+        ("federation", {}, "expert", 12_000),
+    ):
+        print("Games a second:", rules, *options, strategy)
+        timed = simulating(rules, strategy, games, options=options)
+        both = {
+            "general": partial(with_mode, "never", timed),
+            "specialised": partial(with_mode, "always", timed),
+        }
+        ratio(in_turn(both, rounds=15), "specialised", "general")
+
+
+@main.command()
+def startup() -> None:
+    """--help, and the default run of 1,000 games from a warm and from an empty cache."""
+
+    def default_run() -> float:
+        with scratch() as out:
+            return run(*DAIFUGO, "simulate", "--games", 1000, "--out", out).seconds
+
+    def first_run() -> float:
+        with scratch() as cache, patch.dict(os.environ, DAIFUGO_CACHE_DIR=str(cache)):
+            return default_run()
+
+    print("Seconds")
+    in_turn({"--help": lambda: run(*DAIFUGO, "--help").seconds, "warm": default_run}, rounds=15)
+    in_turn({"empty cache": first_run}, rounds=3)
 
 
 @main.command()

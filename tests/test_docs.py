@@ -1,19 +1,22 @@
 """The README and docs/: every example runs at a small size, and nothing public is left out."""
 
+import inspect
 import re
 import runpy
 import shlex
 import shutil
 from contextlib import ExitStack, contextmanager
 
+import click
 import pytest
 
+import daifugo
 from contest_server import Server, serving
+from daifugo.cli import main
 from daifugo.strategies.learning import practice
 from helpers import EXAMPLES, ROOT, reference_pages
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
-PUBLIC = (ROOT / "tests" / "public.txt").read_text(encoding="utf-8").splitlines()
 
 GAMES, PRACTICE_GAMES = 240, 16
 GAMES_BY_COMMAND = {"tune": 4000, "review": 8, "train": 16}
@@ -152,30 +155,58 @@ def test_each_flag_is_in_its_commands_section_or_in_one_that_it_links_to():
         text = re.sub(r"```.*?```", "", sections[name], flags=re.DOTALL)
         return text + "".join(map(described, re.findall(r"\(#(study|[\w-]+-options)\)", text)))
 
-    flags = [line.split()[1:] for line in PUBLIC if line.startswith("daifugo ")]
-    assert [
-        (command, flag)
-        for command, flag in flags
-        if not re.search(rf"`{flag}[ `]", described(command) + sections["language"])
-    ] == []
+    flags = [
+        (name, flag)
+        for name, command in main.commands.items()
+        for option in command.params
+        if isinstance(option, click.Option)
+        for flag in option.opts
+    ]
+    assert (
+        flags
+        and [
+            (command, flag)
+            for command, flag in flags
+            if not re.search(rf"`{flag}[ `]", described(command) + sections["language"])
+        ]
+        == []
+    )
+
+
+def public_objects():
+    """Each public name and its object. tests/strategies/test_view.py checks the strategy API's."""
+    for name in daifugo.__all__:
+        yield name, getattr(daifugo, name)
+    for kind in (daifugo.Game, daifugo.Report, daifugo.Run):
+        for name, member in inspect.getmembers_static(kind):
+            if not name.startswith("_"):
+                yield f"{kind.__name__}.{name}", member
+
+
+def keywords_of(value):
+    if not (inspect.isfunction(value) or value is daifugo.Game):
+        return set()
+    parameters = inspect.signature(value).parameters.values()
+    return {each.name for each in parameters if each.kind != each.VAR_KEYWORD} - {"self"}
 
 
 def test_each_python_name_and_keyword_is_in_the_reference():
-    page = reference_pages("python")
-    public = [re.match(r"daifugo\.([\w.]+)(?:\((?:\d+: )?(\w+))?", line) for line in PUBLIC]
-    missing = []
-    for name, keyword in (each.groups() for each in public if each):
-        if name.startswith("strategies."):  # tests/strategies/test_view.py checks these.
-            continue
+    page, missing = reference_pages("python"), {}
+    for name, value in public_objects():
         signatures = re.findall(rf"`{re.escape(name)}(\([^`]*\))?`", page)
-        shown = set(re.findall(r"\w+|\.\.\.", " ".join(signatures))) | {None, "self"}
-        is_shared = "..." in shown and keyword in ("options", "record", "trainings")
-        if not signatures or not (keyword in shown or is_shared):
-            missing.append((name, keyword))
-    assert missing == []
+        shown = set(re.findall(r"\w+|\.\.\.", " ".join(signatures)))
+        if "..." in shown:
+            shown |= {"options", "record", "trainings"}
+        if not signatures or keywords_of(value) - shown:
+            missing[name] = keywords_of(value) - shown
+    assert missing == {}
 
 
 def test_each_built_in_strategy_and_parameter_is_in_the_reference():
     page = reference_pages("players")
-    specs = [line.split()[1] for line in PUBLIC if line.startswith("strategy ")]
+    built_in = daifugo.strategies.available()
+    specs = [
+        *built_in,
+        *(f"{name}:{key}" for name in built_in for key in built_in[name].parameters),
+    ]
     assert specs and [spec for spec in specs if f"`{spec}`" not in page] == []

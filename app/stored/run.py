@@ -1,4 +1,4 @@
-"""`Run`, the public face of a stored run. reader.py does the reading."""
+"""`Run`, the public face of a stored run. analysis/reader.py reads it, and `Report` shows it."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.repeating import repeat_command
-from daifugo.analysis.report import with_report
+from daifugo.analysis.report import Report, with_report
 from daifugo.sim.errors import true_or_false
-from daifugo.sim.language import current_language
+from daifugo.sim.rules.spelling import find_language
 
 if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow to import.
     import pandas as pd
@@ -35,11 +35,12 @@ class Run:
 
     def _repr_html_(self) -> str | None:
         """A notebook shows the report, or the plain `repr` if there are no games yet."""
-        from daifugo.analysis.render.webpage import notebook_html
+        return self._report(0.95)._repr_html_() if self._folder.stored_parts() else None
 
-        if not self._folder.stored_parts():
-            return None
-        return notebook_html(self._reader.page(0.95, current_language()))
+    def _report(self, level: float, lang: str = "en") -> Report:
+        find_language(lang)  # A wrong language is refused before the run is read.
+        figures = self._reader.figures(level)
+        return Report(figures, self._reader.page_maker(figures))
 
     @property
     def path(self) -> Path:
@@ -127,21 +128,15 @@ class Run:
 
     def text(self, level: float = 0.95, lang: str = "en") -> str:
         """The report as the command prints it."""
-        from daifugo.analysis.render.terminal import page_text
-
-        return page_text(self._reader.page(level, lang))
+        return self._report(level, lang).text(lang)
 
     def html(self, level: float = 0.95, lang: str = "en") -> str:
         """The report as one self-contained page, with its charts."""
-        from daifugo.analysis.render.webpage import page_html
-
-        return page_html(self._reader.page(level, lang))
+        return self._report(level, lang).html(lang)
 
     def plots(self, level: float = 0.95, lang: str = "en") -> dict[str, "Canvas"]:
         """The page's charts by name, as matplotlib figures."""
-        from daifugo.analysis.render.plots import draw_all
-
-        return draw_all(self._reader.page(level, lang))
+        return self._report(level, lang).plots(lang)
 
     def export(
         self,
@@ -157,11 +152,11 @@ class Run:
         """Write what `--html`, `--csv`, `--latex` and `--figures` do, and give the files' paths."""
         from daifugo.analysis.render.exports import Exports
 
-        exports = Exports.checked(
-            html, csv, latex, figures, overwrite=overwrite, run_folder=self.path
+        # A bad path, or one among the run's own files, is refused before the run is read.
+        Exports.checked(html, csv, latex, figures, overwrite=overwrite, run_folder=self.path)
+        return self._report(level, lang).export(
+            html=html, csv=csv, latex=latex, figures=figures, lang=lang, overwrite=overwrite
         )
-        found = self._reader.figures(level)
-        return exports.write_stored(self._reader.page_maker(found), lang, found)
 
 
 def _with_source(frame: "pd.DataFrame", figures: "Figures", reader: RunReader) -> "pd.DataFrame":

@@ -1,4 +1,4 @@
-"""Numpy arrays as Arrow ones. `pa.array` would do, but it imports pandas, which takes 0.4 s."""
+"""Numpy arrays as Arrow ones, and back. pyarrow's own way imports pandas, which takes 0.4 s."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

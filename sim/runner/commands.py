@@ -1,4 +1,4 @@
-"""Commands as they are printed for a user to paste into a shell."""
+"""Commands for a user to paste into a shell: their arguments, and each platform's quoting."""
 
 import os
 import re

@@ -1,4 +1,7 @@
-"""Work spread over threads, in bounded memory. Jitted loops and pyarrow both release the GIL."""
+"""Work spread over threads in bounded memory, and waits that Ctrl-C can interrupt.
+
+Threads are enough, because jitted loops and pyarrow both release the GIL.
+"""
 
 import math
 import os
