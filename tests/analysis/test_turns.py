@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 import daifugo
-from daifugo.analysis.replaying import turns as turns_module
 from daifugo.sim.records.reading import Record
 from daifugo.sim.records.verify import follow, start_of
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.runner import run as runner
+from daifugo.stored import turns as turns_module
 
 LOCAL_RULES = dict.fromkeys(
     ["seven_pass", "ten_discard", "queen_bomber", "five_skip", "nine_reverse", "cataclysm"], True
