@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from daifugo.sim.engine import BEHAVIOUR_VERSION
+from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.spelling import value_text
 from daifugo.sim.runner.commands import command_words, how_to_repeat
@@ -10,13 +12,44 @@ from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestArm
 
 
 def repeat_command(manifest: Manifest) -> str:
-    """The command that plays the run's games again into `DIR`, or a sentence if none can."""
+    """The command that plays the run's games again into `DIR`, or a sentence if none can.
+
+    If this release would play other games, a sentence that says so comes first.
+    """
     arguments = None
     if not manifest.needs_python:
         size = ["--games", str(manifest.games), "--seed", str(manifest.seed)]
         arguments = [*arguments_of(manifest), *["--record"] * manifest.record, *size]
         arguments += ["--out", "DIR"]
-    return how_to_repeat(arguments, manifest.games, manifest.seed)
+    command = how_to_repeat(arguments, manifest.games, manifest.seed)
+    if _has_current_versions(manifest):
+        return command
+    return tr(
+        "This release gives other games for this seed. Use daifugo {release}, which wrote the "
+        "run: {command}",
+        release=manifest.daifugo_version,
+        command=command,
+    )
+
+
+def _has_current_versions(job: JobDescription) -> bool:
+    """Whether the engine and each built-in strategy have the behaviour versions that are stored.
+
+    A user's strategy is left out, because reading a run never loads its code.
+    """
+    if not job.arms:
+        from daifugo.sim.casino import job as casino
+
+        return job.engine_version == casino.BEHAVIOUR_VERSION
+    if job.engine_version != BEHAVIOUR_VERSION:
+        return False
+    from daifugo.strategies.api.finding import BUILT_IN, named
+
+    return all(
+        stored.name in BUILT_IN and stored.version == named(stored.name).version
+        for stored in job.strategies
+        if stored.origin == "built-in"
+    )
 
 
 def arguments_of(job: JobDescription) -> list[str]:
@@ -31,8 +64,11 @@ def arguments_of(job: JobDescription) -> list[str]:
         options = _sweep(job)
     else:
         options = {"strategy": _lineup(job.arms[0])}
-    rules, trainings = DAIFUGO.arguments(job.base_rules), job.design.get("trainings")
-    return command_words(command, operands, rules=rules, **options, trainings=trainings)
+    options["rules"] = DAIFUGO.arguments(job.base_rules)
+    # Any other entry of the design, such as `trainings`, is the option of that name.
+    for name in sorted(job.design.keys() - options.keys() - {"cells"}):
+        options[name] = job.design[name]
+    return command_words(command, operands, **options)
 
 
 def _casino_arguments(job: JobDescription, game: str) -> list[str]:

@@ -71,7 +71,7 @@ def test_every_translation_has_a_message(japanese):
 def help_texts():
     """The docstrings and options' help that are translated as they are shown."""
     from daifugo.cli import main
-    from daifugo.cli.reference import strategy_summary
+    from daifugo.cli.strategies import strategy_summary
     from daifugo.strategies import available
 
     commands = [main, *main.commands.values()]

@@ -1,22 +1,23 @@
-"""What to play: the expected points of each choice in a position that its player describes."""
+"""`daifugo advise`: the expected points of each choice in a position that its player describes."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from daifugo.advice.description import Description, Numbers
+from daifugo.advice.description import typed_flags
 from daifugo.advice.position import DescribedPosition
 from daifugo.analysis.stats.estimates import Tally, count_differing
-from daifugo.analysis.stats.figures import Figure, Figures, check_level
+from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.analysis.stats.intervals import DifferingBlocks
 from daifugo.analysis.strategy_reports.advice import Advice, Choice
 from daifugo.analysis.strategy_reports.positions import Seen
+from daifugo.arguments import takes
+from daifugo.requests import AdviseRequest
 from daifugo.sim.errors import whole_number
 from daifugo.sim.records.notation import cards_text, play_text
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
-from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.commands import command_line, command_words
 from daifugo.sim.runner.run import choose_seed
 from daifugo.strategies.search.adviser import FOULS, OPEN, WINS, Adviser
@@ -29,72 +30,29 @@ MIN_DEALS = 8  # Each choice gets this many deals, however small the budget is.
 CONTENDERS = 8  # Among many choices, this many get the most deals.
 
 
-def advise(
-    rules: RulesLike = "federation",
-    *,
-    hand: str,
-    left: Numbers,
-    top: str | None = None,
-    played: str = "",
-    by: int | None = None,
-    passed: Numbers = (),
-    revolution: bool | None = None,
-    jack_back: bool = False,
-    lock: bool | str = False,
-    rank_lock: bool = False,
-    places: Numbers = (),
-    previous: Numbers = (),
-    gave: str = "",
-    got: str = "",
-    exchange: bool = False,
-    options: Options = None,
-    playouts: int = 20_000,
-    seed: int | None = None,
-    level: float = 0.95,
-) -> "pd.DataFrame":
+@takes(AdviseRequest)
+def advise(request: AdviseRequest) -> "pd.DataFrame":
     """A row for each legal play, or with `exchange` for each gift, with its expected points.
 
-    You are player 0, and the others count from 1 in turn order. `left` is their hand sizes, and
-    `places` the places that they have taken, or 0. `top` is the play to beat, `by` who made it, and
-    `passed` who has passed. `played` is the earlier cards, as far as you remember. `lock` is True
-    for the top play's suits, or names some. `previous` is the last game's places, yours first, and
-    `gave` and `got` are your exchange. `revolution` is whether one is in force now, which must be
-    given if `top` may have undone one. The best row comes first, and `attrs` has the `seed`.
+    You are player 0, and the others count from 1 in turn order. The best row comes first, and
+    `attrs` has the `seed`.
     """
     import pandas as pd
 
-    described = Description(
-        hand=hand,
-        left=left,
-        top=top,
-        played=played,
-        by=by,
-        passed=passed,
-        revolution=revolution,
-        jack_back=jack_back,
-        lock=lock,
-        rank_lock=rank_lock,
-        places=places,
-        previous=previous,
-        gave=gave,
-        got=got,
-        exchange=exchange,
-    )
-    advice = make_advice(DAIFUGO.load(rules, options), described, playouts, seed, level)
+    advice = make_advice(request)
     frame = pd.DataFrame(advice.rows())
     frame.attrs["seed"] = advice.seed
     return frame
 
 
-def make_advice(
-    rules: Rules, described: Description, playouts: int, seed: int | None, level: float
-) -> Advice:
-    playouts, level = whole_number("playouts", playouts, 1, MAX_PLAYOUTS), check_level(level)
-    seed, position = choose_seed(seed), DescribedPosition(rules, described)
+def make_advice(request: AdviseRequest) -> Advice:
+    rules, level = DAIFUGO.load(request.rules, request.options), request.level
+    playouts = whole_number("playouts", request.playouts, 1, MAX_PLAYOUTS)
+    seed, position = choose_seed(request.seed), DescribedPosition(rules, request)
     adviser, snapshot = Adviser(rules, position.snapshots), position.snapshots[0]
     table = snapshot.state.table
 
-    verdicts = {c: OPEN if described.exchange else adviser.verdict(c) for c in position.choices}
+    verdicts = {c: OPEN if request.exchange else adviser.verdict(c) for c in position.choices}
     certain_place = {WINS: int(table.best_free_place), FOULS: int(table.worst_free_place)}
     # A finish can still take any place that is free, so these bound the points.
     possible = rules.points[certain_place[WINS] - 1 : certain_place[FOULS]]
@@ -107,9 +65,10 @@ def make_advice(
         else:
             exact = float(rules.points[certain_place[verdict] - 1])
             figure = Figure("points", {}, exact, exact, exact, level, 0, 0)
-        text = cards_text(position.owed + choice) if described.exchange else play_text(choice)
+        text = cards_text(position.owed + choice) if request.exchange else play_text(choice)
         choices.append(Choice(text, figure, verdict == WINS, verdict == FOULS))
-    flags: dict[str, Any] = described.flags() | {"playouts": playouts, "seed": seed, "level": level}
+    flags = typed_flags(request)
+    flags.update(playouts=playouts, seed=seed)
     words = command_words("advise", rules=DAIFUGO.arguments(rules), **flags)
     command = command_line(["daifugo", *words])
     return Advice(

@@ -1,10 +1,11 @@
-"""A position as its player describes it, and the reading of its numbers and cards."""
+"""Reading the numbers and cards with which a player describes a position."""
 
 import re
 import unicodedata
-from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Set
+from typing import Any
 
+from daifugo.requests import AdviseRequest, Numbers
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
 from daifugo.sim.engine.state import DECK_SIZE
 from daifugo.sim.errors import InputError, shortened, true_or_false, whole_number
@@ -14,63 +15,38 @@ from daifugo.sim.numerals import as_integer
 from daifugo.sim.records.notation import cards_text
 from daifugo.sim.records.typed_cards import cards_with_suits, read_cards
 
-Numbers = str | int | Sequence[int]
+
+def check_types(described: AdviseRequest) -> None:
+    """Refuse a flag or a text of the wrong type. Numbers are checked as they are read."""
+    if described.revolution is not None:
+        true_or_false("revolution", described.revolution)
+    if described.lock is not None and not isinstance(described.lock, str):
+        true_or_false("lock", described.lock)
+    for name in ("hand", "top", "played", "gave", "got"):
+        if not (name == "top" and described.top is None):
+            text_argument(name, getattr(described, name))
 
 
-@dataclass(frozen=True)
-class Description:
-    """`advise` explains the fields. The player is 0, and the others count on in turn order."""
+def is_given(described: AdviseRequest, name: str) -> bool:
+    value = getattr(described, name)
+    if name in ("by", "seed"):  # Here 0 is an answer too.
+        return value is not None
+    return len(value) > 0 if is_list(value) else bool(value)
 
-    hand: str
-    left: Numbers
-    top: str | None
-    played: str
-    by: int | None
-    passed: Numbers
-    revolution: bool | None
-    jack_back: bool
-    lock: bool | str
-    rank_lock: bool
-    places: Numbers
-    previous: Numbers
-    gave: str
-    got: str
-    exchange: bool
 
-    def check_types(self) -> None:
-        """Refuse a flag or a text of the wrong type. Numbers are checked as they are read."""
-        for name in ("jack_back", "rank_lock", "exchange"):
-            true_or_false(name, getattr(self, name))
-        if self.revolution is not None:
-            true_or_false("revolution", self.revolution)
-        if self.lock is not None and not isinstance(self.lock, str):
-            true_or_false("lock", self.lock)
-        for name in ("hand", "top", "played", "gave", "got"):
-            if not (name == "top" and self.top is None):
-                text_argument(name, getattr(self, name))
-
-    def flags(self) -> dict[str, object]:
-        """The options of `daifugo advise` that give this description, for `command_words`."""
-        flags: dict[str, object] = {}
-        for name, value in vars(self).items():
-            if name == "revolution" and value is not None:
-                flags["revolution" if value else "no_revolution"] = True
-            elif not self.has(name):
-                continue
-            elif name in ("left", "passed", "places", "previous"):
-                flags[name] = ",".join(map(str, read_numbers(name, value, 0, DECK_SIZE)))
-            elif isinstance(value, str):
-                flags[name] = " ".join(value.split())
-            else:
-                flags[name] = value if name == "by" else True
-        return flags
-
-    def has(self, name: str) -> bool:
-        """Whether a field was given."""
-        value = getattr(self, name)
-        if name == "by":  # Player 0 is an answer too.
-            return value is not None
-        return len(value) > 0 if is_list(value) else bool(value)
+def typed_flags(described: AdviseRequest) -> dict[str, Any]:
+    """The options that were given, as they are typed after `daifugo advise`."""
+    flags = {name: value for name, value in described.flags().items() if is_given(described, name)}
+    for name, value in flags.items():
+        if name in ("left", "passed", "places", "previous"):
+            flags[name] = ",".join(map(str, read_numbers(name, value, 0, DECK_SIZE)))
+        elif isinstance(value, str):
+            flags[name] = " ".join(value.split())
+        elif name == "lock":
+            flags[name] = True
+    if described.revolution is not None:
+        flags["revolution" if described.revolution else "no_revolution"] = True
+    return flags
 
 
 def size(cards: Cards) -> int:
@@ -102,7 +78,7 @@ def require_length(name: str, numbers: list[int], length: int, players: int) -> 
         )
 
 
-def read_hand(described: Description, deck: Cards) -> Cards:
+def read_hand(described: AdviseRequest, deck: Cards) -> Cards:
     """A rank with no suit avoids the cards that are named in full elsewhere."""
     own, elsewhere = cards_with_suits(described.hand), 0
     for name in ("top", "played", "gave"):

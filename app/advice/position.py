@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from daifugo.advice.description import (
-    Description,
+    check_types,
+    is_given,
     read_hand,
     read_numbers,
     require_length,
     size,
 )
 from daifugo.advice.top_play import Aftermath, aftermath
+from daifugo.requests import AdviseRequest
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import events
 from daifugo.sim.engine.cards import JOKER, JOKERS, NATURALS, Cards
@@ -36,14 +38,14 @@ _NEED_A_TOP_PLAY = ("by", "passed", "lock", "rank_lock", "jack_back")
 class DescribedPosition:
     """A snapshot of the position, and the player's `choices`: the legal plays, or the gifts."""
 
-    def __init__(self, rules: Rules, described: Description) -> None:
+    def __init__(self, rules: Rules, described: AdviseRequest) -> None:
         self._rules, self._described = rules, described
         self.snapshots = allocate(Snapshot)
         self._snapshot, self._table = self.snapshots[0], self.snapshots[0].state.table
         write_rulebook(self._table.rules, rules)
         self._deck, self._triggers = int(self._table.rules.deck), self._table.rules.triggers
         self._dealt = size(self._deck) - rules.blind_cards
-        described.check_types()
+        check_types(described)
 
         self._hand = self._snapshot.state.hands[0] = read_hand(described, self._deck)
         left = read_numbers("left", described.left, 0, DECK_SIZE)
@@ -93,7 +95,7 @@ class DescribedPosition:
 
     def _set_up_exchange(self) -> list[Cards]:
         for name in (*_NEED_A_TOP_PLAY, "top", "played", "revolution", "places", "gave"):
-            if self._described.has(name):
+            if is_given(self._described, name):
                 raise InputError(tr("The exchange comes first, so it has no {name}.", name=name))
         number, place, players = self._exchange_size(), self._previous[0], self._rules.players
         if number == 0 or place > players // 2:
@@ -154,10 +156,10 @@ class DescribedPosition:
             "rank_lock": rules.rank_lock or rules.strict_lock,
         }
         for name, is_allowed in allowed.items():
-            if self._described.has(name) and not is_allowed:
+            if is_given(self._described, name) and not is_allowed:
                 raise InputError(tr("These rules have no {name}.", name=name))
         for name in _NEED_A_TOP_PLAY:
-            if self._described.has(name) and not self._described.top:
+            if is_given(self._described, name) and not self._described.top:
                 raise InputError(tr("{name} needs top: a clear table has none.", name=name))
 
     def _take_places(self) -> None:

@@ -1,33 +1,32 @@
-"""Where a strategy loses points: a judge plays out the alternatives to each of its decisions."""
+"""`daifugo review`: a judge plays out the alternatives to each decision of a strategy."""
 
 import heapq
 import math
 import threading
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from daifugo.analysis.report import with_report
-from daifugo.analysis.stats.figures import check_level
 from daifugo.analysis.strategy_reports.positions import Seen
 from daifugo.analysis.strategy_reports.review import SITUATIONS, Mistake, Review
 from daifugo.analysis.strategy_reports.training import rules_left_by
-from daifugo.experiments.launch import require_one_strategy
+from daifugo.arguments import takes
+from daifugo.experiments.launch import require_one_strategy, require_two_blocks, words_for_strategy
+from daifugo.requests import ReviewRequest
 from daifugo.sim.engine.cards import count
 from daifugo.sim.engine.plays import PASS
 from daifugo.sim.engine.state import GIVE
-from daifugo.sim.errors import InputError, true_or_false, whole_number
-from daifugo.sim.language import tr
+from daifugo.sim.errors import whole_number
 from daifugo.sim.records.notation import cards_text, play_text
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.manifest import ManifestStrategy
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
 from daifugo.sim.runner.run import choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
-from daifugo.strategies.api.finding import StrategyLike, find_all
+from daifugo.strategies.api.finding import find_all
 from daifugo.strategies.search.judge import Judge, WatchedGame, decision_key, watch_games
 from daifugo.strategies.search.snapshots import Snapshot
 
@@ -42,26 +41,14 @@ COSTLIEST_SHOWN, RECHECK_DEALS = 5, 500
 CHOOSING, SCORING, RECHECKING = range(3)  # Each purpose has its own deals.
 
 
-def review(
-    strategy: StrategyLike,
-    field: StrategyLike = "expert",
-    *,
-    rules: RulesLike = "federation",
-    options: Options = None,
-    games: int = 400,
-    playouts: int = 400,
-    seed: int | None = None,
-    workers: int | None = None,
-    level: float = 0.95,
-    progress: bool = False,
-) -> "pd.DataFrame":
+@takes(ReviewRequest)
+def review(request: ReviewRequest) -> "pd.DataFrame":
     """The points a game that a strategy loses to a judge's choices, overall and by `situation`.
 
-    It takes one seat against copies of `field`. `playouts` is the judge's budget for a decision.
-    The frame's `attrs` have the `seed`, the `command`, and the `costliest` decisions.
+    It takes one seat against copies of `field`. The frame's `attrs` have the `seed`, the `command`,
+    the `warnings` and the `costliest` decisions.
     """
-    level = check_level(level)
-    result = play_review(strategy, field, rules, options, games, playouts, seed, workers, progress)
+    result, level = make_review(request), request.level
     figures = result.figures(level)
     frame = figures.frame()
     costliest = [each._asdict() for each in result.costliest]
@@ -109,50 +96,27 @@ class _Judges(threading.local):
         return self._scored(finding.game, finding.n, finding.best, RECHECKING, RECHECK_DEALS)
 
 
-def play_review(
-    strategy: StrategyLike,
-    field: StrategyLike,
-    rules: RulesLike,
-    options: Options,
-    games: int,
-    playouts: int,
-    seed: int | None,
-    workers: int | None,
-    progress: bool,
-) -> Review:
+def make_review(request: ReviewRequest) -> Review:
     # 1. Check the request.
-    require_one_strategy("strategy", strategy)
-    require_one_strategy("field", field)
-    chosen, seed = DAIFUGO.load(rules, options), choose_seed(seed)
-    games, progress = (
-        whole_number("games", games, 1, MAX_GAMES),
-        true_or_false("progress", progress),
-    )
-    playouts = whole_number("playouts", playouts, MIN_PLAYOUTS, MAX_PLAYOUTS)
-    workers = choose_workers(workers)
-    sets = math.ceil(games / chosen.games_per_set)
-    if sets < 2:
-        raise InputError(
-            tr(
-                "{games:,.0f} games make a single set of deals, which gives no interval. Ask for at "
-                "least {least:,} games, and for many more to get a useful answer.",
-                games=games,
-                least=2 * chosen.games_per_set,
-            )
-        )
-    player, opponent = find_all([strategy, field])
-    lineup, total = [player, *[opponent] * (chosen.players - 1)], sets * chosen.games_per_set
+    require_one_strategy("strategy", request.strategy)
+    require_one_strategy("field", request.field)
+    rules, seed = DAIFUGO.load(request.rules, request.options), choose_seed(request.seed)
+    games = whole_number("games", request.games, 1, MAX_GAMES)
+    playouts = whole_number("playouts", request.playouts, MIN_PLAYOUTS, MAX_PLAYOUTS)
+    workers, progress = choose_workers(request.workers), request.progress
+    require_two_blocks(games, rules.games_per_set)
+    sets = math.ceil(games / rules.games_per_set)
+    player, opponent = find_all([request.strategy, request.field])
+    lineup, total = [player, *[opponent] * (rules.players - 1)], sets * rules.games_per_set
 
     # 2. One thread plays the games in order, and the workers judge them.
-    regret, decisions = (
-        np.zeros((sets, len(SITUATIONS))),
-        np.zeros((sets, len(SITUATIONS)), np.int64),
-    )
+    regret = np.zeros((sets, len(SITUATIONS)), np.float64)
+    decisions = np.zeros((sets, len(SITUATIONS)), np.int64)
     costliest: list[_Finding] = []
     stop_playing, stop_judging = StopFlag(), StopFlag()
     with announcing_compilation(progress):
-        judges = _Judges(chosen, playouts, seed, stop_judging)
-        watched = watch_games(chosen, lineup, seed, sets, stop_playing)
+        judges = _Judges(rules, playouts, seed, stop_judging)
+        watched = watch_games(rules, lineup, seed, sets, stop_playing)
         with (
             progress_bar(total, GAMES, progress) as advance,
             closing(in_order(lambda _: next(watched), range(total), 1, stop_playing)) as played,
@@ -175,15 +139,11 @@ def play_review(
     mistakes = [_mistake(finding) for finding in rechecked if finding.regret > 0]
     arguments = None
     if not any(ManifestStrategy(**each._describe()).needs_python for each in (player, opponent)):
-        size: dict[str, Any] = {"games": games, "playouts": playouts, "seed": seed}
-        words = command_words(
-            "review", rules=DAIFUGO.arguments(chosen), field=opponent.spec, **size
-        )
-        # A spec that starts with "-" would be read as an option, unless it follows "--".
-        arguments = [*words, *["--"] * player.spec.startswith("-"), player.spec]
-    homes = {each.spec: rules_left_by(each, chosen, chosen) for each in (player, opponent)}
+        used = {"field": opponent.spec, "games": games, "playouts": playouts, "seed": seed}
+        arguments = words_for_strategy("review", player.spec, rules, request.flags() | used)
+    homes = {each.spec: rules_left_by(each, rules, rules) for each in (player, opponent)}
     return Review(
-        chosen,
+        rules,
         player.spec,
         opponent.spec,
         seed,

@@ -13,19 +13,7 @@ from typing import Any, NoReturn
 
 import click
 
-from daifugo.cli import (
-    advising,
-    casino,
-    estimating,
-    learning,
-    playing,
-    reading,
-    reference,
-    resuming,
-    studying,
-    terminal,
-    tuning,
-)
+from daifugo.cli import experiments, play, reports, rules, strategies
 from daifugo.cli.translation import click_in_language, lang_option, language_asked_for, translated
 from daifugo.sim.errors import DaifugoError, DaifugoWarning, InputError, printable
 from daifugo.sim.language import in_language_everywhere, tr
@@ -135,23 +123,23 @@ def main() -> None:
 
 
 for _command in (
-    playing.simulate,
-    resuming.resume,
-    reading.report,
-    estimating.estimate,
-    studying.study,
-    studying.compare,
-    studying.sweep,
-    advising.advise,
-    advising.review,
-    tuning.tune,
-    reading.replay,
-    reading.verify,
-    reference.rules,
-    reference.strategies,
-    learning.train,
-    learning.uecda_client,
-    terminal.play,
-    casino.casino,
+    experiments.simulate,
+    experiments.resume,
+    reports.report,
+    reports.estimate,
+    experiments.study,
+    experiments.compare,
+    experiments.sweep,
+    play.advise,
+    strategies.review,
+    strategies.tune,
+    reports.replay,
+    rules.verify,
+    rules.rules,
+    strategies.strategies,
+    strategies.train,
+    play.uecda_client,
+    play.play,
+    experiments.casino,
 ):
     main.add_command(lang_option(_command))

@@ -1,10 +1,10 @@
-"""`daifugo casino GAME`."""
+"""`daifugo casino GAME`: rounds of Baccarat, Double Up or Blackjack."""
 
-import os
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from daifugo.analysis.stats.figures import check_level
+from daifugo.arguments import takes
 from daifugo.experiments.launch import as_run, start
+from daifugo.requests import CasinoRequest
 from daifugo.sim.casino import charts, double_up
 from daifugo.sim.casino.job import Rounds
 from daifugo.sim.casino.options import FAMILIES
@@ -13,7 +13,7 @@ from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import Options
 from daifugo.sim.rules.spelling import find_name
 from daifugo.sim.runner.manifest import ManifestStrategy
-from daifugo.sim.runner.run import RunOptions, RunResult
+from daifugo.sim.runner.run import RunResult
 from daifugo.strategies.api import parameters
 
 if TYPE_CHECKING:
@@ -24,34 +24,16 @@ _NAMES = {"baccarat": "バカラ", "double-up": "ダブルアップ", "blackjack
 _STRATEGIES: dict[str, Any] = {"double-up": double_up.STRATEGIES, "blackjack": charts.STRATEGIES}
 
 
-def casino(
-    game: str,
-    rules: str | os.PathLike[str] = "standard",
-    strategy: str | None = None,
-    *,
-    games: int,
-    options: Options = None,
-    level: float = 0.95,
-    **run_options: Unpack[RunOptions],
-) -> "pd.DataFrame":
-    """Play rounds of `"baccarat"`, `"double-up"` or `"blackjack"`, and give the figures."""
-    level = check_level(level)
-    result = play_casino(game, rules, strategy, games=games, options=options, **run_options)
-    return as_run(result).report(level)
+@takes(CasinoRequest)
+def casino(request: CasinoRequest) -> "pd.DataFrame":
+    """Play a casino game, and give the figures. `games` counts rounds."""
+    return as_run(play(request)).report(request.level)
 
 
-def play_casino(
-    game: str,
-    rules: str | os.PathLike[str],
-    strategy: str | None,
-    *,
-    games: int,
-    options: Options,
-    **run_options: Unpack[RunOptions],
-) -> RunResult:
-    game = find_name(tr("casino game"), game, _NAMES)
-    chosen, player = FAMILIES[game].load(rules, options), find_casino_strategy(game, strategy)
-    return start(Rounds(game, chosen, player), games, run_options)
+def play(request: CasinoRequest) -> RunResult:
+    game = find_name(tr("casino game"), request.game, _NAMES)
+    rules = FAMILIES[game].load(request.rules, request.options)
+    return start(Rounds(game, rules, find_casino_strategy(game, request.strategy)), request)
 
 
 def chart(game: str, rules: str, strategy: str | None, options: Options) -> str:

@@ -1,4 +1,4 @@
-"""Strategies on duplicate deals: each set is played with each of them in every seat."""
+"""`daifugo compare`: each set is played with each strategy in every seat, and each is timed."""
 
 import json
 import math
@@ -6,32 +6,33 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Tallies, merge
-from daifugo.analysis.stats.figures import check_level
 from daifugo.analysis.studies.compare import Comparison
+from daifugo.arguments import takes
 from daifugo.experiments.launch import (
     as_run,
+    batch_for,
     challenges,
     require_one_strategy,
     require_two_blocks,
     start,
 )
-from daifugo.experiments.practising import trainings_design
-from daifugo.sim.errors import InputError, shortened, true_or_false
+from daifugo.requests import CompareRequest
+from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import Manifest
-from daifugo.sim.runner.run import RunOptions, RunResult
+from daifugo.sim.runner.run import RunResult
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import Lineup, StrategyLike, find_all, listed, refuse_count
+from daifugo.strategies.api.finding import find_all, listed, refuse_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,94 +41,48 @@ MAX_STRATEGIES = 16
 MAX_SEATINGS = 120
 
 
-def compare(
-    strategies: Lineup,
-    field: StrategyLike | None = None,
-    *,
-    rules: RulesLike = "federation",
-    games: int,
-    options: Options = None,
-    precision: float | None = None,
-    record: bool = False,
-    trainings: int = 1,
-    level: float = 0.95,
-    **run_options: Unpack[RunOptions],
-) -> "pd.DataFrame":
+@takes(CompareRequest)
+def compare(request: CompareRequest) -> "pd.DataFrame":
     """Compare strategies on the same deals, and give the figures.
 
-    With `field`, each takes one seat against copies of it. Without, each meets every other as the
-    field, and they share a table if they fit. `games` is for each matchup. With `precision` it is
-    the most to play: the run stops once every comparison is known to that many points a game.
+    Without `field`, each meets every other as the field, and they share a table if they fit.
+    `games` is for each matchup.
     """
-    level = check_level(level)
-    result = play_comparison(
-        strategies,
-        field,
-        rules=rules,
-        games=games,
-        options=options,
-        precision=precision,
-        record=record,
-        trainings=trainings,
-        level=level,
-        **run_options,
-    )
-    return as_run(result).report(level)
+    return as_run(play(request)).report(request.level)
 
 
-def play_comparison(
-    strategies: Lineup,
-    field: StrategyLike | None,
-    *,
-    rules: RulesLike,
-    games: int,
-    options: Options,
-    precision: float | None,
-    record: bool,
-    trainings: int = 1,
-    level: float,
-    **run_options: Unpack[RunOptions],
-) -> RunResult:
-    level, record = check_level(level), true_or_false("record", record)
+def play(request: CompareRequest) -> RunResult:
+    strategies, field = request.strategies, request.field
     require_one_strategy("field", field)
     for spec in strategies if isinstance(strategies, list | tuple) else [strategies]:
         refuse_count(spec)  # A comparison chooses the seats itself.
-    chosen, given = DAIFUGO.load(rules, options), listed(strategies)
+    rules, given = DAIFUGO.load(request.rules, request.options), listed(strategies)
     everyone = find_all(given if field is None else [*given, field])
     entrants = everyone[: len(given)]
     opponent = None if field is None else everyone[-1]
     _check_entrants(entrants, opponent)
-    precision = None if precision is None else check_precision(precision)
-    design: dict[str, Any] = {} if precision is None else {"precision": precision, "level": level}
-    design |= trainings_design(trainings)
-    if "precision" in design and "trainings" in design:
-        raise InputError(
-            tr(
-                "--precision cannot go with --trainings, because more games do not shrink the "
-                "variance between trainings. Drop one."
+
+    design, stopping = {}, None
+    if request.precision is not None:
+        design = {"precision": _check_precision(request.precision), "level": request.level}
+        stopping = PrecisionTarget(rules, **design)
+        if request.trainings > 1:
+            raise InputError(
+                tr(
+                    "--precision cannot go with --trainings, because more games do not shrink the "
+                    "variance between trainings. Drop one."
+                )
             )
-        )
-    batch = Batch(
-        "compare",
-        chosen,
-        list(_arms(chosen, entrants, opponent)),
-        record=record,
-        games_per_block=chosen.players * chosen.games_per_set,
-        design=design,
-    )
-    require_two_blocks(games, batch)
+    arms = list(_arms(rules, entrants, opponent))
+    games_per_block = rules.players * rules.games_per_set
+    batch = batch_for(request, "compare", rules, arms, games_per_block, **design)
+    require_two_blocks(request.games, games_per_block)
 
     def measure() -> dict[str, Any]:
         with batch.lending_weights():
-            return {"cpu_per_decision": decision_times(chosen, everyone)}
+            return {"cpu_per_decision": decision_times(rules, everyone)}
 
-    return start(
-        batch,
-        games,
-        run_options,
-        stopping=None if precision is None else PrecisionTarget(chosen, precision, level),
-        measure=measure,
-    )
+    return start(batch, request, stopping=stopping, measure=measure)
 
 
 def _check_entrants(entrants: Sequence[Strategy], field: Strategy | None) -> None:
@@ -180,7 +135,7 @@ MIN_BLOCKS_TO_STOP = 100
 EXPECTED_LOOKS = 16
 
 
-def check_precision(precision: object) -> float:
+def _check_precision(precision: object) -> float:
     if not isinstance(precision, Real) or not 0 < float(precision) < math.inf:
         raise InputError(
             tr("precision must be above 0, such as 0.02, not {given}.", given=shortened(precision))

@@ -9,17 +9,11 @@ from daifugo.sim.jobs.batch import Batch
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.folder import RunFolder
-from daifugo.sim.runner.manifest import MAX_TRAININGS, ManifestPractice
+from daifugo.sim.runner.manifest import ManifestPractice
 from daifugo.sim.runner.run import MAX_GAMES
 from daifugo.sim.runner.weights_folder import WeightsFolder
 
 MAX_PRACTICES = 4096
-
-
-def trainings_design(trainings: object) -> dict[str, int]:
-    """The entry for a run's design and its command. A single training needs none."""
-    count = whole_number("trainings", trainings, 1, MAX_TRAININGS)
-    return {"trainings": count} if count > 1 else {}
 
 
 def files_trained_under(batch: Batch) -> dict[str, Any]:

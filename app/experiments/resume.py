@@ -1,11 +1,11 @@
-"""Finish or extend a stored run of any kind, from its manifest."""
+"""`daifugo resume`: finishing or extending a stored run of any kind, from its manifest."""
 
-import os
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import fields
 
 from daifugo.analysis.reader import RunReader
 from daifugo.experiments.launch import start
+from daifugo.requests import ResumeRequest, RunRequest
 from daifugo.sim.errors import InputError
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
@@ -13,38 +13,24 @@ from daifugo.sim.runner.compatibility import OtherVersionError
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, StoppingRule
 from daifugo.sim.runner.manifest import Manifest
-from daifugo.sim.runner.run import RunOptions, RunResult, tidy_whole_run
+from daifugo.sim.runner.run import RunResult, tidy_whole_run
 from daifugo.stored.stored_batch import StoredBatch, possible_matches
 from daifugo.strategies.api.finding import StrategyLike, find_all
 
 
-def resume(
-    folder: str | os.PathLike[str],
-    *,
-    games: int | None = None,
-    strategy: Sequence[StrategyLike] = (),
-    workers: int | None = None,
-    shard: str | tuple[int, int] | None = None,
-    scheduler: Any = None,
-    progress: bool = False,
-) -> RunResult:
-    """`games` is the new total. `strategy` names again those that came from a user's code."""
+def play(request: ResumeRequest) -> RunResult:
+    folder, strategy = request.folder, request.strategy
     reader = RunReader(RunFolder.open(user_path(folder)))  # This refuses an unknown kind of run.
     manifest = reader.folder.manifest
     rebuild = _daifugo_job if manifest.arms else _casino_job
-    run_options = RunOptions(
-        out=folder,
-        resume=True,
-        seed=manifest.seed,
-        workers=workers,
-        shard=shard,
-        scheduler=scheduler,
-        progress=progress,
-    )
-    total = manifest.games_asked if games is None else games
+    total = manifest.games_asked if request.games is None else request.games
+    shared = {field.name for field in fields(RunRequest)} & vars(request).keys()
+    how = {name: getattr(request, name) for name in shared}
+    how.update(games=total, seed=manifest.seed, out=folder, resume=True)
+    run = RunRequest(**how)
     try:
         job, stopping = rebuild(manifest, strategy)
-        return start(job, total, run_options, stopping=stopping)
+        return start(job, run, stopping=stopping)
     except OtherVersionError:
         if total == manifest.games_asked and reader.folder.is_whole():  # No game is needed.
             return tidy_whole_run(reader.folder)

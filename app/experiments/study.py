@@ -1,20 +1,20 @@
-"""`daifugo study NAME`."""
+"""`daifugo study NAME`: the named studies, and the arms in which each plays the same sets."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
-from daifugo.analysis.stats.figures import check_level
-from daifugo.experiments.launch import as_run, fill_seats, require_two_blocks, start
-from daifugo.experiments.practising import trainings_design
-from daifugo.sim.errors import InputError, true_or_false
-from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.arguments import takes
+from daifugo.experiments.launch import as_run, batch_for, fill_seats, require_two_blocks, start
+from daifugo.requests import StudyRequest
+from daifugo.sim.errors import InputError
+from daifugo.sim.jobs.batch import Arm
 from daifugo.sim.jobs.seating import Contestant
 from daifugo.sim.language import tr
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_name
-from daifugo.sim.runner.run import RunOptions, RunResult
-from daifugo.strategies.api.finding import DEFAULT, Lineup, find_all
+from daifugo.sim.runner.run import RunResult
+from daifugo.strategies.api.finding import find_all
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,70 +75,31 @@ def miyako_ochi_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
     return [Arm(DAIFUGO.change(rules, options), lineup, options) for options in both]
 
 
-# Each study's name, with the other spellings that are accepted for it.
-_NAMES = {
-    "exchange": "カード交換 交換",
-    "first-player": "先手 先手の利",
-    "miyako-ochi": "都落ち",
-    "event": "events tournament 大会",
-}
-_ARMS = {
-    "exchange": exchange_arms,
-    "first-player": first_player_arms,
-    "miyako-ochi": miyako_ochi_arms,
-    "event": event_arms,
+# Each study's arms, and the other spellings that are accepted for its name.
+_STUDIES = {
+    "exchange": (exchange_arms, "カード交換 交換"),
+    "first-player": (first_player_arms, "先手 先手の利"),
+    "miyako-ochi": (miyako_ochi_arms, "都落ち"),
+    "event": (event_arms, "events tournament 大会"),
 }
 
 
-def study(
-    name: str,
-    rules: RulesLike = "federation",
-    strategy: Lineup = DEFAULT,
-    *,
-    games: int,
-    options: Options = None,
-    record: bool = False,
-    trainings: int = 1,
-    level: float = 0.95,
-    **run_options: Unpack[RunOptions],
-) -> "pd.DataFrame":
-    """Run the study `"exchange"`, `"first-player"`, `"miyako-ochi"` or `"event"`, for its figures.
+@takes(StudyRequest)
+def study(request: StudyRequest) -> "pd.DataFrame":
+    """Run a named study, and give its figures.
 
-    `games` counts games under the real rules; the replays are extra. The other arguments are
-    `simulate`'s. With `out`, `load(out)` gives the games, the page and the plots.
+    `games` counts games under the real rules; the replays are extra. With `out`, `load(out)` gives
+    the games, the page and the plots.
     """
-    level = check_level(level)
-    result = play_study(
-        name,
-        rules,
-        strategy,
-        games=games,
-        options=options,
-        record=record,
-        trainings=trainings,
-        **run_options,
-    )
-    return as_run(result).report(level)
+    return as_run(play(request)).report(request.level)
 
 
-def play_study(
-    name: str,
-    rules: RulesLike,
-    strategy: Lineup = DEFAULT,
-    *,
-    games: int,
-    options: Options,
-    record: bool,
-    trainings: int = 1,
-    **run_options: Unpack[RunOptions],
-) -> RunResult:
-    record = true_or_false("record", record)
-    name = find_name(tr("study"), name, _NAMES)
-    chosen = DAIFUGO.load(rules, options)
-    lineup = fill_seats(find_all(strategy), chosen.players)
-    design = trainings_design(trainings)
-    batch = Batch(
-        f"study {name}", chosen, _ARMS[name](chosen, lineup), record=record, design=design
-    )
-    require_two_blocks(games, batch)
-    return start(batch, games, run_options)
+def play(request: StudyRequest) -> RunResult:
+    spellings = {name: others for name, (_, others) in _STUDIES.items()}
+    name = find_name(tr("study"), request.name, spellings)
+    rules = DAIFUGO.load(request.rules, request.options)
+    lineup = fill_seats(find_all(request.strategy), rules.players)
+    arms_of, _ = _STUDIES[name]
+    batch = batch_for(request, f"study {name}", rules, arms_of(rules, lineup))
+    require_two_blocks(request.games, batch.games_per_block)
+    return start(batch, request)

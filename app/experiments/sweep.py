@@ -1,4 +1,4 @@
-"""Rule variants on shared deals: a full factorial, or each value against the base rules.
+"""`daifugo sweep`: rule variants on shared deals, all crossed or each against the base rules.
 
 A factor is an option, or the field, with the values to try. A cell is one variant of the rules
 with its field, and its label is the values that it gives to the factors.
@@ -6,29 +6,30 @@ with its field, and its label is the values that it gives to the factors.
 
 import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any
 
-from daifugo.analysis.stats.figures import check_level
 from daifugo.analysis.studies.contrasts import FIELD
+from daifugo.arguments import takes
 from daifugo.experiments.launch import (
     as_run,
+    batch_for,
     challenges,
     fill_seats,
     require_one_strategy,
     require_two_blocks,
     start,
 )
-from daifugo.experiments.practising import trainings_design
-from daifugo.sim.errors import DaifugoWarning, InputError, true_or_false
-from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.requests import SweepRequest
+from daifugo.sim.errors import DaifugoWarning, InputError
+from daifugo.sim.jobs.batch import Arm
 from daifugo.sim.language import tr
 from daifugo.sim.rules.declarations import is_declaration
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike, settings_of
+from daifugo.sim.rules.loading import DAIFUGO, settings_of
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import Setting, folded, split_at_commas, value_text
-from daifugo.sim.runner.run import RunOptions, RunResult
+from daifugo.sim.runner.run import RunResult
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.finding import DEFAULT, Lineup, StrategyLike, find_all, listed
 from daifugo.strategies.api.spec_lists import split_specs
@@ -36,76 +37,34 @@ from daifugo.strategies.api.spec_lists import split_specs
 if TYPE_CHECKING:
     import pandas as pd
 
-Vary: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Setting]
 MAX_CELLS = 256
 
 
-def sweep(
-    vary: Vary,
-    rules: RulesLike = "federation",
-    strategy: Lineup = DEFAULT,
-    *,
-    games: int,
-    options: Options = None,
-    one_at_a_time: bool = False,
-    challenger: StrategyLike | None = None,
-    record: bool = False,
-    trainings: int = 1,
-    level: float = 0.95,
-    **run_options: Unpack[RunOptions],
-) -> "pd.DataFrame":
+@takes(SweepRequest)
+def sweep(request: SweepRequest) -> "pd.DataFrame":
     """Play every combination of some options' values, and give their effects.
 
-    `vary` maps options to lists of values; effects are against each list's first. With
-    `one_at_a_time`, each value is played alone against the base rules. `challenger` adds its edge
-    over the field as an outcome. `games` is for each cell. `vary={"strategy": [...]}` plays every
-    variant with each of those strategies as the field, and gives each effect for each of them.
+    `games` is for each cell. `vary={"strategy": [...]}` plays every variant with each of those
+    strategies as the field, and gives each effect for each of them.
     """
-    level = check_level(level)
-    result = play_sweep(
-        vary,
-        rules,
-        strategy,
-        games=games,
-        options=options,
-        one_at_a_time=one_at_a_time,
-        challenger=challenger,
-        record=record,
-        trainings=trainings,
-        **run_options,
-    )
-    return as_run(result).report(level)
+    return as_run(play(request)).report(request.level)
 
 
-def play_sweep(
-    vary: Vary,
-    rules: RulesLike,
-    strategy: Lineup = DEFAULT,
-    *,
-    games: int,
-    options: Options,
-    one_at_a_time: bool,
-    challenger: StrategyLike | None,
-    record: bool,
-    trainings: int = 1,
-    base_options: Options = None,
-    **run_options: Unpack[RunOptions],
-) -> RunResult:
-    """`base_options` are changes like a rule file's: unlike `options`, they may also be varied."""
-    record = true_or_false("record", record)
-    one_at_a_time = true_or_false("one_at_a_time", one_at_a_time)
+def play(request: SweepRequest) -> RunResult:
+    strategy, challenger = request.strategy, request.challenger
+    one_at_a_time = request.one_at_a_time
     require_one_strategy("challenger", challenger)
-    fixed = settings_of(options)
-    base = DAIFUGO.load(rules, settings_of(base_options) + fixed)
-    settings = settings_of(vary)
+    fixed = settings_of(request.options)
+    base = DAIFUGO.load(request.rules, settings_of(request.base) + fixed)
+    settings = settings_of(request.vary)
     field_setting = _field_setting(settings, base)
     if field_setting:
-        given = fields_to_vary(field_setting, strategy, one_at_a_time)
+        given = _fields_to_vary(field_setting, strategy, one_at_a_time)
     else:
         given = listed(strategy)
     everyone = find_all(given if challenger is None else [*given, challenger])
     field = everyone[: len(given)]
-    specs = field_specs(field_setting, field, one_at_a_time) if field_setting else []
+    specs = _field_specs(field_setting, field, one_at_a_time) if field_setting else []
 
     factors = _parse_factors(settings, base, field_setting, specs)
     options_varied = {key: values for key, values in factors.items() if values is not specs}
@@ -122,11 +81,10 @@ def play_sweep(
     arms = _arms(cells, labels, fields, None if challenger is None else everyone[-1])
 
     design = {"vary": factors, "one_at_a_time": one_at_a_time, "cells": len(cells)}
-    design |= trainings_design(trainings)
     shortest = min(cell.games_per_set for cell in cells)
-    batch = Batch("sweep", base, arms, record=record, games_per_block=shortest, design=design)
-    require_two_blocks(games, batch)
-    return start(batch, games, run_options)
+    batch = batch_for(request, "sweep", base, arms, shortest, **design)
+    require_two_blocks(request.games, shortest)
+    return start(batch, request)
 
 
 def _field_setting(settings: list[Setting], base: Rules) -> Setting | None:
@@ -168,7 +126,7 @@ def _warn_if_ineffective(option: str, cells: list[Rules], labels: list[dict[str,
     ]
     if all(unmet_needs):
         message = tr("{option} changes nothing while {need}.", option=option, need=unmet_needs[0])
-        warnings.warn(message, DaifugoWarning, stacklevel=4)
+        warnings.warn(message, DaifugoWarning, stacklevel=5)  # The user's call of `sweep`.
 
 
 def _parse_factors(
@@ -271,10 +229,11 @@ def _cell_rules(base: Rules, label: dict[str, Any]) -> Rules:
 
 
 def names_the_field(key: str) -> bool:
+    """Whether a key of `vary` stands for the strategy that fills the table."""
     return folded(key) in (FIELD, "strategies", "戦略")
 
 
-def fields_to_vary(setting: Setting, strategy: Lineup, one_at_a_time: bool) -> list[StrategyLike]:
+def _fields_to_vary(setting: Setting, strategy: Lineup, one_at_a_time: bool) -> list[StrategyLike]:
     """The fields that `setting` lists. The first is the baseline.
 
     One at a time, the sweep's own `strategy` comes before them if it was given, or if they are
@@ -300,7 +259,7 @@ def fields_to_vary(setting: Setting, strategy: Lineup, one_at_a_time: bool) -> l
     return fields
 
 
-def field_specs(setting: Setting, fields: Sequence[Strategy], one_at_a_time: bool) -> list[str]:
+def _field_specs(setting: Setting, fields: Sequence[Strategy], one_at_a_time: bool) -> list[str]:
     """The factor's values, once the strategies are found."""
     specs = [field.spec for field in fields]
     if len(set(specs)) < len(specs):

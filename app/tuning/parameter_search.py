@@ -1,6 +1,6 @@
-"""The search for the best parameters, when every score is noisy.
+"""The parameters' ranges, and the search for their best values when every score is noisy.
 
-It has three stages: a survey of the whole ranges, generations of CMA-ES from the survey's best
+The search has three stages: a survey of the whole ranges, generations of CMA-ES from its best
 point, and a play-off. Each round has new deals, which all its candidates share, so a candidate
 gains nothing from the luck of an earlier round. A point has a fraction from 0 to 1 for each range.
 """
@@ -8,7 +8,7 @@ gains nothing from the luck of an earlier round. A point has a fraction from 0 t
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,8 @@ from daifugo.sim.rules.spelling import find_name, parse_float, parse_integer, pl
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.parameters import text_of
 
-# Either {"lead": (0, 3)}, or texts as `--range` takes them: ["lead=0:3"].
-RangesLike: TypeAlias = Mapping[str, str | Iterable[float]] | Iterable[str]
+if TYPE_CHECKING:
+    from daifugo.requests import RangesLike
 
 MAX_BOUND = 10**15  # A float holds every whole number up to here.
 STEPS = 1000  # A float is rounded to the fewest decimals that give its range this many steps.
@@ -52,7 +52,7 @@ class Range:
         return (offset + 0.5) / (width + 1) if self.is_integer else offset / width
 
 
-def read_ranges(strategy: Strategy, given: RangesLike) -> list[Range]:
+def read_ranges(strategy: Strategy, given: "RangesLike") -> list[Range]:
     """The checked ranges, in the order of the strategy's parameters."""
     entries: Iterable[tuple[str, object]]
     if isinstance(given, Mapping):

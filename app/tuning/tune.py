@@ -1,4 +1,4 @@
-"""Tuning a strategy's parameters on duplicate deals, and scoring the result on other deals."""
+"""`daifugo tune`: candidates play on duplicate deals, and the best is scored on other deals."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -8,23 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.analysis.report import with_report
-from daifugo.analysis.stats.figures import check_level
 from daifugo.analysis.strategy_reports.training import rules_left_by
 from daifugo.analysis.strategy_reports.tuning import TunedParameter, Tuning, tally_scores
-from daifugo.experiments.launch import challenges, require_one_strategy
+from daifugo.arguments import takes
+from daifugo.experiments.launch import challenges, require_one_strategy, words_for_strategy
 from daifugo.experiments.practising import preparation_for
-from daifugo.sim.errors import InputError, true_or_false, whole_number
+from daifugo.requests import TuneRequest
+from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.jobs.batch import Batch
 from daifugo.sim.language import tr
-from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
 from daifugo.sim.runner.run import MAX_GAMES, choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import StrategyLike, find_all
-from daifugo.tuning.parameter_search import Budget, Range, RangesLike, Values, read_ranges, search
+from daifugo.strategies.api.finding import find_all
+from daifugo.tuning.parameter_search import Budget, Range, Values, read_ranges, search
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,27 +35,14 @@ MICROSECONDS_PER_TASK, GAMES_PER_TASK = 200_000, 20_000
 _FROM_CODE = ("_identity", "_called", "_addresses")
 
 
-def tune(
-    strategy: StrategyLike,
-    ranges: RangesLike,
-    field: StrategyLike,
-    *,
-    games: int,
-    rules: RulesLike = "federation",
-    options: Options = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    level: float = 0.95,
-    progress: bool = False,
-) -> "pd.DataFrame":
+@takes(TuneRequest)
+def tune(request: TuneRequest) -> "pd.DataFrame":
     """Search for the parameters that score most against `field`, and score them on new deals.
 
-    `ranges` gives each parameter's ends, as in `{"lead": (0, 3)}`. `games` is the most to play in
-    all. The frame's `attrs` have the `best` spec, its tuned `parameters`, the `seed`, the `command`
-    and the search's `trials`, whose highest scores are inflated by luck.
+    The frame's `attrs` have the `best` spec, its tuned `parameters`, the `seed`, the `command`, the
+    `warnings` and the search's `trials`, whose highest scores are inflated by luck.
     """
-    level = check_level(level)
-    result = play_tuning(strategy, ranges, field, games, rules, options, seed, workers, progress)
+    result, level = make_tuning(request), request.level
     figures = result.figures(level)
     frame = figures.frame()
     frame.attrs.update(
@@ -69,32 +56,19 @@ def tune(
     return with_report(frame, figures, lambda lang: result.page(level, lang))
 
 
-def play_tuning(
-    strategy: StrategyLike,
-    ranges: RangesLike,
-    field: StrategyLike,
-    games: int,
-    rules: RulesLike,
-    options: Options,
-    seed: int | None,
-    workers: int | None,
-    progress: bool,
-) -> Tuning:
+def make_tuning(request: TuneRequest) -> Tuning:
     # 1. Check the request.
-    require_one_strategy("strategy", strategy)
-    require_one_strategy("field", field)
-    chosen, seed = DAIFUGO.load(rules, options), choose_seed(seed)
-    games, progress = (
-        whole_number("games", games, 1, MAX_GAMES),
-        true_or_false("progress", progress),
-    )
-    workers = choose_workers(workers)
-    start, opponent = find_all([strategy, field])
-    searched = read_ranges(start, ranges)
-    budget = _budget(games, chosen, len(searched))
+    require_one_strategy("strategy", request.strategy)
+    require_one_strategy("field", request.field)
+    rules, seed = DAIFUGO.load(request.rules, request.options), choose_seed(request.seed)
+    games = whole_number("games", request.games, 1, MAX_GAMES)
+    workers, progress = choose_workers(request.workers), request.progress
+    start, opponent = find_all([request.strategy, request.field])
+    searched = read_ranges(start, request.ranges)
+    budget = _budget(games, rules, len(searched))
 
     # 2. Practise and compile, once for all the candidates.
-    first = _challenge(chosen, start, opponent)
+    first = _challenge(rules, start, opponent)
     with announcing_compilation(progress):
         if preparation := preparation_for(first, games):
             preparation.practise(workers, progress)
@@ -104,21 +78,19 @@ def play_tuning(
     start_values = tuple(start.parameters[each.name] for each in searched)
     with first.lending_weights(), progress_bar(games, GAMES, progress) as advance:
         threads = workers if first.threads_help else 1
-        trials = _Trials(chosen, start, opponent, searched, seed, threads, advance)
+        trials = _Trials(rules, start, opponent, searched, seed, threads, advance)
         trials.next_set = budget.scoring_sets
         best_values = search(searched, start_values, budget, seed, trials.play_round)
         searching_games = trials.games
         with closing(trials.points([best_values, start_values], range(budget.scoring_sets))) as new:
-            scores = tally_scores(new, chosen)
+            scores = tally_scores(new, rules)
 
     arguments = None
     if start._command_spec and opponent._command_spec:
-        request: dict[str, Any] = {"range": searched, "field": opponent.spec, "games": games}
-        words = command_words("tune", rules=DAIFUGO.arguments(chosen), **request, seed=seed)
-        # A spec that starts with "-" would be read as an option, unless it follows "--".
-        arguments = [*words, *["--"] * start.spec.startswith("-"), start.spec]
+        used = {"range": searched, "field": opponent.spec, "games": games, "seed": seed}
+        arguments = words_for_strategy("tune", start.spec, rules, request.flags() | used)
     return Tuning(
-        rules=chosen,
+        rules=rules,
         start=start.spec,
         best=trials.candidate(best_values).spec,
         field=opponent.spec,
@@ -132,7 +104,7 @@ def play_tuning(
         arguments=arguments,
         trials=trials.log,
         scores=scores,
-        homes_left={each.spec: rules_left_by(each, chosen, chosen) for each in (start, opponent)},
+        homes_left={each.spec: rules_left_by(each, rules, rules) for each in (start, opponent)},
     )
 
 

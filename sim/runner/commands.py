@@ -15,7 +15,7 @@ _BARE_ON_WINDOWS = re.compile(r"-[\w-]*|[\w./\\][\w./\\:=+-]*")
 
 
 def command_words(
-    command: str, operands: Sequence[str] = (), *, rules: Sequence[str], **options: object
+    command: str, operands: Sequence[str] = (), /, *, rules: Sequence[str], **options: object
 ) -> list[str]:
     """The arguments that follow `daifugo` in any command that plays or trains.
 

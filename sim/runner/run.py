@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any
 
 from daifugo.sim.errors import (
     DaifugoError,
@@ -42,19 +42,6 @@ MICROSECONDS_PER_PLAIN_PYTHON_PART = 100_000
 MAX_ROWS_IN_MEMORY = 5_000_000
 
 
-class RunOptions(TypedDict, total=False):
-    """The keywords that every function which plays a run takes, besides `games`."""
-
-    seed: int | None
-    workers: int | None
-    out: str | PathLike[str] | None
-    overwrite: bool
-    resume: bool
-    shard: str | tuple[int, int] | None
-    scheduler: Any
-    progress: bool
-
-
 @dataclass(frozen=True)
 class RunResult:
     """What one call of `run_job` did."""
@@ -82,7 +69,7 @@ def run_job(
     preparation: Preparation | None = None,
     measure: Callable[[], dict[str, Any]] = dict,
 ) -> RunResult:
-    """Play `games` games of `job` and store them. `daifugo.simulate` describes the `RunOptions`.
+    """Play `games` games of `job` and store them. `RunRequest` describes the other keywords.
 
     arguments: the command line that describes the job, for the manifest.
     stopping: a rule that may end the run before it has `games` games.
@@ -247,7 +234,7 @@ def _new_manifest(
             size=job.games_per_block,
         )
         # The warning points at the user's call of `simulate` or the like.
-        warnings.warn(message, DaifugoWarning, stacklevel=6)
+        warnings.warn(message, DaifugoWarning, stacklevel=7)
     identifying: dict[str, Any] = job.describe().as_json() | {"seed": seed}
     return Manifest(
         format=FORMAT,

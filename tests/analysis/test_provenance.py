@@ -109,7 +109,8 @@ def test_the_repeating_command_ignores_what_the_id_does_not_cover(cli, folder):
     stored = json.loads(Path("run/manifest.json").read_bytes())
     edited = stored | {"arguments": ["simulate", "--rules", "tycoon"]}
     Path("run/manifest.json").write_text(json.dumps(edited, sort_keys=True))
-    words = shlex.split(daifugo.load("run").report().attrs["command"])
+    command = daifugo.load("run").report().attrs["command"]
+    words = shlex.split(command.rpartition("which wrote the run: ")[2])
     size = ["--games", str(stored["games"]), "--seed", str(stored["seed"]), "--out", "DIR"]
     assert words == [
         "daifugo",

@@ -91,11 +91,11 @@ def test_every_chart_is_foreseen(folder):
 
 
 def test_a_file_that_comes_during_the_run_is_kept(cli, monkeypatch):
-    def play(*arguments, play=casino.play_casino, **keywords):
+    def play(*arguments, play=casino.play, **keywords):
         Path("a.csv").write_text("mine")
         return play(*arguments, **keywords)
 
-    monkeypatch.setattr(casino, "play_casino", play)
+    monkeypatch.setattr(casino, "play", play)
     assert "has been kept" in cli(*BACCARAT, "--csv", "a.csv").stderr
     assert Path("a.csv").read_text() == "mine" and Path("a-2.csv").exists()
 

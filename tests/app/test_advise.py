@@ -10,8 +10,8 @@ import pytest
 import daifugo
 from daifugo import Game, InputError, advise
 from daifugo.advice.advise import _mean
-from daifugo.advice.description import Description
 from daifugo.advice.position import DescribedPosition
+from daifugo.requests import AdviseRequest
 from daifugo.sim.engine import events
 from daifugo.sim.records.notation import play_text
 from daifugo.sim.rules.sampling import random_rules
@@ -68,7 +68,7 @@ def test_the_choices_are_the_legal_plays_of_real_games(rules):
         while not any(hand == "" for hand in game.hands):
             table, me, players = game._table, game.turn, game.rules.players
             seats = [(me + n) % players for n in range(players)]
-            described = Description(
+            described = AdviseRequest(
                 hand=game.hands[me],
                 left=[len(game.hands[seat].split()) for seat in seats[1:]],
                 top=game.top,
@@ -177,14 +177,10 @@ def test_a_position_that_cannot_exist_gets_its_cause(change, cause):
 
 FIRST_PLAY = {"hand": "S3 H3 D3 C3 S9 H9 D9 C9 SK HK S2 H2 SA", "left": [13, 13, 9]}
 FOUR_FIVES = "S5 H5 D5 C5"
-NO_FLAGS = dict.fromkeys(("jack_back", "lock", "rank_lock", "exchange"), False)
-NOTHING_SAID = {"top": None, "by": None, "revolution": None, **NO_FLAGS} | dict.fromkeys(
-    ("played", "passed", "places", "previous", "gave", "got"), ""
-)
 
 
 def position_of(rules, **described):
-    position = DescribedPosition(rules, Description(**NOTHING_SAID | described))
+    position = DescribedPosition(rules, AdviseRequest(**described))
     return position.snapshots[0].state.table, set(map(play_text, position.choices))
 
 
@@ -297,7 +293,7 @@ def test_a_fallen_champion_ranks_above_those_who_foul_later():
     # The rivals hold the king and the 2s, so one of them must go out on a 2, and come last.
     gone = [s + r for s in "SHDC" for r in "3456789TJQKA" if s + r not in ("S3", "H3", "S5", "SK")]
     said = {"hand": "S3 H3", "left": [1, 1, 1], "top": "S5", "previous": [1, 2, 3, 4]}
-    described = Description(**NOTHING_SAID | said | {"played": " ".join([*gone, "JK", "JK"])})
+    described = AdviseRequest(**said | {"played": " ".join([*gone, "JK", "JK"])})
     position = DescribedPosition(daifugo.rules(), described)
     points = Adviser(daifugo.rules(), position.snapshots).points(position.choices, 1, range(200))
     assert points.min() == 2

@@ -1,20 +1,18 @@
-"""The commands that list the presets and the strategies."""
+"""The commands about the rules: `rules`, and `verify`, which checks records against them."""
 
 from typing import Any
 
 import click
 
 import daifugo
-from daifugo.cli.options import set_option
+from daifugo.cli.shared import (
+    print_list,
+    set_option,
+)
 from daifugo.sim.errors import InputError, printable
 from daifugo.sim.language import current_language, tr
 
-
-def _print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
-    from daifugo.analysis.render.page import TextTable
-    from daifugo.analysis.render.terminal import console, grid, literal
-
-    console().print(grid(TextTable(header, rows), numbers=False), literal(f"\n{hint}"))
+MAX_FAILURES_SHOWN = 50
 
 
 @click.command()
@@ -60,37 +58,26 @@ def _list_presets() -> None:
         label = f"{name} ({preset.japanese_name})" if current_language() == "ja" else name
         rows.append([label, tr(preset.summary)])
     hint = tr("Every option: daifugo rules NAME --out mine.toml")
-    _print_list([tr("Preset"), tr("What it is")], rows, hint)
+    print_list([tr("Preset"), tr("What it is")], rows, hint)
 
 
 @click.command()
-@click.option(
-    "--check", metavar="SPEC", help="Test that it is legal, reproducible and blind to hidden cards."
-)
-def strategies(check: str | None) -> None:
-    """List the strategies that have a name, with their parameters, or test one."""
-    if check is None:
-        _list_strategies()
-        return
-    daifugo.strategies.check(check)
-    verdict = tr("{strategy} is legal, reproducible and blind to hidden cards.", strategy=check)
-    click.echo(printable(verdict))
-
-
-def strategy_summary(strategy: object) -> str:
-    """The first paragraph of a strategy's docstring, on one line."""
-    first_paragraph = (strategy.__doc__ or "").partition("\n\n")[0]
-    return " ".join(first_paragraph.split())
-
-
-def _list_strategies() -> None:
-    from daifugo.strategies.api.finding import DEFAULT
-    from daifugo.strategies.api.parameters import text_of
-
-    rows = []
-    for name, strategy in daifugo.strategies.available().items():
-        label = tr("{name} (default)", name=name) if name == DEFAULT else name
-        parameters = [f"{key}={text_of(value)}" for key, value in strategy.parameters.items()]
-        rows.append([label, tr(strategy_summary(strategy)), "\n".join(parameters)])
-    header = [tr("Strategy"), tr("How it plays"), tr("Parameters")]
-    _print_list(header, rows, tr("Your own: --strategy FILE.py:NAME"))
+@click.argument("file")
+def verify(file: str) -> None:
+    """Check a file of game records against the rules. Exits 1 if any fails."""
+    verdict = daifugo.verify(file)
+    for failure in verdict.failures[:MAX_FAILURES_SHOWN]:
+        click.echo(printable(f"{file}, {failure}"))
+    if not verdict:
+        click.echo(
+            tr(
+                "{failed:,} of {total:,} records fail.",
+                failed=len(verdict.failures),
+                total=verdict.games,
+            )
+        )
+        raise SystemExit(1)
+    if verdict.games > 1:
+        click.echo(tr("All {total:,} records hold.", total=verdict.games))
+    else:
+        click.echo(tr("The record holds."))
