@@ -43,7 +43,7 @@ def _has_current_versions(job: JobDescription) -> bool:
         return job.engine_version == casino.BEHAVIOUR_VERSION
     if job.engine_version != BEHAVIOUR_VERSION:
         return False
-    from daifugo.strategies.api.finding import BUILT_IN, named
+    from daifugo.strategies.api.lookup import BUILT_IN, named
 
     return all(
         stored.name in BUILT_IN and stored.version == named(stored.name).version
@@ -102,7 +102,7 @@ def _comparison(job: JobDescription) -> tuple[list[str], dict[str, Any]]:
 
 def _sweep(job: JobDescription) -> dict[str, Any]:
     from daifugo.analysis.studies.contrasts import FIELD
-    from daifugo.strategies.api.spec_lists import join_specs
+    from daifugo.strategies.api.specs import join_specs
 
     factors, one_at_a_time = job.design["vary"], job.design["one_at_a_time"]
     cells, challenges = job.arms[: job.design["cells"]], job.arms[job.design["cells"] :]

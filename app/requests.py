@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from daifugo.sim.rules.loading import Options, RulesLike
     from daifugo.sim.rules.spelling import Setting
-    from daifugo.strategies.api.finding import Lineup, StrategyLike
+    from daifugo.strategies.api.lookup import Lineup, StrategyLike
 
     Vary: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Setting]
     # Either {"lead": (0, 3)}, or texts as `--range` takes them: ["lead=0:3"].

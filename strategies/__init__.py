@@ -34,11 +34,10 @@ from daifugo.sim.records.notation import cards_text, parse_cards, play_text
 from daifugo.sim.rules.effects import ACTIONS
 from daifugo.strategies.api.contract import check
 from daifugo.strategies.api.definition import Strategy, strategy
-from daifugo.strategies.api.finding import available, find
-from daifugo.strategies.api.guards import guard_cards
 from daifugo.strategies.api.hands import (
     count_ranks,
     exchange_partner,
+    guard_cards,
     higher,
     in_sequences,
     in_suits_of,
@@ -47,6 +46,7 @@ from daifugo.strategies.api.hands import (
     plays_needed,
     still_against,
 )
+from daifugo.strategies.api.lookup import available, find
 from daifugo.strategies.api.view import View
 
 __all__ = [

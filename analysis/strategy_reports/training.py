@@ -108,7 +108,8 @@ def _rules_left(manifest: Manifest, strategy: ManifestStrategy) -> Iterator[Rule
 def _networks(name: str, values: Mapping[str, Any]) -> Iterator[tuple[Any, set[int]]]:
     """Each weights parameter, with its games of practice, of a built-in strategy and its policy."""
     from daifugo.strategies.api import parameters
-    from daifugo.strategies.api.finding import BUILT_IN, named
+    from daifugo.strategies.api.lookup import BUILT_IN, named
+    from daifugo.strategies.api.specs import split_parameters
     from daifugo.strategies.learning.parameter import WeightsFile
 
     defaults = named(name)._code.defaults if name in BUILT_IN else {}
@@ -122,7 +123,7 @@ def _networks(name: str, values: Mapping[str, Any]) -> Iterator[tuple[Any, set[i
             policy, _, listed = spec.partition(":")
             if policy in BUILT_IN:
                 its_defaults = named(policy)._code.defaults
-                yield from _networks(policy, parameters.split(listed, spec, its_defaults))
+                yield from _networks(policy, split_parameters(listed, spec, its_defaults))
 
 
 def _trained_under(

@@ -26,7 +26,7 @@ from daifugo.sim.runner.manifest import ManifestStrategy
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
 from daifugo.sim.runner.run import choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
-from daifugo.strategies.api.finding import find_all
+from daifugo.strategies.api.lookup import find_all
 from daifugo.strategies.search.judge import Judge, WatchedGame, decision_key, watch_games
 from daifugo.strategies.search.snapshots import Snapshot
 

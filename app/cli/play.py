@@ -46,7 +46,7 @@ def play(
     from daifugo.sim.rules.loading import DAIFUGO
     from daifugo.sim.runner.outputs import already_exists, output_path
     from daifugo.sim.runner.run import choose_seed
-    from daifugo.strategies.api.finding import find, find_all
+    from daifugo.strategies.api.lookup import find, find_all
     from daifugo.terminal.hints import Adviser
     from daifugo.terminal.live_set import LiveSet
     from daifugo.terminal.match import Match

@@ -39,7 +39,7 @@ def strategy_summary(strategy: object) -> str:
 
 
 def _list_strategies() -> None:
-    from daifugo.strategies.api.finding import DEFAULT
+    from daifugo.strategies.api.lookup import DEFAULT
     from daifugo.strategies.api.parameters import text_of
 
     rows = []
@@ -94,7 +94,7 @@ def review(**parsed: Any) -> None:
 def train(**parsed: Any) -> None:
     """Train weights for the `expert` strategy, by self-play under any rules."""
     from daifugo.sim.runner.commands import command_line
-    from daifugo.strategies.api.finding import named
+    from daifugo.strategies.api.lookup import named
 
     expert = named("expert").using(weights=daifugo.train(**parsed, progress=True))
     option = command_line(["--strategy", expert.spec])

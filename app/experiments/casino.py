@@ -15,6 +15,7 @@ from daifugo.sim.rules.spelling import find_name
 from daifugo.sim.runner.manifest import ManifestStrategy
 from daifugo.sim.runner.run import RunResult
 from daifugo.strategies.api import parameters
+from daifugo.strategies.api.specs import join_parameters, split_parameters
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +65,6 @@ def find_casino_strategy(game: str, spec: str | None) -> ManifestStrategy | None
     default = next(iter(known))
     given, _, listed = (spec or default).partition(":")
     name = find_name(tr("strategy"), given, dict.fromkeys(known, ""))
-    changed = parameters.parse(name, known[name], parameters.split(listed, spec, known[name]))
-    spec = f"{name}:{parameters.listed(known[name], changed)}".rstrip(":")
+    changed = parameters.parse(name, known[name], split_parameters(listed, spec, known[name]))
+    spec = f"{name}:{join_parameters(known[name], changed)}".rstrip(":")
     return ManifestStrategy(spec=spec, name=name, parameters=known[name] | changed)

@@ -32,7 +32,7 @@ from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.run import RunResult
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import find_all, listed, refuse_count
+from daifugo.strategies.api.lookup import find_all, listed, refuse_count
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -18,7 +18,7 @@ from daifugo.sim.runner.job import Job
 from daifugo.sim.runner.run import MAX_GAMES, RunResult, run_job
 from daifugo.stored.run import Run
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import refuse_count
+from daifugo.strategies.api.lookup import refuse_count
 
 
 def fill_seats(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:

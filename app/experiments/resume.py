@@ -15,7 +15,7 @@ from daifugo.sim.runner.job import Job, StoppingRule
 from daifugo.sim.runner.manifest import Manifest
 from daifugo.sim.runner.run import RunResult, tidy_whole_run
 from daifugo.stored.stored_batch import StoredBatch, possible_matches
-from daifugo.strategies.api.finding import StrategyLike, find_all
+from daifugo.strategies.api.lookup import StrategyLike, find_all
 
 
 def play(request: ResumeRequest) -> RunResult:

@@ -7,7 +7,7 @@ from daifugo.sim.jobs.batch import Arm
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.run import RunResult
 from daifugo.stored.run import Run
-from daifugo.strategies.api.finding import find_all
+from daifugo.strategies.api.lookup import find_all
 
 
 @takes(SimulateRequest)

@@ -14,7 +14,7 @@ from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_name
 from daifugo.sim.runner.run import RunResult
-from daifugo.strategies.api.finding import find_all
+from daifugo.strategies.api.lookup import find_all
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -31,8 +31,8 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import Setting, folded, split_at_commas, value_text
 from daifugo.sim.runner.run import RunResult
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import DEFAULT, Lineup, StrategyLike, find_all, listed
-from daifugo.strategies.api.spec_lists import split_specs
+from daifugo.strategies.api.lookup import DEFAULT, Lineup, StrategyLike, find_all, listed
+from daifugo.strategies.api.specs import split_specs
 
 if TYPE_CHECKING:
     import pandas as pd

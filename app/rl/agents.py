@@ -10,7 +10,7 @@ from daifugo.rl.observations import Observation, observe
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.strategies import Cards, Play, Strategy, View, find, strategy
-from daifugo.strategies.api.finding import DEFAULT, StrategyLike
+from daifugo.strategies.api.lookup import DEFAULT, StrategyLike
 from daifugo.strategies.api.parameters import name_of
 
 Policy: TypeAlias = Callable[[Observation], Any]

@@ -8,7 +8,7 @@ from daifugo.rl.tables import MAX_TABLES, Tables
 from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
-from daifugo.strategies.api.finding import DEFAULT, Lineup, StrategyLike, find, find_all
+from daifugo.strategies.api.lookup import DEFAULT, Lineup, StrategyLike, find, find_all
 
 if TYPE_CHECKING:
     from daifugo.rl.aec import DaifugoEnv

@@ -20,7 +20,7 @@ from daifugo.stored.stored_sets import (
     set_spans,
     stored_chunks,
 )
-from daifugo.strategies.api.finding import Lineup
+from daifugo.strategies.api.lookup import Lineup
 
 ROWS_AT_A_TIME = 500
 

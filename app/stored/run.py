@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow t
     from daifugo.analysis.render.exports import PathLike
     from daifugo.analysis.stats.figures import Figures
     from daifugo.stored.stored_sets import SetsLike
-    from daifugo.strategies.api.finding import Lineup
+    from daifugo.strategies.api.lookup import Lineup
 
 
 class Run:

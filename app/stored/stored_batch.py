@@ -16,7 +16,7 @@ from daifugo.sim.runner.compatibility import (
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestStrategy
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import Lineup, find_all, named
+from daifugo.strategies.api.lookup import Lineup, find_all, named
 
 # These keys of a strategy's description change when its play may have changed.
 _VERSION_KEYS = ("version", "code", "parameter_versions")

@@ -35,7 +35,7 @@ from daifugo.stored.stored_sets import (
     set_spans,
     stored_chunks,
 )
-from daifugo.strategies.api.finding import Lineup
+from daifugo.strategies.api.lookup import Lineup
 
 MAX_TURNS = 10_000_000  # `turns()` holds no more than this, which takes about 1 GB.
 GAMES_AT_A_TIME = 2000

@@ -23,7 +23,7 @@ from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_
 from daifugo.sim.runner.run import MAX_GAMES, choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import find_all
+from daifugo.strategies.api.lookup import find_all
 from daifugo.tuning.parameter_search import Budget, Range, Values, read_ranges, search
 
 if TYPE_CHECKING:

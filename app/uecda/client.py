@@ -10,7 +10,7 @@ from daifugo.sim.language import tr
 from daifugo.sim.records.notation import NOT_A_PLAY, cards_text, parse_cards, parse_play, play_text
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.run import MAX_SEED
-from daifugo.strategies.api.finding import DEFAULT, StrategyLike, find
+from daifugo.strategies.api.lookup import DEFAULT, StrategyLike, find
 from daifugo.uecda.server_game import ServerGame
 from daifugo.uecda.wire import Connection, Grid, greeting, grid_text, text_grid
 

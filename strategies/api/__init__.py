@@ -1,1 +1,1 @@
-"""What a strategy is: its view of the game, its parameters, and how one is found and checked."""
+"""What a strategy is: its view of the game, its parameters, and how one is found, seated and checked."""

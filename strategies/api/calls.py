@@ -6,16 +6,14 @@ the engine zeroes them together. Before a strategy is asked, its record takes wh
 its share of the memory, and the seat's random stream, which it gives back afterwards.
 """
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
-import numpy as np
 from numba import types
 
 from daifugo.sim.compiler.callables import callable_type, label_of
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import call, entry_point
-from daifugo.sim.compiler.records import Array, allocate, pointer_to
+from daifugo.sim.compiler.native import call
+from daifugo.sim.compiler.records import Array, pointer_to
 from daifugo.sim.engine.asking import weakest_cards, weakest_rank
 from daifugo.sim.engine.cards import NATURALS, Cards, count, highest_rank, holds, lowest_rank
 from daifugo.sim.engine.movegen import is_legal
@@ -81,7 +79,8 @@ def _forward(caller: Player, callee: Callee, offered: Cards, number: int) -> int
 
 
 @subroutine
-def _front(address: int, offered: Cards, number: int) -> int:
+def answer_at_front(address: int, offered: Cards, number: int) -> int:
+    """Pass the engine's question from the front record to the strategy that answers it."""
     front = player_at(address)
     return _forward(front, links_at(front.callback).answering[front.asked], offered, number)
 
@@ -112,20 +111,31 @@ def play_by(label: int, view: View) -> Play:
 def choice_by(label: int, view: View, offered: Cards, number: int) -> int:
     """The answer of the strategy with this label to the question that the caller is being asked."""
     caller = player_of(view)
-    table, callee = table_at(caller.table), _callee(caller, label)
+    callee = _callee(caller, label)
     if caller.asked == PLAY:
         raise ValueError(NO_CHOICE)
-    allowed = table.rules.deck & NATURALS if caller.asked == NAME_RANK else caller.hand
-    if offered != cards_of(offered) or not (
-        holds(allowed, offered) and 0 < number <= count(offered)
-    ):
+    if not _is_fair_offer(caller, offered, number):
         raise ValueError(_BAD_OFFER)
-    if player_at(callee.player).answers[caller.asked]:
-        answer = _forward(caller, callee, offered, number)
-        if answer < 0:
-            raise ValueError(_BAD_ANSWER)
-        return answer
-    # A strategy with no answer of its own gets the engine's default.
+    if not player_at(callee.player).answers[caller.asked]:
+        return _default_choice(caller, offered, number)
+    answer = _forward(caller, callee, offered, number)
+    if answer < 0:
+        raise ValueError(_BAD_ANSWER)
+    return answer
+
+
+@jit
+def _is_fair_offer(caller: Player, offered: Cards, number: int) -> bool:
+    """Whether the engine itself could put the caller's question with these arguments."""
+    deck = table_at(caller.table).rules.deck
+    allowed = deck & NATURALS if caller.asked == NAME_RANK else caller.hand
+    return offered == cards_of(offered) and holds(allowed, offered) and 0 < number <= count(offered)
+
+
+@jit
+def _default_choice(caller: Player, offered: Cards, number: int) -> int:
+    """What the engine chooses for a strategy that has no function for the caller's question."""
+    table = table_at(caller.table)
     if caller.asked != NAME_RANK:
         return weakest_cards(table, offered, number)
     if caller.hand & offered:
@@ -147,41 +157,3 @@ def _call_in_jitted_code(strategy: Any, view: Any, offered: Any = None, number: 
 
 STRATEGY = callable_type("Strategy", _call_in_jitted_code)
 CALLING_CODE = (_call_in_jitted_code.__code__, play_by, choice_by, label_of)
-
-
-def new_record(kind: type, keep_alive: list[object]) -> tuple[Any, int]:
-    """A zeroed record, and its address."""
-    records: Any = allocate(kind)
-    keep_alive.append(records)
-    return records[0], records.ctypes.data
-
-
-def link(
-    front: Player,
-    caller: tuple[Player, int],
-    links: Links,
-    called: Mapping[int, tuple[Player, int]],
-    keep_alive: list[object],
-) -> None:
-    """Put a seated strategy, and those that it calls, behind the record that the engine knows.
-
-    Each is a Player and its address, and `called` has them by label. `links` are the caller's.
-    If it calls just one strategy, that one answers the questions that it has no function for.
-    """
-    size, links.size = caller[0].memory_size, len(called)
-    for n, (label, (player, address)) in enumerate(called.items()):
-        links.called[n] = (label, address, 8 * size)
-        size += player.memory_size
-    keep_alive.append(memory := np.zeros(size, np.int64))
-    front.memory, front.memory_size = memory.ctypes.data, size
-
-    front_links, front.callback = new_record(Links, keep_alive)
-    first_called, _ = next(iter(called.values()))
-    for question in range(len(QUESTIONS)):
-        if caller[0].answers[question]:
-            front_links.answering[question] = (0, caller[1], 0)
-        elif len(called) == 1 and first_called.answers[question]:
-            front_links.answering[question] = links.called[0]
-        else:
-            continue
-        front.answers[question] = entry_point(_front)

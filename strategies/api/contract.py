@@ -19,7 +19,7 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import StrategyLike, find, named
+from daifugo.strategies.api.lookup import StrategyLike, find, named
 
 # These actions reveal cards, so under them a game cannot be repeated with other hidden cards.
 _REVEALING_ACTIONS = {"give", "discard", "bomb", "go_out"}

@@ -1,27 +1,27 @@
-"""The `strategy` decorator, and the object that it makes."""
+"""What a strategy is: the `strategy` decorator, and the object that it makes.
 
-import hashlib
+identity.py tells one strategy from another, and seating.py puts one at a table.
+"""
+
 import inspect
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self, overload
+from typing import Any, Self, TypeVar, overload
 
-import numpy as np
-from numba import NumbaError
-
-from daifugo.sim.compiler.users import is_ours
-from daifugo.sim.engine.state import QUESTIONS, Player
-from daifugo.sim.errors import InputError, shortened, whole_number
+from daifugo.sim.engine.state import Player
+from daifugo.sim.errors import InputError, shortened, unknown, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import parse_play
 from daifugo.sim.rules.options import Rules
-from daifugo.strategies.api import calls, identity, parameters
-from daifugo.strategies.api.bridge import PythonSeat
-from daifugo.strategies.api.code import Code, F, question_size
-from daifugo.strategies.api.parameters import Resource, SeatContext, name_of
+from daifugo.strategies.api import calls, identity, parameters, seating
+from daifugo.strategies.api.parameters import Resource, SeatContext, name_of, question_size
+from daifugo.strategies.api.specs import join_parameters
 from daifugo.strategies.api.view import View
+
+F = TypeVar("F", bound=Callable[..., int])
 
 PLAIN_PYTHON_COST = 500.0
 MIN_COST, MAX_COST = 0.001, 10**12
@@ -29,22 +29,51 @@ MAX_MEMORY = 1 << 24
 _CACHED = ("_identity", "_called", "_digest", "_label", "_addresses")
 
 
+@dataclass(eq=False)
+class Code:
+    """What all copies of a strategy share, whatever their parameters."""
+
+    jit: bool
+    memory: int
+    defaults: dict[str, Any]
+    minimums: dict[str, Any]  # Only some parameters have one.
+    functions: dict[str, Callable[..., int]] = field(default_factory=dict)
+
+    def add(self, question: str, function: F) -> F:
+        """Have `function` answer one of the engine's `QUESTIONS`."""
+        unjitted = getattr(function, "py_func", function)
+        if self.jit and not inspect.isfunction(unjitted):
+            raise InputError(
+                tr(
+                    "{name} is not a function, so it cannot be compiled. Use @strategy(jit=False).",
+                    name=name_of(unjitted),
+                )
+            )
+        self.functions[question] = unjitted
+        for name in self.parameters_taken(question):
+            if name not in self.defaults:
+                raise unknown(
+                    tr("parameter of {strategy}:", strategy=name_of(function)), name, self.defaults
+                )
+        return function
+
+    def parameters_taken(self, question: str) -> list[str]:
+        return list(parameters.arguments_of(self.functions[question], 1 + question_size(question)))
+
+
 class Strategy:
     """A way to play, with its parameters. The `strategy` decorator makes one."""
 
     _numba_type_ = calls.STRATEGY
 
-    def __init__(
-        self, play: Callable[..., int], *, jit: bool, version: int, cost: float, memory: int
-    ) -> None:
+    def __init__(self, play: Callable[..., int], code: Code, version: int, cost: float) -> None:
         self.name = name_of(play)
         self.__doc__ = inspect.getdoc(play)
         self.version = version
         self._own_cost = cost
-        self._memory = memory
-        self._code = Code(jit, parameters.defaults_of(getattr(play, "py_func", play)))
-        self._code.add("play", play)
-        self._changed: dict[str, Any] = {}
+        self._code = code
+        code.add("play", play)
+        self._changed: dict[str, Any] = {}  # The parameters that `using` has set.
         self._origin = "python"  # Or "built-in", "installed" or "file", once found by a spec.
         self._find_again: Callable[[], Strategy] | None = None
         self._is_numbered = False
@@ -111,23 +140,13 @@ class Strategy:
                         "{name}, of {strategy}, must be {minimum} or more, not {value}.",
                         name=name,
                         strategy=self.name,
-                        minimum=minimum,
+                        minimum=parameters.text_of(minimum),
                         value=parameters.text_of(value),
                     )
                 )
         for resource in other._resources.values():
             resource.check(other._values)
         return other
-
-    def _with_values(self, values: dict[str, Any]) -> Self:
-        """The same strategy with parameters that have been parsed already."""
-        other = self.using()
-        other._changed = values
-        return other
-
-    def _at_least(self, **minimums: float) -> None:
-        """Set the lowest value that each of these parameters may take."""
-        self._code.minimums.update(minimums)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -143,65 +162,13 @@ class Strategy:
 
     @property
     def _helpers(self) -> list["Strategy"]:
-        """The strategies that this one plays with."""
+        """The strategies that its parameters name, such as a rollout policy."""
         return [helper for resource in self._resources.values() for helper in resource.strategies]
-
-    @cached_property
-    def _identity(self) -> identity.Identity:
-        return identity.identify(self._code.functions, self._code.jit, self._memory)
-
-    @property
-    def _mentioned(self) -> list["Strategy"]:
-        """The strategies that its code refers to. No built-in code calls one."""
-        functions = self._code.functions.values()
-        is_built_in = all(inspect.isfunction(each) and is_ours(each) for each in functions)
-        return [] if is_built_in else self._identity.strategies
-
-    def _leads_to(self, code: Code) -> bool:
-        seen, waiting = set(), [self]
-        while waiting:
-            if (each := waiting.pop()) not in seen:
-                seen.add(each)
-                waiting += [*each._mentioned, *each._helpers]
-        return any(each._code is code for each in seen)
-
-    @cached_property
-    def _called(self) -> dict[int, "Strategy"]:
-        """The strategies that it may call, by label. None of them leads back to it."""
-        called: dict[int, Strategy] = {}
-        for each in self._mentioned:
-            if each._leads_to(self._code):
-                continue
-            # A copy notices globals that have changed since the strategy was last used.
-            twin = called.setdefault(each._label, each.using())
-            if twin._origin == "python" and not twin._is_same(each):
-                raise InputError(
-                    tr(
-                        "{strategy} calls two strategies named {name} that cannot be told apart. "
-                        "Give them different names or versions.",
-                        strategy=self.name,
-                        name=each.name,
-                    )
-                )
-        if len(called) > calls.MAX_CALLED:
-            raise InputError(
-                tr(
-                    "{strategy} calls more than {limit} strategies.",
-                    strategy=self.name,
-                    limit=calls.MAX_CALLED,
-                )
-            )
-        return called
-
-    @property
-    def _compiled_as(self) -> object:
-        """What the jitted code of a caller is made from."""
-        return self._label, calls.CALLING_CODE
 
     @property
     def spec(self) -> str:
         """The strategy as `--strategy` takes it, and as reports name it."""
-        listed = parameters.listed(self._code.defaults, self._changed)
+        listed = join_parameters(self._code.defaults, self._changed)
         return f"{self.name}:{listed}" if listed else self.name
 
     @property
@@ -213,31 +180,6 @@ class Strategy:
 
     def __repr__(self) -> str:
         return f"<Strategy {self.spec}>"
-
-    def _found(self, name: str, origin: str, again: Callable[[], "Strategy"] | None) -> Self:
-        """A copy that knows where it came from. A cluster's worker calls `again` to load it."""
-        other = self.using()
-        other.name, other._origin, other._find_again = name, origin, again
-        return other
-
-    def _numbered(self, number: int) -> Self:
-        """A copy named `name#number`, to tell it from another strategy of the same name."""
-        other = self.using()
-        other.name, other._is_numbered = f"{self.name}#{number}", True
-        return other
-
-    def _is_same(self, other: "Strategy") -> bool:
-        """Whether the two are known to be one player. Equal digests would not show that."""
-
-        def components(player: Strategy) -> tuple[object, ...]:
-            code, digests = player._code, (r.digest for r in player._resources.values())
-            settings = (code.jit, player._memory, player.version, *player.parameters.items())
-            return (*settings, *digests, *code.functions.items())
-
-        return identity.same(components(self), components(other)) and all(
-            ours._is_same(theirs)
-            for ours, theirs in zip(self._helpers, other._helpers, strict=True)
-        )
 
     def __reduce__(self) -> Any:
         """A cluster's workers find a named strategy for themselves, and compile it there."""
@@ -251,6 +193,33 @@ class Strategy:
     def _portable_state(self) -> dict[str, Any]:
         """The attributes, except the cached ones, which a copy must work out afresh."""
         return {key: value for key, value in vars(self).items() if key not in _CACHED}
+
+    # These are worked out when first needed, and then kept.
+
+    @cached_property
+    def _identity(self) -> identity.Identity:
+        return identity.identify(self._code.functions, self._code.jit, self._code.memory)
+
+    @cached_property
+    def _called(self) -> dict[int, "Strategy"]:
+        return identity.called_by(self)
+
+    @cached_property
+    def _digest(self) -> str:
+        return identity.digest_of(self)
+
+    @cached_property
+    def _label(self) -> int:
+        return identity.label_of(self)
+
+    @cached_property
+    def _addresses(self) -> dict[str, int]:
+        return seating.compile_answers(self)
+
+    @property
+    def _compiled_as(self) -> object:
+        """What the jitted code of a caller is made from."""
+        return self._label, calls.CALLING_CODE
 
     # The members below implement `sim.jobs.seating.Contestant`.
 
@@ -278,61 +247,8 @@ class Strategy:
         files += [each._trained_under for each in self._called.values()]
         return {name: rules for each in files for name, rules in each.items()}
 
-    @cached_property
-    def _digest(self) -> str:
-        called = [each._label for each in self._called.values()]
-        own = self._identity.digest
-        return identity.identify({}, own, *called).digest if called else own
-
-    @cached_property
-    def _label(self) -> int:
-        """A number for its code, its parameters and the files that they name."""
-        return int(hashlib.sha256(repr(self._describe()).encode()).hexdigest()[:15], 16)
-
-    @property
-    def _parameter_versions(self) -> dict[str, str]:
-        """Digests of the files and strategies that parameters name, and of theirs in turn."""
-        versions = {}
-        for name, resource in self._resources.items():
-            if digest := resource.digest:
-                versions[name] = digest
-            for helper in resource.strategies:
-                versions |= {f"{name}.{k}": v for k, v in helper._parameter_versions.items()}
-        return versions
-
     def _describe(self) -> dict[str, Any]:
-        return {
-            "spec": self.spec,
-            "name": self.name,
-            "origin": self._origin,
-            "parameters": self.parameters,
-            "version": self.version,
-            # A built-in strategy's version changes whenever its results do, so it needs no digest.
-            "code": None if self._origin == "built-in" else self._digest,
-            "parameter_versions": self._parameter_versions,
-            "needs_code": any(s._origin in ("file", "python") for s in (self, *self._helpers)),
-        }
-
-    @cached_property
-    def _addresses(self) -> dict[int, int]:
-        """The address of each answer's machine code, by its question's index in `QUESTIONS`."""
-        code = self._code
-        addresses: dict[object, int] = {}
-        try:
-            for question, function in code.functions.items():
-                addresses[function] = addresses.get(function) or code.address(question)
-            return {
-                QUESTIONS.index(q): addresses[function] for q, function in code.functions.items()
-            }
-        except NumbaError as error:
-            raise InputError(
-                tr(
-                    "Strategy {spec} cannot be compiled. Fix it, or run it as plain Python with "
-                    "@strategy(jit=False).\n\n{reason}",
-                    spec=self.spec,
-                    reason=str(error).partition("During:")[0].strip(),
-                )
-            ) from None
+        return identity.manifest_entry(self)
 
     def _take_seat(
         self,
@@ -342,47 +258,9 @@ class Strategy:
         base_rules: Rules,
         keep_alive: list[object],
     ) -> list[Any]:
-        if self._code.stand_in and (other := self._code.stand_in(self._values)):
-            return other._take_seat(player, address, rules, base_rules, keep_alive)
-        if not self._called:
-            return self._fill_in(player, address, rules, base_rules, keep_alive)[1]
-        called, python_seats = {}, []
-        for label, each in self._called.items():
-            called[label] = calls.new_record(Player, keep_alive)
-            python_seats += each._take_seat(*called[label], rules, base_rules, keep_alive)
-        own = calls.new_record(Player, keep_alive)
-        links, own_seats = self._fill_in(*own, rules, base_rules, keep_alive)
-        calls.link(player, own, links, called, keep_alive)
-        # The first seat that has failed is blamed, and a callee's failure fails its caller too.
-        return python_seats + own_seats
-
-    def _fill_in(
-        self,
-        player: Player,
-        address: int,
-        rules: Rules,
-        base_rules: Rules,
-        keep_alive: list[object],
-    ) -> tuple[calls.Links, list[Any]]:
-        """Seat this strategy alone. Gives its links, and its seats of plain Python."""
-        links, player.callback = calls.new_record(calls.Links, keep_alive)
-        memory = np.zeros(self._memory, np.int64)
-        keep_alive.append(memory)
-        player.memory, player.memory_size = memory.ctypes.data, len(memory)
-        if not self._code.jit:
-            answers = {question: self._bound(question) for question in self._code.functions}
-            return links, [PythonSeat(player, links, answers, View(address, keep_alive))]
-        for question, code in self._addresses.items():
-            player.answers[question] = code
-        seat = SeatContext(rules, base_rules, keep_alive, [], self._values)
-        parameters.write(player, self._values, seat)
-        return links, seat.python_seats
-
-    def _bound(self, question: str) -> Callable[..., int]:
-        """The plain Python answer to a question, with its parameters filled in."""
-        function, size = self._code.functions[question], question_size(question)
-        values = {name: self.parameters[name] for name in self._code.parameters_taken(question)}
-        return lambda view, *asked: function(view, *asked[:size], **values)
+        context = SeatContext(rules, base_rules, keep_alive, [], {})
+        seating.take_seat(self, player, address, context)
+        return context.python_seats
 
 
 def _checked_cost(cost: Any) -> float:
@@ -407,7 +285,12 @@ def _checked_cost(cost: Any) -> float:
 def strategy(play: Callable[..., int], /) -> Strategy: ...
 @overload
 def strategy(
-    *, jit: bool = True, version: int = 1, cost: float | None = None, memory: int = 0
+    *,
+    jit: bool = True,
+    version: int = 1,
+    cost: float | None = None,
+    memory: int = 0,
+    minimums: Mapping[str, float] | None = None,
 ) -> Callable[[Callable[..., int]], Strategy]: ...
 def strategy(
     play: Callable[..., int] | None = None,
@@ -417,6 +300,7 @@ def strategy(
     version: int = 1,
     cost: float | None = None,
     memory: int = 0,
+    minimums: Mapping[str, float] | None = None,
 ) -> Strategy | Callable[[Callable[..., int]], Strategy]:
     """Make a strategy of `play(view, **parameters)`, which returns a legal play.
 
@@ -425,6 +309,7 @@ def strategy(
     version: stored with each run. Raise it when the strategy's results change.
     cost: roughly the microseconds that a game takes; runs are cut into parts by it.
     memory: how many integers `view.memory` has.
+    minimums: the lowest value that each of these parameters may take.
     """
 
     def make(play: Callable[..., int]) -> Strategy:
@@ -436,13 +321,26 @@ def strategy(
                     value=shortened(play),
                 )
             )
+        if not isinstance(minimums, Mapping | None):
+            raise InputError(
+                tr(
+                    "minimums must be a dict from parameters to numbers, not {value}.",
+                    value=shortened(minimums),
+                )
+            )
         compiles = jit and inspect.isfunction(getattr(play, "py_func", play))
+        defaults = parameters.defaults_of(getattr(play, "py_func", play))
+        code = Code(
+            compiles,
+            whole_number("memory", memory, 0, MAX_MEMORY),
+            defaults,
+            parameters.parse(name_of(play), defaults, minimums or {}),
+        )
         return Strategy(
             play,
-            jit=compiles,
-            version=whole_number("version", version, 0, 10**9),
-            cost=_checked_cost(cost) or (5.0 if compiles else PLAIN_PYTHON_COST),
-            memory=whole_number("memory", memory, 0, MAX_MEMORY),
+            code,
+            whole_number("version", version, 0, 10**9),
+            _checked_cost(cost) or (5.0 if compiles else PLAIN_PYTHON_COST),
         )
 
     return make if play is None else make(play)

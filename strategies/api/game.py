@@ -1,27 +1,141 @@
 """The public `Game`: sim/game.py's, with what it takes to ask a strategy about it."""
 
 import copy
-from collections.abc import Sequence
+import ctypes
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from daifugo.sim import game as stepped
+from daifugo.sim.compiler.native import entry_point
+from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import entry_points
-from daifugo.sim.engine.plays import Play
-from daifugo.sim.engine.state import NOBODY
+from daifugo.sim.engine.cards import Cards
+from daifugo.sim.engine.plays import PASS, Play
+from daifugo.sim.engine.state import NOBODY, TRIBUTE, Player
 from daifugo.sim.errors import whole_number
-from daifugo.sim.game import AgainstRulesError
+from daifugo.sim.game import KNOWLEDGE, AgainstRulesError
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import cards_text, parse_play
+from daifugo.sim.records.notation import cards_text, named_text, parse_play, play_text
 from daifugo.sim.rules.loading import DAIFUGO, RulesLike
+from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.run import MAX_SEED
-from daifugo.strategies.api.consulting import Answer, Consultant, Position
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import StrategyLike, find
+from daifugo.strategies.api.identity import same_player
+from daifugo.strategies.api.lookup import StrategyLike, find
 from daifugo.strategies.api.view import View
 
 _MAX_ASKED = 16  # A game keeps up with this many strategies. Any other catches up from the start.
+_MAX_IDLE = 32  # This many seated strategies are kept for later questions.
+
+
+class Position(NamedTuple):
+    """A game at the moment when one seat is asked."""
+
+    seat: int
+    session: bytes
+    knowledge: tuple[Cards, ...]  # The seat's own cards of each kind in KNOWLEDGE.
+
+
+class Answer(str):
+    """The text of a play, with the choices that go with it under local rules."""
+
+    passed_on = discarded = named = ""
+
+
+class _SeatedStrategy:
+    """A strategy seated outside a run, to be asked about positions that it did not play its way to.
+
+    It serves one rule set, and keeps nothing between questions but `memory`.
+    """
+
+    def __init__(self, strategy: Strategy, rules: Rules) -> None:
+        self.strategy, self.rules = strategy, rules
+        self._seating = Seating(rules, [strategy])
+        self._player: Any = np.asarray(self._seating.players)
+        self._sessions: Any = np.asarray(self._seating.sessions)
+        self._state = self._sessions["state"]
+        self._player["table"] = self._state["table"].ctypes.data
+        self._memory_address = int(self._player["memory"][0])
+        self.memory_bytes = 8 * int(self._player["memory_size"][0])
+        # The other seats pay the tribute that they paid. Their gifts come after any question here.
+        self._others: Any = np.asarray(allocate(Player, rules.players))
+        self._others["answers"][:, TRIBUTE] = entry_point(entry_points.answer_as_told)
+        self._addresses = [self._others[seat:].ctypes.data for seat in range(rules.players)]
+
+    @classmethod
+    @contextmanager
+    def borrowed(cls, strategy: Strategy, rules: Rules) -> Iterator[Self]:
+        """One that nobody else is using. It is kept for later, unless its strategy fails."""
+        with _idle_lock:
+            found = next((each for each in _idle if each._serves(strategy, rules)), None)
+            if found:
+                _idle.remove(found)
+        seated = found or cls(strategy, rules)
+        yield seated
+        with _idle_lock:
+            _idle[:] = [seated, *_idle[: _MAX_IDLE - 1]]
+
+    def _serves(self, strategy: Strategy, rules: Rules) -> bool:
+        ours = self.strategy
+        return (
+            (ours is strategy or ours._label == strategy._label)
+            and (self.rules is rules or self.rules == rules)
+            and (ours is strategy or ours._origin != "python" or same_player(ours, strategy))
+        )
+
+    @property
+    def memory(self) -> bytes:
+        return ctypes.string_at(self._memory_address, self.memory_bytes)
+
+    @memory.setter
+    def memory(self, contents: bytes) -> None:
+        ctypes.memmove(self._memory_address, contents, self.memory_bytes)
+
+    def sit_at(self, position: Position, seed: int, turn: int) -> None:
+        """Sit in the position's seat, with the random stream of this turn of the game."""
+        self._sessions.view(np.uint8)[:] = np.frombuffer(position.session, np.uint8)
+        addresses = self._state["player_addresses"][0]
+        addresses[: len(self._addresses)] = self._addresses
+        addresses[position.seat] = self._player.ctypes.data
+        self._player["seat"], self._player[KNOWLEDGE] = position.seat, position.knowledge
+        entry_points.restart_stream(self._seating.players, 0, seed, turn)
+
+    def exchange(self) -> None:
+        """Put the exchange's questions, so that the strategy can note them."""
+        gave = self._state["gave"][0, : len(self._others)]
+        self._others["parameters"][:, TRIBUTE] = gave
+        self._player[KNOWLEDGE] = 0
+        with self._seating.blaming():
+            entry_points.exchange_again(self._seating.sessions)
+
+    def answer(self, play: Play | None = None) -> Answer:
+        """The strategy's play with its choices, or its choices for the legal `play`."""
+        seating = self._seating
+        if entry_points.must_pass(seating.sessions):  # A run would not ask.
+            return Answer(play_text(PASS))
+        own = seating.ask()
+        play = own if play is None else play
+        answer = Answer(play_text(play))
+        table = self._state["table"]
+        if play != PASS and table["rules"]["has_local_rules"][0]:
+            index = table["history_size"][0]
+            with seating.blaming():
+                entry_points.try_turn(seating.sessions, play, False)
+            entry = table["history"][0, index]
+            answer.passed_on = cards_text(self._state["passed_on"][0, index])
+            answer.discarded = cards_text(entry["discarded"])
+            answer.named = named_text(int(entry["named"]))
+        return answer
+
+
+_idle: list[Any] = []  # The latest to be used is first.
+_idle_lock = threading.Lock()
 
 
 @dataclass
@@ -151,14 +265,14 @@ class Game(stepped.Game):
 
     def _answer(self, given: StrategyLike, play: Play | None) -> Answer:
         position, asked, turn = self._now(), self._asked_as(given), len(self._turns)
-        with Consultant.borrowed(asked.strategy, self.rules) as consultant:
-            if consultant.memory_bytes:
-                self._catch_up(consultant, asked, position)
-            before = consultant.memory
-            consultant.take_up(position, self._seed, turn)
-            answer = consultant.answer(play)
+        with _SeatedStrategy.borrowed(asked.strategy, self.rules) as seated:
+            if seated.memory_bytes:
+                self._catch_up(seated, asked, position)
+            before = seated.memory
+            seated.sit_at(position, self._seed, turn)
+            answer = seated.answer(play)
             asked.before[position.seat] = before
-            asked.latest[position.seat] = turn, parse_play(answer), consultant.memory
+            asked.latest[position.seat] = turn, parse_play(answer), seated.memory
         return answer
 
     def _asked_as(self, given: StrategyLike) -> _Asked:
@@ -168,21 +282,21 @@ class Game(stepped.Game):
         self._asked = [_Asked(given, find(given)), *self._asked[: _MAX_ASKED - 1]]
         return self._asked[0]
 
-    def _catch_up(self, consultant: Consultant, asked: _Asked, now: Position) -> None:
+    def _catch_up(self, seated: _SeatedStrategy, asked: _Asked, now: Position) -> None:
         """Give the strategy the memory that it would have, had it been asked all the seat's questions."""
         seat, seed = now.seat, self._seed
         if seat in asked.latest:
             start, play, after = asked.latest[seat]
             was_followed = start < len(self._turns) and self._turns[start][1] == play
-            consultant.memory = after if was_followed else asked.before[seat]
+            seated.memory = after if was_followed else asked.before[seat]
             start += was_followed
         else:
-            start, consultant.memory = 0, bytes(consultant.memory_bytes)
+            start, seated.memory = 0, bytes(seated.memory_bytes)
             if self._state.gave[seat]:
                 opening = self._turns[0][0] if self._turns else now
-                consultant.take_up(opening._replace(seat=seat), seed, -1 - seat)
-                consultant.exchange()
+                seated.sit_at(opening._replace(seat=seat), seed, -1 - seat)
+                seated.exchange()
         for turn, (position, play) in enumerate(self._turns[start:], start):
             if position.seat == seat:
-                consultant.take_up(position, seed, turn)
-                consultant.answer(play)
+                seated.sit_at(position, seed, turn)
+                seated.answer(play)

@@ -3,6 +3,11 @@
 Cards take four bits a rank, one for each suit, so a shift by four moves a card by one rank.
 """
 
+import inspect
+from collections.abc import Iterable
+from typing import Any
+
+from daifugo.sim.compiler.jit import _Dispatcher as _Unguarded
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import either, popcount
 from daifugo.sim.engine.bits import EVERY_RANK, highest, ranks_held, ranks_with_at_least
@@ -19,6 +24,7 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import Play, suits_of
 from daifugo.sim.engine.rulebook import TRIBUTE_STRONGEST
+from daifugo.sim.records.notation import refuse_stored
 from daifugo.strategies.api.view import View
 
 _ONE_RANK, _TWO_RANKS = 4, 8  # These are shifts, in bits.
@@ -163,3 +169,28 @@ def still_against(view: View) -> Cards:
     for seat in range(view.rules.players):
         joker_in_play = joker_in_play or (view.is_playing(seat) and may_hold_joker(view, seat))
     return cards if joker_in_play else naturals(cards)
+
+
+_CARD_ARGUMENTS = {"cards", "hand", "more", "others", "play", "taken"}
+
+
+# Fingerprints hold a dispatcher's class name, so this one keeps that of its base.
+class _Dispatcher(_Unguarded):
+    argument_names: tuple[str, ...]
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        for name, value in (*zip(self.argument_names, args, strict=False), *keywords.items()):
+            if name in _CARD_ARGUMENTS and hasattr(value, "__index__"):
+                refuse_stored(value.__index__())
+        return super().__call__(*args, **keywords)
+
+
+def guard_cards(helpers: Iterable[Any]) -> None:
+    """Have the jitted functions among `helpers` refuse a hand as runs store it.
+
+    Only calls from Python are checked, so jitted code pays nothing.
+    """
+    for helper in helpers:
+        if isinstance(helper, _Unguarded):
+            helper.__class__ = _Dispatcher
+            helper.argument_names = tuple(inspect.signature(helper.py_func).parameters)

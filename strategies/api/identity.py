@@ -8,6 +8,7 @@ code that is known to play alike. Neither is the compile cache's key, which is `
 import dataclasses
 import dis
 import hashlib
+import inspect
 import marshal
 import site
 import sys
@@ -26,15 +27,20 @@ from types import (
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from daifugo.sim.compiler.fingerprint import names_mentioned
-from daifugo.sim.compiler.users import NEVER_USER_CODE
+from daifugo.sim.compiler.users import NEVER_USER_CODE, is_ours
 from daifugo.sim.errors import InputError
+from daifugo.sim.language import tr
 from daifugo.strategies.api.bytecode import calls_with_text, names_changed, names_used_whole
-from daifugo.strategies.api.userfiles import neighbour_code
+from daifugo.strategies.api.calls import MAX_CALLED
+from daifugo.strategies.api.user_files import neighbour_code
+
+if TYPE_CHECKING:
+    from daifugo.strategies.api.definition import Strategy
 
 # Raise SCHEME when an unchanged strategy would get another digest. Digests are compared only
 # within one scheme.
@@ -72,7 +78,104 @@ def identify(functions: Mapping[str, Any], *settings: object) -> Identity:
             return Identity(f"{SCHEME}:{result[:32]}", walk.strategies)
 
 
-def same(first: Any, second: Any, depth: int = 0) -> bool:
+def manifest_entry(strategy: "Strategy") -> dict[str, Any]:
+    """What a stored run records of the strategy."""
+    origins = {each._origin for each in (strategy, *strategy._helpers)}
+    return {
+        "spec": strategy.spec,
+        "name": strategy.name,
+        "origin": strategy._origin,
+        "parameters": strategy.parameters,
+        "version": strategy.version,
+        # A built-in strategy's version changes whenever its results do, so it needs no digest.
+        "code": None if strategy._origin == "built-in" else strategy._digest,
+        "parameter_versions": _parameter_versions(strategy),
+        "needs_code": bool(origins & {"file", "python"}),
+    }
+
+
+def _parameter_versions(strategy: "Strategy") -> dict[str, str]:
+    """Digests of the files and strategies that parameters name, and of theirs in turn."""
+    versions = {}
+    for name, resource in strategy._resources.items():
+        if digest := resource.digest:
+            versions[name] = digest
+        for helper in resource.strategies:
+            versions |= {f"{name}.{k}": v for k, v in _parameter_versions(helper).items()}
+    return versions
+
+
+def digest_of(strategy: "Strategy") -> str:
+    """A hash of its code, and of the strategies that it calls."""
+    called = [each._label for each in strategy._called.values()]
+    own = strategy._identity.digest
+    return identify({}, own, *called).digest if called else own
+
+
+def label_of(strategy: "Strategy") -> int:
+    """A number for its code, its parameters and the files that they name."""
+    return int(hashlib.sha256(repr(manifest_entry(strategy)).encode()).hexdigest()[:15], 16)
+
+
+def mentioned_by(strategy: "Strategy") -> list["Strategy"]:
+    """The strategies that its code refers to. No built-in code calls one."""
+    functions = strategy._code.functions.values()
+    is_built_in = all(inspect.isfunction(each) and is_ours(each) for each in functions)
+    return [] if is_built_in else strategy._identity.strategies
+
+
+def called_by(strategy: "Strategy") -> dict[int, "Strategy"]:
+    """The strategies that it may call, by label. None of them leads back to it."""
+    called: dict[int, Strategy] = {}
+    for each in mentioned_by(strategy):
+        if _leads_to(each, strategy):
+            continue
+        # A copy notices globals that have changed since the strategy was last used.
+        twin = called.setdefault(each._label, each.using())
+        if twin._origin == "python" and not same_player(twin, each):
+            raise InputError(
+                tr(
+                    "{strategy} calls two strategies named {name} that cannot be told apart. "
+                    "Give them different names or versions.",
+                    strategy=strategy.name,
+                    name=each.name,
+                )
+            )
+    if len(called) > MAX_CALLED:
+        raise InputError(
+            tr(
+                "{strategy} calls more than {limit} strategies.",
+                strategy=strategy.name,
+                limit=MAX_CALLED,
+            )
+        )
+    return called
+
+
+def _leads_to(start: "Strategy", goal: "Strategy") -> bool:
+    seen, waiting = set(), [start]
+    while waiting:
+        if (each := waiting.pop()) not in seen:
+            seen.add(each)
+            waiting += [*mentioned_by(each), *each._helpers]
+    return any(each._code is goal._code for each in seen)
+
+
+def same_player(first: "Strategy", second: "Strategy") -> bool:
+    """Whether the two are known to be one player. Equal digests would not show that."""
+
+    def components(player: "Strategy") -> tuple[object, ...]:
+        code, digests = player._code, (r.digest for r in player._resources.values())
+        settings = (code.jit, code.memory, player.version, *player.parameters.items())
+        return (*settings, *digests, *code.functions.items())
+
+    return _same(components(first), components(second)) and all(
+        same_player(ours, theirs)
+        for ours, theirs in zip(first._helpers, second._helpers, strict=True)
+    )
+
+
+def _same(first: Any, second: Any, depth: int = 0) -> bool:
     """Whether they are one object, or the same code around the same objects and equal numbers."""
     if first is second:
         return True
@@ -85,7 +188,7 @@ def same(first: Any, second: Any, depth: int = 0) -> bool:
     ours, theirs = _components(first), _components(second)
     if ours is None or theirs is None or len(ours) != len(theirs):
         return False
-    return all(same(a, b, depth + 1) for a, b in zip(ours, theirs, strict=True))
+    return all(_same(a, b, depth + 1) for a, b in zip(ours, theirs, strict=True))
 
 
 def _components(value: Any) -> tuple[Any, ...] | None:

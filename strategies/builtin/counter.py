@@ -15,17 +15,12 @@ from daifugo.strategies import (
     still_against,
     strategy,
 )
-from daifugo.strategies.builtin.beliefs import (
-    Beliefs,
-    beliefs_of,
-)
-from daifugo.strategies.builtin.choices import choose_by_evaluation
-from daifugo.strategies.builtin.evaluation import (
-    best_play,
-)
+from daifugo.strategies.builtin.beliefs import Beliefs, beliefs_of
+from daifugo.strategies.builtin.evaluation import best_play, chooses_by_evaluation
 from daifugo.strategies.builtin.weights import TUNED
 
 
+@chooses_by_evaluation
 @strategy(version=1, cost=14)
 def counter(view: View, everything: bool = False, exchange: bool = True) -> Play:
     """Plays as `heuristic`, but counts the cards that matter, and knows who can hold a joker.
@@ -46,6 +41,3 @@ def beliefs_by_counting(view: View, everything: bool, exchange: bool) -> Beliefs
             tracked = join(tracked, of_rank(deck, rank))
     possibly_held = still_against(view) if exchange else view.unseen
     return beliefs_of(view, tracked, possibly_held)
-
-
-choose_by_evaluation(counter)

@@ -20,29 +20,39 @@ hand has 5 cards. With the tuned weights, the lead is worth 1.19 + 0.45 / 5 = 1.
 
 So it plays the king, and keeps the 2 as an asset.
 
-Start reading at `best_play`. The plays come from candidates.py, the chances from beliefs.py and
-the numbers from weights.py. Throughout, `reverse` means that 3 is the strongest rank.
+Start reading at `best_play`. The chances come from beliefs.py, and the numbers from weights.py.
+The same evaluation chooses cards to give or discard, at the end of this file. Throughout,
+`reverse` means that 3 is the strongest rank.
 """
 
 from daifugo.sim.compiler.jit import compiled, jit, subroutine
+from daifugo.sim.compiler.native import unsigned
+from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.cards import EIGHT, SEVEN, TEN, THREE
 from daifugo.sim.engine.plays import as_plain, is_plain_single
 from daifugo.strategies import (
     PASS,
+    QUEEN,
+    SPADES,
     TWO,
     Cards,
     Play,
+    Strategy,
     View,
+    card,
     cards_of,
     common,
     count,
     count_jokers,
     count_ranks,
     higher,
+    highest_rank,
+    in_groups_of,
     in_sequences,
     in_suits_of,
     is_sequence,
     join,
+    lowest_cards,
     lowest_rank,
     naturals,
     of_rank,
@@ -51,15 +61,22 @@ from daifugo.strategies import (
     without,
 )
 from daifugo.strategies.api.hands import stronger_than
-from daifugo.strategies.builtin.beliefs import Beliefs, chance_group_holds, chance_play_holds
-from daifugo.strategies.builtin.candidates import ENDGAME_RANKS, candidate_plays
-from daifugo.strategies.builtin.weights import Weights
+from daifugo.strategies.builtin.beliefs import (
+    Beliefs,
+    beliefs_without_counting,
+    chance_group_holds,
+    chance_play_holds,
+)
+from daifugo.strategies.builtin.weights import TUNED, Weights
 
 # Going out gains this much, and going out by a foul costs as much. It outweighs all else.
 DECISIVE = 100.0
 # It costs this much to be left with only cards that would foul as a last play.
 ONLY_FOULS_COST = 30.0
 BELOW_ANY_SCORE = -1e9
+# A hand of fewer ranks than this is in the endgame: every play is a candidate, and the evaluation
+# plans how to go out. The shortlist already widens at this many ranks, and admits jokers at one more.
+ENDGAME_RANKS = 4
 
 
 @compiled
@@ -239,3 +256,132 @@ def foul_cost(view: View, weights: Weights, play: Play) -> float:
     if fouls == hand_after:
         return ONLY_FOULS_COST
     return weights.last_safe * count_ranks(fouls, 1)
+
+
+@compiled
+def candidate_plays(view: View) -> Array[Play]:
+    """The legal plays that are worth scoring, with the pass last if it is legal.
+
+    Scoring is slow, so most poor plays are dropped unscored.
+    """
+    if (view.rules.limits_leads and view.leading) or view.may_go_out_early:
+        # The usual candidates might all be forbidden, or miss a play that wins at once.
+        return view.legal_plays()
+    hand, cards = view.hand, _candidate_cards(view)
+    plays = view.legal_plays_of(cards)
+    follows_with_no_joker = (not view.leading) & (count_jokers(cards) == 0)
+    if follows_with_no_joker | (count_ranks(hand, 1) <= 1):  # Then every play is economical.
+        return plays
+    sequence_cards = in_sequences(view, hand) if view.leading else 0
+    kept = 0
+    for play in plays:
+        # The list is filtered in place, with no branch: the next play overwrites a rejected one.
+        plays[unsigned(kept)] = play
+        kept += _is_economical(view, hand, sequence_cards, play)
+    return plays[:kept]
+
+
+@jit
+def _candidate_cards(view: View) -> Cards:
+    """The cards to make plays from. In a long hand these are only a few weak and strong ones."""
+    hand = view.hand
+    ranks_held = count_ranks(hand, 1)
+    if ranks_held < ENDGAME_RANKS or is_sequence(view.top):
+        return hand
+
+    if view.leading:
+        # It may lead a sequence, one of its two weakest groups, or a revolution.
+        sequence_cards = in_sequences(view, hand)
+        weakest = view.weakest(without(hand, sequence_cards))
+        first_choices = join(sequence_cards, weakest)
+        rest = without(hand, first_choices)
+        # On the edge of the endgame, any other group is a candidate too.
+        second_choices = rest if ranks_held == ENDGAME_RANKS else view.weakest(rest)
+        revolutions = in_groups_of(hand, view.rules.revolution_min)
+        return join(first_choices, join(naturals(second_choices), revolutions))
+
+    beaters, size = view.beaters, count(view.top)  # These are the beaters that are in the hand.
+    if beaters == 0:  # Jokers may still answer, as may the local rules 砂嵐 and 4止め.
+        return hand
+    # It may follow with its weakest whole group, its strongest cards, or near the end a joker.
+    weakest_whole = view.weakest(common(beaters, in_groups_of(hand, size)))
+    strongest_rank = lowest_rank(beaters) if view.reversed else highest_rank(beaters)
+    strongest = lowest_cards(of_rank(beaters, strongest_rank), size)
+    spare_jokers = without(hand, naturals(hand)) if ranks_held <= ENDGAME_RANKS + 1 else 0
+    return join(join(weakest_whole, strongest), spare_jokers)
+
+
+@jit
+def _is_economical(view: View, hand: Cards, sequence_cards: Cards, play: Play) -> bool:
+    """Whether a play avoids breaking up a group, or has a reason to break it."""
+    natural_cards = naturals(play)
+    whole_rank = of_rank(hand, rank_of(play))
+    pass_or_jokers = natural_cards == 0
+    uses_whole_rank = natural_cards == whole_rank
+    # Part of a group may be played to follow, or to keep its other cards for sequences.
+    may_split = (not view.leading) | (natural_cards == without(whole_rank, sequence_cards))
+    fair_split = may_split & (count_jokers(play) == 0)
+    return pass_or_jokers | is_sequence(play) | uses_whole_rank | fair_split
+
+
+def chooses_by_evaluation(player: Strategy) -> Strategy:
+    """Decorate a strategy, so that the evaluation chooses its cards and the ranks that it names."""
+    for question in (player.give, player.tribute, player.pass_on, player.discard):
+        question(least_wanted)
+    player.name_rank(rank_to_bomb)
+    return player
+
+
+@subroutine
+def least_wanted(view: View, offered: Cards, number: int) -> Cards:
+    """Choose `number` of the `offered` cards, each time the one whose loss helps the hand most."""
+    weights, beliefs = TUNED, beliefs_without_counting(view)
+    chosen = 0
+    for _ in range(number):
+        hand, untried = without(view.hand, chosen), without(offered, chosen)
+        plays_saved = plays_saved_by_sequences(view, hand)
+        best, best_score = 0, BELOW_ANY_SCORE
+        while untried:
+            candidate = lowest_cards(untried, 1)
+            untried = without(untried, candidate)
+            if not plays_saved and naturals(candidate) and lowest_rank(candidate) != THREE:
+                # With no sequences, cards of one rank tie. Only the 3 of spades may be special.
+                untried = without(untried, of_rank(untried, lowest_rank(candidate)))
+            hand_after = without(hand, candidate)
+            score = gain_from_shedding(view, weights, beliefs, hand, plays_saved, candidate)
+            only_fouls = hand_after != 0 and view.foul_cards(hand_after) == hand_after
+            score -= ONLY_FOULS_COST if only_fouls else 0
+            if score > best_score:
+                best, best_score = candidate, score
+        chosen = join(chosen, best)
+    return chosen
+
+
+@subroutine
+def rank_to_bomb(view: View, offered: Cards, number: int) -> int:
+    """Name the rank that everyone discards by Qボンバー: its own burden, or the others' asset.
+
+    `offered` holds the cards of the ranks that may still be named.
+    """
+    weights, beliefs = TUNED, beliefs_without_counting(view)
+    already_named = without(view.rules.deck, offered)
+    hand = without(view.hand, already_named)
+    plays_saved = plays_saved_by_sequences(view, hand)
+    best, best_score = QUEEN, BELOW_ANY_SCORE
+    for rank in range(THREE, TWO + 1):
+        own = of_rank(hand, rank)
+        score = gain_from_shedding(view, weights, beliefs, hand, plays_saved, own)
+        # The opponents shed this rank too, and what they gain counts against it.
+        cards_per_player = count(of_rank(view.unseen, rank)) / view.rules.players
+        lone_card = card(rank, SPADES)
+        score -= cards_per_player * burden_of(
+            view, weights, beliefs, lone_card, rank, view.revolution
+        )
+        hand_after = without(hand, own)
+        if own and hand_after == 0:
+            score += DECISIVE
+        elif own and view.foul_cards(hand_after) == hand_after:
+            score -= ONLY_FOULS_COST
+        if of_rank(offered, rank) and score > best_score:
+            best, best_score = rank, score
+    return best

@@ -15,7 +15,7 @@ from daifugo.strategies.learning.practice import PRACTICE_GAMES, PractisedWeight
 _AUTO: Any = PractisedWeights()
 
 
-@strategy(version=1, cost=30, memory=MEMORY)
+@strategy(version=1, cost=30, memory=MEMORY, minimums={"practice": 0, "temperature": 0})
 def expert(
     view: View, weights: int = _AUTO, practice: int = PRACTICE_GAMES, temperature: float = 0.0
 ) -> Play:
@@ -39,6 +39,3 @@ def _cards(view: View, offered: Cards, number: int, weights: int, temperature: f
 @expert.name_rank
 def _rank(view: View, offered: Cards, number: int, weights: int, temperature: float) -> int:
     return choose_rank(view, mind_at(weights), offered, number, temperature)
-
-
-expert._at_least(practice=0, temperature=0)

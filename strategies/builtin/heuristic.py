@@ -1,16 +1,12 @@
 """A sensible player with no memory for cards."""
 
 from daifugo.strategies import Play, View, strategy
-from daifugo.strategies.builtin.beliefs import (
-    beliefs_without_counting,
-)
-from daifugo.strategies.builtin.choices import choose_by_evaluation
-from daifugo.strategies.builtin.evaluation import (
-    best_play,
-)
+from daifugo.strategies.builtin.beliefs import beliefs_without_counting
+from daifugo.strategies.builtin.evaluation import best_play, chooses_by_evaluation
 from daifugo.strategies.builtin.weights import TUNED, Weights
 
 
+@chooses_by_evaluation
 @strategy(version=1, cost=12)
 def heuristic(
     view: View,
@@ -27,6 +23,3 @@ def heuristic(
     # The weights after the first five are not parameters, and keep their tuned values.
     weights = Weights(lead, joker, lock, revolution, patience, *TUNED[5:])
     return best_play(view, weights, beliefs_without_counting(view))
-
-
-choose_by_evaluation(heuristic)

@@ -3,34 +3,77 @@
 import math
 from typing import Any
 
-from daifugo.sim.compiler.jit import compiled
-from daifugo.strategies import PASS, Play, Strategy, View, count, find, still_against, strategy
-from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.sim.compiler.jit import compiled, subroutine
+from daifugo.strategies import (
+    PASS,
+    Cards,
+    Play,
+    View,
+    count,
+    still_against,
+    strategy,
+)
+from daifugo.strategies.builtin.evaluation import least_wanted, rank_to_bomb
 from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.format1.network import (
     obvious_play,
     play_logit,
     sum_rows,
 )
-from daifugo.strategies.learning.parameter import WeightsFile
-from daifugo.strategies.learning.policy import NO_PLAY
+from daifugo.strategies.learning.parameter import WeightsFile, either_network_at
+from daifugo.strategies.learning.policy import (
+    MEMORY,
+    NO_PLAY,
+    choose_cards,
+    choose_play,
+    choose_rank,
+    mind_at,
+)
 
 _AUTO: Any = WeightsFile()
 _LOG_GUARD = 1e-300  # This keeps a logarithm finite.
 
 
-@strategy(version=1, cost=40, memory=MAX_FEATURES)
+@strategy(version=1, cost=40, memory=max(MAX_FEATURES, MEMORY), minimums={"temperature": 0})
 def learned(view: View, weights: int = _AUTO, temperature: float = 0.0) -> Play:
     """Makes the play that a network, trained by self-play, scores highest.
 
-    `weights` is written as `auto`, a preset or a file, and arrives here as the weights' address.
+    `weights` is written as `auto`, a preset or a file, and arrives here as an EitherNetwork's address.
+    With weights of format 2 it plays as `expert` does.
     With a `temperature` above 0 it draws its play from the softmax of the scores instead.
     """
-    return _choose(view, weights, temperature)
+    network = either_network_at(weights)
+    if network.format == 2:
+        return _play_by_format_2(view, network.address, temperature)
+    return _play_by_format_1(view, network.address, temperature)
+
+
+@learned.give
+@learned.tribute
+@learned.pass_on
+@learned.discard
+def _cards(view: View, offered: Cards, number: int, weights: int, temperature: float) -> Cards:
+    network = either_network_at(weights)
+    if network.format == 2:
+        return choose_cards(view, mind_at(network.address), offered, 0, number, temperature)
+    return least_wanted(view, offered, number)  # A network of format 1 scores only plays.
+
+
+@learned.name_rank
+def _rank(view: View, offered: Cards, number: int, weights: int, temperature: float) -> int:
+    network = either_network_at(weights)
+    if network.format == 2:
+        return choose_rank(view, mind_at(network.address), offered, number, temperature)
+    return rank_to_bomb(view, offered, number)
+
+
+@subroutine
+def _play_by_format_2(view: View, address: int, temperature: float) -> Play:
+    return choose_play(view, mind_at(address), temperature)
 
 
 @compiled
-def _choose(view: View, weights: int, temperature: float) -> Play:
+def _play_by_format_1(view: View, weights: int, temperature: float) -> Play:
     plays = view.legal_plays()
     obvious = obvious_play(view, plays)
     if obvious != NO_PLAY:
@@ -50,13 +93,3 @@ def _choose(view: View, weights: int, temperature: float) -> Play:
         if score > best_score or play == plays[0]:
             best, best_score = play, score
     return best
-
-
-def _expert_for_format_2(values: dict[str, Any]) -> Strategy | None:
-    """Weights of format 2 belong to the larger network, which makes every choice."""
-    return find("expert")._with_values(values) if values["weights"].is_format_2 else None
-
-
-learned._code.stand_in = _expert_for_format_2
-learned._at_least(temperature=0)
-choose_by_evaluation(learned)

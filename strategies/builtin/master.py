@@ -35,7 +35,12 @@ STEPS_PER_DEAL = 12
 _AUTO: Any = SearcherWeights()
 
 
-@strategy(version=1, cost=100_000, memory=MEMORY)
+@strategy(
+    version=1,
+    cost=100_000,
+    memory=MEMORY,
+    minimums={"playouts": 0, "practice": 0, "trust": 0, "doubt": 0},
+)
 def master(
     view: View,
     playouts: int = 400,
@@ -112,6 +117,3 @@ def _cards(view: View, offered: Cards, number: int, weights: int) -> Cards:
 @master.name_rank
 def _rank(view: View, offered: Cards, number: int, weights: int) -> int:
     return choose_rank(view, mind_at(searcher_at(weights).mind), offered, number, 0.0)
-
-
-master._at_least(playouts=0, practice=0, trust=0, doubt=0)

@@ -5,12 +5,12 @@ from typing import Any
 
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.engine.state import Player
-from daifugo.strategies import Play, Strategy, View, find, still_against, strategy
+from daifugo.strategies import Play, View, find, still_against, strategy
 from daifugo.strategies.api.view import player_of
-from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.strategies.builtin.evaluation import chooses_by_evaluation
 from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.format1.network import obvious_play, play_logit, sum_rows
-from daifugo.strategies.learning.parameter import WeightsFile
+from daifugo.strategies.learning.parameter import WeightsFile, either_network_at
 from daifugo.strategies.learning.policy import MEMORY, NO_PLAY, mind_at, wants_to_finish
 from daifugo.strategies.search.rollouts import (
     begin_halving,
@@ -29,7 +29,13 @@ _LEARNED: Any = Policy(find("learned"))
 _AUTO: Any = WeightsFile()
 
 
-@strategy(version=1, cost=40_000, memory=MAX_FEATURES)
+@chooses_by_evaluation
+@strategy(
+    version=1,
+    cost=40_000,
+    memory=max(MAX_FEATURES, MEMORY),
+    minimums={"playouts": 0, "trust": 0, "doubt": 0, "ending": 0},
+)
 def montecarlo(
     view: View,
     playouts: int = 400,
@@ -50,30 +56,14 @@ def montecarlo(
     play = _play_without_rollouts(view, scratch)
     if play != NO_PLAY:
         return play
-    _shortlist(view, scratch, weights)
-    if not wants_to_finish(
-        view
-    ):  # This network plays to go out early, so its scores would mislead.
-        trust, doubt = 0.0, math.inf
-    return _search(scratch, player_of(view), playouts, trust, doubt, ending)
-
-
-@strategy(memory=MEMORY)
-def _with_format_2(
-    view: View,
-    playouts: int = 0,
-    policy: int = _LEARNED,
-    weights: int = _AUTO,
-    trust: float = 0.0,
-    doubt: float = 0.0,
-    ending: int = 0,
-) -> Play:
-    """It takes the place and the parameters of a `montecarlo` whose weights are of format 2."""
-    scratch = scratch_at(policy)
-    play = _play_without_rollouts(view, scratch)
-    if play != NO_PLAY:
-        return play
-    shortlist_plays(view, scratch, mind_at(weights))
+    network = either_network_at(weights)
+    if network.format == 2:
+        shortlist_plays(view, scratch, mind_at(network.address))
+    else:
+        _shortlist_by_format_1(view, scratch, network.address)
+        if not wants_to_finish(view):
+            # This network plays to go out early, so its scores would mislead.
+            trust, doubt = 0.0, math.inf
     return _search(scratch, player_of(view), playouts, trust, doubt, ending)
 
 
@@ -87,7 +77,7 @@ def _play_without_rollouts(view: View, scratch: Scratch) -> Play:
 
 
 @compiled
-def _shortlist(view: View, scratch: Scratch, weights: int) -> None:
+def _shortlist_by_format_1(view: View, scratch: Scratch, weights: int) -> None:
     possibly_held, features = still_against(view), view.memory
     table_sum = sum_rows(weights, features, table_features(view, possibly_held, features))
     scratch.remaining = 0
@@ -111,13 +101,3 @@ def _search(
             try_candidates(scratch, me, ending)
         end_round(scratch)
     return scratch.candidates[0]
-
-
-def _stand_in(values: dict[str, Any]) -> Strategy | None:
-    return _with_format_2._with_values(values) if values["weights"].is_format_2 else None
-
-
-montecarlo._code.stand_in = _stand_in
-montecarlo._at_least(playouts=0, trust=0, doubt=0, ending=0)
-choose_by_evaluation(montecarlo)
-choose_by_evaluation(_with_format_2)

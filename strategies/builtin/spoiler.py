@@ -1,16 +1,14 @@
 """A player who tries to bring the champion down, as the house-rules blog advises."""
 
 from daifugo.strategies import NOBODY, PASS, Play, View, count, strategy
-from daifugo.strategies.builtin.beliefs import (
-    chance_play_holds,
-)
-from daifugo.strategies.builtin.candidates import candidate_plays
-from daifugo.strategies.builtin.choices import choose_by_evaluation
+from daifugo.strategies.builtin.beliefs import chance_play_holds
 from daifugo.strategies.builtin.counter import beliefs_by_counting
 from daifugo.strategies.builtin.evaluation import (
     BELOW_ANY_SCORE,
     DECISIVE,
     best_play,
+    candidate_plays,
+    chooses_by_evaluation,
     foul_cost,
     plays_saved_by_sequences,
     score_play,
@@ -23,6 +21,7 @@ NEARLY_OUT = 4
 EARLY_SPITE = 0.4
 
 
+@chooses_by_evaluation
 @strategy(version=1, cost=14)
 def spoiler(view: View, spite: float = 1.0, foul: bool = True) -> Play:
     """Plays as `counter`, but keeps the lead from the champion; as the poorest, even by a foul.
@@ -60,6 +59,3 @@ def spoiler(view: View, spite: float = 1.0, foul: bool = True) -> Play:
         if score > best_score:
             best, best_score = play, score
     return best
-
-
-choose_by_evaluation(spoiler)

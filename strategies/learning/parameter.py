@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from daifugo.sim.compiler.records import aligned_zeros, layout
+from daifugo.sim.compiler.records import aligned_zeros, allocate, layout, pointer_to
 from daifugo.sim.errors import DaifugoWarning, InputError, unknown
 from daifugo.sim.files import user_path
 from daifugo.sim.language import tr
@@ -23,6 +23,16 @@ from daifugo.strategies.learning import files, rule_distance
 from daifugo.strategies.learning.files import Format1Weights
 from daifugo.strategies.learning.policy import Mind
 from daifugo.strategies.learning.weights import Weights
+
+
+class EitherNetwork:
+    """A network of either weights format, as jitted code gets it from a `WeightsFile`."""
+
+    format: int
+    address: int  # That of the matrix for format 1, and of a Mind for format 2.
+
+
+either_network_at = pointer_to(EitherNetwork)
 
 
 def new_mind(weights: Weights, context: SeatContext) -> int:
@@ -136,9 +146,11 @@ class WeightsFile(Resource):
         return chosen.contents
 
     def address(self, context: SeatContext) -> int:
-        """That of the matrix for format 1, and of a Mind for format 2."""
-        weights = self.weights_for(context)
+        """That of an EitherNetwork."""
+        weights, networks = self.weights_for(context), allocate(EitherNetwork)
         if isinstance(weights, Weights):
-            return new_mind(weights, context)
-        context.kept.append(weights)
-        return int(weights.matrix.ctypes.data)
+            networks[0] = 2, new_mind(weights, context)
+        else:
+            networks[0] = 1, weights.matrix.ctypes.data
+        context.kept += [weights, networks]
+        return np.asarray(networks).ctypes.data

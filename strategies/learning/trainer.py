@@ -15,7 +15,7 @@ from daifugo.sim.compiler.records import aligned_zeros, layout
 from daifugo.sim.engine.streams import subkey
 from daifugo.sim.jobs.seating import Contestant, Seating
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules
-from daifugo.strategies.api.finding import named
+from daifugo.strategies.api.lookup import named
 from daifugo.strategies.learning.layout import FIRST_FEATURE, ROWS, WIDTH
 from daifugo.strategies.learning.network import MAX_WEIGHT, UNIT, Matrices
 from daifugo.strategies.learning.policy import MEMORY

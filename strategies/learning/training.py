@@ -15,7 +15,7 @@ from daifugo.sim.runner.commands import command_line, command_words
 from daifugo.sim.runner.outputs import already_exists, output_path, save, save_beside
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
 from daifugo.sim.runner.run import MAX_GAMES, MAX_SEED, choose_workers
-from daifugo.strategies.api.finding import StrategyLike, find
+from daifugo.strategies.api.lookup import StrategyLike, find
 from daifugo.strategies.learning import files
 from daifugo.strategies.learning.checkpoint import Checkpoint
 from daifugo.strategies.learning.parameter import WeightsFile

@@ -13,7 +13,7 @@ from daifugo.sim.engine.state import PLAY, Player, Table
 from daifugo.sim.engine.streams import draw_cards, subkey
 from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.rules.options import Rules
-from daifugo.strategies.api.finding import find
+from daifugo.strategies.api.lookup import find
 from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.api.view import view_at
 from daifugo.strategies.search.exact import WON, is_unbeatable, solve

@@ -12,7 +12,7 @@ from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.finding import find
+from daifugo.strategies.api.lookup import find
 from daifugo.strategies.api.parameters import Resource, SeatContext
 from daifugo.strategies.search.exact import MAX_DEPTH, Frame
 from daifugo.strategies.search.worlds import World

@@ -8,9 +8,9 @@ from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import View
-from daifugo.strategies.api.finding import find
+from daifugo.strategies.api.lookup import find
 from daifugo.strategies.api.parameters import SeatContext
-from daifugo.strategies.learning.parameter import WeightsFile, new_mind
+from daifugo.strategies.learning.parameter import new_mind
 from daifugo.strategies.learning.policy import Decision
 from daifugo.strategies.learning.practice import PractisedWeights
 from daifugo.strategies.learning.weights import Weights, place_values
@@ -42,7 +42,7 @@ def value_places(view: View, searcher: Searcher, scratch: Scratch) -> None:
         scratch.place_values[place] = searcher.place_values[MAX_PLAYERS * games_left + place]
 
 
-class _Loaded(WeightsFile):
+class _Loaded(PractisedWeights):
     """Weights that have been chosen already."""
 
     def __init__(self, weights: Weights) -> None:
@@ -58,9 +58,7 @@ class SearcherWeights(PractisedWeights):
 
     def address(self, context: SeatContext) -> int:
         weights, rules = self.weights_for(context), context.rules
-        policy = find("expert")._with_values(
-            {"weights": _Loaded(weights), "temperature": ROLLOUT_TEMPERATURE}
-        )
+        policy = find("expert").using(weights=_Loaded(weights), temperature=ROLLOUT_TEMPERATURE)
         searchers = allocate(Searcher)
         searcher = searchers[0]
         searcher.mind, searcher.scratch = (

@@ -10,8 +10,8 @@ import pytest
 import daifugo
 from daifugo.analysis.stats.figures import Figure
 from daifugo.analysis.studies.sweep import EffectsByField
-from daifugo.strategies.api.finding import listed
-from daifugo.strategies.api.spec_lists import join_specs, split_specs
+from daifugo.strategies.api.lookup import listed
+from daifugo.strategies.api.specs import join_specs, split_specs
 from helpers import figure
 
 SAME = {"games": 200, "seed": 1, "workers": 1}

@@ -14,7 +14,7 @@ from daifugo import DaifugoWarning
 from daifugo.sim.files import user_path
 from daifugo.sim.runner.commands import command_line
 from daifugo.strategies import find
-from daifugo.strategies.api.finding import find_all
+from daifugo.strategies.api.lookup import find_all
 from helpers import ROOT
 
 STORED = ROOT / "tests" / "stored"

@@ -17,7 +17,7 @@ from daifugo.arguments import Option, options_of, takes
 from daifugo.cli import main
 from daifugo.experiments import simulate
 from daifugo.sim.runner.run import run_job
-from daifugo.strategies.api.finding import DEFAULT
+from daifugo.strategies.api.lookup import DEFAULT
 from helpers import ROOT
 
 POSITIONAL = {

@@ -11,7 +11,7 @@ import daifugo
 from daifugo.sim.compiler.fingerprint import Fingerprint
 from daifugo.sim.jobs.batch import Batch
 from daifugo.strategies import find, strategy
-from daifugo.strategies.api import code
+from daifugo.strategies.api import seating
 from daifugo.tuning.parameter_search import Budget, Range
 from helpers import EXAMPLES, figure
 
@@ -152,14 +152,14 @@ def test_the_figures_are_those_of_compare_whatever_the_workers():
 
 
 def test_a_jitted_file_is_compiled_once_even_if_its_code_cannot_be_cached(monkeypatch):
-    compiled, jitted_answer = [], code.jitted_answer
+    compiled, jitted_answer = [], seating.jitted_answer
 
     def counted(function, *more):
         compiled.append(function.__name__)
         return jitted_answer(function, *more)
 
-    monkeypatch.setattr(code, "jitted_answer", counted)
-    monkeypatch.setattr(code, "fingerprint", lambda function: Fingerprint("", complete=False))
+    monkeypatch.setattr(seating, "jitted_answer", counted)
+    monkeypatch.setattr(seating, "fingerprint", lambda function: Fingerprint("", complete=False))
     start = f"{EXAMPLES / 'cautious.py'}:cautious:limit=0"
     found = daifugo.tune(start, "limit=0:14", "greedy", games=10_000, seed=1, workers=1)
     assert compiled.count("cautious") == 1

@@ -12,7 +12,7 @@ import pytest
 import daifugo
 from daifugo.strategies import find, strategy
 from daifugo.strategies.api import identity
-from daifugo.strategies.api.finding import find_all
+from daifugo.strategies.api.lookup import find_all
 from helpers import EXAMPLES, ROOT, figure, python
 
 

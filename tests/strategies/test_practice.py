@@ -14,7 +14,7 @@ from daifugo import DaifugoWarning, InputError
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.runner import run as runner
 from daifugo.strategies import find
-from daifugo.strategies.learning import files, parameter, practice, practice_cache
+from daifugo.strategies.learning import files, practice, practice_cache
 from daifugo.strategies.learning.trainer import Trainer
 from helpers import ROOT
 
@@ -47,13 +47,13 @@ def trained(monkeypatch):
 @pytest.fixture
 def seated(monkeypatch):
     """The rules and the weights' digest of each seat that has been given a Mind."""
-    seats, new_mind = [], parameter.new_mind
+    seats, new_mind = [], practice.new_mind
 
     def noting(weights, context):
         seats.append((context.rules, files.digest(weights)))
         return new_mind(weights, context)
 
-    monkeypatch.setattr(parameter, "new_mind", noting)
+    monkeypatch.setattr(practice, "new_mind", noting)
     return seats
 
 

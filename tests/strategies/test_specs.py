@@ -135,6 +135,19 @@ def test_a_parameter_out_of_range_is_refused(spec):
         find(spec)
 
 
+def test_a_strategy_declares_its_minimums():
+    def play(view, risk=1.5):
+        return view.random_play()
+
+    player = strategy(minimums={"risk": 1})(play)
+    assert player.using(risk=1).parameters == {"risk": 1.0}
+    with pytest.raises(daifugo.InputError, match=r"risk, of play, must be 1 or more, not 0\.5"):
+        player.using(risk=0.5)
+    for minimums, error in [({"rsk": 0}, "rsk"), ({"risk": "low"}, "low"), (3, "must be a dict")]:
+        with pytest.raises(daifugo.InputError, match=error):
+            strategy(minimums=minimums)(play)
+
+
 @pytest.mark.parametrize("cost", [-1, math.nan, math.inf, 1e-300, "slow", True, [1]])
 def test_a_bad_cost_is_refused(cost):
     with pytest.raises(daifugo.InputError, match="cost must be"):

@@ -15,10 +15,10 @@ from numba.extending import is_jitted, overload
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import find_name, folded, plain
-from daifugo.strategies.api import parameters
+from daifugo.strategies.api import identity
 from daifugo.strategies.api.definition import Strategy, strategy
-from daifugo.strategies.api.spec_lists import has_count, repeated
-from daifugo.strategies.api.userfiles import load_file, load_sources
+from daifugo.strategies.api.specs import has_count, repeated, split_parameters
+from daifugo.strategies.api.user_files import load_file, load_sources
 
 StrategyLike: TypeAlias = Strategy | str | os.PathLike[str] | Callable[..., int]
 Lineup: TypeAlias = StrategyLike | Sequence[StrategyLike]
@@ -57,7 +57,7 @@ def find(spec: StrategyLike) -> Strategy:
     else:
         name, values = _split_at_colon(spec)
         found = named(name)
-    return found.using(**parameters.split(values, spec, found._code.defaults))
+    return found.using(**split_parameters(values, spec, found._code.defaults))
 
 
 def refuse_count(spec: object) -> None:
@@ -139,16 +139,35 @@ def _with_unique_specs(found: list[Strategy]) -> list[Strategy]:
     # A strategy that a command can name keeps that name.
     for player in sorted(dict.fromkeys(found), key=lambda each: each._command_spec is None):
         others = namesakes.setdefault(player.spec, [])
-        if twin := next((other for other in others if other._is_same(player)), None):
+        if twin := next((other for other in others if identity.same_player(other, player)), None):
             players[player] = players[twin]
             continue
         taken = {each.spec for each in players.values()}
         players[player], number = player, 1
         while players[player].spec in taken:
             number += 1
-            players[player] = player._numbered(number)
+            players[player] = _numbered(player, number)
         others.append(player)
     return [players[player] for player in found]
+
+
+def _numbered(player: Strategy, number: int) -> Strategy:
+    """A copy named `name#number`, to tell it from another strategy of the same name."""
+    copy = player.using()
+    copy.name, copy._is_numbered = f"{player.name}#{number}", True
+    return copy
+
+
+def _found(
+    candidate: Strategy | Callable[..., int],
+    name: str,
+    origin: str,
+    find_again: Callable[[], Strategy] | None,
+) -> Strategy:
+    """A copy that knows where it came from. A cluster's worker calls `find_again` to load it."""
+    copy = _as_strategy(candidate)
+    copy.name, copy._origin, copy._find_again = name, origin, find_again
+    return copy
 
 
 def _as_strategy(candidate: Strategy | Callable[..., int]) -> Strategy:
@@ -162,11 +181,11 @@ def named(given: str) -> Strategy:
     """A built-in or installed strategy. No name can make this run a file."""
     if (name := folded(given)) in BUILT_IN:
         module = importlib.import_module(f"daifugo.strategies.builtin.{name}")
-        return _as_strategy(getattr(module, name))._found(name, "built-in", partial(named, name))
+        return _found(getattr(module, name), name, "built-in", partial(named, name))
     installed = entry_points(group=ENTRY_POINT_GROUP)
     name = find_name(tr("strategy"), given, dict.fromkeys((*BUILT_IN, *installed.names), ""))
     try:
-        return _as_strategy(installed[name].load())._found(name, "installed", partial(named, name))
+        return _found(installed[name].load(), name, "installed", partial(named, name))
     except Exception as error:
         raise InputError(
             tr(
@@ -186,7 +205,7 @@ def _from_file(path: str, name: str | None) -> Strategy:
         called = {
             id(each)
             for key in own
-            for each in contents[key]._mentioned
+            for each in identity.mentioned_by(contents[key])
             if each is not contents[key]
         }
         own = [key for key in own if id(contents[key]) not in called] or own
@@ -201,10 +220,10 @@ def _from_file(path: str, name: str | None) -> Strategy:
         name = own[0]
     if (name := plain(name)) not in contents:
         raise unknown(tr("strategy in {path}:", path=path), name, own)
-    return _as_strategy(contents[name])._found(
-        f"{path}:{name}", "file", partial(_from_sources, sources, path, name)
+    return _found(
+        contents[name], f"{path}:{name}", "file", partial(_from_sources, sources, path, name)
     )
 
 
 def _from_sources(sources: dict[str, bytes], path: str, name: str) -> Strategy:
-    return _as_strategy(getattr(load_sources(sources), name))._found(f"{path}:{name}", "file", None)
+    return _found(getattr(load_sources(sources), name), f"{path}:{name}", "file", None)

@@ -193,9 +193,8 @@ class _Neighbours(MetaPathFinder):
                 continue
             for file in (self.folder / f"{name}.py", *sorted((self.folder / name).rglob("*.py"))):
                 if file not in files:
-                    with suppress(
-                        SyntaxError, ValueError
-                    ):  # The import itself will report the error.
+                    # The import itself will report an error.
+                    with suppress(SyntaxError, ValueError):
                         files[file] = compile(_read_source(file), file, "exec")
                         waiting += sorted(modules_imported(files[file]))
         return files

@@ -1,13 +1,90 @@
-"""The likely fix for a strategy that numba cannot compile, chosen by numba's message."""
+"""Why a user's strategy cannot be compiled: the line, and the likely fix for numba's message."""
 
+import linecache
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import FunctionType
+from typing import Any
 
-from daifugo.sim.compiler.passes import COMPARES_TEXT, MISTAKE, RETURNS
-from daifugo.sim.errors import unknown
+from daifugo.sim.compiler.jit import require_jit
+from daifugo.sim.compiler.passes import (
+    COMPARES_TEXT,
+    MISTAKE,
+    RETURNS,
+    StrictCompiler,
+    locations_reached,
+)
+from daifugo.sim.errors import InputError, unknown
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api.view import View
-from daifugo.strategies.api.viewed_rules import READ_ONLY
+from daifugo.strategies.api.viewed_rules import CHOICES, READ_ONLY, position_of
+
+
+class HelperCompiler(StrictCompiler):
+    """Compiles the functions that a user's strategy calls."""
+
+    record_attribute = "rules"
+    choice_fields = frozenset(CHOICES)
+    position_of = staticmethod(position_of)
+    write_refusal = READ_ONLY
+
+
+class AnswerCompiler(HelperCompiler):
+    """Compiles the function that answers the engine."""
+
+    must_return_integer = True
+
+
+_PREAMBLE = ("Failed in nopython", "Internal error at")
+
+
+def _location_in(message: str, files: set[str]) -> tuple[str, int] | None:
+    """The first line of these files that numba's message mentions, which is the innermost."""
+    mentions = [
+        (found.start(), file, int(found[1] or found[2]))
+        for file in files
+        for found in re.finditer(
+            rf'{re.escape(file)} \((\d+)\)|["/\\]{re.escape(Path(file).name)}", line (\d+)', message
+        )
+    ]
+    return min(mentions)[1:] if mentions else None
+
+
+@contextmanager
+def explained(function: Any, reached: list[Any]) -> Iterator[None]:
+    """Turn a failure to compile `function`, or the functions that it reaches, into InputError."""
+    require_jit()  # That refusal is no mistake of the function's.
+    try:
+        yield
+    except Exception as error:  # Not all that numba raises is a NumbaError.
+        raise InputError(_explanation(error, function, reached)) from None
+
+
+def _explanation(error: Exception, function: Any, reached: list[Any]) -> str:
+    message = re.sub(r"\x1b\[[\d;]*m", "", str(error))  # Numba colours its messages.
+    files = {each.__code__.co_filename for each in reached if isinstance(each, FunctionType)}
+    definition = function.__code__.co_filename, function.__code__.co_firstlineno
+    file, line = _location_in(message + locations_reached(error), files) or definition
+
+    heading = tr(
+        "Strategy {name} cannot be compiled ({file}, line {line}).",
+        name=function.__name__,
+        file=file,
+        line=line,
+    )
+    lines = [heading]
+    linecache.checkcache(file)
+    if source := linecache.getline(file, line).strip():
+        lines.append(f"    {source}")
+    lines += [_likely_fix(message), tr("Or run it as plain Python, with @strategy(jit=False).")]
+    said = [text for text in message.splitlines() if text and not text.startswith(_PREAMBLE)]
+    if said and MISTAKE not in message:
+        lines.append(tr("Numba said: {message}", message=said[0]))
+    return "\n".join(lines)
+
 
 _VIEW_MEMBERS = [name for name in vars(View) if not name.startswith("_")]
 
@@ -74,7 +151,7 @@ _FIXES = {
 }
 
 
-def likely_fix(message: str) -> str:
+def _likely_fix(message: str) -> str:
     """The advice for one of numba's error messages."""
     if found := re.search(r"Unknown attribute '(\w+)' of type Rules_", message):
         return str(unknown(tr("option"), found[1], Rules.model_fields))
