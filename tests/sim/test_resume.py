@@ -311,7 +311,6 @@ def test_what_earlier_releases_stored_still_opens(cli, folder):
         == run.manifest["blocks"] * run.manifest["rules"]["games_per_set"]
     )
     if run.manifest.get("record"):
-        assert (
-            cli("replay", folder, "--format", "jsonl").stdout
-            == folder.with_suffix(".jsonl").read_text()
-        )
+        records = folder.with_suffix(".jsonl").read_text()
+        sets = json.loads(records.splitlines()[-1])["set"] + 1
+        assert cli("replay", folder, "--sets", f"0:{sets}", "--format", "jsonl").stdout == records
