@@ -116,7 +116,11 @@ class RunRequest(Request):
     workers: _Workers = None
     out: Annotated[
         str | PathLike[str] | None,
-        Option("The run's folder. Without it, the games are not kept.", "DIR"),
+        Option(
+            "The run's folder. Without it, the games are not kept.",
+            "DIR",
+            doc="The run's folder, which `load` opens. Without it, a temporary one is used.",
+        ),
     ] = None
     overwrite: Annotated[
         bool,

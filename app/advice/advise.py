@@ -1,6 +1,7 @@
 """`daifugo advise`: the expected points of each choice in a position that its player describes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -67,8 +68,7 @@ def make_advice(request: AdviseRequest) -> Advice:
             figure = Figure("points", {}, exact, exact, exact, level, 0, 0)
         text = cards_text(position.owed + choice) if request.exchange else play_text(choice)
         choices.append(Choice(text, figure, verdict == WINS, verdict == FOULS))
-    flags = typed_flags(request)
-    flags.update(playouts=playouts, seed=seed)
+    flags = typed_flags(replace(request, playouts=playouts, seed=seed))
     words = command_words("advise", rules=DAIFUGO.arguments(rules), **flags)
     command = command_line(["daifugo", *words])
     return Advice(

@@ -12,7 +12,7 @@ from daifugo.strategies.api.lookup import find_all
 
 @takes(SimulateRequest)
 def simulate(request: SimulateRequest) -> Run:
-    """Play games, and store them. Without `out`, a temporary folder lasts as long as the `Run`."""
+    """Play games, and store them. Without `out`, they last only as long as the `Run`."""
     return as_run(play(request))
 
 

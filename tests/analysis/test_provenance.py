@@ -108,7 +108,9 @@ def test_the_repeating_command_ignores_what_the_id_does_not_cover(cli, folder):
     shutil.copytree(folder, "run")
     stored = json.loads(Path("run/manifest.json").read_bytes())
     edited = stored | {"arguments": ["simulate", "--rules", "tycoon"]}
-    Path("run/manifest.json").write_text(json.dumps(edited, sort_keys=True))
+    # All keys are sorted but the rules', where the order of the effects is that of their columns.
+    edited = json.loads(json.dumps(edited, sort_keys=True)) | {"rules": stored["rules"]}
+    Path("run/manifest.json").write_text(json.dumps(edited))
     command = daifugo.load("run").report().attrs["command"]
     words = shlex.split(command.rpartition("which wrote the run: ")[2])
     size = ["--games", str(stored["games"]), "--seed", str(stored["seed"]), "--out", "DIR"]
