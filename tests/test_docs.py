@@ -196,7 +196,7 @@ def test_each_python_name_and_keyword_is_in_the_reference():
         signatures = re.findall(rf"`{re.escape(name)}(\([^`]*\))?`", page)
         shown = set(re.findall(r"\w+|\.\.\.", " ".join(signatures)))
         if "..." in shown:
-            shown |= {"options", "record", "trainings"}
+            shown |= keywords_of(daifugo.simulate)
         if not signatures or keywords_of(value) - shown:
             missing[name] = keywords_of(value) - shown
     assert missing == {}
