@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from daifugo.sim.engine.state import GIVE
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import SUITS, cards_text, play_text
-from daifugo.strategies.search.snapshots import Snapshot
+from daifugo.strategies.search.positions import Snapshot
 
 
 class Seen(NamedTuple):

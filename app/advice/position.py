@@ -28,8 +28,8 @@ from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
 from daifugo.sim.records.typed_cards import cards_with_suits, matching_plays, read_cards, read_suits
 from daifugo.sim.rules.options import Rules
-from daifugo.strategies.search import setting_up
-from daifugo.strategies.search.snapshots import Snapshot
+from daifugo.strategies.search import positions
+from daifugo.strategies.search.positions import Snapshot
 
 MAX_GIFTS = 2000
 _NEED_A_TOP_PLAY = ("by", "passed", "lock", "rank_lock", "jack_back")
@@ -115,11 +115,11 @@ class DescribedPosition:
                     tribute=tribute,
                 )
             )
-        setting_up.begin(self.snapshots, False)
+        positions.begin(self.snapshots, False)
         self._snapshot.asked, self._table.counts[:players] = GIVE, counts
         self._snapshot.got *= bool(tribute)
 
-        self.owed, offered = setting_up.gift_choice(self.snapshots, number)
+        self.owed, offered = positions.gift_choice(self.snapshots, number)
         cards = [1 << bit for bit in range(JOKER.bit_length()) if (offered & NATURALS) >> bit & 1]
         cards += [JOKER] * (offered // JOKER)
         to_choose = number - size(self.owed)
@@ -131,7 +131,7 @@ class DescribedPosition:
         described, table = self._described, self._table
         if described.gave or described.got:
             self._exchange_size()
-        setting_up.begin(self.snapshots, sum(self._counts) == self._dealt and not described.top)
+        positions.begin(self.snapshots, sum(self._counts) == self._dealt and not described.top)
         self._snapshot.asked, table.counts[: len(self._counts)] = PLAY, self._counts
         self._check_rules_allow()
         table.revolution = bool(described.revolution)
@@ -145,7 +145,7 @@ class DescribedPosition:
 
     def _plays_of(self, cards: Cards) -> list[Play]:
         plays: Any = np.empty(MAX_PLAYS, np.int64)
-        return list(plays[: setting_up.plays_of(self.snapshots, cards, plays)].tolist())
+        return list(plays[: positions.plays_of(self.snapshots, cards, plays)].tolist())
 
     def _check_rules_allow(self) -> None:
         rules, triggers = self._rules, self._triggers
@@ -230,7 +230,7 @@ class DescribedPosition:
         return plays
 
     def _changes_order(self, play: Play) -> bool:
-        set_off = setting_up.events_of_lead(self.snapshots, play)
+        set_off = positions.events_of_lead(self.snapshots, play)
         return bool(set_off & self._table.rules.order_events)
 
     def _take_played(self, top: Cards) -> None:
@@ -286,15 +286,15 @@ class DescribedPosition:
         entry, table.history_size = table.history[0], 1
         entry.play, entry.seat, entry.passes = top, owner, passing
         entry.events = after.events | (events.LOCK if table.lock else 0)
-        setting_up.set_top_play(self.snapshots, after.events)
+        positions.set_top_play(self.snapshots, after.events)
 
     def _makes_revolution(self, play: Play) -> bool:
-        return bool(setting_up.events_of_lead(self.snapshots, play) & events.REVOLUTION)
+        return bool(positions.events_of_lead(self.snapshots, play) & events.REVOLUTION)
 
     def _revolution_after(self, top: Play) -> bool:
         """A play that makes a revolution also undoes one, so it matters what came before it."""
         given = self._described.revolution
-        if given or setting_up.events_of_lead(self.snapshots, top) & events.CLEAR:
+        if given or positions.events_of_lead(self.snapshots, top) & events.CLEAR:
             return bool(given)  # A top play that clears the table is refused either way.
         if not self._may_have_revolted_before(top):
             if given is not None:

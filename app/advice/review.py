@@ -27,8 +27,8 @@ from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_
 from daifugo.sim.runner.run import choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.lookup import find_all
-from daifugo.strategies.search.judge import Judge, WatchedGame, decision_key, watch_games
-from daifugo.strategies.search.snapshots import Snapshot
+from daifugo.strategies.search.positions import Snapshot
+from daifugo.strategies.search.review import Judge, WatchedGame, decision_key, watch_games
 
 if TYPE_CHECKING:
     import pandas as pd

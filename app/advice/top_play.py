@@ -13,8 +13,8 @@ from daifugo.sim.engine.state import FOULED, NOBODY, Player, Seats, Table
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import play_text
-from daifugo.strategies.search import setting_up
-from daifugo.strategies.search.snapshots import Snapshot
+from daifugo.strategies.search import positions
+from daifugo.strategies.search.positions import Snapshot
 
 
 class Aftermath(NamedTuple):
@@ -97,10 +97,10 @@ def _table_after(
     table.previous[:] = 0
 
     # Undo what the play reverses, so that the order and the direction come out as they are now.
-    set_off = setting_up.events_of_lead(trial, top)
+    set_off = positions.events_of_lead(trial, top)
     table.revolution ^= (set_off & REVOLUTION) != 0
     table.backwards = (set_off & table.rules.triggers.reverse) != 0
     if set_off & table.rules.triggers.back:
         table.jack_back = 0
-    setting_up.lead(trial, allocate(Player, int(table.rules.players)), top)
+    positions.lead(trial, allocate(Player, int(table.rules.players)), top)
     return table

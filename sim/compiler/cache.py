@@ -1,7 +1,8 @@
 """Compiled functions on disk, one self-checking file each.
 
 Numba's own cache watches one source file, so it runs stale code when an imported one changes, and
-it raises on a damaged file or a read-only disk. Here every such case just compiles again.
+it raises on a damaged file or a read-only disk. Here the key covers all that the function depends
+on, and a file that cannot be read or written only means compiling again.
 """
 
 import contextlib
@@ -10,12 +11,13 @@ import itertools
 import os
 import pickle
 import secrets
+import subprocess
 import sys
 import tempfile
 import time
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import llvmlite
 import numba
@@ -27,7 +29,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
-from daifugo.sim.compiler.fingerprint import Fingerprint, fingerprint
+from daifugo.sim.compiler.dependencies import Fingerprint, fingerprint
 from daifugo.sim.compiler.linking import LINKING_VERSION, link_only_result, link_only_state
 
 KEEP_DAYS = 30
@@ -136,3 +138,13 @@ def prune(folder: Path, pattern: str) -> None:
     for path in folder.glob(pattern):
         if path.stat().st_mtime < oldest:
             path.unlink(missing_ok=True)
+
+
+def start_python(*arguments: str, stdin: IO[bytes] | None = None) -> subprocess.Popen[bytes]:
+    """Start a second process, to compile into the cache.
+
+    Its errors are not shown. If it fails, the cache only lacks what it would have compiled.
+    """
+    # -P keeps the user's own files, such as a random.py, from being imported.
+    command = [sys.executable, "-P", *arguments]
+    return subprocess.Popen(command, stdin=stdin, stderr=subprocess.DEVNULL)

@@ -1,7 +1,8 @@
-"""A class whose properties and methods work alike in jitted code and in plain Python.
+"""Python objects that are only one integer in jitted code.
 
-In jitted code an instance is only an address, so its members cost nothing to reach, and the
-record behind them stays out of sight.
+A `Handle` is an address. Its properties and methods work alike in jitted code and in plain Python,
+they cost nothing to reach, and the record behind them stays out of sight. An object of a
+`callable_type` is its `_label`, and jitted code can call it.
 """
 
 from collections.abc import Callable
@@ -11,9 +12,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.imputils import lower_constant
 from numba.extending import (
     NativeValue,
     intrinsic,
+    lower_builtin,
     models,
     overload_attribute,
     overload_method,
@@ -21,7 +24,7 @@ from numba.extending import (
     unbox,
 )
 
-from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.dependencies import fingerprint
 from daifugo.sim.compiler.jit import compiled
 from daifugo.sim.compiler.linking import LinkOnlyCompiler
 
@@ -91,3 +94,36 @@ def handle_at(kind: Any) -> Any:
 def _typer(function: Any) -> Callable[..., Any]:
     """An overload that compiles `function` itself, whatever the types of its arguments."""
     return wraps(function)(lambda *args, **kwargs: function)
+
+
+class LabelType(types.Type):  # type: ignore[misc]
+    """The numba type of an object that jitted code knows by its `_label`, and can call."""
+
+
+register_model(LabelType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.IntType(64))
+)
+lower_constant(LabelType)(
+    lambda context, builder, kind, value: context.get_constant(types.int64, value._label)
+)
+
+
+def _call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Numba types a call by the `__call__` method, but looks for its code under the type."""
+    return context.get_function((LabelType, "__call__"), signature)(builder, args)
+
+
+lower_builtin(LabelType, LabelType, types.VarArg(types.Any))(_call)
+
+
+def _label_of(context: Any, instance: Any) -> Any:
+    return types.int64(instance), lambda context, builder, signature, args: args[0]
+
+
+label_of: Any = intrinsic(_label_of)
+
+
+def callable_type(name: str, typer: Any) -> Any:
+    """The numba type for a class of such objects. `typer` is the overload of their call."""
+    overload_method(LabelType, "__call__")(typer)
+    return LabelType(name)

@@ -1,4 +1,4 @@
-"""The decorators that compile."""
+"""The decorators that compile: `jit`, `subroutine`, `kernel` and `compiled`."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -28,7 +28,9 @@ def require_jit() -> None:
         )
 
 
-class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+class Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    """A jitted function of this package, or a strategy's. It uses the cache of cache.py."""
+
     def compile(self, signature: Any) -> Any:
         require_jit()
         return super().compile(signature)
@@ -64,7 +66,7 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
 def compiled(function: F, compiler: type = Compiler, **options: Any) -> F:
     """Compile `function` when it is first used, or load it from the cache."""
     options = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy", **options}
-    dispatcher = _Dispatcher(function, locals={}, targetoptions=options, pipeline_class=compiler)
+    dispatcher = Dispatcher(function, locals={}, targetoptions=options, pipeline_class=compiler)
     dispatcher.enable_caching()
     return cast(F, dispatcher)
 

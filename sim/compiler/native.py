@@ -1,4 +1,4 @@
-"""Machine operations that numba has no Python spelling for. All work in jitted code only."""
+"""Machine operations that numba has no Python spelling for. All but `entry_point` are for jitted code."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -48,6 +48,7 @@ unsigned: Callable[[int], int] = intrinsic(_unsigned)
 def _either(context: Any, condition: Any, a: Any, b: Any) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         chosen = builder.select(context.is_true(builder, condition, args[0]), *args[1:])
+        # This hint keeps LLVM from making a branch of it. It makes `heuristic` about 1% faster.
         chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
         return chosen
 

@@ -24,7 +24,7 @@ from numba.extending import (
     unbox,
 )
 
-from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.dependencies import fingerprint
 
 _ARRAY = types.Array(types.int64, 1, "C", readonly=True)
 
@@ -158,7 +158,9 @@ def read_only_record(
     """
     # The type's name holds this code's fingerprint, so editing it recompiles its callers.
     code = (_Fields.generic_resolve, _read, _index, _by_name, _box, _unbox)
-    digest = fingerprint((code, dtype, lists, capacity, python_class)).digest
+    digest = fingerprint(
+        (code, dtype, lists, capacity, python_class.__module__, python_class)
+    ).digest
     kind = ReadOnlyRecordType(f"{name}_{digest}")
     kind.record, kind.python_class, kind.refusal = numba.from_dtype(dtype), python_class, refusal
     kind.field_types = {

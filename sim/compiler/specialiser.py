@@ -20,10 +20,10 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from daifugo.sim.compiler import cache, placeholders
+from daifugo.sim.compiler.cache import start_python
 from daifugo.sim.compiler.jit import compiled, digest_of, is_compiled
 from daifugo.sim.compiler.linking import LinkableCompiler
 from daifugo.sim.compiler.native import entry_point
-from daifugo.sim.compiler.processes import start_python
 
 # Code that reads a global of these kinds, as `print` and recursion do, is tied to its process.
 _PROCESS_GLOBALS = ("_ZN08NumbaEnv", "numba.dynamic.globals", ".numba.unresolved")

@@ -18,9 +18,9 @@ gives the new number. To save a jump, it may write a play at `out[n]` and count 
 from typing import Annotated
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.lanes import lanes, nonzero_lanes
 from daifugo.sim.compiler.native import either, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array, on_stack
+from daifugo.sim.compiler.simd import lanes, nonzero_lanes
 from daifugo.sim.engine.bits import EVERY_RANK, nth_card, ranks_with_at_least
 from daifugo.sim.engine.cards import (
     FOUR,

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import jit, kernel, subroutine
-from daifugo.sim.compiler.lanes import LANES, lanes, store_lanes
 from daifugo.sim.compiler.native import call, peek, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array, address_of, array_at, layout, pointer_to
+from daifugo.sim.compiler.simd import LANES, lanes, store_lanes
 from daifugo.sim.engine.cards import Cards, naturals
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, play_out, rightful_leader, sit_down

@@ -5,9 +5,9 @@ may still answer it, and each pass takes one of them away. When none is left, th
 """
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.lanes import lanes, store_lanes
 from daifugo.sim.compiler.native import either
 from daifugo.sim.compiler.records import Array
+from daifugo.sim.compiler.simd import lanes, store_lanes
 from daifugo.sim.engine.actions import act
 from daifugo.sim.engine.cards import JOKERS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.effects import (

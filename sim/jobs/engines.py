@@ -17,8 +17,7 @@ from typing import Any, NamedTuple
 
 from numba.core import event
 
-from daifugo.sim.compiler.cache import cache_folder
-from daifugo.sim.compiler.processes import start_python
+from daifugo.sim.compiler.cache import cache_folder, start_python
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.compiler.specialiser import Inlinable, Specialised, start_compiling
 from daifugo.sim.engine.sets import Session, play_game, play_sets

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from daifugo.sim.compiler.checks import ORIGINS
+from daifugo.sim.compiler.dependencies import is_our_file
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.compiler.users import is_our_file
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import NAME_RANK, PLAY, QUESTIONS, Player
 from daifugo.sim.errors import StrategyError

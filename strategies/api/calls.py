@@ -1,4 +1,4 @@
-"""How one strategy calls another.
+"""How one strategy calls another during a game. seating.py sets up the records for it.
 
 Each strategy at a seat has a Player record of its own, with its parameters and its list of plays.
 The record that the engine knows is then only a front. Its memory is all of theirs, end to end, so
@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from numba import types
 
-from daifugo.sim.compiler.callables import callable_type, label_of
+from daifugo.sim.compiler.handles import callable_type, label_of
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import call
 from daifugo.sim.compiler.records import Array, pointer_to

@@ -8,19 +8,19 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from daifugo.sim.compiler.jit import require_jit
-from daifugo.sim.compiler.passes import (
+from daifugo.sim.compiler.checks import (
     COMPARES_TEXT,
     MISTAKE,
     RETURNS,
     StrictCompiler,
     locations_reached,
 )
+from daifugo.sim.compiler.jit import require_jit
 from daifugo.sim.errors import InputError, unknown
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
+from daifugo.strategies.api.rules_view import CHOICES, READ_ONLY, position_of
 from daifugo.strategies.api.view import View
-from daifugo.strategies.api.viewed_rules import CHOICES, READ_ONLY, position_of
 
 
 class HelperCompiler(StrictCompiler):

@@ -1,4 +1,4 @@
-"""The contract that every strategy should keep, as a test that anyone can run."""
+"""`check`, the test that a strategy is legal, reproducible and blind to hidden cards."""
 
 import ctypes
 import random

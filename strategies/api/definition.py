@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeVar, overload
 
+from daifugo.sim.compiler.dependencies import Identity
 from daifugo.sim.engine.state import Player
 from daifugo.sim.errors import InputError, shortened, unknown, whole_number
 from daifugo.sim.language import tr
@@ -167,7 +168,7 @@ class Strategy:
 
     @property
     def spec(self) -> str:
-        """The strategy as `--strategy` takes it, and as reports name it."""
+        """Its name and changed parameters, as reports show them and `--strategy` takes them."""
         listed = join_parameters(self._code.defaults, self._changed)
         return f"{self.name}:{listed}" if listed else self.name
 
@@ -197,8 +198,8 @@ class Strategy:
     # These are worked out when first needed, and then kept.
 
     @cached_property
-    def _identity(self) -> identity.Identity:
-        return identity.identify(self._code.functions, self._code.jit, self._code.memory)
+    def _identity(self) -> Identity:
+        return identity.identity_of(self)
 
     @cached_property
     def _called(self) -> dict[int, "Strategy"]:

@@ -7,8 +7,7 @@ import inspect
 from collections.abc import Iterable
 from typing import Any
 
-from daifugo.sim.compiler.jit import _Dispatcher as _Unguarded
-from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.jit import Dispatcher, jit, subroutine
 from daifugo.sim.compiler.native import either, popcount
 from daifugo.sim.engine.bits import EVERY_RANK, highest, ranks_held, ranks_with_at_least
 from daifugo.sim.engine.cards import (
@@ -31,6 +30,7 @@ _ONE_RANK, _TWO_RANKS = 4, 8  # These are shifts, in bits.
 # `in_sequences` tries every subset of a hand's runs of three cards, so it keeps only this many runs.
 # Only a hand of 13 cards or more can have more.
 _MAX_RUNS = 10
+_CARD_ARGUMENTS = {"cards", "hand", "more", "others", "play", "taken"}
 
 
 @jit
@@ -171,11 +171,7 @@ def still_against(view: View) -> Cards:
     return cards if joker_in_play else naturals(cards)
 
 
-_CARD_ARGUMENTS = {"cards", "hand", "more", "others", "play", "taken"}
-
-
-# Fingerprints hold a dispatcher's class name, so this one keeps that of its base.
-class _Dispatcher(_Unguarded):
+class _GuardedDispatcher(Dispatcher):
     argument_names: tuple[str, ...]
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
@@ -191,6 +187,6 @@ def guard_cards(helpers: Iterable[Any]) -> None:
     Only calls from Python are checked, so jitted code pays nothing.
     """
     for helper in helpers:
-        if isinstance(helper, _Unguarded):
-            helper.__class__ = _Dispatcher
+        if isinstance(helper, Dispatcher):
+            helper.__class__ = _GuardedDispatcher
             helper.argument_names = tuple(inspect.signature(helper.py_func).parameters)

@@ -1,4 +1,4 @@
-"""From a spec, such as `greedy` or `mine.py:bold:risk=2`, to a strategy."""
+"""Looking up the strategy that a spec names, such as `greedy` or `mine.py:bold:risk=2`."""
 
 import importlib
 import os
@@ -84,7 +84,6 @@ def _find_in_jitted_code(spec: Any) -> Any:
 
 
 overload(find, prefer_literal=True)(_find_in_jitted_code)
-vars(find)["finds_strategies"] = True  # identity.py looks for its calls, and cannot import it.
 
 
 def _split_at_colon(text: str) -> tuple[str, str]:

@@ -38,7 +38,7 @@ class SeatContext:
 
 
 class Resource(ABC):
-    """A built-in strategy's parameter that is a file or a strategy. Jitted code gets its address."""
+    """A built-in strategy's parameter that is a file or a strategy. Jitted code gets an address."""
 
     spec: str
 

@@ -16,12 +16,11 @@ from numba import NumbaError, types
 from numba.extending import intrinsic
 
 from daifugo.sim.compiler.checks import ORIGINS, check_helpers, checked, compiling_alone
-from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.dependencies import fingerprint, is_ours, lines_of, reached_from
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.compiler.native import call_c, entry_point
 from daifugo.sim.compiler.records import allocate, offset_of
 from daifugo.sim.compiler.specialiser import Inlinable
-from daifugo.sim.compiler.users import is_ours, lines_of, reached_from
 from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
@@ -73,6 +72,7 @@ def _seat_alone(strategy: "Strategy", player: Player, address: int, context: Sea
             player.answers[QUESTIONS.index(question)] = answer
         parameters.write(player, replace(context, parameters=strategy._values))
     else:
+        check_helpers(reached_from(*code.functions.values()), HelperCompiler)
         answers = {question: _plain_answer(strategy, question) for question in code.functions}
         context.python_seats.append(PythonSeat(player, links, answers, View(address, context.kept)))
     return links
@@ -211,7 +211,6 @@ class PythonSeat:
     ) -> None:
         self.failure: BaseException | None = None
         self._answers, self._view = answers, view
-        check_helpers(reached_from(*answers.values()), HelperCompiler)
         self._callback = _CALLBACK(self._answer)
         links.python = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         for question in answers:

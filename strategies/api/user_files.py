@@ -18,10 +18,10 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, ClassVar
 
+from daifugo.sim.compiler.bytecode import modules_imported
 from daifugo.sim.errors import InputError, describe_exception
 from daifugo.sim.language import tr
 from daifugo.sim.textfile import read_text
-from daifugo.strategies.api.bytecode import modules_imported
 
 MAX_CHARACTERS = 10_000_000
 

@@ -25,7 +25,7 @@ from daifugo.sim.engine.rulebook import Triggers
 from daifugo.sim.engine.state import HistoryEntry, Player, Table, is_reversed, table_at
 from daifugo.sim.language import translatable
 from daifugo.sim.rules.effects import MAX_GROUP
-from daifugo.strategies.api.viewed_rules import read_only
+from daifugo.strategies.api.rules_view import read_only
 
 # A view is the address of its Player record, which `player_of(view)` gives.
 player_of: Any = pointer_to(Player)

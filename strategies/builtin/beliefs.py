@@ -144,7 +144,7 @@ def chance_play_holds(
     reverse = view.reversed_after(play)
     if is_sequence(play):
         # A sequence is judged as a group of its size, and as a jack-back only if a jack starts it.
-        # That is not always the rule, but seeded results rest on it.
+        # That only approximates the rules, which may let any jack in a sequence count.
         no_jack_back_yet = view.reversed == view.revolution
         jack_back = view.rules.jack_back != 0 and rank == JACK and no_jack_back_yet
         reverse = view.reversed ^ view.would_revolt(play) ^ jack_back

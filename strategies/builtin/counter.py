@@ -32,10 +32,10 @@ def counter(view: View, everything: bool = False, exchange: bool = True) -> Play
 
 @jit
 def beliefs_by_counting(view: View, everything: bool, exchange: bool) -> Beliefs:
-    """Count the jokers, the card that beats one, the two strongest ranks and the 8s."""
+    """Count `everything`, or the jokers, the card that beats one, the two strongest ranks and 8s."""
     deck = tracked = view.rules.deck
     if not everything:
-        # Seeded results rest on its counting the 3 of spades even where no card beats a joker.
+        # Where no card beats a joker, it counts the 3 of spades all the same.
         tracked = join(jokers(2), view.counter_card or card(THREE, SPADES))
         for rank in (THREE, FOUR, EIGHT) if view.revolution else (TWO, ACE, EIGHT):
             tracked = join(tracked, of_rank(deck, rank))

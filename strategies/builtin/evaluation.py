@@ -75,7 +75,7 @@ DECISIVE = 100.0
 ONLY_FOULS_COST = 30.0
 BELOW_ANY_SCORE = -1e9
 # A hand of fewer ranks than this is in the endgame: every play is a candidate, and the evaluation
-# plans how to go out. The shortlist already widens at this many ranks, and admits jokers at one more.
+# plans how to go out. The candidates already widen at this many ranks, and admit jokers at one more.
 ENDGAME_RANKS = 4
 
 
@@ -182,7 +182,7 @@ def burden_of(
     size = count(of_rank(hand, rank))
     if size == 0:
         return 0.0
-    # Seeded results rest on its knowing only these three effects here, and by their options' names.
+    # It knows only these three effects here, and by their options' names.
     if rank == EIGHT and view.rules.eight_cut:
         return -weights.eight
     stronger_ranks = rank - THREE if reverse else TWO - rank

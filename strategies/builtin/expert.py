@@ -8,7 +8,7 @@ from daifugo.strategies.learning.policy import (
     choose_cards,
     choose_play,
     choose_rank,
-    mind_at,
+    evaluator_at,
 )
 from daifugo.strategies.learning.practice import PRACTICE_GAMES, PractisedWeights
 
@@ -21,11 +21,11 @@ def expert(
 ) -> Play:
     """A network that has learned every choice by self-play, and first practises any rules new to it.
 
-    `weights` is written as `auto`, a preset or a file, and arrives here as the address of a Mind.
+    `weights` is written as `auto`, a preset or a file, and arrives here as the address of an Evaluator.
     `practice` is the games of self-play that `auto` takes under new rules. With a `temperature`
     above 0 it draws its moves from the softmax of their scores, in place of taking the best.
     """
-    return choose_play(view, mind_at(weights), temperature)
+    return choose_play(view, evaluator_at(weights), temperature)
 
 
 @expert.give
@@ -33,9 +33,9 @@ def expert(
 @expert.pass_on
 @expert.discard
 def _cards(view: View, offered: Cards, number: int, weights: int, temperature: float) -> Cards:
-    return choose_cards(view, mind_at(weights), offered, 0, number, temperature)
+    return choose_cards(view, evaluator_at(weights), offered, 0, number, temperature)
 
 
 @expert.name_rank
 def _rank(view: View, offered: Cards, number: int, weights: int, temperature: float) -> int:
-    return choose_rank(view, mind_at(weights), offered, number, temperature)
+    return choose_rank(view, evaluator_at(weights), offered, number, temperature)

@@ -1,4 +1,4 @@
-"""A small network, trained by self-play."""
+"""A network trained by self-play: a small one of weights format 1, or `expert`'s of format 2."""
 
 import math
 from typing import Any
@@ -27,7 +27,7 @@ from daifugo.strategies.learning.policy import (
     choose_cards,
     choose_play,
     choose_rank,
-    mind_at,
+    evaluator_at,
 )
 
 _AUTO: Any = WeightsFile()
@@ -55,7 +55,7 @@ def learned(view: View, weights: int = _AUTO, temperature: float = 0.0) -> Play:
 def _cards(view: View, offered: Cards, number: int, weights: int, temperature: float) -> Cards:
     network = either_network_at(weights)
     if network.format == 2:
-        return choose_cards(view, mind_at(network.address), offered, 0, number, temperature)
+        return choose_cards(view, evaluator_at(network.address), offered, 0, number, temperature)
     return least_wanted(view, offered, number)  # A network of format 1 scores only plays.
 
 
@@ -63,13 +63,13 @@ def _cards(view: View, offered: Cards, number: int, weights: int, temperature: f
 def _rank(view: View, offered: Cards, number: int, weights: int, temperature: float) -> int:
     network = either_network_at(weights)
     if network.format == 2:
-        return choose_rank(view, mind_at(network.address), offered, number, temperature)
+        return choose_rank(view, evaluator_at(network.address), offered, number, temperature)
     return rank_to_bomb(view, offered, number)
 
 
 @subroutine
 def _play_by_format_2(view: View, address: int, temperature: float) -> Play:
-    return choose_play(view, mind_at(address), temperature)
+    return choose_play(view, evaluator_at(address), temperature)
 
 
 @compiled

@@ -1,37 +1,105 @@
 """Search over `expert`, on deals that fit how the others have played."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from daifugo.sim.compiler.jit import subroutine
+import numpy as np
+
+from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.engine.state import table_at
+from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import Cards, Play, View, strategy
+from daifugo.strategies.api.lookup import find
+from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.api.view import player_of
+from daifugo.strategies.learning.parameter import new_evaluator
 from daifugo.strategies.learning.policy import (
     MEMORY,
     NO_PLAY,
+    Decision,
     choose_cards,
     choose_rank,
-    mind_at,
+    evaluator_at,
     obvious_play,
 )
-from daifugo.strategies.learning.practice import PRACTICE_GAMES
-from daifugo.strategies.search.evidence import gather_evidence, redeal_two_hands
+from daifugo.strategies.learning.practice import PRACTICE_GAMES, PractisedWeights
+from daifugo.strategies.learning.weights import Weights, place_values
+from daifugo.strategies.search.determinization import sample_hands_at_exchange
+from daifugo.strategies.search.inference import Evidence, gather_evidence, redeal_two_hands
 from daifugo.strategies.search.rollouts import (
+    ROLLOUT_TEMPERATURE,
+    RolloutPolicy,
+    Scratch,
     begin_halving,
     deals_in_round,
     end_round,
     forced_win,
     is_stopping,
+    scratch_at,
+    shortlist_gifts,
+    shortlist_plays,
     try_candidates,
 )
-from daifugo.strategies.search.scratch import scratch_at
-from daifugo.strategies.search.searcher import Searcher, SearcherWeights, searcher_at, value_places
-from daifugo.strategies.search.shortlists import shortlist_gifts, shortlist_plays
-from daifugo.strategies.search.worlds import sample_hands_at_exchange
 
+# A place's worth counts up to this many later games. By then its effect on them has faded.
+GAMES_AHEAD = 15
 # The chain of deals takes this many steps before its first rollout, and this many between two.
 BURN_IN = 120
 STEPS_PER_DEAL = 12
+
+
+class Searcher:
+    """What `master` needs at its seat: the network, the players of its rollouts, and room to work."""
+
+    evaluator: int  # The address of an Evaluator.
+    scratch: int  # The address of a Scratch.
+    place_values: Annotated[Array[float], (GAMES_AHEAD + 1) * MAX_PLAYERS]  # By games left.
+    gift_decision: Decision
+    evidence: Evidence
+
+
+searcher_at = pointer_to(Searcher)
+
+
+@jit
+def set_place_values(view: View, searcher: Searcher, scratch: Scratch) -> None:
+    """A place is worth its points, and those that it leads to in the rest of the set."""
+    games_left = min(max(view.rules.games_per_set - view.game, 0), GAMES_AHEAD)
+    for place in range(MAX_PLAYERS):
+        scratch.place_values[place] = searcher.place_values[MAX_PLAYERS * games_left + place]
+
+
+class _Loaded(PractisedWeights):
+    """Weights that have been chosen already."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__()
+        self._weights = weights
+
+    def weights_for(self, context: SeatContext) -> Weights:
+        return self._weights
+
+
+class SearcherWeights(PractisedWeights):
+    """The weights of `master`, which arrive in jitted code as the address of a Searcher."""
+
+    def address(self, context: SeatContext) -> int:
+        weights, rules = self.weights_for(context), context.rules
+        policy = find("expert").using(weights=_Loaded(weights), temperature=ROLLOUT_TEMPERATURE)
+        searchers = allocate(Searcher)
+        searcher = searchers[0]
+        searcher.evaluator, searcher.scratch = (
+            new_evaluator(weights, context),
+            RolloutPolicy(policy).address(context),
+        )
+        for games_left in range(GAMES_AHEAD + 1):
+            first = MAX_PLAYERS * games_left
+            values = place_values(rules, weights.transitions_for(rules), games_left)
+            searcher.place_values[first : first + rules.players] = values
+        context.kept.append(searchers)
+        return np.asarray(searchers).ctypes.data
+
+
 _AUTO: Any = SearcherWeights()
 
 
@@ -61,7 +129,11 @@ def master(
 def _search_plays(
     view: View, searcher: Searcher, playouts: int, trust: float, doubt: float
 ) -> Play:
-    me, scratch, mind = player_of(view), scratch_at(searcher.scratch), mind_at(searcher.mind)
+    me, scratch, evaluator = (
+        player_of(view),
+        scratch_at(searcher.scratch),
+        evaluator_at(searcher.evaluator),
+    )
     obvious = obvious_play(view, view.legal_plays())
     if obvious != NO_PLAY:
         return obvious
@@ -69,19 +141,19 @@ def _search_plays(
     if win != NO_PLAY:
         return win
 
-    shortlist_plays(view, scratch, mind)
-    value_places(view, searcher, scratch)
+    shortlist_plays(view, scratch, evaluator)
+    set_place_values(view, searcher, scratch)
     begin_halving(scratch, playouts, trust, doubt)
     if scratch.remaining > 1:
-        gather_evidence(searcher.evidence, scratch, mind, me)
+        gather_evidence(searcher.evidence, scratch, evaluator, me)
         for _ in range(BURN_IN):
-            redeal_two_hands(searcher.evidence, scratch, mind, me)
+            redeal_two_hands(searcher.evidence, scratch, evaluator, me)
     while scratch.remaining > 1:
         for _ in range(deals_in_round(scratch)):
             if is_stopping(me):
                 return scratch.candidates[0]
             for _ in range(STEPS_PER_DEAL):
-                redeal_two_hands(searcher.evidence, scratch, mind, me)
+                redeal_two_hands(searcher.evidence, scratch, evaluator, me)
             try_candidates(scratch, me, 0)
         end_round(scratch)
     return scratch.candidates[0]
@@ -92,10 +164,10 @@ def _search_gifts(
     view: View, offered: Cards, number: int, playouts: int, weights: int, trust: float, doubt: float
 ) -> Cards:
     me, searcher = player_of(view), searcher_at(weights)
-    scratch, mind = scratch_at(searcher.scratch), mind_at(searcher.mind)
+    scratch, evaluator = scratch_at(searcher.scratch), evaluator_at(searcher.evaluator)
     scratch.world.state.table = table_at(me.table)
-    shortlist_gifts(view, scratch, mind, searcher.gift_decision, offered, number)
-    value_places(view, searcher, scratch)
+    shortlist_gifts(view, scratch, evaluator, searcher.gift_decision, offered, number)
+    set_place_values(view, searcher, scratch)
     begin_halving(scratch, playouts, trust, doubt)
     while scratch.remaining > 1:
         for _ in range(deals_in_round(scratch)):
@@ -111,9 +183,9 @@ def _search_gifts(
 @master.pass_on
 @master.discard
 def _cards(view: View, offered: Cards, number: int, weights: int) -> Cards:
-    return choose_cards(view, mind_at(searcher_at(weights).mind), offered, 0, number, 0.0)
+    return choose_cards(view, evaluator_at(searcher_at(weights).evaluator), offered, 0, number, 0.0)
 
 
 @master.name_rank
 def _rank(view: View, offered: Cards, number: int, weights: int) -> int:
-    return choose_rank(view, mind_at(searcher_at(weights).mind), offered, number, 0.0)
+    return choose_rank(view, evaluator_at(searcher_at(weights).evaluator), offered, number, 0.0)

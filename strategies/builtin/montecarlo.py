@@ -11,21 +11,23 @@ from daifugo.strategies.builtin.evaluation import chooses_by_evaluation
 from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.format1.network import obvious_play, play_logit, sum_rows
 from daifugo.strategies.learning.parameter import WeightsFile, either_network_at
-from daifugo.strategies.learning.policy import MEMORY, NO_PLAY, mind_at, wants_to_finish
+from daifugo.strategies.learning.policy import MEMORY, NO_PLAY, evaluator_at, wants_to_finish
+from daifugo.strategies.search.determinization import sample_hidden_hands
 from daifugo.strategies.search.rollouts import (
+    RolloutPolicy,
+    Scratch,
     begin_halving,
     deals_in_round,
     end_round,
     forced_win,
     is_stopping,
     offer,
+    scratch_at,
+    shortlist_plays,
     try_candidates,
 )
-from daifugo.strategies.search.scratch import Policy, Scratch, scratch_at
-from daifugo.strategies.search.shortlists import shortlist_plays
-from daifugo.strategies.search.worlds import sample_hidden_hands
 
-_LEARNED: Any = Policy(find("learned"))
+_LEARNED: Any = RolloutPolicy(find("learned"))
 _AUTO: Any = WeightsFile()
 
 
@@ -58,7 +60,7 @@ def montecarlo(
         return play
     network = either_network_at(weights)
     if network.format == 2:
-        shortlist_plays(view, scratch, mind_at(network.address))
+        shortlist_plays(view, scratch, evaluator_at(network.address))
     else:
         _shortlist_by_format_1(view, scratch, network.address)
         if not wants_to_finish(view):

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import unsigned
 from daifugo.sim.compiler.records import Array, address_of, aligned_zeros
-from daifugo.sim.compiler.vectors import (
+from daifugo.sim.compiler.simd import (
     Vector,
     add,
     add_to,

@@ -21,7 +21,7 @@ from daifugo.sim.rules.spelling import find_name
 from daifugo.strategies.api.parameters import Resource, SeatContext
 from daifugo.strategies.learning import files, rule_distance
 from daifugo.strategies.learning.files import Format1Weights
-from daifugo.strategies.learning.policy import Mind
+from daifugo.strategies.learning.policy import Evaluator
 from daifugo.strategies.learning.weights import Weights
 
 
@@ -29,18 +29,18 @@ class EitherNetwork:
     """A network of either weights format, as jitted code gets it from a `WeightsFile`."""
 
     format: int
-    address: int  # That of the matrix for format 1, and of a Mind for format 2.
+    address: int  # That of the matrix for format 1, and of an Evaluator for format 2.
 
 
 either_network_at = pointer_to(EitherNetwork)
 
 
-def new_mind(weights: Weights, context: SeatContext) -> int:
-    """The address of a Mind for one seat."""
-    minds = aligned_zeros((1,), layout(Mind))
-    weights.matrices.attach(minds.view(np.recarray)[0].network)
-    context.kept += [minds, weights]
-    return int(minds.ctypes.data)
+def new_evaluator(weights: Weights, context: SeatContext) -> int:
+    """The address of an Evaluator for one seat."""
+    evaluators = aligned_zeros((1,), layout(Evaluator))
+    weights.matrices.attach(evaluators.view(np.recarray)[0].network)
+    context.kept += [evaluators, weights]
+    return int(evaluators.ctypes.data)
 
 
 def warn_if_away(name: str, trained_under: Rules, rules: Rules) -> None:
@@ -117,7 +117,7 @@ class WeightsFile(Resource):
 
     @property
     def suits_any_rules(self) -> bool:
-        return not self.is_format_2  # A Mind keeps a summary of its rules.
+        return not self.is_format_2  # An Evaluator keeps a summary of its rules.
 
     @property
     def trained_under(self) -> dict[str, Rules]:
@@ -149,7 +149,7 @@ class WeightsFile(Resource):
         """That of an EitherNetwork."""
         weights, networks = self.weights_for(context), allocate(EitherNetwork)
         if isinstance(weights, Weights):
-            networks[0] = 2, new_mind(weights, context)
+            networks[0] = 2, new_evaluator(weights, context)
         else:
             networks[0] = 1, weights.matrix.ctypes.data
         context.kept += [weights, networks]

@@ -59,7 +59,7 @@ class Decision:
     head: int
 
 
-class Mind:
+class Evaluator:
     """All that one seat needs to ask the network."""
 
     decision: Decision
@@ -68,7 +68,7 @@ class Mind:
     network: Network
 
 
-mind_at = pointer_to(Mind)
+evaluator_at = pointer_to(Evaluator)
 _notes_at = pointer_to(Notes)
 
 
@@ -124,21 +124,23 @@ def _can_bomb_out(view: View, hand: Cards, bombs: int, events: int) -> bool:
 
 
 @jit
-def _begin(view: View, mind: Mind, decision: Decision, hand: Cards, question_row: int) -> None:
-    if not mind.summary.is_ready:
-        summarise_rules(view, mind.summary)
+def _begin(
+    view: View, evaluator: Evaluator, decision: Decision, hand: Cards, question_row: int
+) -> None:
+    if not evaluator.summary.is_ready:
+        summarise_rules(view, evaluator.summary)
     features = decision.features
     features.added_count = features.removed_count = decision.move_count = 0
     add_feature(features, QUESTION + question_row)
     notes = _notes_at(player_of(view).memory)
-    describe_position(view, mind.summary, notes, hand, mind.position, features)
+    describe_position(view, evaluator.summary, notes, hand, evaluator.position, features)
 
 
 @subroutine
-def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) -> None:
+def score_plays(view: View, evaluator: Evaluator, decision: Decision, plays: Array[Play]) -> None:
     """Fill in `decision` with the legal `plays` that are worth scoring, and their scores."""
-    position = mind.position
-    _begin(view, mind, decision, view.hand, 4 * PLAY + view.leading)
+    position = evaluator.position
+    _begin(view, evaluator, decision, view.hand, 4 * PLAY + view.leading)
     decision.head = view.leading + 2 * (position.rivals == 1)
     rank, types_seen = NO_RANK, 0
     for play in plays:
@@ -147,16 +149,18 @@ def score_plays(view: View, mind: Mind, decision: Decision, plays: Array[Play]) 
         rank = rank_of(play)
         # Most plays are one natural card. `_list_move` is inlined here, and trimmed to suit that.
         if is_plain_single(play):
-            types_seen |= _list_move(view, mind, decision, as_plain(play), types_seen)
+            types_seen |= _list_move(view, evaluator, decision, as_plain(play), types_seen)
         else:
-            types_seen |= _list_move(view, mind, decision, play, types_seen)
-    _score_moves(mind.network, decision)
+            types_seen |= _list_move(view, evaluator, decision, play, types_seen)
+    _score_moves(evaluator.network, decision)
 
 
 @jit
-def _list_move(view: View, mind: Mind, decision: Decision, play: Play, types_seen: int) -> int:
+def _list_move(
+    view: View, evaluator: Evaluator, decision: Decision, play: Play, types_seen: int
+) -> int:
     """Add a play to the decision if it is worth scoring. Gives its type if so, and otherwise 0."""
-    position, events = mind.position, events_set_off(view, play)
+    position, events = evaluator.position, events_set_off(view, play)
     its_type = _type_of(view, position, play, (events & LOCK) != 0)
     has_room = decision.move_count < MAX_MOVES - (play != PASS)
     if types_seen & its_type or _wastes_jokers(view, position, play) or not has_room:
@@ -164,7 +168,7 @@ def _list_move(view: View, mind: Mind, decision: Decision, play: Play, types_see
     move = decision.moves[unsigned(decision.move_count)]
     decision.move_count += 1
     move.answer = play
-    describe_play(view, mind.summary, position, play, events, move.features)
+    describe_play(view, evaluator.summary, position, play, events, move.features)
     return its_type
 
 
@@ -195,16 +199,16 @@ def _wastes_jokers(view: View, position: Position, play: Play) -> bool:
 
 @subroutine
 def score_choices(
-    view: View, mind: Mind, decision: Decision, offered: Cards, chosen: Cards, number: int
+    view: View, evaluator: Evaluator, decision: Decision, offered: Cards, chosen: Cards, number: int
 ) -> None:
     """The same for the next of `number` cards to choose, or for a rank to name.
 
     A move's answer is one card, or all the cards of a rank, or 0 to stop if the rules allow that.
     """
-    question, position = player_of(view).asked, mind.position
+    question, position = player_of(view).asked, evaluator.position
     gone = without(view.rules.deck, offered) if question == NAME_RANK else chosen
     hand = without(view.hand, naturals(gone) if question == NAME_RANK else gone)
-    _begin(view, mind, decision, hand, 4 * question + min(number - count(chosen), 3))
+    _begin(view, evaluator, decision, hand, 4 * question + min(number - count(chosen), 3))
     decision.head = CHOOSE_CARD
     special = position.in_runs | view.counter_card | view.rules.lead_card[1]
     untried = without(offered, chosen)
@@ -220,8 +224,8 @@ def score_choices(
         move = decision.moves[unsigned(decision.move_count)]
         decision.move_count += 1
         move.answer = cards
-        describe_choice(view, mind.summary, position, question, cards, move.features)
-    _score_moves(mind.network, decision)
+        describe_choice(view, evaluator.summary, position, question, cards, move.features)
+    _score_moves(evaluator.network, decision)
 
 
 @subroutine
@@ -273,23 +277,23 @@ def draw_move(view: View, decision: Decision, temperature: float) -> int:
 
 
 @subroutine
-def choose_play(view: View, mind: Mind, temperature: float) -> Play:
+def choose_play(view: View, evaluator: Evaluator, temperature: float) -> Play:
     plays = view.legal_plays()
     obvious = obvious_play(view, plays)
     if obvious != NO_PLAY:
         return obvious
-    score_plays(view, mind, mind.decision, plays)
-    return _answer(view, mind, temperature)
+    score_plays(view, evaluator, evaluator.decision, plays)
+    return _answer(view, evaluator, temperature)
 
 
 @subroutine
 def choose_cards(
-    view: View, mind: Mind, offered: Cards, chosen: Cards, number: int, temperature: float
+    view: View, evaluator: Evaluator, offered: Cards, chosen: Cards, number: int, temperature: float
 ) -> Cards:
     """Add to `chosen` one card at a time, until it has `number` or the network prefers to stop."""
     while count(chosen) < number:
-        score_choices(view, mind, mind.decision, offered, chosen, number)
-        card = _answer(view, mind, temperature)
+        score_choices(view, evaluator, evaluator.decision, offered, chosen, number)
+        card = _answer(view, evaluator, temperature)
         if card == 0:
             break
         chosen += card
@@ -297,16 +301,18 @@ def choose_cards(
 
 
 @jit
-def choose_rank(view: View, mind: Mind, offered: Cards, number: int, temperature: float) -> int:
+def choose_rank(
+    view: View, evaluator: Evaluator, offered: Cards, number: int, temperature: float
+) -> int:
     obvious = obvious_rank(view, offered, number)
     if obvious != NO_RANK:
         return obvious
-    score_choices(view, mind, mind.decision, offered, 0, number)
-    return lowest_rank(_answer(view, mind, temperature))
+    score_choices(view, evaluator, evaluator.decision, offered, 0, number)
+    return lowest_rank(_answer(view, evaluator, temperature))
 
 
 @jit
-def _answer(view: View, mind: Mind, temperature: float) -> int:
-    decision = mind.decision
+def _answer(view: View, evaluator: Evaluator, temperature: float) -> int:
+    decision = evaluator.decision
     move = draw_move(view, decision, temperature) if temperature > 0 else best_move(decision)
     return decision.moves[unsigned(move)].answer

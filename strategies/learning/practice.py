@@ -23,7 +23,7 @@ from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
 from daifugo.sim.runner.weights_folder import WeightsFolder
 from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.learning import files, practice_cache, rule_distance
-from daifugo.strategies.learning.parameter import WeightsFile, new_mind, warn_if_away
+from daifugo.strategies.learning.parameter import WeightsFile, new_evaluator, warn_if_away
 from daifugo.strategies.learning.trainer import MAX_GAMES_PER_SET, UNDER_NEW_RULES, Trainer
 from daifugo.strategies.learning.weights import Weights
 
@@ -64,8 +64,8 @@ class PractisedWeights(WeightsFile):
         return rule_distance.nearest_preset(self.shipped, rules)
 
     def address(self, context: SeatContext) -> int:
-        """That of a Mind."""
-        return new_mind(self.weights_for(context), context)
+        """That of an Evaluator."""
+        return new_evaluator(self.weights_for(context), context)
 
     def weights_for(self, context: SeatContext) -> Weights:
         if self.spec != "auto":

@@ -11,7 +11,7 @@ from typing import Annotated
 from daifugo.sim.compiler.jit import jit, kernel, subroutine
 from daifugo.sim.compiler.native import unsigned
 from daifugo.sim.compiler.records import Array, pointer_to
-from daifugo.sim.compiler.vectors import add
+from daifugo.sim.compiler.simd import add
 from daifugo.sim.engine.game import play_out
 from daifugo.sim.engine.sets import Session, begin_set, carry_place, deal_game
 from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, Table, player_at
@@ -33,7 +33,7 @@ from daifugo.strategies.learning.network import (
 from daifugo.strategies.learning.policy import (
     NO_PLAY,
     Decision,
-    Mind,
+    Evaluator,
     draw_move,
     obvious_play,
     obvious_rank,
@@ -65,7 +65,7 @@ class Learner:
 
     steps: Annotated[Array[Step], MAX_STEPS + 1]
     step_count: int
-    mind: Mind
+    evaluator: Evaluator
     critic: Network
     entropy_bonus: float
     rewards: Annotated[Array[float], HORIZON * MAX_PLAYERS]  # By games left, and then by place.
@@ -86,14 +86,14 @@ def answer_and_remember(address: int, offered: Cards, number: int) -> int:
         obvious = obvious_play(view, plays)
         if obvious != NO_PLAY:
             return obvious
-        score_plays(view, learner.mind, learner.steps[learner.step_count].decision, plays)
+        score_plays(view, learner.evaluator, learner.steps[learner.step_count].decision, plays)
         return _take_step(view, learner)
     if player.asked == NAME_RANK and obvious_rank(view, offered, number) != NO_RANK:
         return obvious_rank(view, offered, number)
     chosen = 0
     for _ in range(1 if player.asked == NAME_RANK else number):
         decision = learner.steps[learner.step_count].decision
-        score_choices(view, learner.mind, decision, offered, chosen, number)
+        score_choices(view, learner.evaluator, decision, offered, chosen, number)
         cards = _take_step(view, learner)
         if cards == 0:
             break
@@ -104,7 +104,7 @@ def answer_and_remember(address: int, offered: Cards, number: int) -> int:
 @subroutine
 def _take_step(view: View, learner: Learner) -> int:
     """Draw a move from the decision that was just scored, and keep the step for learning."""
-    step, position = learner.steps[learner.step_count], learner.mind.position
+    step, position = learner.steps[learner.step_count], learner.evaluator.position
     decision = step.decision
     step.seat, step.chosen = view.seat, draw_move(view, decision, 1.0)
     step.hand.added_count = step.hand.removed_count = 0
@@ -163,7 +163,7 @@ def _learn_from_game(learner: Learner, table: Table) -> None:
             if step.seat == seat:
                 advantage = target - step.value
                 _teach_critic(learner.critic, step, advantage)
-                _teach_actor(learner.mind.network, step, advantage, learner.entropy_bonus)
+                _teach_actor(learner.evaluator.network, step, advantage, learner.entropy_bonus)
                 target = step.value + LAMBDA * advantage
 
 

@@ -184,7 +184,7 @@ class _Shard:
         )
         self.moves = self._learners["moves_between_places"]
         learner = self._learners.view(np.recarray)[0]
-        records = learner.mind.network, learner.critic
+        records = learner.evaluator.network, learner.critic
         for record, matrices, gradient in zip(records, networks, gradients, strict=True):
             matrices.attach(record)
             record.gradient = gradient.ctypes.data

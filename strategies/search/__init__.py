@@ -1,1 +1,1 @@
-"""Determinization, exact search and rollouts, for the searching players, advice and reviews."""
+"""Determinization, rollouts and the endgame solver, for searching players, advice and reviews."""

@@ -16,11 +16,15 @@ from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api.lookup import find
 from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.api.view import view_at
-from daifugo.strategies.search.exact import WON, is_unbeatable, solve
-from daifugo.strategies.search.rollouts import can_solve
-from daifugo.strategies.search.scratch import Policy, Scratch, scratch_at
-from daifugo.strategies.search.searcher import ROLLOUT_TEMPERATURE
-from daifugo.strategies.search.snapshots import Snapshot, deal_afresh, roll_out, take_over
+from daifugo.strategies.search.endgame import WON, is_unbeatable, solve
+from daifugo.strategies.search.positions import Snapshot, determinize, roll_out, sit_in
+from daifugo.strategies.search.rollouts import (
+    ROLLOUT_TEMPERATURE,
+    RolloutPolicy,
+    Scratch,
+    can_solve,
+    scratch_at,
+)
 
 # What is certain about a play: nothing, that it forces the best free place, or that it is a foul.
 OPEN, WINS, FOULS = range(3)
@@ -33,7 +37,7 @@ class Adviser:
 
     def __init__(self, rules: Rules, snapshots: Array[Snapshot]) -> None:
         self._context = SeatContext(rules, rules, [], [], {})  # It keeps the scratch space alive.
-        policy = Policy(find("expert").using(temperature=ROLLOUT_TEMPERATURE))
+        policy = RolloutPolicy(find("expert").using(temperature=ROLLOUT_TEMPERATURE))
         self._arguments = snapshots, allocate(Player), policy.address(self._context)
 
     def verdict(self, play: Play) -> int:
@@ -51,11 +55,11 @@ class Adviser:
 @kernel
 def _verdict(snapshots: Array[Snapshot], players: Array[Player], address: int, play: Play) -> int:
     me, scratch = players[0], scratch_at(address)
-    take_over(me, snapshots[0], scratch, 0)
+    sit_in(me, snapshots[0], scratch, 0)
     view, root = view_at(address_of(me)), scratch.frames[0]
     if view.would_go_out(play):
         return FOULS if view.would_foul_out(play) else WINS
-    deal_afresh(scratch, me)
+    determinize(scratch, me)
     root.state = scratch.world.state
     for frame in scratch.frames:
         frame.counts_cards = True
@@ -86,8 +90,8 @@ def _play_deals(
         scratch.place_values[place] = table.rules.points[place]
     for row in range(len(points)):
         deal_key = subkey(key, first_deal + row)
-        take_over(me, snapshots[0], scratch, deal_key)
-        deal_afresh(scratch, me)
+        sit_in(me, snapshots[0], scratch, deal_key)
+        determinize(scratch, me)
         if me.asked == PLAY:
             _add_forgotten_cards(scratch, me)
         for n in range(len(candidates)):

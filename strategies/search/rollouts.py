@@ -11,26 +11,108 @@ shared among the candidates by successive halving (Karnin, Koren and Somekh, 201
         end_round
 """
 
+from typing import Annotated, Any, Self
+
+import numpy as np
+
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import peek, popcount
+from daifugo.sim.compiler.native import peek, popcount, unsigned
+from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.engine.asking import ask_for_play
 from daifugo.sim.engine.exchange import finish_exchange
 from daifugo.sim.engine.game import give_lead, rightful_leader, sit_down
 from daifugo.sim.engine.state import GIVE, Player, State, Table, is_over, player_at, table_at
 from daifugo.sim.engine.streams import draw_below, start
 from daifugo.sim.engine.turn import take_turn
-from daifugo.strategies import Cards, Play, count
-from daifugo.strategies.learning.policy import NO_PLAY, finishing_is_best
-from daifugo.strategies.search.exact import OPEN_HANDS, UNKNOWN, WON, solve
-from daifugo.strategies.search.scratch import MAX_CANDIDATES, Scratch
-from daifugo.strategies.search.worlds import sample_hidden_hands
+from daifugo.sim.errors import InputError
+from daifugo.sim.jobs.seating import Seating
+from daifugo.sim.language import tr
+from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.strategies import Cards, Play, View, count
+from daifugo.strategies.api.definition import Strategy
+from daifugo.strategies.api.lookup import find
+from daifugo.strategies.api.parameters import Resource, SeatContext
+from daifugo.strategies.learning.policy import (
+    NO_PLAY,
+    Decision,
+    Evaluator,
+    best_move,
+    choose_cards,
+    finishing_is_best,
+    score_choices,
+    score_plays,
+)
+from daifugo.strategies.search.determinization import World, sample_hidden_hands
+from daifugo.strategies.search.endgame import MAX_DEPTH, OPEN_HANDS, UNKNOWN, WON, Frame, solve
 
+MAX_CANDIDATES = 4
+# Rollouts vary their moves a little, since the real opponents will not play just as the network does.
+ROLLOUT_TEMPERATURE = 1.0
 # Exact search may take this many steps to prove a win, and this many to solve a rollout's ending.
 PROOF_BUDGET = 400
 ENDING_BUDGET = 150
 # A seat's stream in a rollout starts from the rollout's seed and the seat, times this odd number.
 _SEAT_BITS = 3
 _SEED_MULTIPLIER = 0x2545F491
+
+
+class Scratch:
+    """All the memory that one searching player needs, so that a search allocates nothing."""
+
+    world: World  # The current determinization, before any candidate is played.
+    rollout: State  # A copy of the world's state, which is played to its end.
+    player_addresses: Annotated[Array[int], MAX_PLAYERS]  # The policy's Player for each seat.
+    frames: Annotated[Array[Frame], MAX_DEPTH]  # The endgame solver's stack.
+    # Each candidate, a play or a gift, has a score. The extra slot holds one until it is sorted in.
+    candidates: Annotated[Array[Play], MAX_CANDIDATES + 1]
+    scores: Annotated[Array[float], MAX_CANDIDATES + 1]
+    remaining: int  # The candidates that are still in the running.
+    playouts_left: int
+    place_values: Annotated[Array[float], MAX_PLAYERS]  # What a rollout scores, by its place.
+    settles_falls: int  # This is 1 if a rollout must go on until a fallen champion has a place.
+
+
+scratch_at = pointer_to(Scratch)
+
+
+class RolloutPolicy(Resource):
+    """A parameter that names the strategy for rollouts. It arrives as the address of a Scratch."""
+
+    def __init__(self, policy: Strategy) -> None:
+        self.policy = policy
+        self.spec = f"({policy.spec})" if ":" in policy.spec else policy.spec
+
+    def parsed(self, value: Any) -> Self:
+        if isinstance(value, str) and value.startswith("(") and value.endswith(")"):
+            value = value[1:-1]
+        policy = find(value)
+        if any(isinstance(each, RolloutPolicy) for each in policy._values.values()):
+            raise InputError(
+                tr(
+                    "{strategy} cannot be a play-out policy: it plays out games itself.",
+                    strategy=policy.spec,
+                )
+            )
+        return type(self)(policy)
+
+    @property
+    def strategies(self) -> list[Any]:
+        return [self.policy]
+
+    @property
+    def digest(self) -> str:
+        about = self.policy._describe()
+        return f"{about['version']}:{about['code'] or ''}"
+
+    def address(self, context: SeatContext) -> int:
+        scratch = allocate(Scratch)
+        seating = Seating(context.rules, [self.policy] * context.rules.players, context.base_rules)
+        context.kept += [scratch, seating]
+        context.python_seats += seating.python_seats
+        players = np.asarray(seating.players)
+        addresses = [players[seat:].ctypes.data for seat in range(len(players))]
+        scratch[0].player_addresses[: len(players)] = addresses
+        return np.asarray(scratch).ctypes.data
 
 
 @jit
@@ -45,7 +127,7 @@ def can_solve(table: Table) -> bool:
 
 @subroutine
 def forced_win(scratch: Scratch, me: Player, unseen: Cards) -> Play:
-    """Make the first determinization. Give a play that wins however the unseen cards are dealt."""
+    """Make the first determinization. Give a play that wins however the cards lie, or NO_PLAY."""
     world, root = scratch.world, scratch.frames[0]
     world.state.table = table_at(me.table)
     sample_hidden_hands(world, me)
@@ -171,3 +253,47 @@ def _sort_candidates(scratch: Scratch, size: int) -> None:
             plays[n], plays[n - 1] = plays[n - 1], plays[n]
             scores[n], scores[n - 1] = scores[n - 1], scores[n]
             n -= 1
+
+
+@subroutine
+def shortlist_plays(view: View, scratch: Scratch, evaluator: Evaluator) -> None:
+    """Offer the plays that a network of format 2 scores."""
+    decision = evaluator.decision
+    score_plays(view, evaluator, decision, view.legal_plays())
+    scratch.remaining = 0
+    for n in range(decision.move_count):
+        offer(scratch, decision.moves[unsigned(n)].answer, decision.moves[unsigned(n)].score)
+
+
+@subroutine
+def shortlist_gifts(
+    view: View,
+    scratch: Scratch,
+    evaluator: Evaluator,
+    decision: Decision,
+    offered: Cards,
+    number: int,
+) -> None:
+    """The network picks a gift card by card. Offer its own, and each that departs from it once."""
+    scratch.remaining = chosen = 0
+    while count(chosen) < number:
+        score_choices(view, evaluator, decision, offered, chosen, number)
+        best = decision.moves[unsigned(best_move(decision))]
+        for n in range(decision.move_count):
+            move = decision.moves[unsigned(n)]
+            gift = choose_cards(view, evaluator, offered, chosen + move.answer, number, 0.0)
+            _offer_once(scratch, gift, move.score - best.score)
+        chosen += best.answer
+
+
+@jit
+def _offer_once(scratch: Scratch, gift: Cards, score: float) -> None:
+    """A gift can be picked in several orders. It keeps the best of their scores."""
+    for n in range(scratch.remaining):
+        if scratch.candidates[n] == gift:
+            score = max(score, scratch.scores[n])
+            scratch.remaining -= 1
+            scratch.candidates[n] = scratch.candidates[scratch.remaining]
+            scratch.scores[n] = scratch.scores[scratch.remaining]
+            break
+    offer(scratch, gift, score)

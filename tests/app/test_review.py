@@ -8,7 +8,7 @@ import daifugo
 from daifugo import review
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies import PASS, count, find, lowest_cards, strategy, without
-from daifugo.strategies.search.judge import watch_games
+from daifugo.strategies.search.review import watch_games
 
 SMALL = {"games": 24, "playouts": 64, "seed": 1, "workers": 1}
 KINDS = ["lead", "follow", "pass", "exchange"]

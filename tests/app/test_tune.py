@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import daifugo
-from daifugo.sim.compiler.fingerprint import Fingerprint
+from daifugo.sim.compiler.dependencies import Fingerprint
 from daifugo.sim.jobs.batch import Batch
 from daifugo.strategies import find, strategy
 from daifugo.strategies.api import seating

@@ -4,7 +4,7 @@ import cloudpickle
 import pytest
 
 import daifugo
-from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.dependencies import fingerprint
 from daifugo.strategies import check, count, find, lowest_cards, parse_cards, play_text, strategy
 from helpers import EXAMPLES
 

@@ -17,14 +17,14 @@ from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.records.notation import cards_text, parse_cards, parse_play
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import count, find, holds
+from daifugo.strategies.builtin.master import searcher_at
 from daifugo.strategies.learning import files, network
 from daifugo.strategies.learning import layout as rows
-from daifugo.strategies.learning.policy import Move, mind_at
+from daifugo.strategies.learning.policy import Move, evaluator_at
 from daifugo.strategies.learning.weights import place_values
-from daifugo.strategies.search.evidence import gather_evidence, redeal_two_hands
-from daifugo.strategies.search.scratch import scratch_at
-from daifugo.strategies.search.searcher import searcher_at
-from daifugo.strategies.search.worlds import sample_hidden_hands
+from daifugo.strategies.search.determinization import sample_hidden_hands
+from daifugo.strategies.search.inference import gather_evidence, redeal_two_hands
+from daifugo.strategies.search.rollouts import scratch_at
 from helpers import figure, seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore:The network uses the weights")
@@ -123,13 +123,13 @@ def imagine(players, seat, deals):
     """Fill each row of `deals` with the hands of one of master's determinizations."""
     me = players[seat]
     searcher = searcher_at(me.parameters[1])
-    scratch, mind = scratch_at(searcher.scratch), mind_at(searcher.mind)
+    scratch, evaluator = scratch_at(searcher.scratch), evaluator_at(searcher.evaluator)
     scratch.world.state.table = table_at(me.table)
     sample_hidden_hands(scratch.world, me)
-    gather_evidence(searcher.evidence, scratch, mind, me)
+    gather_evidence(searcher.evidence, scratch, evaluator, me)
     for deal in deals:
         for _ in range(10):
-            redeal_two_hands(searcher.evidence, scratch, mind, me)
+            redeal_two_hands(searcher.evidence, scratch, evaluator, me)
         for other in range(len(deal)):
             deal[other] = scratch.world.state.hands[other]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import daifugo
+from daifugo.sim.compiler import dependencies
 from daifugo.strategies import find, strategy
-from daifugo.strategies.api import identity
 from daifugo.strategies.api.lookup import find_all
 from helpers import EXAMPLES, ROOT, figure, python
 
@@ -189,13 +189,71 @@ def test_an_edited_strategy_cannot_continue_a_run(tmp_path, edit):
 def test_the_digest_is_not_moved_by_playing_or_by_the_process_or_the_folder(tmp_path):
     player = find(write(tmp_path))
     before = code(player)
-    assert before.startswith("2:")
     daifugo.simulate(strategy=player, games=4, seed=1)
     assert code(player) == before
     (tmp_path / "moved").mkdir()
     write(tmp_path / "moved").write_text(f"# A remark.\n{SOURCE}")
     script = "from daifugo.strategies import find; print(find('mine.py')._describe()['code'])"
     assert python("-c", script, cwd=tmp_path / "moved").stdout.strip() == before
+
+
+JITTED = """
+import enum, typing
+from random import randint
+import numba, numpy as np
+from daifugo.strategies import strategy
+
+class Mood(enum.IntEnum):
+    CALM = 10
+
+class Pair(typing.NamedTuple):
+    low: int = 20
+
+SCALE, FLAG, ROUND, TABLE = np.int32(30), True, np.floor, np.zeros(4, np.int64)
+
+@numba.njit
+def helper(n, step=40):
+    "Says why."
+    return n + step + Mood.CALM + Pair().low + SCALE + FLAG + int(ROUND(0.5)) + len(TABLE)
+
+@strategy
+def mine(view):
+    return view.legal_plays()[helper(randint(0, 0)) % 1]
+"""
+
+
+def digests(folder, old="", new=""):
+    """A strategy's digest in a stored run, and its key in the compile cache."""
+    (folder / "mine.py").write_text(JITTED.replace(old, new))
+    player = find(folder / "mine.py")
+    key, complete = dependencies.fingerprint(player._code.functions)
+    assert complete
+    return code(player), key
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("CALM = 10", "CALM = 11"),
+        ("int = 20", "int = 21"),
+        ("np.int32(30)", "np.uint32(30)"),
+        ("True", "1"),
+        ("np.floor", "np.ceil"),
+        ("4, np.int64", "4, np.float64"),
+        ("step=40", "step=41"),
+        ("n + step", "n - step"),
+    ],
+)
+def test_an_edit_changes_both_the_digest_and_the_fingerprint(tmp_path, old, new):
+    before, after = digests(tmp_path), digests(tmp_path, old, new)
+    assert before[0] != after[0] and before[1] != after[1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("    return", "    # A remark.\n\n    return"), ("Says why", "Says how")]
+)
+def test_a_comment_or_a_docstring_changes_neither(tmp_path, old, new):
+    assert digests(tmp_path) == digests(tmp_path, old, new)
 
 
 def test_the_digest_covers_jit_and_leaves_out_the_package(monkeypatch):
@@ -215,7 +273,7 @@ def test_numpy_is_a_library_wherever_it_is_installed(monkeypatch):
         return np.argmax(np.ones(3))
 
     before = code(play)
-    monkeypatch.setattr(identity, "_LIBRARY_FOLDERS", ())
+    monkeypatch.setattr(dependencies, "_LIBRARY_FOLDERS", ())
     assert code(play) == before
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import daifugo
-from daifugo.sim.compiler.users import is_our_file
+from daifugo.sim.compiler.dependencies import is_our_file
 from daifugo.sim.language import in_language
 from daifugo.strategies import strategy
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import daifugo
-from daifugo.sim.compiler.fingerprint import fingerprint
+from daifugo.sim.compiler.dependencies import fingerprint
 from daifugo.sim.engine.sets import play_game, play_sets
 from daifugo.strategies import strategy
 from helpers import EXAMPLES, python

@@ -46,14 +46,14 @@ def trained(monkeypatch):
 
 @pytest.fixture
 def seated(monkeypatch):
-    """The rules and the weights' digest of each seat that has been given a Mind."""
-    seats, new_mind = [], practice.new_mind
+    """The rules and the weights' digest of each seat that has been given an Evaluator."""
+    seats, new_evaluator = [], practice.new_evaluator
 
     def noting(weights, context):
         seats.append((context.rules, files.digest(weights)))
-        return new_mind(weights, context)
+        return new_evaluator(weights, context)
 
-    monkeypatch.setattr(practice, "new_mind", noting)
+    monkeypatch.setattr(practice, "new_evaluator", noting)
     return seats
 
 

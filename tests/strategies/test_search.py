@@ -17,7 +17,7 @@ from daifugo.sim.records.notation import cards_text, parse_cards, parse_play
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import count, find, highest_rank, holds, lowest_rank, naturals, without
 from daifugo.strategies.api import contract
-from daifugo.strategies.search import exact, worlds
+from daifugo.strategies.search import determinization, endgame
 from helpers import EXAMPLES, decision, figure, seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore:The network uses the weights")
@@ -27,13 +27,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:The network uses the weights")
 def sample_hidden_hands(sampled, sessions, players, seat):
     sampled[0].state.table = sessions[0].state.table
     players[seat].hand = sessions[0].state.hands[seat]
-    worlds.sample_hidden_hands(sampled[0], players[seat])
+    determinization.sample_hidden_hands(sampled[0], players[seat])
 
 
 @subroutine
 def solve(frames, sessions, players, unseen):
     frames[0].state = sessions[0].state
-    return exact.solve(frames, players[frames[0].state.table.turn], unseen, 100_000)
+    return endgame.solve(frames, players[frames[0].state.table.turn], unseen, 100_000)
 
 
 @settings(max_examples=150)
@@ -42,7 +42,7 @@ def test_a_determinization_fits_all_that_was_seen(seed):
     rng = random.Random(seed)
     rules = random_rules(rng).model_copy(update={"reseat_every": 0, "reseat_by_place": False})
     seating = Seating(rules, [find("random")] * rules.players)
-    sampled, seats = allocate(worlds.World), range(rules.players)
+    sampled, seats = allocate(determinization.World), range(rules.players)
     seating.session.seated[: rules.players] = seats
     seating.session.places[: rules.players] = places = rng.sample(
         range(1, rules.players + 1), rules.players
@@ -109,13 +109,13 @@ def test_an_ending_is_solved_as_the_reference_solves_it(seed):
     entry_points.begin(seating.sessions, seating.players, False, 0)
     entry_points.try_turn(seating.sessions, parse_play("C4"), False)
     referee.take({"play": "C4"})
-    frames = allocate(exact.Frame, exact.MAX_DEPTH)
-    result = solve(frames, seating.sessions, seating.players, exact.OPEN_HANDS)
-    assert result == (exact.WON if can_force(referee, 1, 1) else exact.LOST)
+    frames = allocate(endgame.Frame, endgame.MAX_DEPTH)
+    result = solve(frames, seating.sessions, seating.players, endgame.OPEN_HANDS)
+    assert result == (endgame.WON if can_force(referee, 1, 1) else endgame.LOST)
 
 
 def test_a_proof_holds_against_every_defence_under_any_rules():
-    frames, proofs = allocate(exact.Frame, exact.MAX_DEPTH), 0
+    frames, proofs = allocate(endgame.Frame, endgame.MAX_DEPTH), 0
     for seed in range(300):
         rng = random.Random(seed)
         rules = contract.without_revealing_effects(random_rules(rng))
@@ -127,7 +127,7 @@ def test_a_proof_holds_against_every_defence_under_any_rules():
         held = [parse_cards(" ".join(hand)) for hand in hands]
         seating.session.state.hands[: rules.players] = held
         entry_points.begin(seating.sessions, seating.players, False, 0)
-        if solve(frames, seating.sessions, seating.players, sum(held[1:])) == exact.WON:
+        if solve(frames, seating.sessions, seating.players, sum(held[1:])) == endgame.WON:
             proofs += 1
             assert can_force(reference.Referee(rules, hands, None, 0), 0, 0)
     assert proofs > 10

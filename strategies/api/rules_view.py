@@ -84,7 +84,7 @@ class _List(np.ndarray[Any, Any]):
         return array if array.ndim else array[()]
 
 
-class ViewedRules:
+class RulesView:
     """The options by name."""
 
     __slots__ = ("_address", "_record")
@@ -114,12 +114,12 @@ class ViewedRules:
         raise TypeError(tr("view.rules is read-only, so {option} cannot be set", option=option))
 
     def __reduce__(self) -> Any:
-        return ViewedRules, (self._record.tobytes(),)
+        return RulesView, (self._record.tobytes(),)
 
     __getitem__, __setitem__ = __getattr__, __setattr__
 
 
-# `read_only(rulebook)` is the jitted function that gives a `ViewedRules`.
+# `read_only(rulebook)` is the jitted function that gives a `RulesView`.
 read_only: Callable[[Rulebook], Any] = read_only_record(
-    ViewedRules, "Rules", _LAYOUT, _LISTS, MAX_PLAYERS, READ_ONLY
+    RulesView, "Rules", _LAYOUT, _LISTS, MAX_PLAYERS, READ_ONLY
 )

@@ -1,11 +1,11 @@
 """What a function's bytecode says about the names that it uses."""
 
 import dis
+from collections.abc import Iterator
 from itertools import pairwise
 from types import CodeType
 
-from daifugo.sim.compiler.fingerprint import with_inner_code
-
+_LOADS = [bytes([opcode, 0]) for opcode in dis.hasconst if opcode < 256]  # Of constant 0.
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
 _VARIABLES = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST")
 _ASSIGNMENTS = ("STORE_ATTR", "STORE_GLOBAL")
@@ -14,6 +14,27 @@ _CHANGING_METHODS = {
     *("add", "append", "appendleft", "clear", "discard", "extend", "fill", "insert"),
     *("move_to_end", "pop", "popitem", "popleft", "remove", "setdefault", "sort", "update"),
 }
+
+
+def with_inner_code(code: CodeType) -> Iterator[CodeType]:
+    """A function's code, and that of each function or comprehension inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from with_inner_code(constant)
+
+
+def names_mentioned(code: CodeType) -> set[str]:
+    """The globals and attributes that a function, or a function inside it, uses."""
+    return {name for each in with_inner_code(code) for name in each.co_names}
+
+
+def constants_of(code: CodeType) -> tuple[object, ...]:
+    """The code's constants, less its docstring: a first constant that no instruction loads."""
+    first = code.co_consts[:1]
+    if first and isinstance(first[0], str) and not any(load in code.co_code for load in _LOADS):
+        return code.co_consts[1:]
+    return code.co_consts
 
 
 def modules_imported(code: CodeType) -> set[str]:

@@ -1,4 +1,4 @@
-"""Determinizations that fit how the opponents have played and passed.
+"""Inference of the hidden hands: determinizations that fit how the opponents have played and passed.
 
 A guess at an opponent's hand is as likely as the network, holding it, would have been to do what
 that opponent did. The deals are drawn in proportion to that likelihood by the Metropolis method:
@@ -23,14 +23,14 @@ from daifugo.strategies import PASS, Cards, Play, count, is_sequence, join, rank
 from daifugo.strategies.api.view import view_at
 from daifugo.strategies.learning.policy import (
     NO_PLAY,
-    Mind,
+    Evaluator,
     best_move,
     obvious_play,
     score_plays,
     weight_of,
 )
-from daifugo.strategies.search.scratch import Scratch
-from daifugo.strategies.search.worlds import World, fits_the_exchange
+from daifugo.strategies.search.determinization import World, fits_the_exchange
+from daifugo.strategies.search.rollouts import Scratch
 
 MAX_TURNS = 128  # The opponents' turns after this many are not used as evidence.
 # Opponents are not this network. Each is taken to draw from a flatter softmax of its scores, and to
@@ -59,14 +59,14 @@ class Evidence:
 
 
 @subroutine
-def gather_evidence(evidence: Evidence, scratch: Scratch, mind: Mind, me: Player) -> None:
+def gather_evidence(evidence: Evidence, scratch: Scratch, evaluator: Evaluator, me: Player) -> None:
     """Note the opponents' turns, and start the chain of deals from `scratch.world`."""
     world, table = scratch.world, scratch.world.state.table
     _replay(evidence, world, scratch.rollout, me)
     blind = table.rules.deck - table.played
     for seat in range(table.rules.players):
         hand = evidence.hands[seat] = world.state.hands[seat]
-        evidence.likelihoods[seat] = _likelihood(evidence, scratch, mind, seat, hand, 0.0)
+        evidence.likelihoods[seat] = _likelihood(evidence, scratch, evaluator, seat, hand, 0.0)
         blind -= hand
     evidence.hands[table.rules.players], evidence.likelihoods[table.rules.players] = blind, 1.0
 
@@ -110,7 +110,12 @@ def _replay(evidence: Evidence, world: World, game: State, me: Player) -> None:
 
 @subroutine
 def _likelihood(
-    evidence: Evidence, scratch: Scratch, mind: Mind, seat: int, hand: Cards, enough: float
+    evidence: Evidence,
+    scratch: Scratch,
+    evaluator: Evaluator,
+    seat: int,
+    hand: Cards,
+    enough: float,
 ) -> float:
     """The chance of all that a seat did, if it now holds `hand`. It gives up at `enough` or less."""
     if seat == scratch.world.state.table.rules.players:
@@ -122,21 +127,21 @@ def _likelihood(
         turn = evidence.turns[unsigned(n)]
         if turn.table.turn == seat and likelihood > enough:
             player.table, player.hand = address_of(turn.table), join(hand, turn.shed_since)
-            likelihood *= _chance_of(player, mind, turn.play)
+            likelihood *= _chance_of(player, evaluator, turn.play)
     return likelihood
 
 
 @jit
-def _chance_of(player: Player, mind: Mind, play: Play) -> float:
+def _chance_of(player: Player, evaluator: Evaluator, play: Play) -> float:
     """The chance that a player would make this play, or one that differs only in its suits."""
-    view, decision = view_at(address_of(player)), mind.decision
+    view, decision = view_at(address_of(player)), evaluator.decision
     plays = view.legal_plays()
     if len(plays) == 1:
         return 1.0
     obvious = obvious_play(view, plays)
     if obvious != NO_PLAY:
         return 1.0 if _are_alike(obvious, play) else SURPRISE
-    score_plays(view, mind, decision, plays)
+    score_plays(view, evaluator, decision, plays)
     best_score = decision.moves[unsigned(best_move(decision))].score
     total = alike = 0.0
     for n in range(decision.move_count):
@@ -154,7 +159,9 @@ def _are_alike(play: Play, other: Play) -> bool:
 
 
 @subroutine
-def redeal_two_hands(evidence: Evidence, scratch: Scratch, mind: Mind, me: Player) -> None:
+def redeal_two_hands(
+    evidence: Evidence, scratch: Scratch, evaluator: Evaluator, me: Player
+) -> None:
     """Take one Metropolis step, which may change `scratch.world`."""
     world, hands, likelihoods = scratch.world, evidence.hands, evidence.likelihoods
     players = world.state.table.rules.players
@@ -184,9 +191,11 @@ def redeal_two_hands(evidence: Evidence, scratch: Scratch, mind: Mind, me: Playe
     _give_hands(world, first, new_first, second, new_second)
     if not fitted or fits_the_exchange(world, me.seat):
         needed = draw_fraction(me.stream) * likelihoods[first] * likelihoods[second]
-        of_first = _likelihood(evidence, scratch, mind, first, new_first, needed)
+        of_first = _likelihood(evidence, scratch, evaluator, first, new_first, needed)
         if of_first > needed:
-            of_second = _likelihood(evidence, scratch, mind, second, new_second, needed / of_first)
+            of_second = _likelihood(
+                evidence, scratch, evaluator, second, new_second, needed / of_first
+            )
             if of_second > needed / of_first:
                 hands[first], likelihoods[first] = new_first, of_first
                 hands[second], likelihoods[second] = new_second, of_second

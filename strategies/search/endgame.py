@@ -1,4 +1,4 @@
-"""Exact search for a way to force the best place that is still free.
+"""The endgame solver: an exact search for a way to force the best place that is still free.
 
 It is a depth-first AND/OR search, with a stack of frames in place of recursion. On its own turn the
 searching player needs one play that wins. On an opponent's turn, every play must leave it winning.

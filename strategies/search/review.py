@@ -23,12 +23,17 @@ from daifugo.sim.jobs.seating import Contestant, Seating
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies.api.view import view_at
-from daifugo.strategies.builtin.master import BURN_IN, STEPS_PER_DEAL, master
-from daifugo.strategies.learning.policy import mind_at
-from daifugo.strategies.search.evidence import gather_evidence, redeal_two_hands
-from daifugo.strategies.search.scratch import scratch_at
-from daifugo.strategies.search.searcher import searcher_at, value_places
-from daifugo.strategies.search.snapshots import Snapshot, deal_afresh, roll_out, take_over
+from daifugo.strategies.builtin.master import (
+    BURN_IN,
+    STEPS_PER_DEAL,
+    master,
+    searcher_at,
+    set_place_values,
+)
+from daifugo.strategies.learning.policy import evaluator_at
+from daifugo.strategies.search.inference import gather_evidence, redeal_two_hands
+from daifugo.strategies.search.positions import Snapshot, determinize, roll_out, sit_in
+from daifugo.strategies.search.rollouts import scratch_at
 
 # A player decides at most once after each play and once to lead each trick, and has one gift.
 MAX_DECISIONS = 2 * DECK_SIZE + 1
@@ -147,7 +152,7 @@ def _choose(
     players: Array[Player], address: int, snapshots: Array[Snapshot], n: int, key: int
 ) -> int:
     me, snapshot = players[0], snapshots[n]
-    take_over(me, snapshot, scratch_at(searcher_at(address).scratch), key)
+    sit_in(me, snapshot, scratch_at(searcher_at(address).scratch), key)
     if snapshot.asked == PLAY:
         return ask_for_play(snapshot.state)
     table, number = snapshot.state.table, count(snapshot.answer)
@@ -167,20 +172,20 @@ def _mean_gain(
 ) -> float:
     """The deals fit the others' play, as in `master`, and come from a new chain of their own."""
     me, snapshot, searcher = players[0], snapshots[n], searcher_at(address)
-    scratch, mind = scratch_at(searcher.scratch), mind_at(searcher.mind)
-    take_over(me, snapshot, scratch, key)
-    value_places(view_at(address_of(me)), searcher, scratch)
+    scratch, evaluator = scratch_at(searcher.scratch), evaluator_at(searcher.evaluator)
+    sit_in(me, snapshot, scratch, key)
+    set_place_values(view_at(address_of(me)), searcher, scratch)
     if me.asked == PLAY:
-        deal_afresh(scratch, me)
-        gather_evidence(searcher.evidence, scratch, mind, me)
+        determinize(scratch, me)
+        gather_evidence(searcher.evidence, scratch, evaluator, me)
     gain = 0.0
     for deal in range(deals):
         start(me.stream, subkey(key, 2 * deal))
         if me.asked == PLAY:
             for _ in range(STEPS_PER_DEAL if deal else BURN_IN):
-                redeal_two_hands(searcher.evidence, scratch, mind, me)
+                redeal_two_hands(searcher.evidence, scratch, evaluator, me)
         else:
-            deal_afresh(scratch, me)
+            determinize(scratch, me)
         rollout_key = subkey(key, 2 * deal + 1)
         gain += roll_out(scratch, me, best, rollout_key)
         gain -= roll_out(scratch, me, snapshot.answer, rollout_key)
