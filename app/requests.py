@@ -345,7 +345,16 @@ class AdviseRequest(Request):
             default=None,
         ),
     ] = None
-    jack_back: Annotated[bool, Option("The order is reversed until the table clears.")] = False
+    jack_back: Annotated[
+        bool | None,
+        Option(
+            "The order is reversed until the table clears.",
+            doc="Whether a back is in force now. It must be given if `top` may have undone one.",
+            flag="--jack-back/--no-jack-back",
+            in_flags=False,
+            default=None,
+        ),
+    ] = None
     lock: Annotated[
         bool | str,
         Option(

@@ -3,7 +3,7 @@
 import difflib
 import traceback
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from daifugo.sim.language import tr
 from daifugo.sim.numerals import as_integer
@@ -29,15 +29,23 @@ class DaifugoWarning(UserWarning):
     """The work goes on, but not quite as it was asked for."""
 
 
-def unknown(what: str, given: object, choices: Iterable[str]) -> InputError:
-    """The error for a name that is not among `choices`, which suggests the nearest that is.
+def _nearest_name(typed: str, names: Iterable[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(typed.lower(), names, n=1, cutoff=0.5)), None)
+
+
+def unknown(
+    what: str,
+    given: object,
+    choices: Iterable[str],
+    suggest: Callable[[str, Iterable[str]], str | None] = _nearest_name,
+) -> InputError:
+    """The error for a name that is not among `choices`, with the one that `suggest` finds.
 
     `what` says what kind of name it is, and is already translated: `tr("preset")`.
     """
     names = list(choices)
-    nearest = difflib.get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
-    if nearest:
-        hint = tr("Did you mean {nearest}?", nearest=repr(nearest[0]))
+    if nearest := suggest(str(given), names):
+        hint = tr("Did you mean {nearest}?", nearest=repr(nearest))
     elif names:
         hint = tr("Choose from: {names}.", names=", ".join(names))
     else:

@@ -10,8 +10,8 @@ from daifugo.sim.compiler.native import entry_point
 from daifugo.sim.compiler.records import allocate, as_structures, layout, offset_of
 from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.asking import IllegalAnswerError
-from daifugo.sim.engine.cards import Cards, common, count, count_jokers, holds, naturals
-from daifugo.sim.engine.plays import PASS, cards_of
+from daifugo.sim.engine.cards import JOKERS, Cards, common, count, count_jokers, holds, naturals
+from daifugo.sim.engine.plays import PASS, Play, cards_of
 from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import (
@@ -23,6 +23,7 @@ from daifugo.sim.engine.state import (
     NAME_RANK,
     NOBODY,
     PASS_ON,
+    PASS_TO,
     TRIBUTE,
     Player,
     State,
@@ -39,11 +40,13 @@ from daifugo.sim.records.notation import (
     parse_ranks,
     play_text,
 )
-from daifugo.sim.rules.options import RANKS_IN_SUIT, Rules
+from daifugo.sim.records.typed_cards import readings, which_reading
+from daifugo.sim.rules.card_names import written_cards
+from daifugo.sim.rules.options import MAX_PLAYERS, RANKS_IN_SUIT, Rules
 from daifugo.sim.runner.run import MAX_SEED
 
 # The keyword of `Game.play` that answers each of the engine's questions.
-KEYWORDS = {PASS_ON: "passed_on", DISCARD: "discarded", NAME_RANK: "named"}
+KEYWORDS = {PASS_ON: "passed_on", PASS_TO: "passed_to", DISCARD: "discarded", NAME_RANK: "named"}
 _MAX_PLAYS_LISTED = 20
 
 
@@ -81,6 +84,14 @@ def choice_needed(state: State, player: Player, play: int) -> str:
             seat=seat,
             count=len(named.split()) + question.number,
         )
+    if asked == PASS_TO:
+        playing = [each for each in range(MAX_PLAYERS) if (state.table.playing >> each) & 1]
+        return tr(
+            "{play} by seat {seat} needs passed_to: the seat that gets the cards, one of {seats}.",
+            play=play_text(play),
+            seat=seat,
+            seats=", ".join(str(each) for each in playing if each != seat),
+        )
     if (fewest := player.fewest) < question.number:
         return tr(
             "{play} by seat {seat} takes {keyword}: {fewest} to {most} of {cards}.",
@@ -104,13 +115,13 @@ def choice_needed(state: State, player: Player, play: int) -> str:
 def why_illegal(state: State, seat: int, text: str, play: int, legal: list[str]) -> str:
     """Explain why `play`, which the user wrote as `text`, was refused."""
     quoted = shortened(text)
-    if play == NOT_A_PLAY:
-        return tr(
-            "Seat {seat} cannot play {play}: the cards make no play "
-            "(in a sequence, write a joker as JK=S6).",
-            seat=seat,
-            play=quoted,
-        )
+    has_plain_joker = (
+        any(card.is_joker and not card.rank for card in written_cards(text))
+        if play != PASS
+        else False
+    )
+    if play == NOT_A_PLAY and not has_plain_joker:
+        return tr("Seat {seat} cannot play {play}: the cards make no play.", seat=seat, play=quoted)
     if not holds(state.hands[seat], cards_of(play)):
         return tr(
             "Seat {seat} cannot play {play}: the hand is {hand}.",
@@ -157,13 +168,8 @@ def is_list(value: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
 
 
-_NOT_COPIED = (
-    "_state",
-    "_table",
-    "_players",
-    "_player_records",
-    "_plays",
-)  # A copy allocates its own.
+# A copy allocates these for itself.
+_NOT_COPIED = ("_state", "_table", "_players", "_player_records", "_plays")
 # A player knows these cards beyond its hand, and keeps them in its own record.
 KNOWLEDGE = ["gave", "got", "passed_on", "received"]
 
@@ -226,11 +232,7 @@ class Game:
             entry_points.deal_first_game(self._sessions, whole_number("seed", seed, 0, MAX_SEED))
         else:
             self._take_hands(self._by_seat("hands", hands))
-        leader = NOBODY if first is None else as_integer(first)
-        if leader is None or (first is not None and leader not in self._seats):
-            raise AgainstRulesError(
-                tr("first must be a seat from 0 to {last}.", last=self._seats[-1])
-            )
+        leader = NOBODY if first is None else self._seat("first", first)
         if gave is None:
             entry_points.begin(self._sessions, self._player_records, False, leader)
         else:
@@ -369,41 +371,64 @@ class Game:
 
     def legal(self) -> list[str]:
         """Every legal play of the seat to move."""
-        if self.over:
-            return []
-        size = entry_points.legal_plays(self._sessions, self._plays)
-        return [play_text(play) for play in self._plays[:size].tolist()]
+        return [play_text(play) for play in self._legal_plays()]
+
+    def _legal_plays(self) -> list[Play]:
+        size = 0 if self.over else entry_points.legal_plays(self._sessions, self._plays)
+        return list(self._plays[:size].tolist())
+
+    def _read(self, text: str) -> Play:
+        """The play that a text means here, where a plain joker may have one legal reading."""
+        play = parse_play(text)
+        if play != NOT_A_PLAY and not play & JOKERS:
+            return play
+        meant = readings(text, self._legal_plays())
+        if len(meant) > 1:
+            raise AgainstRulesError(which_reading(text, meant))
+        return meant[0] if meant else play
 
     def play(
         self,
         play: str,
         *,
         passed_on: str = "",
+        passed_to: int | None = None,
         discarded: str = "",
         named: str | Sequence[str] = "",
     ) -> None:
         """Make a play, with its choices under local rules. An illegal one changes nothing."""
         check_turn_types(play, passed_on, discarded, named)
-        parsed, seat = parse_play(play), self.turn
+        parsed, seat = self._read(play), self.turn
         if seat is None:
             raise AgainstRulesError(tr("The game is over."))
-        if self._table.rules.has_local_rules or passed_on or discarded or len(named):
-            legal = self._try_with_choices(
-                parsed, seat, parse_cards(passed_on), parse_cards(discarded), parse_ranks(named)
-            )
+        has_choices = passed_on or passed_to is not None or discarded or len(named)
+        if self._table.rules.has_local_rules or has_choices:
+            answers = {
+                PASS_ON: parse_cards(passed_on),
+                PASS_TO: 0 if passed_to is None else 1 << self._seat("passed_to", passed_to),
+                DISCARD: parse_cards(discarded),
+                NAME_RANK: packed_ranks(parse_ranks(named)),
+            }
+            legal = self._try_with_choices(parsed, seat, answers)
         else:
             legal = entry_points.try_turn(self._sessions, parsed, False)
         if not legal:
             raise AgainstRulesError(self._why_illegal(seat, play, parsed))
 
-    def _try_with_choices(
-        self, play: int, seat: int, passed_on: Cards, discarded: Cards, ranks: list[int]
-    ) -> bool:
-        """Make a play with its local rules' choices. Return False if the play itself is illegal.
+    def _seat(self, name: str, value: object) -> int:
+        """Check that the argument called `name` is a seat."""
+        seat = as_integer(value)
+        if seat is None or seat not in self._seats:
+            raise AgainstRulesError(
+                tr("{name} must be a seat from 0 to {last}.", name=name, last=self._seats[-1])
+            )
+        return seat
+
+    def _try_with_choices(self, play: int, seat: int, answers: dict[int, int]) -> bool:
+        """Make a play with the answer to each question. Return False if the play itself is illegal.
 
         A missing or wrong choice is an error, and the turn is undone.
         """
-        answers = {PASS_ON: passed_on, DISCARD: discarded, NAME_RANK: packed_ranks(ranks)}
         for question, answer in answers.items():
             self._players[seat].parameters[question] = answer
         before, known = self._sessions.tobytes(), self._knowledge()
@@ -437,6 +462,7 @@ class Game:
         entry = self._table.history[history_index]
         return {
             PASS_ON: self._state.passed_on[history_index],
+            PASS_TO: entry.passed_to,
             DISCARD: entry.discarded,
             NAME_RANK: entry.named,
         }

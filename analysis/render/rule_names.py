@@ -138,6 +138,8 @@ def _effect_text(effect: Effect) -> str:
         tr("once"): effect.times == "once",
         tr("jokers not counted"): effect.times == "naturals",
         tr("optional"): effect.optional,
+        tr("until the table clears"): effect.until == "clear",
+        tr("to anyone"): effect.to == "anyone",
     }
     trigger = [text for text, applies in conditions.items() if applies]
     actions = [tr(_ACTIONS[action]) for action in effect.action]

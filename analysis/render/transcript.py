@@ -20,6 +20,7 @@ _OPTION_OF_EVENT = {event.name: event.option for event in all_events(Rules()) if
 # These are the choices that a local rule asks for after a play, by their keys in a turn's record.
 _CHOICES = {
     "passed_on": translatable("passes on {cards}"),
+    "passed_to": translatable("seat {cards} gets them"),
     "discarded": translatable("discards {cards}"),
     "named": translatable("names {cards}"),
 }

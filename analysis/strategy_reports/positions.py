@@ -4,7 +4,8 @@ from typing import NamedTuple, Self
 
 from daifugo.sim.engine.state import GIVE
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import SUITS, cards_text, play_text
+from daifugo.sim.records.notation import cards_text, play_text
+from daifugo.sim.rules.card_names import SUITS
 from daifugo.strategies.search.positions import Snapshot
 
 

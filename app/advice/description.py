@@ -16,10 +16,16 @@ from daifugo.sim.records.notation import cards_text
 from daifugo.sim.records.typed_cards import cards_with_suits, read_cards
 
 
+def _orders_given(described: AdviseRequest) -> dict[str, bool]:
+    """Whether a revolution and a back are in force, for each that the player has stated."""
+    stated = {"revolution": described.revolution, "jack_back": described.jack_back}
+    return {name: value for name, value in stated.items() if value is not None}
+
+
 def check_types(described: AdviseRequest) -> None:
     """Refuse a flag or a text of the wrong type. Numbers are checked as they are read."""
-    if described.revolution is not None:
-        true_or_false("revolution", described.revolution)
+    for name, value in _orders_given(described).items():
+        true_or_false(name, value)
     if described.lock is not None and not isinstance(described.lock, str):
         true_or_false("lock", described.lock)
     for name in ("hand", "top", "played", "gave", "got"):
@@ -44,8 +50,8 @@ def typed_flags(described: AdviseRequest) -> dict[str, Any]:
             flags[name] = " ".join(value.split())
         elif name == "lock":
             flags[name] = True
-    if described.revolution is not None:
-        flags["revolution" if described.revolution else "no_revolution"] = True
+    for name, is_in_force in _orders_given(described).items():
+        flags[name if is_in_force else f"no_{name}"] = True
     return flags
 
 

@@ -26,7 +26,13 @@ from daifugo.sim.engine.state import DECK_SIZE, FELL, FOULED, GIVE, MAX_PLAYS, P
 from daifugo.sim.errors import DaifugoWarning, InputError, shortened, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
-from daifugo.sim.records.typed_cards import cards_with_suits, matching_plays, read_cards, read_suits
+from daifugo.sim.records.typed_cards import (
+    cards_with_suits,
+    matching_plays,
+    read_cards,
+    read_suits,
+    which_reading,
+)
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.search import positions
 from daifugo.strategies.search.positions import Snapshot
@@ -198,7 +204,8 @@ class DescribedPosition:
                 raise InputError(tr("You won the last game, so you fell when another finished."))
             table.toppled_by = places.index(1 if someone_won else players)
             table.finishes[champion] = FELL
-            gone.add(champion)
+            if not (self._rules.miyako_ochi_at_end and self._counts[champion]):
+                gone.add(champion)
         if len(gone) == players - 1:
             raise InputError(tr("The game is over."))
         table.playing -= sum(1 << seat for seat in gone)
@@ -213,15 +220,18 @@ class DescribedPosition:
         plays = in_this_order or in_the_other
         differ = in_the_other and set(in_the_other) != set(plays)
         if differ and any(map(self._changes_order, plays + in_the_other)):
-            raise InputError(
-                tr(
-                    "{top} can be read in two ways. Say what its joker stands for, as in JK=S6.",
-                    top=shortened(text),
-                )
-            )
+            raise InputError(which_reading(text, dict.fromkeys(plays + in_the_other)))
         if not plays:
             raise InputError(tr("{top} is no play under these rules.", top=shortened(text)))
-        return min(plays, key=lambda play: size(play & cards_with_suits(self._described.played)))
+        top = min(plays, key=lambda play: size(play & cards_with_suits(self._described.played)))
+        # Where the text leaves out the suits, it does not matter which one a joker has.
+        has_suits = top & NATURALS == cards_with_suits(text)
+        rivals = [play for play in plays if (play ^ top) & (NATURALS | JOKERS) == 0]
+        if not has_suits:
+            rivals = [play for play in rivals if is_sequence(play) and is_sequence(top)]
+        if len(rivals) > 1:
+            raise InputError(which_reading(text, rivals))
+        return top
 
     def _readings(self, text: str, cards: Cards, is_reversed: bool) -> list[Play]:
         revolution, self._table.revolution = int(self._table.revolution), is_reversed
@@ -259,7 +269,7 @@ class DescribedPosition:
         described, table, players = self._described, self._table, self._rules.players
         if self._makes_revolution(top):
             table.revolution = self._revolution_after(top)
-        table.jack_back = bool(described.jack_back)
+        table.jack_back = self._back_after(top)
         listed = sum(1 << seat for seat in set(self._passed)) & int(table.playing)
         passed_before = listed if self._rules.pass_locks_out else 0
         owner, after = self._owner(top, passed_before)
@@ -281,12 +291,27 @@ class DescribedPosition:
         table.passed, table.waiting = passed_before | passing, after.waiting & ~passing
         table.lock, table.rank_lock = self._locked_suits(top), bool(described.rank_lock)
         table.jack_back, table.blocked_events = after.jack_back, after.blocked_events
+        table.short_revolution, table.short_reverse = after.short_revolution, after.short_reverse
         if table.jack_back:
             table.blocked_events |= self._triggers.only_back
         entry, table.history_size = table.history[0], 1
         entry.play, entry.seat, entry.passes = top, owner, passing
         entry.events = after.events | (events.LOCK if table.lock else 0)
         positions.set_top_play(self.snapshots, after.events)
+
+    def _back_after(self, top: Play) -> bool:
+        """Where a second back undoes the first, a top play that has one may be either."""
+        given = self._described.jack_back
+        backs = positions.events_of_lead(self.snapshots, top) & self._triggers.back
+        if backs and self._rules.jack_back_toggles and given is None:
+            raise InputError(
+                tr(
+                    "{top} began a back or undid one. Say which, with --jack-back or "
+                    "--no-jack-back (in Python, jack_back=True or False).",
+                    top=play_text(top),
+                )
+            )
+        return bool(given)
 
     def _makes_revolution(self, play: Play) -> bool:
         return bool(positions.events_of_lead(self.snapshots, play) & events.REVOLUTION)

@@ -23,6 +23,8 @@ class Aftermath(NamedTuple):
     events: int
     blocked_events: int
     jack_back: int
+    short_revolution: int
+    short_reverse: int
     turned_play_round: bool
     waiting: Seats
     skipped: Seats
@@ -63,6 +65,8 @@ def aftermath(snapshots: Array[Snapshot], top: Play, owner: int, passed: Seats) 
         events=int(table.history[0].events),
         blocked_events=int(table.blocked_events),
         jack_back=int(table.jack_back),
+        short_revolution=int(table.short_revolution),
+        short_reverse=int(table.short_reverse),
         turned_play_round=bool(table.history[0].events & now.rules.triggers.reverse),
         waiting=int(table.waiting),
         skipped=int(table.playing & ~table.waiting & ~passed & ~(1 << owner)),
@@ -101,6 +105,6 @@ def _table_after(
     table.revolution ^= (set_off & REVOLUTION) != 0
     table.backwards = (set_off & table.rules.triggers.reverse) != 0
     if set_off & table.rules.triggers.back:
-        table.jack_back = 0
+        table.jack_back = table.rules.jack_back_toggles and not table.jack_back
     positions.lead(trial, allocate(Player, int(table.rules.players)), top)
     return table

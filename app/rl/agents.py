@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from daifugo.experiments.launch import require_one_strategy
 from daifugo.rl.actions import play_of
 from daifugo.rl.observations import Observation, observe
+from daifugo.sim.engine.state import PLAY, QUESTIONS
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.strategies import Cards, Play, Strategy, View, find, strategy
@@ -40,6 +41,6 @@ def as_strategy(policy: Policy, *, choices: StrategyLike = DEFAULT) -> Strategy:
     require_one_strategy("choices", choices)
     agent, choose = strategy(jit=False)(partial(_play, policy)), partial(_choose, find(choices))
     agent.name, agent.__doc__ = name_of(policy), policy.__doc__
-    for answer in (agent.give, agent.tribute, agent.pass_on, agent.discard, agent.name_rank):
-        answer(choose)
+    for question in QUESTIONS[PLAY + 1 :]:
+        getattr(agent, question)(choose)
     return agent

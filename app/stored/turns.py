@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from daifugo.analysis.reader import RunReader
 from daifugo.sim.compiler.records import allocate
+from daifugo.sim.engine.state import NOBODY
 from daifugo.sim.errors import DaifugoError, InputError
+from daifugo.sim.game import packed_ranks
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import (
@@ -22,7 +24,13 @@ from daifugo.sim.records.notation import (
     play_text,
 )
 from daifugo.sim.records.playback import NO_ROW, GameStart, Positions, Retracer
-from daifugo.sim.records.recording import TurnRow, event_texts, expand_histories, hands_text
+from daifugo.sim.records.recording import (
+    TurnRow,
+    event_texts,
+    expand_histories,
+    hands_text,
+    receivers,
+)
 from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.runner import arrow
@@ -42,7 +50,7 @@ GAMES_AT_A_TIME = 2000
 
 
 def _parse_named(text: str) -> int:
-    return sum(rank << (4 * index) for index, rank in enumerate(parse_ranks(text)))
+    return packed_ranks(parse_ranks(text))
 
 
 class _Choice(NamedTuple):
@@ -104,7 +112,8 @@ class _TurnTables:
         self._retracer = Retracer(rules)
         self._stored_columns = Columns(rules, record=False, has_arms=True)
         self._rules = rules
-        actions = {a for each in rules for effect in each._effects_in_force for a in effect.action}
+        actions = {action for each in rules for action in each._actions_in_force}
+        self._has_receivers = any(each._gives_to_anyone for each in rules)
         self._choices = [name for name, choice in _CHOICES.items() if choice.action in actions]
         self._players = max(each.players for each in rules)
 
@@ -187,6 +196,7 @@ class _TurnTables:
             "legal_plays": positions.legal_plays,
             "play": _strings(plays),
             **{name: _strings(_texts(turns[name], _CHOICES[name].text)) for name in self._choices},
+            **({"passed_to": _seats(receivers(turns))} if self._has_receivers else {}),
             "events": _strings(events),
             "place": seated.by_seat(seated.places).take(mover),
         }
@@ -236,6 +246,9 @@ def _read_turns(
     turns.play = _parsed(stored.field("play"), parse_play)
     for name in choices:
         turns[name] = _parsed(stored.field(name), _CHOICES[name].parse)
+    if stored.type.get_field_index("passed_to") >= 0:
+        seats = stored.field("passed_to").fill_null(NOBODY).to_numpy().astype(np.int64)
+        turns.passed_to = (1 << (seats + 1)) >> 1  # A set of that seat, or of none.
     return stored.field("events").cast(pa.large_string())
 
 
@@ -255,3 +268,7 @@ def _texts(values: NDArray[np.int64], text: Callable[[int], str]) -> pa.Array:
 def _strings(texts: pa.Array) -> Any:
     """A column that leaves its text with Arrow, since Python strings are slow to make."""
     return pd.arrays.ArrowStringArray(texts)
+
+
+def _seats(seats: pa.Array) -> Any:
+    return seats.to_pandas(types_mapper={pa.int8(): pd.Int8Dtype()}.get).array

@@ -9,7 +9,7 @@ from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
 from daifugo.sim.records.typed_cards import cards_with_suits, is_pass, matching_plays, read_cards
 from daifugo.strategies import View
-from daifugo.terminal.screen import shown
+from daifugo.terminal.screen import name_of, shown
 
 
 def numbered_plays(view: View) -> dict[str, Play]:
@@ -100,6 +100,22 @@ def read_rank(text: str, offered: Cards) -> int:
     if count(card) != 1 or not card & offered & NATURALS:
         raise InputError(tr("Name one rank that has not been named yet, such as 5 or K."))
     return lowest_rank(card)
+
+
+def receivers(view: View, seated: Sequence[int]) -> list[int]:
+    """The players to whom the person may pass cards on. `seated` is the player in each seat."""
+    return sorted(
+        player for seat, player in enumerate(seated) if seat != view.seat and view.is_playing(seat)
+    )
+
+
+def read_seat(text: str, view: View, seated: Sequence[int]) -> int:
+    """The seat of one of the `receivers`, by the player's number or name."""
+    players = receivers(view, seated)
+    for player in players:
+        if text in (str(player), name_of(player).lower()):
+            return seated.index(player)
+    raise InputError(tr("Choose among {cards}.", cards=", ".join(map(name_of, players))))
 
 
 def how_many(fewest: int, most: int) -> str:

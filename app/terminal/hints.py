@@ -5,11 +5,11 @@ import numpy as np
 from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine import entry_points
-from daifugo.sim.engine.asking import ask_for_cards, ask_for_play, ask_for_rank
+from daifugo.sim.engine.asking import ask_for_cards, ask_for_play, ask_for_rank, ask_for_seat
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.game import sit_down
 from daifugo.sim.engine.sets import Session
-from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, player_at
+from daifugo.sim.engine.state import NAME_RANK, PASS_TO, PLAY, Player, player_at
 from daifugo.sim.jobs.seating import Seating
 from daifugo.strategies.api.definition import Strategy
 from daifugo.terminal.live_set import LiveSet, Question
@@ -56,4 +56,6 @@ def _ask_instead(
         return ask_for_play(state)
     if kind == NAME_RANK:
         return ask_for_rank(state, seat, offered, number)
+    if kind == PASS_TO:
+        return ask_for_seat(state, seat, offered, number)
     return ask_for_cards(state, seat, kind, offered, person.fewest, number)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from daifugo.sim.engine.cards import Cards, without
-from daifugo.sim.engine.state import DISCARD, GIVE, NAME_RANK, PASS_ON, PLAY, TRIBUTE
+from daifugo.sim.engine.state import DISCARD, GIVE, NAME_RANK, PASS_ON, PASS_TO, PLAY, TRIBUTE
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.records.notation import cards_text, named_text
@@ -15,7 +15,7 @@ from daifugo.stored.game_records import Row
 from daifugo.terminal import answers
 from daifugo.terminal.hints import Adviser
 from daifugo.terminal.live_set import LiveSet, Question
-from daifugo.terminal.screen import Screen, shown
+from daifugo.terminal.screen import Screen, name_of, shown
 
 # The commands, in both languages whichever is being shown. A lone q is a queen.
 _QUIT = ("quit", "exit", "終了", "やめる")
@@ -27,7 +27,7 @@ _HELP = ("help", "?", "ヘルプ")
 _REQUESTS = {
     GIVE: translatable("Exchange: choose {count} to give away."),
     TRIBUTE: translatable("Exchange: choose {count} to pay as tribute."),
-    PASS_ON: translatable("Choose {count} to pass on to the next player."),
+    PASS_ON: translatable("Choose {count} to pass on."),
     DISCARD: translatable("Choose {count} to discard."),
 }
 
@@ -133,7 +133,7 @@ class Match:
             text = self._read("> ")
             try:
                 if text in _HINT:
-                    hint = _answer_text(question, self._adviser.answer(question))
+                    hint = self._answer_text(question, self._adviser.answer(question))
                     self._screen.say(
                         tr(
                             "Hint from {strategy}: {answer}",
@@ -151,9 +151,9 @@ class Match:
                     answer = (
                         self._adviser.answer(question)
                         if text in _AUTO
-                        else _understood(text, question)
+                        else self._understood(text, question)
                     )
-                    if question.kind != NAME_RANK:
+                    if question.kind not in (NAME_RANK, PASS_TO):
                         self._kept = without(question.view.hand, answer)
                     return answer
             except InputError as error:
@@ -171,6 +171,10 @@ class Match:
             screen.say(
                 tr("Name a rank for everyone to discard ({count} to go).", count=question.number)
             )
+        elif question.kind == PASS_TO:
+            screen.say(tr("Who gets {cards}?", cards=_shown_cards(question.offered)))
+            players = answers.receivers(view, self._live.seated)
+            screen.listing([f"{player}) {name_of(player)}" for player in players])
         else:
             count = answers.how_many(view.fewest_cards, question.number)
             screen.say(tr(_REQUESTS[question.kind], count=count))
@@ -178,6 +182,29 @@ class Match:
                 screen.say(tr("Choose among {cards}.", cards=_shown_cards(question.offered)))
             if view.fewest_cards == 0:
                 screen.say(tr("To choose none, type pass."))
+
+    def _understood(self, text: str, question: Question) -> int:
+        if question.kind == PLAY:
+            return answers.read_play(text, question.view)
+        if question.kind == NAME_RANK:
+            return answers.read_rank(text, question.offered)
+        if question.kind == PASS_TO:
+            return answers.read_seat(text, question.view, self._live.seated)
+        return answers.read_choice(
+            text, question.offered, question.view.fewest_cards, question.number
+        )
+
+    def _answer_text(self, question: Question, answer: int) -> str:
+        if question.kind == PLAY:
+            plays = answers.numbered_plays(question.view)
+            return answers.labels(
+                question.view, {n: play for n, play in plays.items() if play == answer}
+            )[0]
+        if question.kind == NAME_RANK:
+            return shown(named_text(answer))
+        if question.kind == PASS_TO:
+            return name_of(self._live.seated[answer])
+        return _shown_cards(answer) or shown("pass")
 
     def _read(self, prompt: str) -> str:
         """The next line, tidied. Quitting raises EOFError, as the end of the input does."""
@@ -201,22 +228,3 @@ class Match:
 
 def _shown_cards(cards: Cards) -> str:
     return shown(cards_text(cards))
-
-
-def _understood(text: str, question: Question) -> int:
-    if question.kind == PLAY:
-        return answers.read_play(text, question.view)
-    if question.kind == NAME_RANK:
-        return answers.read_rank(text, question.offered)
-    return answers.read_choice(text, question.offered, question.view.fewest_cards, question.number)
-
-
-def _answer_text(question: Question, answer: int) -> str:
-    if question.kind == PLAY:
-        plays = answers.numbered_plays(question.view)
-        return answers.labels(
-            question.view, {n: play for n, play in plays.items() if play == answer}
-        )[0]
-    if question.kind == NAME_RANK:
-        return shown(named_text(answer))
-    return _shown_cards(answer) or shown("pass")

@@ -12,7 +12,8 @@ from daifugo.analysis.render.rule_names import place_label
 from daifugo.analysis.render.terminal import console, grid, literal
 from daifugo.analysis.render.transcript import _event_text
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import SUITS, cards_text, play_text
+from daifugo.sim.records.notation import cards_text, play_text
+from daifugo.sim.rules.card_names import SUITS
 from daifugo.sim.rules.options import Rules
 from daifugo.stored.game_records import Row
 from daifugo.strategies import View
@@ -72,14 +73,17 @@ class Screen:
                 self.say(f"  {names}: {shown('pass')}", "dim")
             else:
                 for turn in group:
-                    self._play(turn, seated[turn["seat"]])
+                    self._play(turn, seated)
 
-    def _play(self, turn: Row, player: int) -> None:
+    def _play(self, turn: Row, seated: Sequence[int]) -> None:
+        player = seated[turn["seat"]]
         notes = [self._event(event, turn) for event in turn.get("events", ())]
         if "passed_on" in turn:  # These cards go face down.
             cards = turn["passed_on"]
             seen = shown(cards) if player == HUMAN else " ".join("??" for _ in cards.split())
             notes.append(tr("passes on {cards}", cards=seen))
+        if "passed_to" in turn:
+            notes.append(tr("{name} gets them", name=name_of(seated[turn["passed_to"]])))
         if "discarded" in turn:
             notes.append(tr("discards {cards}", cards=shown(turn["discarded"])))
         if "named" in turn:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from daifugo.sim.errors import DaifugoError
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import RANKS, SUITS
+from daifugo.sim.records.notation import RANKS
+from daifugo.sim.rules.card_names import SUITS
 
 Grid: TypeAlias = NDArray[Any]
 VERSION = 20070

@@ -2,7 +2,7 @@
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import popcount, unsigned
-from daifugo.sim.engine.asking import ask_for_cards, ask_for_rank
+from daifugo.sim.engine.asking import ask_for_cards, ask_for_rank, ask_for_seat
 from daifugo.sim.engine.cards import (
     NATURALS,
     NO_RANK,
@@ -12,12 +12,13 @@ from daifugo.sim.engine.cards import (
     naturals,
     of_rank,
 )
+from daifugo.sim.engine.effects import revolts_by_size
 from daifugo.sim.engine.events import REVOLUTION
 from daifugo.sim.engine.exchange import hand_over
 from daifugo.sim.engine.plays import Play, is_sequence, rank_of
 from daifugo.sim.engine.rulebook import Triggers
 from daifugo.sim.engine.state import DISCARD, PASS_ON, Seats, State, Table, latest_entry, player_at
-from daifugo.sim.engine.turn_order import seat_after
+from daifugo.sim.engine.turn_order import next_seats, seat_after
 from daifugo.sim.rules.options import RANKS_IN_SUIT
 
 
@@ -28,12 +29,18 @@ def act(state: State, play: Play, events: int) -> tuple[Seats, Seats]:
     skipped = 0
     if events & triggers.last_revolution:
         table.blocked_events |= REVOLUTION | triggers.only_revolution
+    if events & triggers.until_clear:
+        _note_what_ends_with_trick(table, play, events)
     if events & triggers.reverse:
         table.backwards ^= 1
-    if events & triggers.skip:
-        skipped = _skip(table, times_of(triggers, play, events & triggers.skip))
+        latest_entry(table).backwards = table.backwards
+    if events & triggers.skip:  # It skips those who have not passed, and never its own player.
+        others = table.playing & ~table.passed & ~(1 << seat)
+        skipped = next_seats(table, others, seat, times_of(triggers, play, events & triggers.skip))
     if events & triggers.give:
-        _give(state, seat, _ask_to_shed(state, PASS_ON, play, events & triggers.give))
+        cards = _ask_to_shed(state, PASS_ON, play, events & triggers.give)
+        if cards:
+            _give(state, seat, cards, (events & triggers.to_anyone) != 0)
     if events & triggers.discard:
         cards = _ask_to_shed(state, DISCARD, play, events & triggers.discard)
         _discard(state, seat, cards)
@@ -66,13 +73,15 @@ def times_of(triggers: Triggers, play: Play, effects: int) -> int:
 
 
 @jit
-def _skip(table: Table, times: int) -> Seats:
-    """The next seats that have not passed, never the player's own."""
-    skipped, others = 0, table.playing & ~table.passed & ~(1 << table.owner)
-    for _ in range(times):
-        if others & ~skipped:
-            skipped |= 1 << seat_after(table, others & ~skipped, table.owner)
-    return skipped
+def _note_what_ends_with_trick(table: Table, play: Play, events: int) -> None:
+    """A play's revolution, or its reverse, is short unless it also has a cause that lasts."""
+    triggers = table.rules.triggers
+    lasting = events & ~triggers.until_clear
+    revolution_lasts = lasting & triggers.revolution or events & triggers.last_revolution
+    if events & REVOLUTION and not (revolution_lasts or revolts_by_size(table, play)):
+        table.short_revolution ^= 1
+    if events & triggers.reverse and not lasting & triggers.reverse:
+        table.short_reverse ^= 1
 
 
 @subroutine
@@ -84,8 +93,11 @@ def _ask_to_shed(state: State, question: int, play: Play, effects: int) -> Cards
 
 
 @jit
-def _give(state: State, seat: int, cards: Cards) -> None:
+def _give(state: State, seat: int, cards: Cards, to_anyone: bool) -> None:
     receiver = seat_after(state.table, state.table.playing, seat)
+    if to_anyone:
+        receiver = ask_for_seat(state, seat, cards, receiver)
+    latest_entry(state.table).passed_to = 1 << receiver
     hand_over(state, seat, receiver, cards)
     state.passed_on[state.table.history_size - 1] = cards
     giver = player_at(state.player_addresses[seat])

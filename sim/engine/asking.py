@@ -1,7 +1,7 @@
 """Asking a seat's strategy, and holding it to the rules."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import call, either, unsigned
+from daifugo.sim.compiler.native import call, either, popcount, unsigned
 from daifugo.sim.compiler.placeholders import call_by_slot
 from daifugo.sim.compiler.records import address_of
 from daifugo.sim.engine.cards import (
@@ -18,7 +18,17 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.movegen import is_legal
 from daifugo.sim.engine.plays import Play, cards_of
-from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, State, Table, is_reversed, player_at
+from daifugo.sim.engine.state import (
+    NAME_RANK,
+    PASS_TO,
+    PLAY,
+    Player,
+    State,
+    Table,
+    is_reversed,
+    player_at,
+)
+from daifugo.sim.rules.options import MAX_PLAYERS
 
 
 class IllegalAnswerError(Exception):
@@ -95,16 +105,29 @@ def ask_for_cards(
 
 
 @jit
-def ask_for_rank(state: State, seat: int, offered: Cards, number: int) -> int:
-    """Have the seat name a rank for all to discard. `offered` is the cards of the ranks still open.
+def default_rank(table: Table, hand: Cards, offered: Cards) -> int:
+    """The hand's own weakest of the ranks `offered` or, if it holds none of them, the strongest."""
+    if hand & offered:
+        return weakest_rank(table, hand & offered)
+    return lowest_rank(offered) if is_reversed(table) else highest_rank(offered)
 
-    The default is the seat's own weakest rank or, if it holds none of them, the strongest.
-    """
-    table = state.table
+
+@jit
+def ask_for_rank(state: State, seat: int, offered: Cards, number: int) -> int:
+    """Have the seat name a rank for all to discard. `offered` is the cards of the ranks still open."""
     if player_at(state.player_addresses[seat]).answers[NAME_RANK] == 0:
-        if state.hands[seat] & offered:
-            return weakest_rank(table, state.hands[seat] & offered)
-        return lowest_rank(offered) if is_reversed(table) else highest_rank(offered)
+        return default_rank(state.table, state.hands[seat], offered)
     state.question.offered, state.question.number = offered, number
     rank = _ask(state, seat, NAME_RANK, offered, number)
     return _require(THREE <= rank <= TWO, state, rank)
+
+
+@subroutine
+def ask_for_seat(state: State, seat: int, cards: Cards, next_seat: int) -> int:
+    """Have the seat choose which other player gets `cards`. The default is `next_seat`."""
+    others = state.table.playing & ~(1 << seat)
+    if popcount(others) == 1 or player_at(state.player_addresses[seat]).answers[PASS_TO] == 0:
+        return next_seat
+    state.question.offered, state.question.number = cards, next_seat
+    chosen = _ask(state, seat, PASS_TO, cards, next_seat)
+    return _require(0 <= chosen < MAX_PLAYERS and (others >> chosen) & 1 == 1, state, chosen)

@@ -1,7 +1,7 @@
 """What a play would do, judged by the table before it. Nothing here changes the game."""
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import either, unsigned
+from daifugo.sim.compiler.native import either, popcount, unsigned
 from daifugo.sim.engine.cards import (
     JOKER,
     NO_RANK,
@@ -32,7 +32,6 @@ from daifugo.sim.engine.events import (
 )
 from daifugo.sim.engine.plays import (
     Play,
-    cards_of,
     is_sequence,
     jokers_alone,
     rank_of,
@@ -47,7 +46,7 @@ from daifugo.sim.engine.rulebook import (
     group_index,
     with_consequences,
 )
-from daifugo.sim.engine.state import Table, is_reversed
+from daifugo.sim.engine.state import Table, has_fallen, is_reversed
 from daifugo.sim.rules.effects import MAX_GROUP
 
 
@@ -76,22 +75,31 @@ def own_events(table: Table, play: Play) -> int:
 
 @subroutine
 def _sequence_events(table: Table, play: Play) -> int:
-    rules, triggers = table.rules, table.rules.triggers
+    triggers = table.rules.triggers
     effects = effects_fired(triggers, play) & ~triggers.equal_only
-    is_revolution = rules.revolution and 0 < rules.sequence_revolution_min <= count(play)
-    return with_consequences(triggers, effects, False) | (REVOLUTION if is_revolution else 0)
+    revolution = REVOLUTION if revolts_by_size(table, play) else 0
+    return with_consequences(triggers, effects, False) | revolution
+
+
+@jit
+def revolts_by_size(table: Table, play: Play) -> bool:
+    """Whether the play has enough cards for a revolution, whatever its effects."""
+    rules = table.rules
+    fewest = rules.sequence_revolution_min if is_sequence(play) else rules.revolution_min
+    return rules.revolution != 0 and rank_of(play) != NO_RANK and 0 < fewest <= count(play)
 
 
 @jit
 def reversed_after(table: Table, events: int) -> bool:
     """Whether 3 is the strongest rank once a play that sets off `events` has been made."""
-    backs = (table.jack_back == 0) & ((events & table.rules.triggers.back) != 0)
+    back_matters = (table.jack_back == 0) | (table.rules.jack_back_toggles != 0)
+    backs = back_matters & ((events & table.rules.triggers.back) != 0)
     return is_reversed(table) ^ ((events & REVOLUTION) != 0) ^ backs
 
 
 @jit
-def suits_to_lock(table: Table, play: Play) -> int:
-    """The suits that the play would lock (縛り): those that it shares with the top play, or none."""
+def core_suits_to_lock(table: Table, play: Play) -> int:
+    """`suits_to_lock`, for rules with no local ones."""
     rules, top = table.rules, table.top
     # Each of the rules' three masks is 0 when its rule is off. When it is on, the first and the
     # last hold a play's four suit bits, and the second its two joker bits.
@@ -102,10 +110,47 @@ def suits_to_lock(table: Table, play: Play) -> int:
 
 
 @jit
+def suits_to_lock(table: Table, play: Play) -> int:
+    """The suits that the play would lock (縛り): those that it shares with the top play, or none."""
+    rules = table.rules
+    if _is_too_large_to_lock(table, play):
+        return 0
+    if rules.joker_locks and rules.lockable_suits:
+        shared_suits = 0 if rules.lock_needs_alike else suits_of(play & table.top)
+        return suits_of_both(table, play) | shared_suits
+    return core_suits_to_lock(table, play)
+
+
+@jit
+def _is_too_large_to_lock(table: Table, play: Play) -> bool:
+    return 0 < table.rules.lock_max_size < count(play)
+
+
+@subroutine
+def suits_of_both(table: Table, play: Play) -> int:
+    """The suits of the play and of the top play if they are known to be the same, or else 0."""
+    rules, top = table.rules, table.top
+    if not (play | top) & rules.lock_spoilers:
+        return suits_of(play) if suits_of(play) == suits_of(top) else 0
+    if not (rules.joker_locks and suits_of(play) and suits_of(top)):
+        return 0
+    # The jokers stand for the suits that their play lacks, once all of the suits have been seen.
+    seen = suits_of(play | top) | table.lock
+    suits_in_play = 1 if is_sequence(play) else min(count(play), rules.suits)
+    return seen if popcount(seen) == suits_in_play else 0
+
+
+@jit
+def _events_with_lock(table: Table, play: Play, suits_locked: int) -> int:
+    locks = (suits_locked & ~table.lock) != 0
+    return own_events(table, play) | table.requirement.events | (LOCK * locks)
+
+
+@jit
 def core_events(table: Table, play: Play) -> int:
     """`events_of`, for rules with no local ones."""
-    locks = (suits_to_lock(table, play) & ~table.lock) != 0
-    return own_events(table, play) | table.requirement.events | (LOCK * locks)
+    events = _events_with_lock(table, play, core_suits_to_lock(table, play))
+    return _with_unbeatable_sequence(table, play, events)
 
 
 @subroutine
@@ -117,10 +162,9 @@ def _local_events(table: Table, play: Play) -> int:
     elif of_any_answer:  # A lead, a counter and 4止め are not compared with the top play.
         events |= of_any_answer
     elif rank_of(play) != NO_RANK:
-        events = core_events(table, play) | _events_of_step(table, play)
-    if rules.unbeatable_clears and _is_unbeatable(table, play, events):
-        events |= UNBEATABLE | CLEAR
-    return events
+        events = _events_with_lock(table, play, suits_to_lock(table, play))
+        events |= _events_of_step(table, play)
+    return _with_unbeatable_sequence(table, play, events)
 
 
 @jit
@@ -129,29 +173,32 @@ def _events_of_step(table: Table, play: Play) -> int:
     rules, top = table.rules, table.top
     step = rank_of(top) - rank_of(play) if is_reversed(table) else rank_of(play) - rank_of(top)
     if step < 0:
-        return DOWN_NUMBER
+        return DOWN_NUMBER | (CLEAR if rules.down_number_clears else 0)
     if step == 0:
         effects = effects_fired(rules.triggers, play) & rules.triggers.equal_only
         events = with_consequences(rules.triggers, effects, False)
         return EQUAL_RANK | (events & ~table.blocked_events)
-    if step > 1:
+    if step > 1 or _is_too_large_to_lock(table, play):
         return 0
     starts_rank_lock = 0 if table.rank_lock else RANK_LOCK
-    if rules.strict_lock and suits_of(play) == suits_of(top):
-        has_a_joker = (play | top) & rules.lock_spoilers
-        starts_lock = LOCK if suits_of(play) & ~table.lock else 0
-        if (starts_lock | starts_rank_lock) and not has_a_joker:
-            return STRICT_LOCK | starts_lock | starts_rank_lock
+    same_suits = suits_of_both(table, play) if rules.strict_lock else 0
+    starts_lock = LOCK if same_suits & ~table.lock else 0
+    if same_suits and (starts_lock | starts_rank_lock):
+        return STRICT_LOCK | starts_lock | starts_rank_lock
     return starts_rank_lock if rules.rank_lock else 0
 
 
 @jit
-def _is_unbeatable(table: Table, play: Play, events: int) -> bool:
-    """Whether it is the joker pair, six of a kind, or a sequence that reaches past the top rank."""
-    if is_sequence(play):
-        past_the_top = THREE - 1 if reversed_after(table, events) else TWO + 1
-        return (ranks_covered(play) >> past_the_top) & 1 == 1
-    return play == jokers_alone(2) or count(play) == MAX_GROUP
+def _with_unbeatable_sequence(table: Table, play: Play, events: int) -> int:
+    """Add the clearing of a sequence that reaches past the top rank, in the order after it.
+
+    The groups that nothing can beat have theirs in `rules.group_events`.
+    """
+    if not (is_sequence(play) and table.rules.unbeatable_clears):
+        return events
+    past_the_top = THREE - 1 if reversed_after(table, events) else TWO + 1
+    is_unbeatable = (ranks_covered(play) >> past_the_top) & 1
+    return events | (UNBEATABLE | CLEAR) if is_unbeatable else events
 
 
 @jit
@@ -165,9 +212,10 @@ def events_of(table: Table, play: Play) -> int:
 @jit
 def events_but_locks(table: Table, play: Play) -> int:
     """`events_of`, for a caller that asks nothing about locks. It is usually quicker."""
-    if table.rules.triggers.equal_only | table.rules.unbeatable_clears:
+    if table.rules.triggers.equal_only | table.rules.down_number_clears:
         return _local_events(table, play)
-    return own_events(table, play) | table.requirement.events
+    events = own_events(table, play) | table.requirement.events
+    return _with_unbeatable_sequence(table, play, events)
 
 
 @subroutine
@@ -204,16 +252,22 @@ def strongest_rank(table: Table) -> int:
 def is_declared_foul(table: Table, events: int) -> bool:
     """Whether an effect makes it a foul to empty one's hand by any means, in this turn."""
     triggers = table.rules.triggers
-    return (events & triggers.foul) != 0 and (events & triggers.go_out) == 0
+    return (events & triggers.foul) != 0 and not _cannot_foul(table, events)
+
+
+@jit
+def _cannot_foul(table: Table, events: int) -> bool:
+    """`go_out` overrides every foul, and a champion who has fallen has no place left to lose."""
+    return (events & table.rules.triggers.go_out) != 0 or has_fallen(table, table.turn)
 
 
 @jit
 def is_foul(table: Table, play: Play, events: int) -> bool:
     """Whether going out with this play, which sets off `events`, is a foul (反則上がり)."""
     rules = table.rules
-    if events & rules.triggers.go_out:
+    if _cannot_foul(table, events):
         return False
-    if events & rules.triggers.foul or (rules.foul_spade_three and cards_of(play) == SPADE_THREE):
+    if events & rules.triggers.foul or (play & rules.spade_three_mask) == SPADE_THREE:
         return True
     if events & COUNTER:
         return False
@@ -231,12 +285,12 @@ def foul_cards(table: Table, cards: Cards) -> Cards:
     """The cards that `is_foul` would object to, were each rank led whole as the last play."""
     rules = table.rules
     fouls = cards & rules.foul_cards[table.revolution & 1]
-    is_lone_spade_three = of_rank(cards, THREE) == SPADE_THREE
-    fouls |= either(is_lone_spade_three, rules.foul_spade_three * SPADE_THREE, 0)
+    threes = of_rank(cards, THREE)
+    fouls |= either((threes & rules.spade_three_mask) == SPADE_THREE, threes, 0)
     lone_joker_fouls = (rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1)
     fouls |= JOKER * lone_joker_fouls
-    if rules.triggers.foul | rules.triggers.go_out:
-        return _with_declared_fouls(table, cards, fouls)
+    if rules.triggers.foul | rules.triggers.go_out | rules.miyako_ochi_at_end:
+        return 0 if has_fallen(table, table.turn) else _with_declared_fouls(table, cards, fouls)
     return fouls
 
 

@@ -1,6 +1,7 @@
 """Ways into the engine for Python code that moves a game one step at a time."""
 
 from daifugo.sim.compiler.jit import subroutine
+from daifugo.sim.compiler.native import trailing_zeros
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.asking import ask_for_cards, ask_for_play
 from daifugo.sim.engine.cards import Cards, common
@@ -9,7 +10,7 @@ from daifugo.sim.engine.game import begin_game, deal, give_lead, rightful_leader
 from daifugo.sim.engine.movegen import can_follow, clear_table, is_legal, list_plays
 from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.sets import DEAL, Session, deal_game, draw_blind_cards
-from daifugo.sim.engine.state import GIVE, NAME_RANK, NOBODY, Player, player_at
+from daifugo.sim.engine.state import GIVE, NAME_RANK, NOBODY, PASS_TO, Player, player_at
 from daifugo.sim.engine.streams import run_key, start, subkey
 from daifugo.sim.engine.turn import take_turn
 
@@ -59,6 +60,8 @@ def answer_as_told(address: int, offered: Cards, number: int) -> int:
     if player.asked == NAME_RANK:
         player.parameters[NAME_RANK] >>= 4
         return told & 15
+    if player.asked == PASS_TO:  # It is told as a set of one seat. With none it answers no seat.
+        return trailing_zeros(told)
     return common(told, offered)
 
 

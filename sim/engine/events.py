@@ -78,8 +78,7 @@ def all_events(rules: Rules) -> tuple[Event, ...]:
 
 def counted_events(rules: Rules) -> list[Event]:
     """The events whose option is on, and revolutions if an effect can make one."""
-    actions = {action for effect in rules._effects_in_force for action in effect.action}
-    has_revolutions = bool(actions & {"revolution", "last_revolution"})
+    has_revolutions = bool(rules._actions_in_force & {"revolution", "last_revolution"})
     return [
         event
         for event in all_events(rules)

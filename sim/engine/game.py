@@ -20,6 +20,7 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.movegen import clear_table
 from daifugo.sim.engine.rulebook import (
+    DEAL_AT_RANDOM,
     DEAL_FROM_RICHEST,
     LEAD_LOWEST,
     LEAD_POOREST,
@@ -85,9 +86,9 @@ def deal(state: State, cards: Cards, key: int) -> None:
     left = spread(cards, pile)
     hand_size, larger_hands = divmod(left, players)
     seat = draw_below(stream, players)
-    if table.rules.deal_from == DEAL_FROM_RICHEST and table.previous[0]:
+    if table.rules.deal_from != DEAL_AT_RANDOM and table.previous[0]:
         index_previous_places(table)
-        seat = seat_with_place(table, 1)
+        seat = seat_with_place(table, 1 if table.rules.deal_from == DEAL_FROM_RICHEST else players)
     for n in range(players - 1):
         hand = 0
         for _ in range(hand_size + (n < larger_hands)):

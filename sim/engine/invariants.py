@@ -59,6 +59,7 @@ def _check_trick(state: State) -> None:
     )
     if table.top == 0:
         leftovers = table.passed | table.lock | table.rank_lock | table.jack_back
+        leftovers |= table.short_revolution | table.short_reverse
         assert not leftovers, "a clear table remembers the last trick"
         return
     assert (table.waiting >> table.turn) & 1, "the seat to move is out of the trick"

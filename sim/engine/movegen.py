@@ -86,6 +86,10 @@ def clear_table(table: Table) -> None:
     """End the trick. Passes, locks and a jack-back are forgotten, and any play may lead."""
     table.top = table.lock = table.rank_lock = table.jack_back = table.passed = table.waiting = 0
     table.blocked_events &= ~table.rules.triggers.only_back
+    if table.rules.triggers.until_clear:
+        table.revolution ^= table.short_revolution
+        table.backwards ^= table.short_reverse
+        table.short_revolution = table.short_reverse = 0
     allow_any_lead(table)
 
 

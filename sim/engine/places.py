@@ -20,6 +20,7 @@ from daifugo.sim.engine.state import (
     WENT_OUT,
     Seats,
     Table,
+    has_fallen,
     latest_entry,
     seat_with_place,
 )
@@ -29,7 +30,8 @@ from daifugo.sim.engine.turn_order import seat_from
 @jit
 def _leave(table: Table, seat: int, finish: int) -> None:
     table.playing &= ~(1 << seat)
-    table.finishes[seat] = finish
+    if not has_fallen(table, seat):
+        table.finishes[seat] = finish
 
 
 @jit
@@ -40,10 +42,13 @@ def _take_best_place(table: Table, seat: int) -> None:
 
 @jit
 def _topple_champion(table: Table, seat: int) -> None:
-    """miyako_ochi (都落ち): `seat` has finished, so a champion who is still playing leaves the game."""
+    """miyako_ochi (都落ち): `seat` has finished, so a champion who is still playing falls."""
     champion = table.champion
-    if table.rules.miyako_ochi and champion != NOBODY and (table.playing >> champion) & 1:
-        _leave(table, table.champion, FELL)
+    may_fall = table.rules.miyako_ochi and champion != NOBODY and table.toppled_by == NOBODY
+    if may_fall and (table.playing >> champion) & 1:
+        table.finishes[champion] = FELL
+        if not table.rules.miyako_ochi_at_end:
+            _leave(table, champion, FELL)
         table.toppled_by = seat
         latest_entry(table).events |= MIYAKO_OCHI
 
@@ -76,6 +81,10 @@ def go_out(table: Table, emptied: Seats, foul: bool) -> None:
         table.places[mover] = table.worst_free_place
         table.worst_free_place -= 1
         entry.events |= FOUL
+    # A fallen champion who has played on goes out too, but gets a place only when the game ends.
+    if table.toppled_by != NOBODY and (emptied >> table.champion) & 1:
+        _leave(table, table.champion, FELL)
+        entry.events |= OUT
     valid = emptied & table.playing
     first = seat_from(table, valid, mover) if valid else NOBODY
     while valid & table.playing:
@@ -100,7 +109,8 @@ def go_out(table: Table, emptied: Seats, foul: bool) -> None:
         if table.playing:
             last = trailing_zeros(table.playing)
             _leave(table, last, LEFT_OVER)
-            _take_best_place(table, last)
+            if not has_fallen(table, last):
+                _take_best_place(table, last)
         if table.toppled_by != NOBODY:
             _take_best_place(table, table.champion)
         return

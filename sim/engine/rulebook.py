@@ -21,12 +21,21 @@ from daifugo.sim.engine.cards import (
     TWO,
     rank_shift,
 )
-from daifugo.sim.engine.events import CLEAR, CUT_WAITS, EIGHT_CUT, REVOLUTION, all_events
+from daifugo.sim.engine.events import (
+    CLEAR,
+    CUT_WAITS,
+    EIGHT_CUT,
+    REVOLUTION,
+    UNBEATABLE,
+    all_events,
+)
 from daifugo.sim.engine.plays import NOT_PLAIN, SUITS
 from daifugo.sim.rules.effects import ACTIONS, MAX_GROUP, RANKS
 from daifugo.sim.rules.options import MAX_PLAYERS, OPTIONS, Rules, about, choices
 
 _RANK_NUMBERS = {name: THREE + step for step, name in enumerate(RANKS)} | {"JK": NO_RANK}
+# The usual steps of a turn see to these actions, and actions.py to the rest.
+_ACTIONS_OF_ANY_TURN = {"clear", "beat_any", "revolution", "back", "foul"}
 
 
 class Triggers:
@@ -61,6 +70,9 @@ class Triggers:
     for_each_natural: int
     optional: int
 
+    until_clear: int  # The revolution or the reverse of these ends when the table clears.
+    to_anyone: int  # These give their cards to whomever the player chooses.
+
     # What follows from the actions.
     acting: int  # These have work for actions.py.
     only_back: int  # These do nothing while the order is already backed, and so do not fire.
@@ -86,8 +98,10 @@ def _write_triggers(triggers: Triggers, rules: Rules) -> None:
             "for_each_card": effect.times == "each",
             "for_each_natural": effect.times == "naturals",
             "optional": effect.optional,
-            "acting": bool(actions - {"clear", "beat_any", "revolution", "back", "foul"}),
-            "only_back": actions == {"back"},
+            "until_clear": effect.until == "clear",
+            "to_anyone": effect.to == "anyone",
+            "acting": effect.until == "clear" or not actions <= _ACTIONS_OF_ANY_TURN,
+            "only_back": actions == {"back"} and not rules.jack_back_toggles,
             "only_foul": actions == {"foul"},
             "only_revolution": actions <= {"revolution", "last_revolution"},
         }
@@ -139,6 +153,7 @@ class Rulebook:
     lock_spoilers: int  # A play with any of these cards starts no lock.
     # The cards that always foul in a last play, without and with a revolution.
     foul_cards: Annotated[Array[int], 2]
+    spade_three_mask: int  # A last play is a foul if, of these cards, it has just S3.
 
     limits_leads: bool  # Whether a leader may be denied a play that the hand holds.
     has_local_rules: bool  # Whether a turn needs more than the usual rules' steps.
@@ -160,6 +175,7 @@ for _name in OPTIONS:
     if _is_list:  # A list is padded with zeros, so its true length is kept too.
         Rulebook.__annotations__[f"{_name}_length"] = int
 
+DEAL_AT_RANDOM = choices("deal_from").index("random")
 DEAL_FROM_RICHEST = choices("deal_from").index("richest")
 TRIBUTE_FIRST = choices("exchange_order").index("tribute_first")
 TRIBUTE_STRONGEST = choices("tribute").index("strongest")
@@ -243,6 +259,10 @@ def _write_fouls(book: Rulebook, rules: Rules) -> None:
     always = JOKERS if rules.foul_joker == "any" else 0
     if rules.foul_eight and rules.eight_cut:
         always |= _cards_of_rank(EIGHT)
+    if rules.foul_spade_three_any:
+        book.spade_three_mask = SPADE_THREE
+    elif rules.foul_spade_three:
+        book.spade_three_mask = NATURALS | JOKERS
     for revolution, strongest in enumerate((TWO, THREE)):
         book.foul_cards[revolution] = always | (_cards_of_rank(strongest) * rules.foul_strongest)
 
@@ -267,6 +287,8 @@ def _write_effects(book: Rulebook, rules: Rules) -> None:
         events = in_python(with_consequences)(triggers, effects, rules.four_stop and size == 1)
         if rules.revolution and size >= rules.revolution_min and rank != NO_RANK:
             events |= REVOLUTION
+        if rules.unbeatable_clears and size == (2 if rank == NO_RANK else MAX_GROUP):
+            events |= UNBEATABLE | CLEAR
         if size:
             book.group_events[in_python(group_index)(rank, size, natural)] = events
 

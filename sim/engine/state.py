@@ -22,8 +22,8 @@ FINISHES = ("out", "left", "fell", "foul", "inverted")
 WENT_OUT, LEFT_OVER, FELL, FOULED, INVERTED = range(len(FINISHES))
 
 # What a strategy can be asked.
-QUESTIONS = ("play", "give", "tribute", "pass_on", "discard", "name_rank")
-PLAY, GIVE, TRIBUTE, PASS_ON, DISCARD, NAME_RANK = range(len(QUESTIONS))
+QUESTIONS = ("play", "give", "tribute", "pass_on", "discard", "name_rank", "pass_to")
+PLAY, GIVE, TRIBUTE, PASS_ON, DISCARD, NAME_RANK, PASS_TO = range(len(QUESTIONS))
 
 Seats: TypeAlias = int  # A set of seats has one bit for each.
 BySeat: TypeAlias = Annotated[Array[int], MAX_PLAYERS]
@@ -38,6 +38,10 @@ class HistoryEntry:
     passes: Seats  # These seats passed on the play. Whether they had to is not public.
     discarded: Cards  # The player threw these away with the play (10捨て).
     named: int  # The ranks that the player named for a bomb (Qボンバー) take four bits each, lowest first.
+    passed_to: (
+        Seats  # This seat got the cards that were handed on with the play (7渡し), if any were.
+    )
+    backwards: int  # This is 1 if the turn then went down the seats.
 
 
 class Requirement:
@@ -70,6 +74,9 @@ class Table:
     blocked_events: int  # These events cannot happen now, such as a second jack-back.
     revolution: int
     jack_back: int  # This is 1 while an effect has reversed the order until the table clears.
+    # Each of these is 1 if the table's clearing will undo a revolution, or a change of direction.
+    short_revolution: int
+    short_reverse: int
     playing: Seats  # These seats are still in the game.
     passed: Seats  # These seats' passes still stand.
     waiting: Seats  # These seats will get a turn before the table clears.
@@ -119,9 +126,8 @@ class Player:
     memory: int  # The address of `view.memory`.
     memory_size: int
     parameters: Annotated[Array[int], MAX_PARAMETERS]
-    spare_requirement: Annotated[
-        Array[Requirement], 1
-    ]  # Room to keep the table's requirement while a play is tried out.
+    # Room to keep the table's requirement while a play is tried out.
+    spare_requirement: Annotated[Array[Requirement], 1]
     plays: Annotated[Array[Play], MAX_PLAYS]  # Room to list the legal plays.
 
 
@@ -164,6 +170,12 @@ def is_reversed(table: Table) -> bool:
 @jit
 def is_over(table: Table) -> bool:
     return table.playing == 0
+
+
+@jit
+def has_fallen(table: Table, seat: int) -> bool:
+    """Whether the seat is a beaten champion (都落ち), who plays on under `miyako_ochi_at_end`."""
+    return table.finishes[seat & 7] == FELL
 
 
 @jit

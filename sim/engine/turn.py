@@ -12,9 +12,11 @@ from daifugo.sim.engine.actions import act
 from daifugo.sim.engine.cards import JOKERS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.effects import (
     core_events,
+    core_suits_to_lock,
     events_of,
     is_declared_foul,
     is_foul,
+    suits_of_both,
     suits_to_lock,
 )
 from daifugo.sim.engine.events import CLEAR, CUT_WAITS, RANK_LOCK, REVOLUTION, STRICT_LOCK
@@ -27,9 +29,9 @@ from daifugo.sim.engine.movegen import (
     set_requirement,
 )
 from daifugo.sim.engine.places import go_out
-from daifugo.sim.engine.plays import PASS, Play, as_plain, cards_of, suits_of
+from daifugo.sim.engine.plays import PASS, Play, as_plain, cards_of
 from daifugo.sim.engine.state import Requirement, Seats, State, Table, is_over, latest_entry
-from daifugo.sim.engine.turn_order import seat_from, turn_after
+from daifugo.sim.engine.turn_order import next_seats, seat_from, turn_after
 
 _EVERY_SEAT = -1
 
@@ -97,6 +99,8 @@ def _make_play(state: State, play: Play, auto_pass: bool, local_rules: bool) -> 
     owner_sits_out = 1 if local_rules and events & CUT_WAITS else table.rules.owner_sits_out
     out_of_trick = table.passed | skipped | (owner_sits_out << seat)
     waiting = either(events & CLEAR, 0, table.playing & ~out_of_trick)
+    if local_rules and table.rules.passes_to_clear:
+        waiting = next_seats(table, waiting, seat, table.rules.passes_to_clear)
     able_to_follow = seats_that_can_follow(state, play, local_rules)
     table.waiting, state.able_to_follow = waiting, able_to_follow
     return _move_on(table, waiting, able_to_follow if auto_pass else _EVERY_SEAT)
@@ -130,15 +134,17 @@ def _record_passes(table: Table, still_waiting: Seats) -> None:
 @jit
 def _put_on_top(table: Table, play: Play, events: int, local_rules: bool) -> None:
     """Make it the play to beat, with the locks and the order that it brings."""
-    table.lock |= suits_to_lock(table, play)
+    locked = suits_to_lock(table, play) if local_rules else core_suits_to_lock(table, play)
+    if local_rules and events & (RANK_LOCK | STRICT_LOCK):
+        table.rank_lock = 1
+        locked |= suits_of_both(table, play) if events & STRICT_LOCK else 0
+    table.lock |= locked
     if events & table.rules.order_events:
         table.revolution ^= (events & REVOLUTION) != 0
         if events & table.rules.triggers.back:
-            table.jack_back = 1
+            is_undone = local_rules and table.rules.jack_back_toggles and table.jack_back
+            table.jack_back = 0 if is_undone else 1
             table.blocked_events |= table.rules.triggers.only_back
-    if local_rules and events & (RANK_LOCK | STRICT_LOCK):
-        table.rank_lock = 1
-        table.lock |= suits_of(play) if events & STRICT_LOCK else 0
     table.top = play
     set_requirement(table, play)
     if local_rules:
@@ -164,7 +170,8 @@ def _lay_down(state: State, seat: int, play: Play, events: int, local_rules: boo
     entry = latest_entry(table)
     entry.play, entry.seat, entry.events, entry.passes = play, seat, events, 0
     if local_rules:
-        entry.discarded = entry.named = state.passed_on[table.history_size - 1] = 0
+        entry.discarded = entry.named = entry.passed_to = 0
+        state.passed_on[table.history_size - 1], entry.backwards = 0, table.backwards
 
 
 @subroutine

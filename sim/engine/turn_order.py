@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from daifugo.sim.compiler.jit import jit
-from daifugo.sim.compiler.native import unsigned
+from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.native import popcount, unsigned
 from daifugo.sim.engine.state import Seats, Table
 from daifugo.sim.rules.options import MAX_PLAYERS
 
@@ -44,3 +44,12 @@ def seat_from(table: Table, seats: Seats, start: int) -> int:
     """The first of `seats` in turn order, beginning with `start` itself."""
     one_step_back = 2 * table.backwards - 1
     return seat_after(table, seats, (start + one_step_back) & 7)
+
+
+@subroutine
+def next_seats(table: Table, seats: Seats, start: int, number: int) -> Seats:
+    """The first `number` of `seats` that are met after `start`, or all if there are fewer."""
+    met = 0
+    for _ in range(min(number, popcount(seats))):
+        met |= 1 << seat_after(table, seats & ~met, start)
+    return met

@@ -8,7 +8,7 @@ from daifugo.sim.compiler.checks import ORIGINS
 from daifugo.sim.compiler.dependencies import is_our_file
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.sets import Session
-from daifugo.sim.engine.state import NAME_RANK, PLAY, QUESTIONS, Player
+from daifugo.sim.engine.state import NAME_RANK, PASS_TO, PLAY, QUESTIONS, Player
 from daifugo.sim.errors import StrategyError
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.records.notation import answer_text, cards_text, choice_text, play_text
@@ -66,6 +66,13 @@ def _illegal_answer(session: Session, asked: int, spec: str) -> str:
             spec=spec,
             answer=answer,
         )
+    if asked == PASS_TO:
+        return tr(
+            "Strategy {spec} chose illegally: {answer}, which is not the seat of another player "
+            "who is still playing.",
+            spec=spec,
+            answer=answer,
+        )
     return tr("Strategy {spec} chose illegally: {answer}.", spec=spec, answer=choice_text(answer))
 
 
@@ -91,6 +98,12 @@ def _situation(session: Session, player: Player) -> str:
     if asked == NAME_RANK:
         return tr(
             "It was in set {set}, game {game}, seat {seat}, to name a rank, holding {hand}.",
+            **facts,
+        )
+    if asked == PASS_TO:
+        return tr(
+            "It was in set {set}, game {game}, seat {seat}, to choose who gets {offered}.",
+            offered=cards_text(question.offered),
             **facts,
         )
     if player.fewest < question.number:

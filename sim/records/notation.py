@@ -1,8 +1,6 @@
 """Cards and plays as text: `S5 H5 JK`, `S5 JK=S6 S7`, `pass`."""
 
 import operator
-import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -29,8 +27,14 @@ from daifugo.sim.engine.plays import (
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.records.stored_hands import hand_from_stored
+from daifugo.sim.rules.card_names import (
+    SUITS,
+    WrittenCard,
+    not_a_card,
+    standard_words,
+    written_cards,
+)
 
-SUITS = "SHDC"
 RANKS = "-3456789TJQKA2+"  # A joker may stand just below 3 or just above 2, written - and +.
 NOT_A_PLAY = 0
 _MIN_PLAY = 1 << 56  # Every play but a pass shows a suit or has a joker, so it is at least this.
@@ -40,40 +44,17 @@ _STORED_BITS = 54
 _CARDS = NATURALS | JOKERS
 
 _NAMES = [suit + rank for rank in RANKS for suit in SUITS]  # A card's index is its bit.
-_BITS = {spelling: 1 << bit for bit, name in enumerate(_NAMES) for spelling in (name, name[::-1])}
-_STANDARD = {name: 1 << bit for bit, name in enumerate(_NAMES) if NATURALS & (1 << bit)}
-_STANDARD["JK"] = JOKER
-_SPELLINGS = {
-    **dict(zip("♠♥♦♣♤♡♢♧", SUITS * 2, strict=True)),
-    **dict(zip(("スペード", "ハート", "ダイヤ", "クラブ"), SUITS, strict=True)),
-    **dict.fromkeys(("JOKER", "ジョーカー", "🃏"), "JK"),
-    **dict.fromkeys(("\ufe0e", "\ufe0f", "の"), ""),
-    **dict.fromkeys(",、", " "),
-    "10": "T",
-    "パス": "PASS",
-}
-_SPELLING = re.compile("|".join(_SPELLINGS))
+_BITS = {name: 1 << bit for bit, name in enumerate(_NAMES)}
+_STANDARD = {name: bit for name, bit in _BITS.items() if bit & NATURALS} | {"JK": JOKER}
 
 
-def _tokens(text: str) -> list[str]:
-    """Split text into one token for each card or rank, in the standard spelling."""
-    normalized = unicodedata.normalize("NFKC", text).upper()
-    respelled = _SPELLING.sub(lambda match: _SPELLINGS[match[0]], normalized)
-    return re.sub(r"\s*=\s*", "=", respelled).split()
-
-
-def _card(token: str, text: str, allowed: int = NATURALS) -> Cards:
-    """The card that a token names, which must be among `allowed`. An error quotes `text`."""
-    if not _BITS.get(token, 0) & allowed:
-        raise InputError(
-            tr(
-                "{card} in {text} is not a card. Write a suit (S, H, D, C) and "
-                "a rank (3 to 9, T or 10, J, Q, K, A, 2), or JK, with spaces between cards.",
-                card=shortened(token),
-                text=shortened(text),
-            )
-        )
-    return _BITS[token]
+def _cards_in_full(text: str) -> list[WrittenCard]:
+    """The cards of a text in which no suit is left out."""
+    cards = written_cards(text)
+    for card in cards:
+        if card.rank and not card.suit:
+            raise not_a_card(card.rank, text)
+    return cards
 
 
 def parse_cards(text: str) -> Cards:
@@ -82,27 +63,28 @@ def parse_cards(text: str) -> Cards:
         cards = sum(map(_STANDARD.__getitem__, names := text.split()))
         if cards.bit_count() == len(names):  # No card is repeated.
             return cards
-    tokens = _tokens(text)
-    bits = [_card(token, text) for token in tokens if token != "JK"]
-    if len(set(bits)) < len(bits) or tokens.count("JK") > 2:
+    written = _cards_in_full(text)
+    if declared := [card for card in written if card.is_joker and card.rank]:
+        raise not_a_card(f"JK={declared[0].name}", text)
+    bits = [_BITS[card.name] for card in written if not card.is_joker]
+    jokers = len(written) - len(bits)
+    if len(set(bits)) < len(bits) or jokers > 2:
         raise InputError(tr("{text} has a card more often than a deck does.", text=shortened(text)))
-    return sum(bits) + tokens.count("JK") * JOKER
+    return sum(bits) + jokers * JOKER
 
 
 @lru_cache(maxsize=1 << 16)
 def parse_play(text: str) -> Play:
-    """A play from its text, or NOT_A_PLAY if the cards make none under any rules."""
-    tokens = _tokens(text)
-    if tokens == ["PASS"]:
+    """A play from its text, or NOT_A_PLAY if the cards make none under any rules.
+
+    A plain joker is read as part of a group. `typed_cards.readings` finds what else it could be.
+    """
+    if standard_words(text) == ["PASS"]:
         return PASS
-    naturals = [_card(token, text) for token in tokens if token.partition("=")[0] != "JK"]
-    # JK=S6 declares the card that a joker stands for, which may be beyond the real ranks.
-    declared = [
-        _card(token.removeprefix("JK="), text, allowed=~0)
-        for token in tokens
-        if token.startswith("JK=")
-    ]
-    jokers = len(tokens) - len(naturals)
+    written = _cards_in_full(text)
+    naturals = [_BITS[card.name] for card in written if not card.is_joker]
+    declared = [_BITS[card.name] for card in written if card.is_joker and card.rank]
+    jokers = len(written) - len(naturals)
     represented = sum({*naturals, *declared})
     has_repeats = represented.bit_count() < len(naturals) + len(declared)
     if jokers > 2 or has_repeats:
@@ -116,8 +98,8 @@ def parse_play(text: str) -> Play:
     from_lowest_rank = represented >> (len(SUITS) * rank_index)
     if from_lowest_rank <= _ALL_SUITS:  # No card is of a higher rank.
         return group(cards, BELOW_THREE + rank_index, from_lowest_rank)
-    length_fits = 2 <= len(tokens) <= len(RANKS) - rank_index
-    if length_fits and represented == run_from(lowest_card, len(tokens)):
+    length_fits = 2 <= len(written) <= len(RANKS) - rank_index
+    if length_fits and represented == run_from(lowest_card, len(written)):
         return sequence(cards, lowest_card)
     return NOT_A_PLAY
 
@@ -224,7 +206,7 @@ def choice_text(answer: int) -> str:
 def parse_ranks(ranks: str | Sequence[str | int]) -> list[int]:
     """The engine's numbers for ranks such as `"3 10 K"` or `[3, "K"]`."""
     text = ranks if isinstance(ranks, str) else " ".join(map(str, ranks))
-    for token in (tokens := _tokens(text)):
+    for token in (tokens := standard_words(text)):
         if len(token) != 1 or token not in RANKS[1:-1]:
             raise InputError(
                 tr(

@@ -21,6 +21,7 @@ from daifugo.sim.engine.state import (
     DISCARD,
     NAME_RANK,
     PASS_ON,
+    PASS_TO,
     BySeat,
     Player,
     is_over,
@@ -43,14 +44,15 @@ def _play_as_recorded(sessions: Array[Session], turn: TurnRow) -> bool:
     state = sessions[0].state
     told = player_at(state.player_addresses[state.table.turn]).parameters
     told[PASS_ON], told[DISCARD], told[NAME_RANK] = turn.passed_on, turn.discarded, turn.named
-    index = state.table.history_size
+    told[PASS_TO], index = turn.passed_to, state.table.history_size
     if not try_turn(sessions, turn.play, False):
         return False
     if turn.play == PASS:
-        return (turn.passed_on | turn.discarded | turn.named) == 0
+        return (turn.passed_on | turn.passed_to | turn.discarded | turn.named) == 0
     entry = state.table.history[index]
     return (
         turn.passed_on in (0, state.passed_on[index])
+        and turn.passed_to in (0, entry.passed_to)
         and turn.discarded in (0, entry.discarded)
         and turn.named in (0, entry.named)
     )
@@ -58,7 +60,8 @@ def _play_as_recorded(sessions: Array[Session], turn: TurnRow) -> bool:
 
 def turns_hold(game: Game, record: Record) -> bool:
     """Play the record's turns, and say whether each held. If not, the game is of no more use."""
-    if not {turn.seat for turn in record.turns} <= {None, *game._seats}:
+    seats = {seat for turn in record.turns for seat in (turn.seat, turn.passed_to)}
+    if not seats <= {None, *game._seats}:
         return False
     turns = _as_rows(record.turns)
     sizes = [_NOT_GIVEN if turn.legal is None else len(turn.legal) for turn in record.turns]
@@ -79,6 +82,8 @@ def _as_rows(recorded: list[RecordedTurn]) -> Any:
     for row, turn in enumerate(recorded):
         if turn.passed_on:
             turns["passed_on"][row] = parse_cards(turn.passed_on)
+        if turn.passed_to is not None:
+            turns["passed_to"][row] = 1 << turn.passed_to
         if turn.discarded:
             turns["discarded"][row] = parse_cards(turn.discarded)
         if turn.named:

@@ -23,6 +23,7 @@ class RecordedTurn:
     play: str
     legal: list[str] | None = None
     passed_on: str | None = None
+    passed_to: int | None = None
     discarded: str | None = None
     named: str | list[str] | None = None
 

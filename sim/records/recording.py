@@ -13,7 +13,7 @@ from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.cards import JOKER, NATURALS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.events import all_events, event_names
 from daifugo.sim.engine.plays import PASS, Play
-from daifugo.sim.engine.state import State
+from daifugo.sim.engine.state import Seats, State
 from daifugo.sim.engine.turn_order import next_seat
 from daifugo.sim.records.notation import cards_text, named_text, play_text
 from daifugo.sim.rules.options import Rules
@@ -33,6 +33,7 @@ class TurnRow:
     play: Play
     events: int
     passed_on: Cards
+    passed_to: Seats
     discarded: Cards
     named: int
 
@@ -46,19 +47,17 @@ def expand_histories(states: Array[State], turns: Array[TurnRow]) -> None:
     """
     row = 0
     for state in states:
-        backwards = 0
         for index in range(state.table.history_size):
             entry, turn = state.table.history[index], turns[row]
             turn.seat, turn.play, turn.events = entry.seat, entry.play, entry.events
-            turn.passed_on = state.passed_on[index]
+            turn.passed_on, turn.passed_to = state.passed_on[index], entry.passed_to
             turn.discarded, turn.named = entry.discarded, entry.named
             if index == 0:
                 turn.events |= state.table.opening_events
             row += 1
-            backwards ^= (entry.events & state.table.rules.triggers.reverse) != 0
             seat, passers = entry.seat, entry.passes
             while passers:
-                seat, _ = next_seat(passers, seat, backwards)
+                seat, _ = next_seat(passers, seat, entry.backwards)
                 passers ^= 1 << seat
                 turns[row].seat, turns[row].play = seat, PASS
                 row += 1
@@ -86,6 +85,12 @@ def event_texts(
     return _texts(codes.astype(np.int64) * len(arms) + arm, text)
 
 
+def receivers(turns: Any) -> pa.Array:
+    """The seat that got each turn's `passed_on`, or null if there were none."""
+    passed_to = turns.passed_to
+    return arrow.numbers(np.log2(np.maximum(passed_to, 1)).astype(np.int8), passed_to != 0)
+
+
 def recorded_turns(
     states: Any, turns_taken: NDArray[np.int16], arms: Sequence[Rules], arm: NDArray[np.int16]
 ) -> pa.Array:
@@ -101,6 +106,8 @@ def recorded_turns(
         "discarded": _texts(turns.discarded, cards_text),
         "named": _texts(turns.named, named_text),
     }
+    if any(rules._gives_to_anyone for rules in arms):
+        fields["passed_to"] = receivers(turns)
     structs = pa.StructArray.from_arrays(list(fields.values()), list(fields))
     return pa.ListArray.from_arrays(arrow.numbers(ends), structs)
 

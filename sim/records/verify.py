@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +17,8 @@ from daifugo.sim.records.notation import parse_cards, parse_play, play_text
 from daifugo.sim.records.playback import turns_hold
 from daifugo.sim.records.reading import Record, RecordedTurn, error_at, located, read_records
 from daifugo.sim.rules.loading import DAIFUGO
-from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.names import look_up
+from daifugo.sim.rules.options import OPTION_BY_NAME, Rules
 
 
 @dataclass(frozen=True)
@@ -51,25 +53,58 @@ def verify(file: str | os.PathLike[str]) -> Verdict:
     games, failures = 0, []
     for line, record in read_records(path):
         games += 1
-        if _plainly_holds(record):
-            continue
-        turn_number = None
-        try:
-            # Where forced passes are left out, the turns so far can have several readings.
-            readings = [start_of(record)]
-            for turn_number, turn in enumerate(record.turns, 1):  # noqa: B007
-                if record.forced_passes is False:
-                    readings = [each for game in readings for each in _where_it_fits(game, turn)]
-                readings = _those_that_allow(partial(follow, turn=turn), readings)
-            turn_number = None
-            _those_that_allow(partial(_check_result, record=record), readings)
-        except AgainstRulesError as error:
-            failures.append(Failure(line, turn_number, str(error)))
-        except InputError as error:
-            raise error_at(path, line, str(error), turn_number) from None
+        if not _plainly_holds(record) and (failure := _fault(record, path, line)):
+            failures.append(failure)
     if not games:
         raise InputError(tr("{path} has no records.", path=path))
     return Verdict(games, tuple(failures))
+
+
+def _fault(record: Record, path: Path, line: int) -> Failure | None:
+    """A record of a federation preset may be of a game in which `unbeatable_clears` was off.
+
+    It then has the passes after a play that nothing can beat. If it holds neither way, its fault is
+    that of the reading which gets further.
+    """
+    with_passes = _without_unbeatable_clears(record)
+    if with_passes and _plainly_holds(with_passes):
+        return None
+    failure = _first_fault(record, path, line)
+    if not (failure and with_passes):
+        return failure
+    other = _first_fault(with_passes, path, line)
+    return other and max(failure, other, key=lambda each: each.turn or math.inf)
+
+
+def _first_fault(record: Record, path: Path, line: int) -> Failure | None:
+    turn_number = None
+    try:
+        # Where forced passes are left out, the turns so far can have several readings.
+        readings = [start_of(record)]
+        for turn_number, turn in enumerate(record.turns, 1):  # noqa: B007
+            if record.forced_passes is False:
+                readings = [each for game in readings for each in _where_it_fits(game, turn)]
+            readings = _those_that_allow(partial(follow, turn=turn), readings)
+        turn_number = None
+        _those_that_allow(partial(_check_result, record=record), readings)
+    except AgainstRulesError as error:
+        return Failure(line, turn_number, str(error))
+    except InputError as error:
+        raise error_at(path, line, str(error), turn_number) from None
+    return None
+
+
+def _without_unbeatable_clears(record: Record) -> Record | None:
+    """The record with that option off, if only its preset has switched it on."""
+    options = record.options or {}
+    if any(look_up(name, OPTION_BY_NAME) == "unbeatable_clears" for name in options):
+        return None
+    try:
+        if not _rules_of(record.rules, json.dumps(options)).unbeatable_clears:
+            return None
+    except InputError:  # Stepping through the record says what is wrong with its rules.
+        return None
+    return record.model_copy(update={"options": {**options, "unbeatable_clears": False}})
 
 
 def _plainly_holds(record: Record) -> bool:
@@ -159,6 +194,7 @@ def follow(game: Game, turn: RecordedTurn) -> None:
     game.play(
         turn.play,
         passed_on=turn.passed_on or "",
+        passed_to=turn.passed_to,
         discarded=turn.discarded or "",
         named=turn.named or "",
     )
@@ -167,7 +203,8 @@ def follow(game: Game, turn: RecordedTurn) -> None:
 def _check_legal(game: Game, listed: list[str]) -> None:
     # A run passes for a seat that cannot follow, without listing plays. This checks that too.
     legal = {"pass"} if game._must_pass() else set(game.legal())
-    claimed = {play_text(play) if (play := parse_play(text)) else text for text in listed}
+    plays = [game._read(text) for text in listed]
+    claimed = {play_text(play) if play else text for play, text in zip(plays, listed, strict=True)}
     missing = ", ".join(sorted(legal - claimed))
     extra = ", ".join(sorted(claimed - legal))
     if missing and claimed - legal:

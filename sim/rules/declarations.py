@@ -12,7 +12,8 @@ from typing import Any, TypeGuard
 
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
-from daifugo.sim.rules.effects import MAX_EFFECTS, MAX_GROUP, Effect
+from daifugo.sim.rules.card_names import standard_words
+from daifugo.sim.rules.effects import MAX_EFFECTS, MAX_GROUP, RANKS, Effect
 from daifugo.sim.rules.names import EFFECTS_KEYS, folded, plain, unquoted
 from daifugo.sim.rules.options import name_problem
 from daifugo.sim.rules.spelling import (
@@ -34,6 +35,8 @@ KEYS = {
     "action": "動作 アクション actions",
     "times": "回数",
     "optional": "任意",
+    "until": "期間 いつまで",
+    "to": "渡す相手 相手 渡し先",
     "on": "有効",
 }
 ACTION_NAMES = {
@@ -50,19 +53,14 @@ ACTION_NAMES = {
     "go_out": "上がる 上がり あがる",
     "last_revolution": "最後の革命",
 }
-_RANK_NAMES = {
-    **dict.fromkeys("3456789", ""),
-    "T": "10",
-    "J": "11 jack ジャック",
-    "Q": "12 queen クイーン",
-    "K": "13 king キング",
-    "A": "1 ace エース",
-    "2": "",
-    "JK": "joker jokers ジョーカー",
-}
 _CHOICES = {
     "follows": {"anything": "何でも なんでも any", "equal": "同じ数字 同数字 同じ"},
-    "times": {"each": "枚数分 枚数", "naturals": "ジョーカー以外", "once": "1回 一回 一度 1"},
+    "times": {"each": "枚数分 枚数", "naturals": "ジョーカー以外", "once": "1回 1度 1"},
+    "until": {
+        "end": "ゲーム終了まで ゲーム終了 最後まで",
+        "clear": "場が流れるまで 流れるまで 流れる",
+    },
+    "to": {"next": "次の人 次 隣", "anyone": "誰でも だれでも 好きな人 任意 any"},
 }
 
 
@@ -229,15 +227,16 @@ def _entries(value: object) -> list[str]:
 
 
 def _parse_rank(text: str) -> str:
-    try:
-        return find_name(tr("rank"), text, _RANK_NAMES)
-    except InputError:
-        message = tr(
-            "{value} is not a rank. Choose from: {ranks}.",
-            value=shortened(text),
-            ranks=", ".join(_RANK_NAMES),
+    rank = "".join(standard_words(unquoted(text)))
+    if rank not in RANKS:
+        raise InputError(
+            tr(
+                "{value} is not a rank. Choose from: {ranks}.",
+                value=shortened(text),
+                ranks=", ".join(RANKS),
+            )
         )
-        raise InputError(message) from None
+    return rank
 
 
 def _parse_size(text: str) -> int:

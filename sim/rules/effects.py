@@ -11,9 +11,8 @@ if TYPE_CHECKING:
     from daifugo.sim.rules.options import Rules
 
 MAX_EFFECTS = 20  # The most that a user may declare.
-MAX_EFFECTS_IN_FORCE = (
-    43  # Each, built in or declared, takes one of the 63 bits of a play's events.
-)
+# Each effect that is on, built in or declared, takes one of the 63 bits of a play's events.
+MAX_EFFECTS_IN_FORCE = 43
 MAX_GROUP = 6  # Four natural cards and two jokers.
 
 Rank: TypeAlias = Literal["3", "4", "5", "6", "7", "8", "9", "T", "J", "Q", "K", "A", "2", "JK"]
@@ -34,7 +33,12 @@ Action: TypeAlias = Literal[
 ]
 RANKS: tuple[Rank, ...] = get_args(Rank)
 ACTIONS: tuple[Action, ...] = get_args(Action)
-_ACTIONS_OF_KEY = {"times": ("skip", "give", "discard", "bomb"), "optional": ("give", "discard")}
+_ACTIONS_OF_KEY = {
+    "times": ("skip", "give", "discard", "bomb"),
+    "optional": ("give", "discard"),
+    "until": ("reverse", "revolution"),
+    "to": ("give",),
+}
 
 
 class Effect(BaseModel):
@@ -52,6 +56,8 @@ class Effect(BaseModel):
     action: Annotated[tuple[Action, ...], Field(min_length=1)]
     times: Literal["each", "naturals", "once"] = "each"
     optional: bool = False
+    until: Literal["end", "clear"] = "end"
+    to: Literal["next", "anyone"] = "next"
 
     def can_fire(self, rules: "Rules") -> bool:
         """Whether any play fires it. Only the deck, the hands' size and `group_max` are looked at."""
@@ -66,7 +72,7 @@ class Effect(BaseModel):
             largest = rules.suits + usable_jokers
             if self.follows == "equal":  # The play below it takes as many cards of the same rank.
                 largest = (rules.suits + rules.jokers) // 2
-        if not any("give" in effect.action for effect in rules._effects_in_force):
+        if "give" not in rules._actions_in_force:
             largest = min(largest, rules._largest_deal)
         return min(self.sizes, default=1) <= min(largest, rules.group_max or MAX_GROUP)
 

@@ -15,19 +15,29 @@ from daifugo.sim.files import user_path
 from daifugo.sim.language import current_language, tr
 from daifugo.sim.rules.declarations import declaration_text, declare, is_declaration
 from daifugo.sim.rules.effects import CATALOGUE, Effect
-from daifugo.sim.rules.files import read_rule_file, rule_file_text
-from daifugo.sim.rules.names import BASE_KEYS
+from daifugo.sim.rules.files import is_base, read_rule_file, rule_file_text
+from daifugo.sim.rules.names import look_up
 from daifugo.sim.rules.options import (
     MAX_PLAYERS,
+    OPTION_BY_NAME,
+    OPTIONS,
     Rules,
     UnplayableError,
     about,
     allowed_values,
     is_on,
-    option_by_spelling,
 )
 from daifugo.sim.rules.presets import PRESETS, Preset
-from daifugo.sim.rules.shorthands import spelt_out, unknown_rule, usual_value
+from daifugo.sim.rules.shorthands import (
+    FEDERATION_FOULS,
+    FOULS,
+    SHORTHANDS,
+    asks_for_nothing,
+    is_unsupported,
+    spelt_out,
+    unknown_rule,
+    usual_value,
+)
 from daifugo.sim.rules.spelling import (
     Setting,
     find_name,
@@ -36,6 +46,7 @@ from daifugo.sim.rules.spelling import (
     option_name,
     parse_switch,
     parse_value,
+    says_off,
     says_only_on,
     value_name,
     value_text,
@@ -83,7 +94,7 @@ class RuleFamily(Generic[M]):
                 if not may_be_a_file:
                     raise
         settings = read_rule_file(user_path(source))
-        bases = [setting for setting in settings if folded(setting.key) in BASE_KEYS]
+        bases = [setting for setting in settings if is_base(setting.key)]
         if len(bases) > 1:
             raise bases[1].error(tr("base is given twice. Keep one."))
         default_preset = next(iter(self.presets))
@@ -244,17 +255,25 @@ class _Daifugo(RuleFamily[Rules]):
             effects = declare(rules.effects, declarations)
             parsed["effects"] = Setting("effects", effects, declarations[-1].where)
             rules = rules.model_copy(update={"effects": effects})
-        others = []
-        for setting in settings:
-            if _declared_name(setting, rules):
-                others.append(setting)
-            elif not is_declaration(setting.key):
-                others += spelt_out(setting)
+        settings = [setting for setting in settings if not is_declaration(setting.key)]
+        shorthands = [setting for setting in settings if _shorthand_of(setting, rules)]
+        named = [
+            setting
+            for setting in settings
+            if not _is_idle(setting, rules) and not _shorthand_of(setting, rules)
+        ]
         # The usual exchange depends on the number of players, wherever that is set.
-        if players := [setting for setting in others if _option_of(setting, rules) == "players"]:
+        if players := [setting for setting in named if _option_of(setting, rules) == "players"]:
             count = super().parse(players, rules)["players"].value
             rules = rules.model_copy(update={"players": count})
-        return parsed | super().parse(others, rules)
+        meant = spelt_out(shorthands, super().parse(named, rules), rules)
+        if any(setting.key == "suit_lock" for setting in meant):  # 片縛り narrows 縛り=あり.
+            named = [
+                each
+                for each in named
+                if not (_option_of(each, rules) == "suit_lock" and says_only_on(each.value))
+            ]
+        return parsed | super().parse(named + meant, rules)
 
     def _option_and_value(self, setting: Setting, rules: Rules | None) -> tuple[str, object]:
         assert rules is not None
@@ -262,7 +281,7 @@ class _Daifugo(RuleFamily[Rules]):
             return name, parse_switch(name, setting.value)
         option = _option_of(setting, rules)
         if not option:
-            raise unknown_rule(setting.key, [effect.name for effect in rules.effects])
+            raise unknown_rule(setting.key, rules)
         if option in rules._replaced_rules:  # It was asked for by another of its names.
             raise InputError(
                 tr(
@@ -295,6 +314,8 @@ class _Daifugo(RuleFamily[Rules]):
                     option=option,
                     value=value_text(getattr(rules, option)),
                 )
+        for setting in settings:
+            yield from _notes_on_name(setting, rules)
         yield from super().notes(base, rules, [s for s in settings if _option_of(s, rules)])
         if settings:
             for effect in rules.effects:
@@ -303,7 +324,7 @@ class _Daifugo(RuleFamily[Rules]):
     def _notes_on_effect(self, base: Rules, rules: Rules, effect: Effect) -> Iterator[str]:
         if effect.on and (reason := self.missing_need(rules, effect.name)):
             yield tr("{option} changes nothing while {reason}.", option=effect.name, reason=reason)
-        namesake = option_by_spelling().get(folded(effect.name))
+        namesake = look_up(effect.name, OPTION_BY_NAME)
         if namesake is None or effect.name in [each.name for each in base.effects]:
             return
         if not effect.on:  # The user may have meant to switch off the option.
@@ -335,6 +356,11 @@ class _Daifugo(RuleFamily[Rules]):
             return None if can_fire else tr("no play that these rules allow can fire it")
         if option == "foul_clears" and not rules._has_fouls:
             return tr("no finish is a foul")
+        if option == "jack_back_toggles" and "back" not in rules._actions_in_force:
+            return tr("{option} is off", option="jack_back")
+        locks = [rules.suit_lock, rules.strict_lock, rules.rank_lock and option == "lock_max_size"]
+        if option in ("joker_locks", "lock_max_size") and not any(map(is_on, locks)):
+            return tr("{option} is off", option="suit_lock")
         if option == "reseat_every" and rules.reseat_by_place:
             return tr("{option} is on", option="reseat_by_place")
         if option == "opening_card_required":
@@ -373,17 +399,51 @@ class _Daifugo(RuleFamily[Rules]):
         return followers
 
 
+def _named_by(setting: Setting, rules: Rules) -> Effect | str | None:
+    """The declared effect, the option or the shorthand that the setting names, in that order."""
+    declared: dict[str, Effect | str] = {effect.name: effect for effect in rules.effects}
+    built_in = OPTION_BY_NAME | SHORTHANDS
+    return look_up(
+        setting.key, declared | {name: built_in[name] for name in built_in if name not in declared}
+    )
+
+
 def _declared_name(setting: Setting, rules: Rules) -> str | None:
-    """The declared effect that the setting switches, if it names one."""
-    names = (effect.name for effect in rules.effects)
-    return next((name for name in names if folded(name) == folded(setting.key)), None)
+    named = _named_by(setting, rules)
+    return named.name if isinstance(named, Effect) else None
 
 
 def _option_of(setting: Setting, rules: Rules) -> str | None:
-    """The built-in option that the setting names. A declared effect's name always goes first."""
-    if _declared_name(setting, rules):
-        return None
-    return option_by_spelling().get(folded(setting.key))
+    named = _named_by(setting, rules)
+    return named if isinstance(named, str) and named in OPTIONS else None
+
+
+def _shorthand_of(setting: Setting, rules: Rules) -> str | None:
+    named = _named_by(setting, rules)
+    return named if isinstance(named, str) and named not in OPTIONS else None
+
+
+def _is_idle(setting: Setting, rules: Rules) -> bool:
+    """Whether the setting only switches off a rule that there is not."""
+    return _named_by(setting, rules) is None and asks_for_nothing(setting, rules)
+
+
+def _notes_on_name(setting: Setting, rules: Rules) -> Iterator[str]:
+    if _shorthand_of(setting, rules) == FOULS and not says_off(setting.value):
+        yield tr(
+            "{name} is only said to be on, so it has the federation's fouls: {options}.",
+            name=setting.key,
+            options=", ".join(FEDERATION_FOULS),
+        )
+    elif (
+        not is_declaration(setting.key)
+        and _is_idle(setting, rules)
+        and not is_unsupported(setting.key)
+    ):
+        yield tr(
+            "No rule has the name {name}, so there is none to switch off.",
+            name=shortened(setting.key),
+        )
 
 
 def _without_effects(changes: dict[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,45 @@
-"""How typed names are compared, and the names that mean something although no option has them."""
+"""How typed names are compared, and the names that no effect may take."""
 
+import difflib
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import TypeVar
 
-from daifugo.sim.language import translatable
+from daifugo.sim.numerals import with_digits
+
+T = TypeVar("T")
 
 _PUNCTUATION = str.maketrans("“”„「」‘’−‐–—、", '"""""\'\'----,')
+_TO_KATAKANA = {code: code + ord("ァ") - ord("ぁ") for code in range(ord("ぁ"), ord("ゖ") + 1)}
+# What the words of a Japanese name may also be written as, once its kana are all katakana.
+_SAME_WORD = {
+    "1": "エース|(?<![a-z])a(?![a-z])",
+    "7": "セブン|^ナナ",
+    "8": "エイト|^ハチ|^ヤ(?=ギリ)",
+    "11": "ジャック|イレブン|(?<![a-z])j(?![a-z])",
+    "12": "ク[イィ]ーン|(?<![a-z])q(?![a-z])",
+    "13": "キング|(?<![a-z])k(?![a-z])",
+    "スペ": "スペード|[♠♤]|(?<![a-z])s(?=3)",
+    "ジョーカー": "joker|jk|ジョーカー?",
+    "切リ": "切[リル]?|[キギ]リ|流[シス]|ナガシ|カット",
+    "飛ビ": "[飛跳ト](?:ビ|バシ|バス)|飛|スキップ",
+    "渡シ": "渡[シス]?|ワタシ",
+    "捨テ": "捨(?:テル?)?|ステ",
+    "止メ": "止メ|[トド]メ",
+    "返シ": "返シ?|[カガ]エシ",
+    "縛リ": "縛リ?|シバリ?|ロック",
+    "上ガリ": "上ガ?リ|アガリ",
+    "都落チ": "(?:都|ミヤコ)[落オ]チ",
+    "": "[_・ノ\ufe0e\ufe0f]",
+}
+_WORD = re.compile("|".join(f"({spellings})" for spellings in _SAME_WORD.values()))
+
+_TYPO_SIMILARITY = 0.74  # Two words of four letters may differ in one.
+_LONGEST_NAME = 80
+_NUMBER_OR_KANJI = re.compile(r"\d+|[一-龯]")
+_PLAIN_WORD = re.compile(r"[^\W_]+")
 
 
 def plain(text: str) -> str:
@@ -18,49 +52,71 @@ def unquoted(text: str) -> str:
     return plain(text).strip().strip("\"'").strip()
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
-    """The form in which names are compared: "Eight-Cut" equals eight_cut, and しばり equals 縛り."""
+    """The form in which two names are the same: "Eight-Cut" is eight_cut, and しばり is 縛り.
+
+    Stored runs may have any two effects whose names differ in this form, so it must not change.
+    """
     in_kanji = unquoted(name).replace("しばり", "縛り").replace("あがり", "上がり")
     return re.sub(r"[-_\s]+", "_", in_kanji.casefold())
 
 
+def in_katakana(text: str) -> str:
+    return text.translate(_TO_KATAKANA)
+
+
+@lru_cache(maxsize=4096)
+def loose(name: str) -> str:
+    """The form in which a name is looked up when none is the same: 八ぎり is 8切り, and 8流し too."""
+    text = folded(name)
+    if text.isascii():
+        return text
+    words = list(_SAME_WORD)
+    text = _WORD.sub(
+        lambda match: words[(match.lastindex or 0) - 1], with_digits(in_katakana(text))
+    )
+    return text.removesuffix("ー")
+
+
+def look_up(typed: str, meanings: Mapping[str, T]) -> T | None:
+    """What the name means that is the same as `typed`, or else the first that is loosely so."""
+    for form in (folded, loose):
+        wanted = form(typed)
+        for name, meaning in meanings.items():
+            if form(name) == wanted:
+                return meaning
+    return None
+
+
+def mistyped_name(typed: str, names: Iterable[str]) -> str | None:
+    """The one of `names` of which `typed` is a typo or the beginning, if there is one."""
+    candidates = [name for name in names if _is_typo(typed.lower(), name.lower())]
+    return max(candidates, key=lambda name: _similarity(typed.lower(), name.lower()), default=None)
+
+
+def _is_typo(typed: str, name: str) -> bool:
+    """Names that differ by a number, a kanji or a whole word are other names, however alike.
+
+    So 6スキップ is no typo of 5スキップ, nor 超革命 of 革命, nor sequence_max of sequence_min.
+    """
+    if _NUMBER_OR_KANJI.findall(typed) != _NUMBER_OR_KANJI.findall(name):
+        return False
+    typed_words, words = _PLAIN_WORD.findall(typed), _PLAIN_WORD.findall(name)
+    if "".join(typed_words) == "".join(words):
+        return True
+    alike = [
+        _similarity(*pair) >= _TYPO_SIMILARITY for pair in zip(typed_words, words, strict=False)
+    ]
+    return 0 < len(typed_words) <= len(words) and all(alike)
+
+
+def _similarity(typed: str, name: str) -> float:
+    return difflib.SequenceMatcher(None, typed[:_LONGEST_NAME], name).ratio()
+
+
 BASE_KEYS = ("base", "ベース")
 EFFECTS_KEYS = ("effects", "effect", "効果")
-
-_PARTIAL_LOCK: dict[str, object] = {"suit_lock": "partial"}
-_NO_FOULS: dict[str, object] = {
-    "foul_strongest": False,
-    "foul_eight": False,
-    "foul_joker": "off",
-    "foul_spade_three": False,
-    "foul_jack": False,
-    "foul_ace": False,
-}
-# People know these rules by names of their own, but they are values of other options. Each has
-# one position, on or off, in which its meaning is clear.
-SHORTHANDS = {
-    **dict.fromkeys(("片縛り", "片しば", "片シバ"), (True, _PARTIAL_LOCK)),
-    **dict.fromkeys(("反則上がり", "禁止上がり", "上がり禁止", "fouls"), (False, _NO_FOULS)),
-}
-
-# Rules that neither an option nor an effect can express, with the reason.
-UNSUPPORTED = {
-    name: reason
-    for names, reason in {
-        "decks deck_count デッキ デッキ数 複数デッキ 2デッキ": translatable("A game has one deck."),
-        "emperor エンペラー": translatable("A sequence is always of one suit."),
-        "suit_order suit_ranking suit_tiebreak スートの強さ スート強さ スート順 マークの強さ": (
-            translatable("Suits never break a tie between plays.")
-        ),
-        "larger_beats_smaller larger_group 枚数増やし 枚数上げ": translatable(
-            "A larger group never beats a smaller one for its size."
-        ),
-        "ace_pickup resurrection a拾い aひろい 1拾い 死者蘇生": translatable(
-            "Cards that have been played never return to a hand."
-        ),
-    }.items()
-    for name in names.split()
-}
 
 # A declared effect's name becomes an event, a column, and a key in a sweep's labels and figures.
 _EVENTS = "lead lock counter out foul pass"

@@ -1,10 +1,9 @@
-"""Every option, with its meaning. The defaults are the federation's rules."""
+"""Every option, with its meaning. The defaults are the federation's rules, with no local rule."""
 
 import math
 import re
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
@@ -127,7 +126,7 @@ class Rules(BaseModel):
         ),
     ] = 0
     deal_from: Annotated[
-        Literal["random", "richest"],
+        Literal["random", "richest", "poorest"],
         CoreRule("配り始め", "Who is dealt the first card", "最初のカードを配られる人"),
     ] = "random"
     first_lead: Annotated[
@@ -548,7 +547,6 @@ class Rules(BaseModel):
             "The joker pair, six of a kind and a sequence past the top clear the table at once",
             "ジョーカー2枚、6枚組、最強の先まで届く階段で、すぐに場が流れる",
             needs="jokers",
-            changes_following=True,
         ),
     ] = False
     foul_clears: Annotated[
@@ -605,6 +603,71 @@ class Rules(BaseModel):
         _range(2, 5),
         About("階段枚数", "The shortest sequence", "階段の最小枚数", needs="sequences"),
     ] = 3
+    miyako_ochi_at_end: Annotated[
+        bool,
+        About(
+            "終了時都落ち 都落ち続行",
+            "The beaten champion plays on, and is moved down when the game ends",
+            "先に上がられた大富豪も最後までプレイを続け、ゲームの終わりに下位へ落ちる",
+            needs="miyako_ochi games_per_set",
+        ),
+    ] = False
+    jack_back_toggles: Annotated[
+        bool,
+        About(
+            "バック返し Jバック返し",
+            "A second back in one trick undoes the first",
+            "場が流れる前にもう一度バックが起きると、強さが元に戻る",
+            changes_following=True,
+        ),
+    ] = False
+    down_number_clears: Annotated[
+        bool,
+        About(
+            "ダウンナンバー流し",
+            "A down number clears the table",
+            "ダウンナンバーを出すと場が流れる",
+            needs="down_number",
+        ),
+    ] = False
+    passes_to_clear: Annotated[
+        int,
+        _range(0, MAX_PLAYERS),
+        About(
+            "流れるパス数 パス流し",
+            "The table clears after this many passes in a row; 0 for everyone's",
+            "パスがこの回数だけ続くと場が流れる。0なら全員のパスで流れる",
+            changes_following=True,
+        ),
+    ] = 0
+    joker_locks: Annotated[
+        bool,
+        About(
+            "ジョーカー縛り",
+            "A joker in a play stands for the suit that starts a lock",
+            "ジョーカーを足りないスートとみなして、縛りを始められる",
+            needs="jokers",
+            changes_following=True,
+        ),
+    ] = False
+    lock_max_size: Annotated[
+        int,
+        _range(0, 15),
+        About(
+            "縛り最大枚数",
+            "A play of more cards than this starts no lock; 0 for no limit",
+            "これより枚数の多い手では縛りが始まらない。0なら無制限",
+            changes_following=True,
+        ),
+    ] = 0
+    foul_spade_three_any: Annotated[
+        bool,
+        About(
+            "スペ3含み上がり禁止",
+            "Finishing with any play that has S3 is a foul",
+            "スペードの3を含む手で上がると反則",
+        ),
+    ] = False
 
     # The user's own effects. Each is also an option of its name, which switches it on or off.
     # One that has a local rule's name takes that rule's place.
@@ -671,6 +734,15 @@ class Rules(BaseModel):
         return built_in + [effect for effect in self.effects if effect.on]
 
     @property
+    def _actions_in_force(self) -> set[str]:
+        return {action for effect in self._effects_in_force for action in effect.action}
+
+    @property
+    def _gives_to_anyone(self) -> bool:
+        """Whether a player may have to choose who gets the cards of a `give`."""
+        return any(effect.to == "anyone" for effect in self._effects_in_force)
+
+    @property
     def _cards_dealt(self) -> int:
         return RANKS_IN_SUIT * self.suits + self.jokers - self.blind_cards
 
@@ -683,8 +755,9 @@ class Rules(BaseModel):
     def _has_fouls(self) -> bool:
         on_joker = self.foul_joker != "off" and self.jokers > 0
         on_eight = self.foul_eight and self.eight_cut
-        declared = any("foul" in effect.action for effect in self._effects_in_force)
-        return self.foul_strongest or self.foul_spade_three or on_joker or on_eight or declared
+        on_spade_three = self.foul_spade_three or self.foul_spade_three_any
+        declared = "foul" in self._actions_in_force
+        return self.foul_strongest or on_spade_three or on_joker or on_eight or declared
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -782,14 +855,9 @@ _CORE_RULE_BY_NAME = {
 }
 
 
-@cache
-def option_by_spelling() -> dict[str, str]:
-    """Daifugo's options, by each of their English and Japanese names as `folded` gives it."""
-    return {
-        folded(name): option
-        for option in OPTIONS
-        for name in (option, *about(option).names.split())
-    }
+OPTION_BY_NAME = {
+    name: option for option in OPTIONS for name in (option, *about(option).names.split())
+}
 
 
 def name_problem(name: str) -> str | None:

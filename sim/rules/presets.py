@@ -29,16 +29,20 @@ _SIMPLIFIED = {
     "foul_spade_three": False,
 }
 
+# Article 17 of the federation's rule book clears the table after a play that nothing can beat.
+_FEDERATION = {"unbeatable_clears": True}
+
 PRESETS = {
     "federation": Preset(
         "連盟 連盟公式 公式",
         translatable("The Japan Daifugo Federation's official rules, for four"),
-        {},
+        _FEDERATION,
     ),
     "federation-3": Preset(
         "連盟3人",
         translatable("The federation's semi-official rules for three"),
         {
+            **_FEDERATION,
             "players": 3,
             "suits": 3,
             "jokers": 1,
@@ -51,7 +55,7 @@ PRESETS = {
     "federation-5": Preset(
         "連盟5人",
         translatable("The federation's semi-official rules for five"),
-        {"players": 5, "blind_cards": 4, "points": (8, 6, 4, 2, 0)},
+        {**_FEDERATION, "players": 5, "blind_cards": 4, "points": (8, 6, 4, 2, 0)},
     ),
     "house": Preset(
         "ハウス ハウスルール",

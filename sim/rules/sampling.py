@@ -26,6 +26,8 @@ def random_rules(rng: Random) -> Rules:
             "sequence_revolution_min": rng.choice([0, 0, 2, 3, 4, 5]),
             "sequence_min": rng.choice([2, 3, 3, 3, 4, 5]),
             "group_max": rng.randint(1, MAX_GROUP) if rng.random() < local_rule_chance / 2 else 0,
+            "passes_to_clear": rng.randint(1, 4) if rng.random() < local_rule_chance / 2 else 0,
+            "lock_max_size": rng.randint(1, 3) if rng.random() < local_rule_chance else 0,
         }
         for option, field in Rules.model_fields.items():
             if field.annotation is bool:
@@ -60,6 +62,8 @@ def _random_declaration(rng: Random) -> dict[str, object]:
         ("sequences", rng.random() < 0.7, 0.4),
         ("times", rng.choice(["naturals", "once"]), 0.6 if has_a_number else 0),
         ("optional", True, 0.5 if {"give", "discard"} & set(actions) else 0),
+        ("until", "clear", 0.5 if {"reverse", "revolution"} & set(actions) else 0),
+        ("to", "anyone", 0.5 if "give" in actions else 0),
         ("on", False, 0.1),
     ):
         if rng.random() < chance:

@@ -1,44 +1,76 @@
-"""What people write in the place of an option and its value, and the hints for the rest."""
+"""What people write in the place of an option: a shorthand, or a rule that no option covers."""
 
-import difflib
-import re
 from collections.abc import Iterable
-from contextlib import suppress
 
 from daifugo.sim.errors import InputError, shortened
-from daifugo.sim.language import current_language, tr
-from daifugo.sim.rules.names import SHORTHANDS, UNSUPPORTED, folded, unquoted
-from daifugo.sim.rules.options import OPTIONS, about
-from daifugo.sim.rules.spelling import Setting, parse_switch, value_text
+from daifugo.sim.language import tr, translatable
+from daifugo.sim.numerals import as_integer
+from daifugo.sim.rules.names import look_up, loose, mistyped_name, unquoted
+from daifugo.sim.rules.options import OPTIONS, Rules, about, is_on
+from daifugo.sim.rules.spelling import Setting, parse_switch, says_off
 
-_TYPO_SIMILARITY = 0.7  # A name that is less alike than this is taken for another rule's.
+PARTIAL_LOCK, FOULS = "片縛り", "反則上がり"
+# People know these rules by names of their own, but they are values of other options.
+SHORTHANDS = {
+    **dict.fromkeys(("片縛り", "partial_lock"), PARTIAL_LOCK),
+    **dict.fromkeys(("反則上がり", "禁止上がり", "上がり禁止", "反則上がり禁止", "fouls"), FOULS),
+}
+FEDERATION_FOULS: dict[str, object] = {
+    "foul_strongest": True,
+    "foul_eight": True,
+    "foul_joker": "any",
+    "foul_spade_three": True,
+}
+NO_FOULS: dict[str, object] = {
+    **dict.fromkeys([*FEDERATION_FOULS, "foul_spade_three_any", "foul_jack", "foul_ace"], False),
+    "foul_joker": "off",
+}
+
+_DECK_COUNTS = "decks deck_count デッキ デッキ数"
+# Rules that neither an option nor an effect can express, with the reason.
+_UNSUPPORTED = {
+    name: reason
+    for names, reason in {
+        f"{_DECK_COUNTS} 複数デッキ 2デッキ": translatable("A game has one deck."),
+        "emperor エンペラー": translatable("A sequence is always of one suit."),
+        "suit_order suit_ranking suit_tiebreak スートの強さ スート順 マークの強さ": (
+            translatable("Suits never break a tie between plays.")
+        ),
+        "larger_beats_smaller larger_group 枚数増やし 枚数上げ": translatable(
+            "A larger group never beats a smaller one for its size."
+        ),
+        "ace_pickup resurrection A拾い Aひろい 死者蘇生": translatable(
+            "Cards that have been played never return to a hand."
+        ),
+    }.items()
+    for name in names.split()
+}
 
 
-def spelt_out(setting: Setting) -> list[Setting]:
-    """The settings that a shorthand stands for. Any other setting stands for itself."""
-    name = folded(setting.key)
-    if name not in SHORTHANDS:
-        return [setting]
-    position, options = SHORTHANDS[name]
-    with suppress(InputError):
-        if parse_switch(name, setting.value) == position:
-            return [Setting(*option, setting.where) for option in options.items()]
-    comma = "、" if current_language() == "ja" else ", "
-    fields = {
-        "name": name,
-        "meaning": comma.join(f"{option}={value_text(value)}" for option, value in options.items()),
-        "options": comma.join(options),
-    }
-    if position:
-        raise setting.error(
-            tr(
-                "{name} can only be switched on, and means {meaning}. Set {options} instead.",
-                **fields,
-            )
-        )
-    raise setting.error(
-        tr("{name} can only be switched off. Switch on those that you want of {options}.", **fields)
-    )
+def spelt_out(
+    shorthands: Iterable[Setting], given: dict[str, Setting], rules: Rules
+) -> list[Setting]:
+    """The settings that shorthands stand for, beside the options that are `given` by name.
+
+    The narrower name wins: a foul that is named over 反則上がり, and 片縛り over 縛り=あり.
+    """
+    settings = []
+    for setting in shorthands:
+        try:
+            on = parse_switch(unquoted(setting.key), setting.value)
+        except InputError as error:
+            raise setting.error(error) from None
+        if look_up(setting.key, SHORTHANDS) == FOULS:
+            fouls = FEDERATION_FOULS if on else NO_FOULS
+            own_effects = rules._replaced_rules
+            options = {key: fouls[key] for key in fouls if key not in (*given, *own_effects)}
+        elif on:
+            options = {"suit_lock": "partial"}
+        else:
+            lock = given["suit_lock"].value if "suit_lock" in given else rules.suit_lock
+            options = {"suit_lock": "full"} if lock == "partial" else {}
+        settings += [Setting(*option, setting.where) for option in options.items()]
+    return settings
 
 
 def usual_value(option: str, players: int) -> object:
@@ -47,23 +79,44 @@ def usual_value(option: str, players: int) -> object:
     return {"sequence_revolution_min": 4, "exchange": exchange}.get(option)
 
 
-def unknown_rule(key: str, declared: Iterable[str]) -> InputError:
-    """The error for a name that is neither an option nor one of the `declared` effects."""
+def is_unsupported(key: str) -> bool:
+    return look_up(key, _UNSUPPORTED) is not None
+
+
+def asks_for_nothing(setting: Setting, rules: Rules) -> bool:
+    """Whether a setting that names no option only switches off a rule that there is not.
+
+    People copy whole pages of settings from apps. An unknown English name is more likely a slip,
+    and so is a typo of a rule that is on, so those are refused.
+    """
+    if setting.key in _DECK_COUNTS.split() and as_integer(setting.value) == 1:
+        return True
+    if not says_off(setting.value):
+        return False
+    if is_unsupported(setting.key):
+        return True
+    meant = _mistyped_rule(setting.key, rules)
+    return not unquoted(setting.key).isascii() and not (meant and is_on(rules._value(meant[1])))
+
+
+def _mistyped_rule(key: str, rules: Rules) -> tuple[str, str] | None:
+    """The name of which `key` is a typo, and its option."""
+    names = {name: name for name in (*OPTIONS, *(effect.name for effect in rules.effects))}
+    names |= {name: option for option in OPTIONS for name in about(option).names.split()}
+    by_loose_form = {loose(name): name for name in reversed(names)}
+    meant = mistyped_name(loose(key), by_loose_form)
+    return (by_loose_form[meant], names[by_loose_form[meant]]) if meant else None
+
+
+def unknown_rule(key: str, rules: Rules) -> InputError:
+    """The error for a name that is neither an option nor one of the rules' declared effects."""
     typed = unquoted(key)
-    if reason := UNSUPPORTED.get(folded(key)):
+    if reason := look_up(key, _UNSUPPORTED):
         return InputError(
             tr("{name} is not supported. {reason} Delete it.", name=typed, reason=tr(reason))
         )
-    names = [*OPTIONS, *declared]
-    if not typed.isascii():  # Japanese spellings are suggested only to those who typed Japanese.
-        names += [name for option in OPTIONS for name in about(option).names.split()]
-    by_folded = {folded(name): name for name in reversed(names)}
-    wanted = folded(key)
-    nearest = difflib.get_close_matches(wanted, by_folded, n=3, cutoff=0.3)
-    if nearest and _is_typo(wanted, nearest[0]):
-        hint = tr("Did you mean {nearest}?", nearest=repr(by_folded[nearest[0]]))
-    elif nearest:
-        hint = tr("Similar names: {names}.", names=", ".join(by_folded[n] for n in nearest))
+    if meant := _mistyped_rule(key, rules):
+        hint = tr("Did you mean {nearest}?", nearest=repr(meant[0]))
     else:
         hint = tr("`daifugo rules federation` lists the options.")
     return InputError(
@@ -74,10 +127,3 @@ def unknown_rule(key: str, declared: Iterable[str]) -> InputError:
             hint=hint,
         )
     )
-
-
-def _is_typo(typed: str, name: str) -> bool:
-    """Whether the two are nearly alike. 6スキップ is no typo of 5スキップ, since its rank differs."""
-    rank = re.compile(r"\d+|^[jqka](?![a-z_])")
-    similarity = difflib.SequenceMatcher(None, typed, name).ratio()
-    return similarity >= _TYPO_SIMILARITY and rank.findall(typed) == rank.findall(name)

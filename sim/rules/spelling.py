@@ -10,13 +10,60 @@ from pydantic import BaseModel
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import LANGUAGES, current_language, tr
 from daifugo.sim.numerals import as_float, as_integer
+from daifugo.sim.rules.card_names import name_of_card
 from daifugo.sim.rules.names import folded as folded
+from daifugo.sim.rules.names import look_up, mistyped_name, unquoted
 from daifugo.sim.rules.names import plain as plain
 from daifugo.sim.rules.options import Rules, about, choices
 
 _INTEGER_LIMIT = 10**18  # Anything smaller fits the engine's 64-bit integers.
-_ON = {"true", "on", "yes", "1", "あり", "アリ", "有", "有り", "有効", "はい", "オン"}
-_OFF = {"false", "off", "no", "none", "0", "なし", "ナシ", "無", "無し", "無効", "いいえ", "オフ"}
+_SWITCH = {
+    **dict.fromkeys(
+        [
+            "true",
+            "on",
+            "yes",
+            "1",
+            "あり",
+            "有",
+            "有り",
+            "有効",
+            "はい",
+            "オン",
+            "する",
+            "採用",
+            "○",
+            "◯",
+        ],
+        True,
+    ),
+    **dict.fromkeys(
+        [
+            "false",
+            "off",
+            "no",
+            "none",
+            "0",
+            "なし",
+            "無",
+            "無し",
+            "無効",
+            "いいえ",
+            "オフ",
+            "しない",
+            "不採用",
+            "×",
+            "✕",
+        ],
+        False,
+    ),
+}
+_CARD_CHOICES = {
+    "S3": "spade_three",
+    "H3": "heart_three",
+    "D3": "diamond_three",
+    "C3": "club_three",
+}
 # The Japanese names of each choice. The first is the one shown, and all are accepted as input.
 _JAPANESE_CHOICES = {
     "off": "なし",
@@ -27,20 +74,20 @@ _JAPANESE_CHOICES = {
     "richest": "大富豪",
     "poorest": "大貧民",
     "seat": "席0",
-    "heart_three": "ハートの3 ハート3",
-    "club_three": "クラブの3 クラブ3",
+    "heart_three": "ハートの3",
+    "club_three": "クラブの3",
     "lowest_card": "最弱のカード 最弱",
     "rotate": "順番 持ち回り",
     "no_jokers": "ジョーカー以外",
     "weakest": "最弱 最弱のカード",
-    "diamond_three": "ダイヤの3 ダイヤ3",
+    "diamond_three": "ダイヤの3",
     "simultaneous": "同時",
     "tribute_first": "献上が先",
     "strongest": "最強",
     "declared": "宣言",
     "top": "最強側",
     "both": "両端",
-    "spade_three": "スペードの3 スペード3 スペ3",
+    "spade_three": "スペードの3",
     "spade_three_or_two": "スペードの3か2",
     "single": "単体のみ",
     "any": "自由 任意",
@@ -102,6 +149,13 @@ def split_at_commas(text: str) -> list[str]:
     return [piece.strip() for piece in pieces]
 
 
+def by_spelling(names: Mapping[str, str]) -> dict[str, str]:
+    """Each name by itself, and by each of its other spellings, which are separated by spaces."""
+    return {
+        spelling: name for name, others in names.items() for spelling in (name, *others.split())
+    }
+
+
 def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
     """The key of `names` that the user meant by `given`.
 
@@ -109,19 +163,12 @@ def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
     name it is, for the error, and is already translated.
     """
     given = str(given)
-    if given in names:
-        return given
-    name_by_spelling = {
-        folded(spelling): name
-        for name, others in names.items()
-        for spelling in (name, *others.split())
-    }
-    if folded(given) in name_by_spelling:
-        return name_by_spelling[folded(given)]
+    if name := given if given in names else look_up(given, by_spelling(names)):
+        return name
     suggestions = list(names)
     if not given.isascii():  # Japanese spellings are suggested only to those who typed Japanese.
         suggestions += " ".join(names.values()).split()
-    raise unknown(what, plain(given).strip("\"' "), suggestions)
+    raise unknown(what, plain(given).strip("\"' "), suggestions, mistyped_name)
 
 
 def find_language(text: str) -> str:
@@ -143,8 +190,8 @@ def find_option(key: str, model: type[BaseModel]) -> str:
 
 def parse_switch(name: str, value: object) -> bool:
     """Read on or off. `name` says what the value is for, for the error."""
-    text = folded(str(value))
-    if text not in _ON | _OFF:
+    position = look_up(str(value), _SWITCH)
+    if position is None:
         raise InputError(
             tr(
                 "{name} must be true or false (あり or なし), not {value}.",
@@ -152,12 +199,16 @@ def parse_switch(name: str, value: object) -> bool:
                 value=shortened(value),
             )
         )
-    return text in _ON
+    return position
 
 
 def says_only_on(value: object) -> bool:
     """Whether the value is a word for "on", and no number."""
-    return folded(str(value)) in _ON - {"1"}
+    return look_up(str(value), _SWITCH) is True and as_integer(str(value)) is None
+
+
+def says_off(value: object) -> bool:
+    return look_up(str(value), _SWITCH) is False
 
 
 def parse_integer(name: str, value: object) -> int:
@@ -189,7 +240,7 @@ def _parse_list(name: str, value: object) -> tuple[int, ...]:
 def _split_list(name: str, value: object) -> list[str]:
     """The entries of a typed list, such as `[2, 1]`, `2 1` or `なし`."""
     text = plain(str(value)).strip(" \t\"'")
-    if folded(text) in _OFF:
+    if says_off(text):
         return []
     match = _LIST.fullmatch(text)
     if not match or says_only_on(text):
@@ -209,12 +260,14 @@ def _japanese_names(option: str, choice: str) -> str:
 
 
 def _parse_choice(option: str, value: object, model: type[BaseModel]) -> str:
-    text, allowed = folded(str(value)), choices(option, model)
-    if text in _OFF and allowed[0] in _OFF:
+    position, allowed = look_up(str(value), _SWITCH), choices(option, model)
+    if position is False and says_off(allowed[0]):
         return allowed[0]
-    if text in _ON and about(option, model).on:
+    if position is True and about(option, model).on:
         return about(option, model).on
-    if text in _ON | _OFF:
+    if (card := _CARD_CHOICES.get(name_of_card(unquoted(str(value))), "")) in allowed:
+        return card
+    if position is not None:
         raise InputError(
             tr(
                 "{option} is not just on or off. Choose from: {choices}.",
@@ -232,7 +285,7 @@ def parse_value(option: str, value: object, model: type[BaseModel]) -> Any:
     if kind is bool:
         return parse_switch(option, value)
     if kind is int:
-        return 0 if folded(str(value)) in _OFF else parse_integer(option, value)
+        return 0 if says_off(value) else parse_integer(option, value)
     if get_origin(kind) is tuple:
         return _parse_list(option, value)
     return _parse_choice(option, value, model)

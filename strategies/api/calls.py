@@ -14,16 +14,16 @@ from daifugo.sim.compiler.handles import callable_type, label_of
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.native import call
 from daifugo.sim.compiler.records import Array, pointer_to
-from daifugo.sim.engine.asking import weakest_cards, weakest_rank
-from daifugo.sim.engine.cards import NATURALS, Cards, count, highest_rank, holds, lowest_rank
+from daifugo.sim.engine.asking import default_rank, weakest_cards
+from daifugo.sim.engine.cards import NATURALS, Cards, count, holds
 from daifugo.sim.engine.movegen import is_legal
 from daifugo.sim.engine.plays import Play, cards_of
 from daifugo.sim.engine.state import (
     NAME_RANK,
+    PASS_TO,
     PLAY,
     QUESTIONS,
     Player,
-    is_reversed,
     player_at,
     table_at,
 )
@@ -127,20 +127,24 @@ def choice_by(label: int, view: View, offered: Cards, number: int) -> int:
 @jit
 def _is_fair_offer(caller: Player, offered: Cards, number: int) -> bool:
     """Whether the engine itself could put the caller's question with these arguments."""
-    deck = table_at(caller.table).rules.deck
-    allowed = deck & NATURALS if caller.asked == NAME_RANK else caller.hand
-    return offered == cards_of(offered) and holds(allowed, offered) and 0 < number <= count(offered)
+    table = table_at(caller.table)
+    allowed = table.rules.deck & NATURALS if caller.asked == NAME_RANK else caller.hand
+    if caller.asked == PASS_TO:
+        number_fits = 0 <= number < table.rules.players
+    else:
+        number_fits = 0 < number <= count(offered)
+    return offered == cards_of(offered) and holds(allowed, offered) and number_fits
 
 
 @jit
 def _default_choice(caller: Player, offered: Cards, number: int) -> int:
     """What the engine chooses for a strategy that has no function for the caller's question."""
     table = table_at(caller.table)
-    if caller.asked != NAME_RANK:
-        return weakest_cards(table, offered, number)
-    if caller.hand & offered:
-        return weakest_rank(table, caller.hand & offered)
-    return lowest_rank(offered) if is_reversed(table) else highest_rank(offered)
+    if caller.asked == PASS_TO:
+        return number
+    if caller.asked == NAME_RANK:
+        return default_rank(table, caller.hand, offered)
+    return weakest_cards(table, offered, number)
 
 
 def _call_in_jitted_code(strategy: Any, view: Any, offered: Any = None, number: Any = None) -> Any:

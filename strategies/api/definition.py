@@ -112,8 +112,12 @@ class Strategy:
         return self._code.add("tribute", function)
 
     def pass_on(self, function: F) -> F:
-        """Decorate `function(view, offered, number)`: the cards for the next player (7渡し)."""
+        """Decorate `function(view, offered, number)`: the cards for another player (7渡し)."""
         return self._code.add("pass_on", function)
+
+    def pass_to(self, function: F) -> F:
+        """Decorate `function(view, cards, next_seat)`: the seat that gets a gift to anyone."""
+        return self._code.add("pass_to", function)
 
     def discard(self, function: F) -> F:
         """Decorate `function(view, offered, number)`: the cards to throw away (10捨て)."""

@@ -46,6 +46,7 @@ class Answer(str):
     """The text of a play, with the choices that go with it under local rules."""
 
     passed_on = discarded = named = ""
+    passed_to: int | None = None
 
 
 class _SeatedStrategy:
@@ -129,6 +130,8 @@ class _SeatedStrategy:
                 entry_points.try_turn(seating.sessions, play, False)
             entry = table["history"][0, index]
             answer.passed_on = cards_text(self._state["passed_on"][0, index])
+            if entry["passed_to"]:
+                answer.passed_to = int(entry["passed_to"]).bit_length() - 1
             answer.discarded = cards_text(entry["discarded"])
             answer.named = named_text(int(entry["named"]))
         return answer
@@ -204,20 +207,25 @@ class Game(stepped.Game):
         play: str,
         *,
         passed_on: str = "",
+        passed_to: int | None = None,
         discarded: str = "",
         named: str | Sequence[str] = "",
     ) -> None:
         """Make a play, or `"pass"`, for the seat to move. An illegal one changes nothing.
 
         The keywords are the choices that the actions give, discard and bomb ask for, as in 7渡し,
-        10捨て and Qボンバー. Cards may be left out when there is no choice. If the effect is
-        optional, leaving them out chooses none. An answer from `ask` brings its own choices.
+        10捨て and Qボンバー, and the seat that gets a gift to anyone. Any may be left out when
+        there is no choice. If the effect is optional, leaving out the cards chooses none.
+        An answer from `ask` brings its own choices.
         """
         stepped.check_turn_types(play, passed_on, discarded, named)
         if isinstance(play, Answer) and not (passed_on or discarded or len(named)):
             passed_on, discarded, named = play.passed_on, play.discarded, play.named
-        parsed, position = parse_play(play), self._now()
-        super().play(play, passed_on=passed_on, discarded=discarded, named=named)
+            passed_to = play.passed_to if passed_to is None else passed_to
+        parsed, position = self._read(play), self._now()
+        super().play(
+            play, passed_on=passed_on, passed_to=passed_to, discarded=discarded, named=named
+        )
         self._turns.append((position, parsed))
 
     def view(self) -> View:
@@ -231,15 +239,15 @@ class Game(stepped.Game):
     def ask(self, strategy: StrategyLike) -> Answer:
         """The text of the play that a strategy would make now. Asking changes nothing.
 
-        The text also has the attributes `passed_on`, `discarded` and `named`: the strategy's
-        choices under local rules, which `play` follows.
+        The text also has the attributes `passed_on`, `passed_to`, `discarded` and `named`: the
+        strategy's choices under local rules, which `play` follows.
         """
         return self._answer(strategy, None)
 
     def _with_choices(self, play: str, strategy: StrategyLike) -> Answer:
         """A legal play, with the choices that a strategy would make for it."""
-        parsed = parse_play(play)
-        if parsed not in map(parse_play, self.legal()):
+        parsed = self._read(play)
+        if parsed not in self._legal_plays():
             raise AgainstRulesError(self._why_illegal(self._now().seat, play, parsed))
         return self._answer(strategy, parsed)
 

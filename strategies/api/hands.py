@@ -23,6 +23,7 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import Play, suits_of
 from daifugo.sim.engine.rulebook import TRIBUTE_STRONGEST
+from daifugo.sim.engine.state import DECK_SIZE
 from daifugo.sim.records.notation import refuse_stored
 from daifugo.strategies.api.view import View
 
@@ -190,3 +191,16 @@ def guard_cards(helpers: Iterable[Any]) -> None:
         if isinstance(helper, Dispatcher):
             helper.__class__ = _GuardedDispatcher
             helper.argument_names = tuple(inspect.signature(helper.py_func).parameters)
+
+
+@subroutine
+def closest_to_going_out(view: View, cards: Cards, next_seat: int) -> int:
+    """Answers `pass_to`: the rival with the fewest cards, and of several the first in turn order."""
+    players, step = view.rules.players, -1 if view.backwards else 1
+    best, fewest = next_seat, DECK_SIZE
+    for n in range(players):
+        seat = (next_seat + step * n) % players
+        is_rival = seat != view.seat and view.is_playing(seat) and not view.has_fallen(seat)
+        if is_rival and view.cards_left(seat) < fewest:
+            best, fewest = seat, view.cards_left(seat)
+    return best

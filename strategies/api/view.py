@@ -7,6 +7,7 @@ import numpy as np
 
 from daifugo.sim.compiler.handles import Handle, handle_at, handle_type
 from daifugo.sim.compiler.jit import jit
+from daifugo.sim.compiler.native import trailing_zeros
 from daifugo.sim.compiler.records import Array, array_at, pointer_to
 from daifugo.sim.engine import actions, asking, effects, events, groups, movegen, streams, turn
 from daifugo.sim.engine.cards import (
@@ -22,7 +23,15 @@ from daifugo.sim.engine.cards import (
 )
 from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
 from daifugo.sim.engine.rulebook import Triggers
-from daifugo.sim.engine.state import HistoryEntry, Player, Table, is_reversed, table_at
+from daifugo.sim.engine.state import (
+    NOBODY,
+    HistoryEntry,
+    Player,
+    Table,
+    has_fallen,
+    is_reversed,
+    table_at,
+)
 from daifugo.sim.language import translatable
 from daifugo.sim.rules.effects import MAX_GROUP
 from daifugo.strategies.api.rules_view import read_only
@@ -227,6 +236,10 @@ class View(Handle):
         """Whether a seat is still in the game."""
         return ((_table(self).playing >> _checked_seat(self, seat)) & 1) == 1
 
+    def has_fallen(self, seat: int) -> bool:
+        """Whether a seat is a beaten champion, who may be playing on under miyako_ochi_at_end."""
+        return has_fallen(_table(self), _checked_seat(self, seat))
+
     def has_passed(self, seat: int) -> bool:
         """Whether a seat's pass still stands."""
         return ((_table(self).passed >> _checked_seat(self, seat)) & 1) == 1
@@ -269,6 +282,11 @@ class View(Handle):
     def past_discard(self, n: int) -> Cards:
         """The cards that went with the n-th play by 10捨て."""
         return history_entry(self, n).discarded
+
+    def past_receiver(self, n: int) -> int:
+        """The seat that got cards with the n-th play by 7渡し, or NOBODY."""
+        passed_to = history_entry(self, n).passed_to
+        return trailing_zeros(passed_to) if passed_to else NOBODY
 
     def past_named(self, n: int, rank: int) -> bool:
         """Whether the n-th play named this rank for Qボンバー."""

@@ -60,7 +60,7 @@ from daifugo.strategies import (
     rank_of,
     without,
 )
-from daifugo.strategies.api.hands import stronger_than
+from daifugo.strategies.api.hands import closest_to_going_out, stronger_than
 from daifugo.strategies.builtin.beliefs import (
     Beliefs,
     beliefs_without_counting,
@@ -329,6 +329,7 @@ def chooses_by_evaluation(player: Strategy) -> Strategy:
     for question in (player.give, player.tribute, player.pass_on, player.discard):
         question(least_wanted)
     player.name_rank(rank_to_bomb)
+    player.pass_to(closest_to_going_out)
     return player
 
 

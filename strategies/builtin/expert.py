@@ -3,6 +3,7 @@
 from typing import Any
 
 from daifugo.strategies import Cards, Play, View, strategy
+from daifugo.strategies.api.hands import closest_to_going_out
 from daifugo.strategies.learning.policy import (
     MEMORY,
     choose_cards,
@@ -34,6 +35,9 @@ def expert(
 @expert.discard
 def _cards(view: View, offered: Cards, number: int, weights: int, temperature: float) -> Cards:
     return choose_cards(view, evaluator_at(weights), offered, 0, number, temperature)
+
+
+expert.pass_to(closest_to_going_out)
 
 
 @expert.name_rank

@@ -13,6 +13,7 @@ from daifugo.strategies import (
     still_against,
     strategy,
 )
+from daifugo.strategies.api.hands import closest_to_going_out
 from daifugo.strategies.builtin.evaluation import least_wanted, rank_to_bomb
 from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.format1.network import (
@@ -57,6 +58,9 @@ def _cards(view: View, offered: Cards, number: int, weights: int, temperature: f
     if network.format == 2:
         return choose_cards(view, evaluator_at(network.address), offered, 0, number, temperature)
     return least_wanted(view, offered, number)  # A network of format 1 scores only plays.
+
+
+learned.pass_to(closest_to_going_out)
 
 
 @learned.name_rank

@@ -9,6 +9,7 @@ from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.engine.state import table_at
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import Cards, Play, View, strategy
+from daifugo.strategies.api.hands import closest_to_going_out
 from daifugo.strategies.api.lookup import find
 from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.api.view import player_of
@@ -184,6 +185,9 @@ def _search_gifts(
 @master.discard
 def _cards(view: View, offered: Cards, number: int, weights: int) -> Cards:
     return choose_cards(view, evaluator_at(searcher_at(weights).evaluator), offered, 0, number, 0.0)
+
+
+master.pass_to(closest_to_going_out)
 
 
 @master.name_rank

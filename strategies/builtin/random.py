@@ -20,3 +20,11 @@ def _choose_cards(view: View, offered: Cards, number: int) -> Cards:
 @random.name_rank
 def _name_rank(view: View, offered: Cards, number: int) -> int:
     return lowest_rank(view.random_cards(offered, 1))
+
+
+@random.pass_to
+def _choose_seat(view: View, cards: Cards, next_seat: int) -> int:
+    while True:
+        seat = view.random_below(view.rules.players)
+        if seat != view.seat and view.is_playing(seat):
+            return seat

@@ -31,7 +31,12 @@ def spoiler(view: View, spite: float = 1.0, foul: bool = True) -> Play:
     weights, champion = TUNED, view.champion
     # It counts as `counter` does by default: not every rank, but with the exchange.
     beliefs = beliefs_by_counting(view, False, True)
-    if champion == NOBODY or champion == view.seat or not view.is_playing(champion):
+    if (
+        champion == NOBODY
+        or champion == view.seat
+        or not view.is_playing(champion)
+        or view.has_fallen(champion)
+    ):
         return best_play(view, weights, beliefs)
 
     champion_on_top = not view.leading and view.owner == champion

@@ -30,6 +30,7 @@ def normalised(rules: Rules) -> Rules:
         "exchange": tuple(exchange),
         "points": tuple(points - excess for points in in_units),
         "last_game_bonus": 0,
+        "unbeatable_clears": False,
         "effects": tuple(
             effect.model_copy(update={"name": f"effect_{number}"})
             for number, effect in enumerate(effects, 1)

@@ -48,6 +48,8 @@ class Effect:
     sequences: bool | None = None
     times: str = "each"
     optional: bool = False
+    until: str = "end"
+    to: str = "next"
     on: bool = True
 
     @property

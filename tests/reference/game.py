@@ -21,6 +21,7 @@ class Referee:
         self.toppled_by, self.played = None, []
         card = leading_card(rules, hands, previous)
         self.opening_card = card if rules.opening_card_required and card in hands[first] else None
+        self.after_trick = (self.revolution, self.direction)
         self.clear()
 
     def all_cards(self):
@@ -29,6 +30,8 @@ class Referee:
     def clear(self):
         self.top, self.lock, self.jack_back, self.passed = None, set(), False, set()
         self.rank_lock, self.cut_waits, self.skipped = False, False, set()
+        self.revolution, self.direction = self.after_trick
+        self.passes_in_a_row = 0
 
     @property
     def reverse(self):
@@ -92,13 +95,16 @@ class Referee:
         effects = self.fitting(play, "anything")
         if self.is_compared(play) and self.step(play) == 0:
             effects += self.fitting(play, "equal")
-        effects = [each for each in effects if not (self.jack_back and each.actions == {"back"})]
+        is_backed = self.jack_back and not self.rules.jack_back_toggles
+        effects = [each for each in effects if not (is_backed and each.actions == {"back"})]
         return [each for each in effects if not (self.omen and each.actions <= REVOLTS)]
 
     def is_foul(self, play):
         rules, fired = self.rules, self.fired(play)
-        if "go_out" in actions_of(fired):
+        if "go_out" in actions_of(fired) or self.turn == self.fell:
             return False
+        if rules.foul_spade_three_any and "S3" in play.cards:
+            return True
         if "foul" in actions_of(fired) or (rules.foul_spade_three and play.cards == ["S3"]):
             return True
         return not (self.is_compared(play) and self.is_counter(play)) and bool(
@@ -108,35 +114,56 @@ class Referee:
             or (rules.foul_joker == "single" and play.cards == [JK])
         )
 
+    def is_small(self, play):
+        return play.size <= (self.rules.lock_max_size or 99)
+
     def may_lock(self, play):
-        has_jokers = self.top and (play.jokers or self.top.jokers)
-        return self.is_compared(play) and (self.rules.joker_reading == "declared" or not has_jokers)
+        rules, has_jokers = self.rules, self.top and (play.jokers or self.top.jokers)
+        jokers_may = rules.joker_reading == "declared" or rules.joker_locks
+        return self.is_compared(play) and self.is_small(play) and (jokers_may or not has_jokers)
+
+    def same_suits(self, play):
+        """The suits of both plays, if there is just one set that both could have."""
+        if not (self.may_lock(play) and play.suits and self.top.suits):
+            return set()
+        size = 1 if play.kind == "sequence" else min(play.size, self.rules.suits)
+        shown = play.suits | self.top.suits | self.lock
+        return shown if len(shown) == size else set()
 
     def locks_strictly(self, play):
-        is_step = self.may_lock(play) and self.step(play) == 1
-        return self.rules.strict_lock and is_step and play.suits == self.top.suits
+        return self.rules.strict_lock and self.same_suits(play) and self.step(play) == 1
 
     def new_lock(self, play):
-        rule, top = self.rules.suit_lock, self.top
-        if not self.may_lock(play):
-            return set()
-        if (
-            self.locks_strictly(play)
-            or rule == "partial"
-            or (rule == "full" and play.suits == top.suits)
-        ):
-            return (play.suits & top.suits) - self.lock
-        return set()
+        rule, locked = self.rules.suit_lock, set()
+        if rule != "off" or self.locks_strictly(play):
+            locked = self.same_suits(play)
+        if rule == "partial" and self.may_lock(play):
+            locked = locked | (play.suits & self.top.suits)
+        return locked - self.lock
 
-    def revolts(self, play):
+    def is_large(self, play):
         rules = self.rules
         least = rules.sequence_revolution_min if play.kind == "sequence" else rules.revolution_min
-        large = rules.revolution and play.kind != "jokers" and 0 < least <= play.size
-        return bool(large or REVOLTS & actions_of(self.fired(play))) and not self.omen
+        return rules.revolution and play.kind != "jokers" and 0 < least <= play.size
+
+    def revolts(self, play):
+        return bool(self.is_large(play) or REVOLTS & actions_of(self.fired(play))) and not self.omen
+
+    def backed_after(self, play):
+        backs = "back" in actions_of(self.fired(play))
+        return self.jack_back != backs if self.rules.jack_back_toggles else self.jack_back or backs
 
     def reverse_after(self, play):
-        backed = self.jack_back or "back" in actions_of(self.fired(play))
-        return (self.revolution != self.revolts(play)) != backed
+        return (self.revolution != self.revolts(play)) != self.backed_after(play)
+
+    def after_trick_with(self, play):
+        """The revolution and the direction that will hold once the table has cleared."""
+        fired, (revolution, direction) = self.fired(play), self.after_trick
+        lasting = actions_of(effect for effect in fired if effect.until == "end")
+        lasts = self.is_large(play) or "revolution" in lasting
+        if self.revolts(play) and (lasts or "last_revolution" in actions_of(fired)):
+            revolution = not revolution
+        return revolution, -direction if "reverse" in lasting else direction
 
     def is_unbeatable(self, play):
         if play.kind == "sequence":
@@ -147,12 +174,13 @@ class Referee:
         """What a play sets off before anyone goes out. An effect that only fouls must wait."""
         rules, strict = self.rules, self.locks_strictly(play)
         step = self.step(play) if self.is_compared(play) else None
+        locks_rank = strict or (rules.rank_lock and self.is_small(play))
         happened = {
             "lead": self.top is None,
             "lock": self.new_lock(play),
             "revolution": self.revolts(play),
             "counter": self.is_compared(play) and self.is_counter(play),
-            "rank_lock": (rules.rank_lock or strict) and step == 1 and not self.rank_lock,
+            "rank_lock": locks_rank and step == 1 and not self.rank_lock,
             "strict_lock": strict and (self.new_lock(play) or not self.rank_lock),
             "equal_rank": step == 0,
             "down_number": step == -1,
@@ -169,6 +197,8 @@ class Referee:
         """Whether a play clears the table at once, whoever goes out."""
         waiting = "eight_cut" if self.makes_cut_wait(play) else None
         actions = actions_of(effect for effect in self.fired(play) if effect.name != waiting)
+        if self.rules.down_number_clears and "down_number" in self.events(play):
+            return True
         return bool(actions & {"clear", "beat_any"} or self.events(play) & CLEARING)
 
     def take(self, turn, rng=None):
@@ -176,9 +206,10 @@ class Referee:
         play, seat = self.legal()[turn["play"]], self.turn
         if play is None:
             self.passed.add(seat)
-            events, clears = set(), False
+            self.passes_in_a_row += 1
+            events, clears = set(), self.passes_in_a_row == self.rules.passes_to_clear
         else:
-            clears = self.clears(play)
+            clears, self.passes_in_a_row = self.clears(play), 0
             events = self.make(play, turn, rng)
             if self.finish:
                 self.turn = None
@@ -198,17 +229,19 @@ class Referee:
         seat, events, fired = self.turn, self.events(play), self.fired(play)
         actions, cut_waits = actions_of(fired), self.makes_cut_wait(play)
         foul = self.is_foul(play) and len(self.hands[seat]) == play.size
+        self.after_trick, backed = self.after_trick_with(play), self.backed_after(play)
         self.lock = set() if cut_waits else self.lock | self.new_lock(play)
         self.move(play.cards, seat, self.played)
         self.revolution ^= "revolution" in events
-        self.jack_back |= "back" in actions
+        self.jack_back = backed
         self.rank_lock |= "rank_lock" in events
         self.omen |= "last_revolution" in actions
         self.top, self.owner, self.cut_waits, self.opening_card = play, seat, cut_waits, None
         if not self.rules.pass_locks_out:
             self.passed = set()
         self.act(play, fired, turn, rng)
-        foul |= not self.hands[seat] and "foul" in actions and "go_out" not in actions
+        may_foul = "go_out" not in actions and seat != self.fell
+        foul |= not self.hands[seat] and "foul" in actions and may_foul
         if foul:
             events |= {effect.name for effect in fired}
         return events | self.go_out(seat, foul)
@@ -238,9 +271,14 @@ class Referee:
         others = [s for s in self.after(seat) if s != seat and s not in self.passed]
         self.skipped = set(others[: number_of("skip", fired, play)])
         compulsory = [effect for effect in fired if not effect.optional]
-        self.move(
-            choice("passed_on", "give", hand, compulsory), seat, self.hands[self.after(seat)[0]]
-        )
+        if given := choice("passed_on", "give", hand, compulsory):
+            to_anyone = any(effect.to == "anyone" for effect in fired)
+            receivers = self.after(seat)[:-1] if to_anyone else self.after(seat)[:1]
+            if rng and to_anyone:
+                turn["passed_to"] = rng.choice(receivers)
+            assert "passed_to" in turn or len(receivers) == 1
+            assert turn.get("passed_to", receivers[0]) in receivers
+            self.move(given, seat, self.hands[turn.get("passed_to", receivers[0])])
         self.move(choice("discarded", "discard", hand, compulsory), seat, self.played)
         named = choice("named", "bomb", RANKS[1:-1], fired)
         for each in self.playing:
@@ -260,9 +298,10 @@ class Referee:
         rules, events, previous = self.rules, set(), self.previous or [0] * self.rules.players
         emptied = [s for s in (mover, *self.after(mover)[:-1]) if not self.hands[s]]
         valid = emptied[1:] if foul else emptied
-        first_finish = valid[0] if valid and not self.out else None
+        placed = [seat for seat in valid if seat != self.fell]
+        first_finish = placed[0] if placed and not self.out else None
         self.playing -= set(emptied)
-        self.out += valid
+        self.out += placed
         self.fouled += [mover] * foul
         events |= {name for name, happens in (("out", valid), ("foul", foul)) if happens}
 
@@ -274,13 +313,14 @@ class Referee:
             return events | {"gekokujo"}
         toppler = mover if foul and rules.miyako_ochi_on_foul else first_finish
         champion = previous.index(1) if self.previous else None
-        if rules.miyako_ochi and toppler is not None and champion in self.playing:
-            self.playing.remove(champion)
+        if rules.miyako_ochi and toppler is not None and champion in self.playing - {self.fell}:
+            if not rules.miyako_ochi_at_end:
+                self.playing.remove(champion)
             self.fell, self.toppled_by = champion, toppler
             events.add("miyako_ochi")
         if len(self.playing) <= 1:
             fallen = [] if self.fell is None else [self.fell]
-            self.finish = [*self.out, *self.playing, *fallen, *self.fouled[::-1]]
+            self.finish = [*self.out, *(self.playing - {self.fell}), *fallen, *self.fouled[::-1]]
         elif emptied:
             events |= {"clear_on_finish"} if rules.clear_on_finish else set()
             events |= {"foul_clears"} if rules.foul_clears and foul else set()

@@ -48,7 +48,7 @@ def load(tmp_path):
     ],
 )
 def test_every_way_to_declare_an_effect(load, text):
-    assert load(text) == Rules(effects={"six_cut": SIX_CUT})
+    assert load(text) == rules(effects={"six_cut": SIX_CUT})
 
 
 def test_japanese_names_keys_and_values(load):
@@ -58,7 +58,7 @@ def test_japanese_names_keys_and_values(load):
     )
     keys = {"ranks": ["T", "J", "Q", "A", "JK"], "action": ["give", "skip"], "times": "once"}
     keys |= {"optional": True, "follows": "equal", "sequences": True, "natural": True, "on": False}
-    assert chosen == Rules(effects={"6切り": keys})
+    assert chosen == rules(effects={"6切り": keys})
     with in_language("ja"):
         assert DAIFUGO.describe(chosen) == "連盟 (6切り=なし)"
 
@@ -71,13 +71,13 @@ def test_every_key_and_action_can_be_typed():
 def test_options_add_to_a_files_effects_and_change_them(load):
     other = {"ranks": ["4"], "action": "skip"}
     both = load(TABLE, effects={"other": other}, six_cut=False)
-    assert both == Rules(effects={"six_cut": SIX_CUT | {"on": False}, "other": other})
+    assert both == rules(effects={"six_cut": SIX_CUT | {"on": False}, "other": other})
     assert rules(**dict(both)) == both
     assert rules(**dict(rules("house"))) == rules("house")
     assert rules(both, **{"Six-Cut": "あり"}).six_cut
-    assert load(TABLE, effects={"six_cut": other}) == Rules(effects={"six_cut": other})
+    assert load(TABLE, effects={"six_cut": other}) == rules(effects={"six_cut": other})
     changed = load(TABLE, **{"effects.six_cut.ranks": 5})
-    assert changed == Rules(effects={"six_cut": SIX_CUT | {"ranks": ["5"]}})
+    assert changed == rules(effects={"six_cut": SIX_CUT | {"ranks": ["5"]}})
 
 
 @settings(max_examples=30)
@@ -140,9 +140,8 @@ def test_each_printed_declaration_pastes_as_its_options_twin(cli, load):
         ("エンペラー = あり", 1, "エンペラー is not supported"),
         ("A拾い = あり", 1, "A拾い is not supported"),
         ("decks = 2", 1, "decks is not supported"),
-        ("反則上がり = あり", 1, "can only be switched off"),
         ("7付け = あり", 1, "can be declared as an effect"),
-        ("6スキップ = あり", 1, "Similar names: Kスキップ, 5スキップ"),
+        ("6スキップ = あり", 1, "'6スキップ'. `daifugo rules federation` lists the options"),
     ],
     ids=lambda value: str(value)[-20:],
 )

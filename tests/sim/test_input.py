@@ -98,7 +98,9 @@ def test_cards_as_people_type_them(typed):
     assert cards_text(parse_cards(f"joker、{typed}, 2h")) == "ST H2 JK"
 
 
-@pytest.mark.parametrize("typed", ["S1", "S11", "X3", "S3H3", "S3 s3", "JK JK JK", "S+"])
+@pytest.mark.parametrize(
+    "typed", ["S0", "S14", "X3", "S3H", "S3 4", "JK=S3", "S3 s3", "JK JK JK", "S+"]
+)
 def test_what_is_not_cards(typed):
     with pytest.raises(InputError, match=re.escape(typed)):
         parse_cards(typed)
@@ -174,7 +176,9 @@ def test_a_printed_file_survives_japanese_powershell(cli, preset):
             "foul_joker = on",
             "line 1: foul_joker is not just on or off. Choose from: off, single, any",
         ),
-        ("片縛り = なし", "line 1: 片縛り can only be switched on"),
+        ("片縛り = 2", "line 1: 片縛り must be true or false"),
+        ("縛り = なし\n片縛り = あり", "line 2: suit_lock is set twice"),
+        ("縛り = 片縛り\n片縛り = なし", "line 2: suit_lock is set twice"),
         ("games_per_set = 1.000", "line 1: games_per_set needs a whole number"),
         ("jokers =", "line 1: jokers needs a whole number"),
         ("jokers: 1", "line 1: expected option=value"),

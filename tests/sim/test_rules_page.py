@@ -9,13 +9,13 @@ from daifugo.sim.rules.presets import PRESETS
 from daifugo.sim.rules.spelling import value_text
 from helpers import ROOT
 
-CORE = OPTIONS[: -len(LOCAL_RULES)]
+CORE = [option for option in OPTIONS if option not in LOCAL_RULES]
 
 
 def option_rows(options, corner="Option"):
     rows = [f"| {corner} | Japanese | Meaning | Values | Default |", "|---|---|---|---|---|"]
     for option in options:
-        note, default = about(option), value_text(getattr(daifugo.rules(), option))
+        note, default = about(option), value_text(getattr(daifugo.Rules(), option))
         names = "、".join(note.names.split())
         rows.append(
             f"| `{option}` | {names} | {note.english} | {allowed_values(option)} | {default} |"
@@ -24,8 +24,8 @@ def option_rows(options, corner="Option"):
 
 
 def preset_rows():
-    others = list(PRESETS)[1:]
-    rows = [f"| Differs | {' | '.join(others)} |", "|---" * len(PRESETS) + "|"]
+    others = list(PRESETS)
+    rows = [f"| Differs | {' | '.join(others)} |", "|---" * (len(PRESETS) + 1) + "|"]
     for option in OPTIONS:
         cells = [value_text(PRESETS[name].options.get(option, "")) for name in others]
         if any(cells):

@@ -17,7 +17,7 @@ with gzip.open(RECORDS / "presets.jsonl.gz") as file:
         ("corners.jsonl", 28),
         ("presets.jsonl.gz", 43),
         ("uecda.jsonl.gz", 44),
-        ("variants.jsonl", 12),
+        ("variants.jsonl", 21),
     ],
 )
 def test_outside_records_hold(cli, name, games):
