@@ -384,19 +384,35 @@ class _Daifugo(RuleFamily[Rules]):
         return _without_effects(changes) | {effect.name: effect.on for effect in rules.effects}
 
     def following(self, rules: Rules, changes: Mapping[str, Any]) -> dict[str, Any]:
-        players = changes.get("players", rules.players)
-        if players == rules.players or not 0 < players <= MAX_PLAYERS:
-            return {}
-        # With fewer pairs of places, the exchange loses its outermost entries.
-        surplus_pairs = max(len(rules.exchange) - players // 2, 0)
-        followers = {"exchange": rules.exchange[surplus_pairs:]}
-        # Evenly spaced points keep their step and last place's value. Uneven ones are left as they
-        # are, and are then refused for their length.
-        steps = {better - worse for better, worse in pairwise(rules.points)}
-        if len(steps) == 1:
-            step, lowest = steps.pop(), rules.points[-1]
-            followers["points"] = tuple(lowest + step * n for n in reversed(range(players)))
+        followers = _following_players(rules, changes.get("players", rules.players))
+        # Once some play beats anything, none is unbeatable.
+        if _can_beat_anything(rules, changes) and not _can_beat_anything(rules, {}):
+            followers["unbeatable_clears"] = False
         return followers
+
+
+def _following_players(rules: Rules, players: int) -> dict[str, Any]:
+    if players == rules.players or not 0 < players <= MAX_PLAYERS:
+        return {}
+    # With fewer pairs of places, the exchange loses its outermost entries.
+    surplus_pairs = max(len(rules.exchange) - players // 2, 0)
+    followers = {"exchange": rules.exchange[surplus_pairs:]}
+    # Evenly spaced points keep their step and last place's value. Uneven ones are left as they
+    # are, and are then refused for their length.
+    steps = {better - worse for better, worse in pairwise(rules.points)}
+    if len(steps) == 1:
+        step, lowest = steps.pop(), rules.points[-1]
+        followers["points"] = tuple(lowest + step * n for n in reversed(range(players)))
+    return followers
+
+
+def _can_beat_anything(rules: Rules, changes: Mapping[str, Any]) -> bool:
+    """Whether an effect with `beat_any` is on, once the rules have these changes."""
+    switches = [(effect, getattr(rules, name)) for name, effect in CATALOGUE.items()]
+    switches += [(effect, effect.on) for effect in changes.get("effects", rules.effects)]
+    return any(
+        "beat_any" in effect.action and changes.get(effect.name, on) for effect, on in switches
+    )
 
 
 def _named_by(setting: Setting, rules: Rules) -> Effect | str | None:

@@ -14,10 +14,11 @@ from daifugo.sim.compiler.records import Array, pointer_to
 from daifugo.sim.compiler.simd import add
 from daifugo.sim.engine.game import play_out
 from daifugo.sim.engine.sets import Session, begin_set, carry_place, deal_game
-from daifugo.sim.engine.state import NAME_RANK, PLAY, Player, Table, player_at
+from daifugo.sim.engine.state import NAME_RANK, PASS_TO, PLAY, Player, Table, player_at
 from daifugo.sim.engine.streams import run_key, subkey
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import NO_RANK, Cards, View, lowest_rank
+from daifugo.strategies.api.hands import closest_to_going_out
 from daifugo.strategies.api.view import view_at
 from daifugo.strategies.learning.layout import Features
 from daifugo.strategies.learning.moves import summarise_hand
@@ -88,6 +89,8 @@ def answer_and_remember(address: int, offered: Cards, number: int) -> int:
             return obvious
         score_plays(view, learner.evaluator, learner.steps[learner.step_count].decision, plays)
         return _take_step(view, learner)
+    if player.asked == PASS_TO:
+        return closest_to_going_out(view, offered, number)
     if player.asked == NAME_RANK and obvious_rank(view, offered, number) != NO_RANK:
         return obvious_rank(view, offered, number)
     chosen = 0

@@ -73,7 +73,7 @@ def test_a_declared_twin_gives_the_same_games(rule, base):
         ({"players": 2}, "S4 S9|H5 HK", ["S4", "pass"], 0, "S9"),
         (declare(ranks=["6"], sizes=[1], action="clear"), "S6 S4|H9|D7|C7", ["S6"], 0, "S4"),
         (declare(ranks=["6"], action="skip", times="naturals"), "S6 JK S4|H9|D7 C7|C9", ["S6 JK"], 2, "D7 C7|pass"),
-        (declare(sizes=[1], sequences=True, action="skip"), "SA S2 JK S4|H9|D7|C7", ["SA S2 JK=S+"], 3, "pass"),
+        (declare(sizes=[1], sequences=True, action="skip") | {"unbeatable_clears": False}, "SA S2 JK S4|H9|D7|C7", ["SA S2 JK=S+"], 3, "pass"),
         (declare(ranks=["JK"], action="clear"), "JK S4|S3|D7|C7", ["JK"], 0, "S4"),
         (declare(ranks=["7"], action="give", optional=True), "S7 SK|H9|D7|C7", ["S7"], 1, "H9|pass"),
     ],

@@ -44,7 +44,8 @@ def test_the_invariants_notice_a_card_in_two_hands():
 def test_the_reference_agrees_with_outside_records(name):
     for line in gzip.decompress((RECORDS / name).read_bytes()).splitlines()[::3]:
         record = json.loads(line)
-        assert reference.referee(daifugo.rules(record["rules"]), record).finish == record["finish"]
+        rules = daifugo.rules(record["rules"], unbeatable_clears=False)  # They have those passes.
+        assert reference.referee(rules, record).finish == record["finish"]
 
 
 @settings(max_examples=150)
@@ -121,7 +122,7 @@ def test_the_check_accepts_exactly_the_listed_plays(seed):
         checked.append(len(set(legal)) == len(legal) and legal != [PASS])
         return view.random_play()
 
-    daifugo.simulate(rules, prober, games=1, options={"games_per_set": 1}, seed=seed)
+    daifugo.simulate(rules.model_copy(update={"games_per_set": 1}), prober, games=1, seed=seed)
     assert checked and all(checked)
 
 
@@ -193,7 +194,7 @@ def test_each_legal_play_is_drawn_by_exactly_one_number(seed):
         matched.append(drawn[::2] == drawn[1::2] and sorted(drawn[::2]) == sorted(legal))
         return view.random_play()
 
-    daifugo.simulate(rules, loaded_dice, games=2, options={"games_per_set": 2}, seed=seed)
+    daifugo.simulate(rules.model_copy(update={"games_per_set": 2}), loaded_dice, games=2, seed=seed)
     assert matched and all(matched)
 
 

@@ -179,7 +179,7 @@ def test_every_rule_works_from_the_command_line_with_strategies_that_know_none(c
         assert json.loads(cli("study", name, *settings, "--games", 400, "--json").stdout)[0][
             "estimate"
         ]
-    vary = [word for rule in SWITCHES for word in ("--vary", f"{rule}=on")]
+    vary = [word for rule in SWITCHES for word in ("--vary", f"{rule}=off,on")]
     effects = json.loads(cli("sweep", *vary, "--one-at-a-time", "--games", 40, "--json").stdout)
     assert {f["by"]["option"] for f in effects if f["metric"] == "main_effect"} == set(SWITCHES)
 

@@ -6,6 +6,7 @@ import pytest
 
 import daifugo
 from daifugo import InputError
+from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.strategies import strategy
 from helpers import played
 
@@ -88,7 +89,7 @@ def test_who_got_a_gift_is_in_the_records_and_the_turns(tmp_path, record):
     run = daifugo.simulate(
         "federation", "random", games=40, seed=1, options=TO_ANYONE, record=record
     )
-    records = list(daifugo.replay(run))
+    records = list(daifugo.replay(run, sets=range(10)))
     gifts = [turn for game in records for turn in game["turns"] if "passed_on" in turn]
     assert {(turn["passed_to"] - turn["seat"]) % 4 for turn in gifts} == {1, 2, 3}
     assert list(run.turns().passed_to.dropna()) == [turn["passed_to"] for turn in gifts]
@@ -185,3 +186,10 @@ def test_advice_under_the_finer_rulings():
     for is_backed, answer in ((True, "S4"), (False, "SK")):
         advice = daifugo.advise(options=options, jack_back=is_backed, **position)
         assert set(advice.play) == {answer, "pass"}
+
+
+def test_nothing_is_unbeatable_once_a_play_beats_anything():
+    assert not daifugo.rules(sandstorm=True).unbeatable_clears
+    assert not daifugo.rules(effects={"a": {"ranks": "4", "action": "beat_any"}}).unbeatable_clears
+    both = daifugo.rules(sandstorm=True, unbeatable_clears=True)
+    assert both.unbeatable_clears and daifugo.rules(**DAIFUGO.nearest_preset(both)[1]) == both

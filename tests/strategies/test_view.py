@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
 import daifugo
 import reference
@@ -206,6 +206,7 @@ def test_what_the_view_foretells_then_happens(seed):
             seen.append(forecast(view, play))
         return play
 
+    ends_with_trick = any(effect.until == "clear" for effect in rules._effects_in_force)
     run = daifugo.simulate(rules, prophet, games=rules.games_per_set, seed=seed, record=True)
     for record in daifugo.replay(run):
         hands = [hand.split() for hand in record["hands"]]
@@ -220,8 +221,10 @@ def test_what_the_view_foretells_then_happens(seed):
             events = judge.take(turn)
             chosen = [turn.get(key, "").split() for key in ("passed_on", "discarded", "named")]
             assert told["numbers"] == tuple(map(len, chosen))
-            assert told["order"] == (judge.revolution, reverse)
-            assert told["backwards"] == (judge.direction < 0)
+            assert told["order"][1] == reverse
+            if judge.top or not ends_with_trick:  # A clearing may undo what the play has just done.
+                assert told["order"][0] == judge.revolution
+                assert told["backwards"] == (judge.direction < 0)
             if judge.top and not judge.finish:
                 assert min(told["skips"], len(others)) == len(judge.skipped) and not told["clears"]
             # The ranks that a bomb names are chosen later, and may empty the hand too.
@@ -304,7 +307,8 @@ def test_the_view_foretells_the_order_and_the_answer_to_a_joker(seed):
         return play
 
     daifugo.simulate(rules, prophet, games=rules.games_per_set, seed=seed)
-    assert agreed and all(agreed)
+    assume(agreed)  # Under some rules, every play clears the table.
+    assert all(agreed)
 
 
 def test_a_stored_hand_has_a_decoder_and_the_helpers_refuse_it():
