@@ -107,8 +107,9 @@ class ManifestArm(_JsonModel):
         base = _daifugo_rules(self._base_options)
         if not self.options:
             return base
-        # Every difference is stored, so these two must not adapt to another number of players.
-        pinned = {"points": base.points, "exchange": base.exchange}
+        # Every difference is stored, so no option may adapt to the others.
+        pinned: dict[str, Any] = {"points": base.points, "exchange": base.exchange}
+        pinned |= {"unbeatable_clears": True} if base.unbeatable_clears else {}
         return DAIFUGO.change(base, pinned | self.options)
 
     @property
