@@ -1,1 +1,1 @@
-"""Estimators, studies and reports. Internal: the public names are in `daifugo`."""
+"""From stored games to figures and reports. Internal: the public names are in `daifugo`."""

@@ -1,27 +1,28 @@
 """What every kind of run's analysis has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from daifugo.analysis.games.sets import Blocks, lineup_text
+from daifugo.analysis.games.columns import stored_columns
+from daifugo.analysis.games.sets import Blocks, Sets, lineup_text
+from daifugo.analysis.games.sums import Sums
 from daifugo.analysis.render.page import Page, Section
 from daifugo.analysis.render.rule_names import rules_lines
 from daifugo.analysis.stats.estimates import Measurements, Tally
 from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.stats.metric import Metric
 from daifugo.analysis.strategy_reports.training import (
     away_warnings,
     training_lines,
     training_method,
 )
-from daifugo.sim.engine.events import all_events
 from daifugo.sim.language import in_language, tr
-from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.rules.spelling import find_language
-from daifugo.sim.runner.manifest import Manifest
+from daifugo.sim.runner.manifest import Manifest, ManifestArm
 
 Tallies = dict[Hashable, Tally]
 
@@ -120,14 +121,15 @@ class SetsAnalysis(Analysis):
         self.arms = manifest.arms
         self.design = manifest.design
 
+    @abstractmethod
+    def metrics(self) -> Iterable[Metric]:
+        """What it measures. Only the stored columns that these need are read."""
+
     @cached_property
     def columns(self) -> list[str]:
-        by_player = [
-            f"{name}_{n}" for name in ("seat", "place", "finish") for n in range(MAX_PLAYERS)
-        ]
-        event_counts = [f"{event.name}_count" for event in all_events(self.rules)]
         for_trainings = ["set"] if self.manifest.trainings > 1 else []
-        return [*for_trainings, "turns", "leader", "toppled_by", *by_player, *event_counts]
+        terms = [term for metric in self.metrics() for term in metric.terms]
+        return [*for_trainings, *stored_columns(terms)]
 
     @abstractmethod
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
@@ -137,11 +139,9 @@ class SetsAnalysis(Analysis):
         """
 
     def tally(self, table: pa.Table) -> Tallies:
-        blocks = Blocks(table, self.arms)
-        count = self.manifest.trainings
-        trainings = blocks.column("set")[:, 0] % count if count > 1 else None
+        blocks = Blocks(table, self.manifest)
         groups = self.measure(blocks)
-        return {key: Tally(group, len(blocks), trainings) for key, group in groups.items()}
+        return {key: Tally(group, len(blocks), blocks.trainings) for key, group in groups.items()}
 
     def players(self) -> str:
         return lineup_text(self.arms[0].lineup)
@@ -171,6 +171,20 @@ class SetsAnalysis(Analysis):
             *training_lines(self.manifest),
             (tr("Sample"), sample),
         ]
+
+
+def measure_metrics(metrics: Iterable[Metric], sets: Sets) -> dict[Any, Measurements]:
+    """Measure one arm. Each metric is a group of its own, which saves the moments between them."""
+    return {metric.key: metric.sums(sets).keyed() for metric in metrics}
+
+
+def add_metrics(
+    figures: Figures, metrics: Iterable[Metric], tallies: Tallies, arm: ManifestArm
+) -> None:
+    """Add the figures of metrics that `measure_metrics` measured in this arm."""
+    for metric in metrics:
+        sums = Sums.from_tally(tallies[metric.key])
+        metric.add_figure(figures, sums, arm.rules, is_exact=metric.is_exact(arm))
 
 
 def interval_method(level: str) -> str:

@@ -11,7 +11,6 @@ from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
     Section,
-    Style,
     TextTable,
     number_text,
     shown,
@@ -19,7 +18,7 @@ from daifugo.analysis.render.page import (
 )
 from daifugo.analysis.render.tables import by_label
 from daifugo.analysis.stats.estimates import Quantity, Tally
-from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.figures import Figure, Figures, Style
 from daifugo.analysis.stats.intervals import return_interval
 from daifugo.sim.casino import baccarat, double_up
 from daifugo.sim.casino.blackjack import BUST, dealer_odds, full_shoe, less
@@ -39,7 +38,7 @@ def _add_return(
     figures: Figures, mean: Quantity, payouts: Iterable[tuple[float, float]], **by: str
 ) -> None:
     interval = return_interval(mean, payouts, figures.critical()) if figures.units > 1 else None
-    figures.add("expected_return", mean.value, interval, figures.units, by)
+    figures.add_estimated("expected_return", mean, interval, figures.units, by)
 
 
 class _Casino(Analysis):
@@ -157,12 +156,11 @@ class Baccarat(_Casino):
             figures.add(
                 "exact_expected_return",
                 baccarat.nets(self.rules, **chances)[bet],
-                None,
                 0,
                 {"bet": bet},
             )
             figures.share("win_rate", tally[bet], tally["rounds"], bet=bet)
-            figures.add("exact_win_rate", chances[bet], None, sum(counts.values()), {"bet": bet})
+            figures.add("exact_win_rate", chances[bet], sum(counts.values()), {"bet": bet})
 
     def sections(self, figures: Figures) -> list[Section]:
         def bet(figure: Figure) -> str:
@@ -192,12 +190,12 @@ class DoubleUp(_Casino):
             figures, tally["net"] / tally["rounds"], double_up.payouts(self.rules, table).items()
         )
         # Adding 0.0 turns a rounded -0.0 into 0.0.
-        figures.add("exact_expected_return", round(exact, 12) + 0.0, None, 0, {})
+        figures.add("exact_expected_return", round(exact, 12) + 0.0, 0, {})
         figures.share("win_rate", tally["first"], tally["rounds"])
         # Higher and lower are equally likely, once ties are set aside.
         cards = 52 * self.rules.decks
         chance_of_no_tie = (cards - 4 * self.rules.decks) / (cards - 1)
-        figures.add("exact_win_rate", chance_of_no_tie / 2, None, 0, {})
+        figures.add("exact_win_rate", chance_of_no_tie / 2, 0, {})
 
     def sections(self, figures: Figures) -> list[Section]:
         title, wins = tr("The first pick"), shown(figures.one("win_rate"), "percent")
@@ -240,7 +238,7 @@ class Blackjack(_Casino):
             """A handful of hands may all end alike, which is no proof that the next will."""
             mean, hands = tally["net"] / tally["hands"], tally["hands"].value
             if hands and figures.units > 1 and not mean.standard_error:
-                figures.add(metric, mean.value, None, hands, by)
+                figures.add(metric, mean.value, hands, by)
             else:
                 figures.estimate(metric, mean, hands, **by)
 
@@ -250,7 +248,7 @@ class Blackjack(_Casino):
         figures.share("dealer_bust_rate", tallies[""]["busts"], tallies[""]["rounds"])
         # Four of the thirteen ranks count as ten.
         overall = sum(bust * (4 if up == 10 else 1) for up, bust in self._exact_busts.items()) / 13
-        figures.add("exact_dealer_bust_rate", overall, None, 0, {})
+        figures.add("exact_dealer_bust_rate", overall, 0, {})
         for up, bust in self._exact_busts.items():
             figures.share(
                 "dealer_bust_rate",
@@ -258,7 +256,7 @@ class Blackjack(_Casino):
                 tallies["up", up]["rounds"],
                 up_card=up,
             )
-            figures.add("exact_dealer_bust_rate", bust, None, 0, {"up_card": up})
+            figures.add("exact_dealer_bust_rate", bust, 0, {"up_card": up})
 
     def sections(self, figures: Figures) -> list[Section]:
         def up_card(figure: Figure) -> str:

@@ -1,5 +1,6 @@
 """`estimate`: a user's own question, answered in one pass over a run with the report's intervals."""
 
+import zlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies, interval_method
-from daifugo.analysis.games.columns import columns_of
+from daifugo.analysis.games.columns import columns_of, stored_columns
 from daifugo.analysis.games.expressions import (
     Expression,
     check_condition,
@@ -16,52 +17,44 @@ from daifugo.analysis.games.expressions import (
     parse,
 )
 from daifugo.analysis.games.sets import Array, Blocks, Sets, lineup_text
-from daifugo.analysis.games.sums import sum_by_group
+from daifugo.analysis.games.sums import Sums, sum_by_group
 from daifugo.analysis.games.terms import Kind
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
     Section,
-    Style,
     TextTable,
     shown,
     table_cell,
 )
 from daifugo.analysis.stats.estimates import NEGLIGIBLE, Tally
-from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.figures import Figure, Figures, Style
 from daifugo.analysis.stats.intervals import FEW_EVENTS
+from daifugo.analysis.stats.metric import Metric
 from daifugo.analysis.stats.scales import Scale, Shape, scale_of
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
-from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.rules.spelling import value_text
 from daifugo.sim.runner.commands import command_line
 from daifugo.sim.runner.manifest import Manifest, ManifestArm
 
 MAX_GROUPINGS = 8
-
-
 MAX_GROUPS = 1000
 _ALL_BLOCKS = "all blocks"  # The key of a tally that has every block, and no rows.
-# Every table shares out the same values of each of these columns, whatever happens in play.
-_SHARED_OUT = {
-    *("place", "previous_place", "points", "bonus", "won_set"),
-    *("seat", "leads", "distance", "player", "game", "arm"),
-}
 
 MAX_ARMS_LISTED = 20
 MAX_POINTS_CHARTED = 60
 MAX_SERIES = 4
+MAX_FILE_WORDS_LENGTH = 50  # The checksum that follows them must fit in a chart's file name too.
 
 
 @dataclass(frozen=True)
 class Question:
-    """The mean of `value` in each group of `by`, over the rows for which `where` holds."""
+    """A metric of the user's own, for each group of `by`. It has at most one condition."""
 
-    value: Expression
+    metric: Metric
     by: tuple[Expression, ...]
-    where: Expression | None
 
     @classmethod
     def read(cls, manifest: Manifest, value: object, by: object, where: object) -> Self:
@@ -78,15 +71,18 @@ class Question:
             if len(groupings) > MAX_GROUPINGS:
                 raise InputError(tr("Group by at most {limit} columns.", limit=MAX_GROUPINGS))
 
-        condition = None if where is None else parse(where, columns)
-        if condition:
+        conditions = () if where is None else (parse(where, columns),)
+        for condition in conditions:
             check_condition(condition.term, condition.text)
-        return cls(averaged, tuple(groupings.values()), condition)
+        return cls(Metric(averaged.text, averaged, conditions), tuple(groupings.values()))
 
     @property
-    def dividers(self) -> list[Expression]:
-        """The expressions that decide which rows are averaged together."""
-        return [*self.by, self.where] if self.where else [*self.by]
+    def value(self) -> Expression:
+        return self.metric.value
+
+    @property
+    def where(self) -> Expression | None:
+        return next(iter(self.metric.where), None)
 
     @property
     def by_arm(self) -> bool:
@@ -97,14 +93,13 @@ class Question:
         return self.where is not None and "arm" in self.where.columns
 
     @property
-    def stored_columns(self) -> list[str]:
-        """The stored columns that the answer needs."""
-        names: list[str] = []
-        for expression in (self.value, *self.dividers):
-            for name in expression.term.stored:
-                is_by_player = name.endswith("_P")
-                names += [f"{name[:-1]}{n}" for n in range(MAX_PLAYERS)] if is_by_player else [name]
-        return list(dict.fromkeys(names))
+    def file_name(self) -> str:
+        """Its words, and a checksum of them, since a file's name has no room for signs such as <."""
+        words = ["estimate", self.value.text]
+        words += [f"by {grouping.text}" for grouping in self.by]
+        words += [f"where {condition.text}" for condition in self.metric.where]
+        text = " ".join(words)
+        return f"{text.lower()[:MAX_FILE_WORDS_LENGTH]} {zlib.crc32(text.encode()):08x}"
 
 
 class _Group(NamedTuple):
@@ -119,7 +114,6 @@ class Answer(Analysis):
         super().__init__(report.manifest)
         self._report, self._question = report, question
         self._groups_seen: set[Hashable] = set()
-        self._scales: dict[int, Scale] = {}  # The keys are arms.
         if len(self.manifest.arms) > 1 and not (question.by_arm or question.selects_arms):
             raise self._across_arms()
 
@@ -129,7 +123,7 @@ class Answer(Analysis):
                 "This run plays each set in {count} ways, its arms, and a mean across them answers "
                 "nothing. Group by arm (--by arm), or select one (--where 'arm == 0'):\n{arms}",
                 count=len(self.manifest.arms),
-                arms=arm_list(self.manifest.arms),
+                arms=_arm_list(self.manifest.arms),
             )
         )
 
@@ -140,16 +134,16 @@ class Answer(Analysis):
     @property
     def columns(self) -> list[str]:
         for_length_and_trainings = "set" if self.manifest.trainings > 1 else "game"
-        return list(dict.fromkeys([for_length_and_trainings, *self._question.stored_columns]))
+        terms = [*self._question.metric.terms, *(each.term for each in self._question.by)]
+        return list(dict.fromkeys([for_length_and_trainings, *stored_columns(terms)]))
 
     def tally(self, table: pa.Table) -> Tallies:
-        """Each group's tally has only the blocks in which the group has rows."""
-        blocks, count = Blocks(table, self.manifest.arms), self.manifest.trainings
-        trainings = blocks.column("set")[:, 0] % count if count > 1 else None
-        zeros = {"steps": 0, "squares": 0, "rows": 0}
-        tallies: Tallies = {_ALL_BLOCKS: Tally(zeros, len(blocks), trainings)}
+        """Each group's tally has only the blocks in which it has rows. Its sums are in steps."""
+        blocks = Blocks(table, self.manifest)
+        no_rows = Sums(0, 0).keyed()
+        tallies: Tallies = {_ALL_BLOCKS: Tally(no_rows, len(blocks), blocks.trainings)}
         for sets in blocks:
-            tallies |= self._tally_arm(sets, trainings)
+            tallies |= self._tally_arm(sets, blocks.trainings)
         return tallies
 
     def _tally_arm(self, sets: Sets, trainings: Array | None) -> Tallies:
@@ -164,18 +158,15 @@ class Answer(Analysis):
         tallies: Tallies = {}
         with np.errstate(all="ignore"):  # The data of a missing value may be anything.
             steps = value._replace(data=self._scale(sets.arm.number).in_steps(value.data))
-            for sums in sum_by_group(steps, keys, selected, len(sets)):
-                group = _Group(sets.arm.number, sums.key)
+            for key, own_sets, sums in sum_by_group(steps, keys, selected, len(sets)):
+                group = _Group(sets.arm.number, key)
                 self._admit(group)
-                own_trainings = None if trainings is None else trainings[sums.sets]
-                measurements = {"steps": sums.totals, "squares": sums.squares, "rows": sums.rows}
-                tallies[group] = Tally(measurements, len(sums.sets), own_trainings)
+                own_trainings = None if trainings is None else trainings[own_sets]
+                tallies[group] = Tally(sums.keyed(), len(own_sets), own_trainings)
         return tallies
 
     def _scale(self, arm: int) -> Scale:
-        if arm not in self._scales:
-            self._scales[arm] = scale_of(self._question.value.term, self.manifest.arms[arm].rules)
-        return self._scales[arm]
+        return scale_of(self._question.value.term, self.manifest.arms[arm].rules)
 
     def _admit(self, group: _Group) -> None:
         """Refuse a question as soon as a group shows that it cannot be answered."""
@@ -201,41 +192,30 @@ class Answer(Analysis):
         if not groups:
             raise InputError(self._why_empty())
         for group in sorted(groups, key=lambda group: group.key):
-            figures.include(
-                self._figure(group, tallies[group], tallies[_ALL_BLOCKS], figures.level)
-            )
+            figures.include(self._figure(group, tallies[group], tallies[_ALL_BLOCKS], figures))
 
     def warnings(self, tallies: Tallies) -> list[str]:
         answered_arms = {group.arm for group in tallies if isinstance(group, _Group)}
         return super().warnings(tallies) + self._notes(answered_arms)
 
-    def _figure(self, group: _Group, tally: Tally, all_blocks: Tally, level: float) -> Figure:
+    def _figure(self, group: _Group, tally: Tally, all_blocks: Tally, like: Figures) -> Figure:
         """One group's figure, with the kind of interval that suits the value."""
-        value, own_blocks = self._question.value, tally.units
+        metric, own_blocks = self._question.metric, tally.units
         # A group that few blocks have gets their number as its sample size, and not the run's.
         if own_blocks > 1 and own_blocks >= min(FEW_EVENTS, all_blocks.units / 4):
             tally = tally.among(all_blocks)
         codes = zip(self._question.by, group.key, strict=True)
         by = {grouping.text: _group_label(grouping, code) for grouping, code in codes}
-        scale, figures = self._scale(group.arm), Figures(tally.units, level, self.stops_early)
-        figure = replace(
-            scale.figure(figures, tally, self._is_exact(group)), metric=value.text, by=by
-        )
+        scale, sums = self._scale(group.arm), Sums.from_tally(tally)
+        is_exact = metric.is_exact(self.manifest.arms[group.arm], self._question.by)
+        figure = replace(scale.figure(like, sums, is_exact), metric=metric.name, by=by)
 
         # So few blocks may agree by chance, and then nothing says how far the others lie from them.
         has_few_blocks = 1 < own_blocks < min(FEW_EVENTS, all_blocks.units)
-        all_agree = has_few_blocks and (tally["steps"] / tally["rows"]).standard_error < NEGLIGIBLE
+        all_agree = has_few_blocks and sums.mean.standard_error < NEGLIGIBLE
         if all_agree and scale.shape is Shape.OTHER:
             return replace(figure, low=None, high=None)
         return figure
-
-    def _is_exact(self, group: _Group) -> bool:
-        """Whether the rules fix this mean, as they do that of `place == 1` among whole tables."""
-        dividing = {name for each in self._question.dividers for name in each.columns}
-        if len(self.manifest.arms[group.arm].strategies) == 1:
-            dividing.discard("strategy")
-        read = self._question.value.columns
-        return len(read) == 1 and read <= _SHARED_OUT and dividing <= {"set", "arm", "game"}
 
     def _why_empty(self) -> str:
         question = self._question
@@ -258,7 +238,7 @@ class Answer(Analysis):
         left_out = [arm for arm in arms if arm.number not in answered_arms]
         if left_out and not question.selects_arms:
             notes.append(
-                tr("These arms have no rows, and are left out:\n{arms}", arms=arm_list(left_out))
+                tr("These arms have no rows, and are left out:\n{arms}", arms=_arm_list(left_out))
             )
         asks_for_falls = "finish" in question.value.columns and "fell" in question.value.text
         if asks_for_falls and not all(arms[arm].rules.miyako_ochi for arm in answered_arms):
@@ -275,7 +255,7 @@ class Answer(Analysis):
         return self._report.setting(units) + ([(tr("Rows where"), where.text)] if where else [])
 
     def sections(self, figures: Figures) -> list[Section]:
-        return [answer_section(self._question, list(figures), self.manifest.arms)]
+        return [_answer_section(self._question, list(figures), self.manifest.arms)]
 
     def method(self, level: str) -> list[str]:
         sequences = tr("The run could stop early, so the intervals are confidence sequences.")
@@ -331,19 +311,18 @@ def _arm_text(arm: ManifestArm) -> str:
     return f"{arm.number}: {label}; {lineup}" if label else f"{arm.number}: {lineup}"
 
 
-def arm_list(arms: Sequence[ManifestArm]) -> str:
+def _arm_list(arms: Sequence[ManifestArm]) -> str:
     lines = [_arm_text(arm) for arm in arms[:MAX_ARMS_LISTED]]
     if len(arms) > MAX_ARMS_LISTED:
         lines.append(tr("The run's manifest.json lists the other arms."))
     return "\n".join(f"  {line}" for line in lines)
 
 
-def answer_section(
+def _answer_section(
     question: Question, figures: Sequence[Figure], arms: Sequence[ManifestArm]
 ) -> Section:
     value, names = question.value.text, [grouping.text for grouping in question.by]
-    is_share = question.value.term.kind is Kind.TRUTH
-    style: Style = "percent" if is_share else "number"
+    is_share, style = question.metric.is_share, question.metric.style
     title = (
         tr("Share with {value}", value=value) if is_share else tr("Mean of {value}", value=value)
     )
@@ -380,7 +359,9 @@ def answer_section(
         notes += [tr("Arm {arm}", arm=_arm_text(arms[number])) for number in shown_arms]
     charts = []
     if len(figures) <= MAX_POINTS_CHARTED:
-        charts.append(IntervalChart("estimate", title, _series(figures), style))
+        charts.append(
+            IntervalChart("estimate", title, _series(figures), style, file_name=question.file_name)
+        )
     else:
         notes.append(tr("More than {limit} groups get no chart.", limit=MAX_POINTS_CHARTED))
     headline = _headline(figures, style)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to imp
 
 # The class, within daifugo.analysis, that analyses each kind of run.
 _ANALYSES = {
-    "simulate": "topics.overview.Overview",
+    "simulate": "overview.Overview",
     "study exchange": "studies.exchange.Exchange",
     "study event": "studies.event.EventStudy",
     "study first-player": "studies.first_player.FirstPlayer",

@@ -1,4 +1,4 @@
-"""`daifugo.report`: from the DataFrame that a study gave to its page, charts and tables."""
+"""`Report`: some figures as text, a page, charts or files. `daifugo.report` finds a DataFrame's."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Stored games as arrays, and the named columns that are worked out from them."""
+"""Stored games as arrays, the columns and expressions made of them, and their sums."""

@@ -3,18 +3,17 @@
 docs/reference/expressions.md describes them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from daifugo.analysis.games.dealt import HAND_COLUMNS
 from daifugo.analysis.games.sets import Array, Sets
 from daifugo.analysis.games.terms import MISSING, Kind, Term, Values
 from daifugo.sim.engine.events import Event, all_events, counted_events
-from daifugo.sim.engine.state import FINISHES
-from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.options import MAX_PLAYERS, Rules
 from daifugo.sim.runner.manifest import Manifest
 
 _MOST_SETS_LISTED = 10_000  # As the possible values of the column `set`.
@@ -22,52 +21,50 @@ _MOST_SETS_LISTED = 10_000  # As the possible values of the column `set`.
 
 def columns_of(manifest: Manifest) -> dict[str, Term]:
     """Every column of this run, by name. The count of a rule that is off is there, but missing."""
+    # These import numba, which a report that asks no question of its own can do without.
+    from daifugo.analysis.games.dealt import HAND_COLUMNS
+    from daifugo.sim.engine.state import FINISHES
+
     specs = tuple(strategy.spec for strategy in manifest.strategies)
 
     def neighbour(step: int) -> Term:
         return Term(Kind.TEXT, partial(_neighbour, specs, step), ("seat_P",), specs)
 
-    def count(values: Callable[[Sets], Values], stored: str) -> Term:
-        """Each play takes a card, so there are no more events of a kind than cards."""
-        return Term(
-            Kind.COUNT, values, (stored,), possible=lambda rules: _up_to(rules._cards_dealt)
-        )
-
     set_numbers = range(min(manifest.blocks, _MOST_SETS_LISTED))
-    events = {
-        f"{event.name}_count": count(partial(_count, event), f"{event.name}_count")
-        for event in all_events(manifest.base_rules)
-        if event.option
-    }
+    events = [event for event in all_events(manifest.base_rules) if event.option]
     return {
         "set": _number(lambda sets: sets.column("set")[:1], lambda rules: set_numbers, "set"),
         "arm": _number(
             lambda sets: np.int16(sets.arm.number), lambda rules: range(len(manifest.arms))
         ),
-        "game": _number(_game, lambda rules: range(1, rules.games_per_set + 1)),
-        "player": _number(_player, _seats),
         "strategy": Term(Kind.TEXT, lambda sets: Values(_strategy(specs, sets)), (), specs),
         "strategy_before": neighbour(-1),
         "strategy_after": neighbour(+1),
-        "seat": _number(lambda sets: sets.seat, _seats, "seat_P"),
-        "leads": Term(Kind.TRUTH, lambda sets: Values(sets.leads), ("leader",)),
-        "distance": _number(_distance, _seats, "leader", "seat_P"),
-        "previous_place": Term(Kind.NUMBER, _previous_place, ("place_P",), possible=_places),
-        "place": _number(lambda sets: sets.place, _places, "place_P"),
-        "finish": Term(Kind.TEXT, _finish, ("finish_P",), tuple(FINISHES)),
-        "fell": Term(Kind.TRUTH, _fell, ("finish_P", "place_P")),
-        "toppled": Term(Kind.TRUTH, _toppled, ("toppled_by",)),
-        "fouled": Term(Kind.TRUTH, _fouled, ("finish_P",)),
-        "points": _number(lambda sets: sets.points.astype(np.int32), _points, "place_P"),
-        "bonus": _number(_bonus, lambda rules: (0, rules.last_game_bonus), "place_P"),
-        "set_points": _number(lambda sets: sets.totals[:, None], _set_totals, "place_P"),
-        "won_set": Term(Kind.TRUTH, lambda sets: Values(sets.won_set[:, None]), ("place_P",)),
+        **COMMON_COLUMNS,
+        "finish": Term(Kind.TEXT, partial(_finish, FINISHES), ("finish_P",), FINISHES),
         "dealt": Term(Kind.CARDS, lambda sets: Values(sets.by_player("dealt")), ("dealt_P",)),
         **HAND_COLUMNS,
-        "turns": _number(lambda sets: sets.column("turns"), _lengths, "turns"),
-        "foul_count": count(_foul_count, "finish_P"),
-        **events,
+        **{f"{event.name}_count": event_count(event) for event in events},
     }
+
+
+def event_count(event: Event) -> Term:
+    """The column `<name>_count`."""
+    return _count(partial(_event_count, event), f"{event.name}_count")
+
+
+def stored_columns(terms: Iterable[Term]) -> list[str]:
+    """The names of the stored columns that these terms may read."""
+    names: list[str] = []
+    for name in dict.fromkeys(name for term in terms for name in term.stored):
+        is_by_player = name.endswith("_P")
+        names += [f"{name[:-1]}{n}" for n in range(MAX_PLAYERS)] if is_by_player else [name]
+    return names
+
+
+def _count(values: Callable[[Sets], Values], stored: str) -> Term:
+    """Each play takes a card, so there are no more events of a kind than cards."""
+    return Term(Kind.COUNT, values, (stored,), possible=lambda rules: range(rules._cards_dealt + 1))
 
 
 def _number(
@@ -75,10 +72,6 @@ def _number(
 ) -> Term:
     """A column of numbers that is never missing."""
     return Term(Kind.NUMBER, lambda sets: Values(data(sets)), stored, possible=possible)
-
-
-def _up_to(most: int) -> range:
-    return range(most + 1)
 
 
 def _seats(rules: Rules) -> range:
@@ -127,9 +120,14 @@ def _neighbour(specs: Sequence[str], step: int, sets: Sets) -> Values:
     return Values(strategy)
 
 
+def seats_after_leader(seat: Array, leads: Array) -> Array:
+    """Each player's distance from the leader, in turn order. The first axis is the players'."""
+    distance = seat - (seat * leads).sum(axis=0, dtype=np.int8)
+    return distance + (distance < 0) * np.int8(len(seat))  # numpy's % is far slower.
+
+
 def _distance(sets: Sets) -> Array:
-    leaders_seat = (sets.seat * sets.leads).sum(axis=0, dtype=np.int8)
-    return (sets.seat - leaders_seat) % sets.players
+    return seats_after_leader(sets.seat, sets.leads)
 
 
 def _previous_place(sets: Sets) -> Values:
@@ -137,15 +135,15 @@ def _previous_place(sets: Sets) -> Values:
     return Values(np.concatenate([before_first_game, sets.previous], axis=1), _game(sets) > 1)
 
 
-def _finish(sets: Sets) -> Values:
-    return Values(sum(np.int8(code) * sets.finished(how) for code, how in enumerate(FINISHES)))
+def _finish(finishes: Sequence[str], sets: Sets) -> Values:
+    return Values(sum(np.int8(code) * sets.finished(how) for code, how in enumerate(finishes)))
 
 
 def _fell(sets: Sets) -> Values:
     """Only the champion can fall, so this is missing for everyone else."""
     if not sets.rules.miyako_ochi:
         return MISSING
-    return Values(sets.finished("fell"), _previous_place(sets).data == 1)
+    return Values(sets.finished("fell"), COMMON_COLUMNS["previous_place"].values(sets).data == 1)
 
 
 def _toppled(sets: Sets) -> Values:
@@ -169,6 +167,33 @@ def _bonus(sets: Sets) -> Array:
     return won_last_game * np.array([sets.rules.last_game_bonus], np.int32)
 
 
-def _count(event: Event, sets: Sets) -> Values:
+def _event_count(event: Event, sets: Sets) -> Values:
     is_on = event in counted_events(sets.rules)
     return Values(sets.column(f"{event.name}_count")) if is_on else MISSING
+
+
+def _with_bonus(term: Term) -> Term:
+    return replace(term, counts_bonus=True)
+
+
+# These columns are alike in every run. `columns_of` adds those that depend on the run.
+COMMON_COLUMNS = {
+    "game": _number(_game, lambda rules: range(1, rules.games_per_set + 1)),
+    "player": _number(_player, _seats),
+    "seat": _number(lambda sets: sets.seat, _seats, "seat_P"),
+    "leads": Term(Kind.TRUTH, lambda sets: Values(sets.leads), ("leader",)),
+    "distance": _number(_distance, _seats, "leader", "seat_P"),
+    "previous_place": Term(Kind.NUMBER, _previous_place, ("place_P",), possible=_places),
+    "place": _number(lambda sets: sets.place, _places, "place_P"),
+    "fell": Term(Kind.TRUTH, _fell, ("finish_P", "place_P")),
+    "toppled": Term(Kind.TRUTH, _toppled, ("toppled_by",)),
+    "fouled": Term(Kind.TRUTH, _fouled, ("finish_P",)),
+    "points": _number(lambda sets: sets.points, _points, "place_P"),
+    "bonus": _with_bonus(_number(_bonus, lambda rules: (0, rules.last_game_bonus), "place_P")),
+    "set_points": _with_bonus(_number(lambda sets: sets.totals[:, None], _set_totals, "place_P")),
+    "won_set": _with_bonus(
+        Term(Kind.TRUTH, lambda sets: Values(sets.won_set[:, None]), ("place_P",))
+    ),
+    "turns": _number(lambda sets: sets.column("turns"), _lengths, "turns"),
+    "foul_count": _count(_foul_count, "finish_P"),
+}

@@ -21,6 +21,7 @@ from daifugo.sim.engine.cards import (
     count,
     holds,
 )
+from daifugo.sim.records.notation import parse_cards
 from daifugo.sim.records.stored_hands import hand_from_stored
 from daifugo.strategies.api.hands import count_ranks, plays_needed
 
@@ -70,8 +71,9 @@ def _counted(sets: Sets, counter: Callable[[Array, Any, Array], None], what: obj
     return Values(counts)
 
 
-def was_dealt(cards: Cards) -> Term:
-    """Whether a player was dealt all of these cards."""
+def was_dealt(text: str) -> Term:
+    """Whether a player was dealt all of these cards, such as "S3 JK"."""
+    cards = parse_cards(text)
     return Term(Kind.TRUTH, lambda sets: _counted(sets, _check_held, cards), ("dealt_P",))
 
 

@@ -15,11 +15,9 @@ from itertools import pairwise
 import numpy as np
 
 from daifugo.analysis.games import terms
-from daifugo.analysis.games.dealt import was_dealt
 from daifugo.analysis.games.terms import MAX_NUMBER, Kind, Term
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import parse_cards
 from daifugo.sim.rules.names import folded, plain
 
 MAX_LENGTH = 300  # In characters. It also keeps the tree shallow enough to walk by recursion.
@@ -210,8 +208,10 @@ class _Reader:
             case "missing", [operand]:
                 return terms.is_missing(self.term(operand))
             case "holds", [ast.Constant(str(cards)) | ast.Name(cards)] if cards.strip():
+                from daifugo.analysis.games.dealt import was_dealt  # It imports numba.
+
                 self.mentioned.add("dealt")
-                return was_dealt(parse_cards(cards))
+                return was_dealt(cards)
         raise self.unreadable()
 
     def _compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr) -> Term:

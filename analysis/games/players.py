@@ -22,8 +22,11 @@ _COLUMNS = (
 def players_frame(table: pa.Table, manifest: Manifest, hands: bool) -> pd.DataFrame:
     known = columns_of(manifest)
     columns = {name: known[name] for name in _COLUMNS} | (HAND_COLUMNS if hands else {})
-    frames = [_arm_frame(sets, columns) for sets in Blocks(table, manifest.arms)]
+    frames = [_arm_frame(sets, columns) for sets in Blocks(table, manifest)]
     frame = pd.concat(frames).sort_values("set", kind="stable", ignore_index=True)
+    frame["points"] = frame["points"].astype(
+        "int32"
+    )  # A user's sums would overflow a narrower type.
     return frame if "arm" in table.column_names else frame.drop(columns="arm")
 
 

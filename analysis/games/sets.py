@@ -1,15 +1,16 @@
 """Stored games as arrays by set, which is the form that the statistics use."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from daifugo.sim.runner import arrow
-from daifugo.sim.runner.manifest import ManifestArm
+from daifugo.sim.runner.manifest import Manifest, ManifestArm
 
 Array: TypeAlias = Any  # A numpy array. Its stubs cannot tell a reduced array from a scalar.
 
@@ -22,10 +23,11 @@ def lineup_text(specs: Sequence[str]) -> str:
 class Blocks:
     """Some whole blocks of a run. Indexing by an arm's number gives that arm's sets."""
 
-    def __init__(self, table: pa.Table, arms: Sequence[ManifestArm]) -> None:
-        self._table, self._rows_per_block = table, arms[-1].rows.stop
-        self._columns: dict[str, Array] = {}
-        self._arms = arms
+    def __init__(self, table: pa.Table, manifest: Manifest) -> None:
+        self._table, self._arms, self._trainings = table, manifest.arms, manifest.trainings
+        self._rows_per_block = manifest.rows_per_block
+        self._players = range(max(arm.rules.players for arm in self._arms))
+        self._arrays: dict[Hashable, Array] = {}
 
     def __len__(self) -> int:
         return len(self._table) // self._rows_per_block
@@ -36,15 +38,36 @@ class Blocks:
     def __iter__(self) -> Iterator["Sets"]:
         return (Sets(self, arm) for arm in self._arms)
 
-    def column(self, name: str) -> Array:
-        """A stored column, indexed by block and then by row. A null's value is arbitrary."""
-        if name not in self._columns:
-            self._columns[name] = arrow.to_numpy(self._table[name]).reshape(
-                -1, self._rows_per_block
-            )
-        return self._columns[name]
+    @cached_property
+    def trainings(self) -> Array | None:
+        """The training of the players that each block has, or None if the run has only one."""
+        return self.column("set")[0] % self._trainings if self._trainings > 1 else None
 
-    def code(self, name: str, category: str) -> int:
+    def column(self, name: str) -> Array:
+        """A stored column, indexed [row of a block, block]. A null's value is arbitrary."""
+        if name not in self._arrays:
+            self._arrays[name] = np.ascontiguousarray(self._stored(name))
+        return self._arrays[name]
+
+    def by_player(self, name: str) -> Array:
+        """The columns `name_0`, `name_1` and so on, indexed [player, row of a block, block]."""
+        if (name, "P") not in self._arrays:
+            columns = [self._stored(f"{name}_{player}") for player in self._players]
+            self._arrays[name, "P"] = np.array(columns, columns[0].dtype, order="C")
+        return self._arrays[name, "P"]
+
+    def finished(self, how: str) -> Array:
+        """Whether each player's game ended as `how`, indexed like `by_player`."""
+        if ("finished", how) not in self._arrays:
+            finishes = self.by_player("finish")
+            codes = [self._code(f"finish_{player}", how) for player in self._players]
+            self._arrays["finished", how] = finishes == np.array(codes, np.int8)[:, None, None]
+        return self._arrays["finished", how]
+
+    def _stored(self, name: str) -> Array:
+        return arrow.to_numpy(self._table[name]).reshape(-1, self._rows_per_block).T
+
+    def _code(self, name: str, category: str) -> int:
         """The number that stands for `category` in the column `name`, or -1 if none does."""
         names = self._table[name].chunk(0).dictionary.to_pylist()
         return int(names.index(category)) if category in names else -1
@@ -54,24 +77,24 @@ class Sets:
     """One arm's sets. Arrays are indexed [player, game, set], the order that numpy sums fastest."""
 
     def __init__(self, blocks: Blocks, arm: ManifestArm) -> None:
-        self._blocks, self.arm, self.rules = blocks, arm, arm.rules
+        self._blocks, self._rows, self.arm, self.rules = blocks, arm.rows, arm, arm.rules
         self.players, self.games = arm.rules.players, arm.rules.games_per_set
+        self.known_terms: dict[Hashable, Any] = {}  # `Term.values` keeps its results here.
 
     def __len__(self) -> int:
         return len(self._blocks)
 
     def column(self, name: str) -> Array:
         """A stored column, indexed [game, set]."""
-        return np.ascontiguousarray(self._blocks.column(name)[:, self.arm.rows].T)
+        return self._blocks.column(name)[self._rows]
 
     def by_player(self, name: str) -> Array:
         """The columns `name_0`, `name_1` and so on, indexed [player, game, set]."""
-        return np.stack([self.column(f"{name}_{player}") for player in range(self.players)])
+        return self._blocks.by_player(name)[: self.players, self._rows]
 
     def finished(self, how: str) -> Array:
         """Whether each player's game ended as `how`, such as "out", "fell" or "foul"."""
-        names = [f"finish_{player}" for player in range(self.players)]
-        return np.stack([self.column(name) == self._blocks.code(name, how) for name in names])
+        return self._blocks.finished(how)[: self.players, self._rows]
 
     @cached_property
     def place(self) -> Array:
@@ -90,7 +113,12 @@ class Sets:
     @cached_property
     def points(self) -> Array:
         """Each player's points in each game, without the last game's bonus."""
-        return np.array((0, *self.rules.points), np.int16).take(self.place)
+        points, places = self.rules.points, self.place
+        gap = points[0] - points[1]
+        if max(map(abs, points)) < 64 and all(a - b == gap for a, b in pairwise(points)):
+            # Even steps are the usual case, and arithmetic on bytes is far quicker than a table.
+            return np.int8(points[0]) - (places - np.int8(1)) * np.int8(gap)
+        return np.array((0, *points), np.int16).take(places)
 
     @cached_property
     def totals(self) -> Array:
@@ -109,7 +137,7 @@ class Sets:
     def leads(self) -> Array:
         """Whether each player made the first play of each game."""
         return np.asarray(
-            self.column("leader") == np.arange(self.players, dtype=np.int64)[:, None, None]
+            self.column("leader") == np.arange(self.players, dtype=np.int8)[:, None, None]
         )
 
 

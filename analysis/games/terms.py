@@ -42,16 +42,34 @@ MISSING = Values(np.int8(0), np.False_)
 
 @dataclass(frozen=True, eq=False)
 class Term:
+    """A column, or an expression of columns: what gives a value to each player's game."""
+
     kind: Kind
-    values: Callable[[Sets], Values]
-    # These are the stored columns that `values` reads. "seat_P" stands for each player's.
+    compute: Callable[[Sets], Values]
+    # These are the stored columns that `compute` reads. "seat_P" stands for each player's.
     stored: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     # A column of numbers has every value that some rules allow it, from the lowest up.
     possible: Callable[[Rules], Sequence[float]] = lambda rules: (0, 1)
+    counts_bonus: bool = False  # Whether `last_game_bonus` can change it, in the same games.
     # A term that is no column is made by combining the values of its operands.
     combine: Callable[..., Values] | None = None
     operands: tuple["Term", ...] = ()
+
+    def values(self, sets: Sets) -> Values:
+        """A column is worked out once, and so is a small term that reads no stored column."""
+        if self.combine and self.stored:
+            return self.compute(sets)
+        if self not in sets.known_terms:
+            sets.known_terms[self] = self.compute(sets)
+        known: Values = sets.known_terms[self]
+        return known
+
+
+def computed(kind: Kind, compute: Callable[[Sets], Values], *read: Term) -> Term:
+    """A term that `compute` works out from the terms that it `read`s."""
+    stored = tuple(name for term in read for name in term.stored)
+    return Term(kind, compute, stored, counts_bonus=any(term.counts_bonus for term in read))
 
 
 _COUNTABLE = (Kind.TRUTH, Kind.COUNT)
@@ -62,8 +80,7 @@ def _derived(kind: Kind, combine: Callable[..., Values], *terms: Term) -> Term:
     def values(sets: Sets) -> Values:
         return combine(*(term.values(sets) for term in terms))
 
-    stored = tuple(name for term in terms for name in term.stored)
-    return Term(kind, values, stored, combine=combine, operands=terms)
+    return replace(computed(kind, values, *terms), combine=combine, operands=terms)
 
 
 def _all_present(operands: tuple[Values, ...]) -> Array:
@@ -73,7 +90,9 @@ def _all_present(operands: tuple[Values, ...]) -> Array:
 def constant(number: bool | int | float) -> Term:
     """A whole number stays one if it can, since a float cannot tell all stored hands apart."""
     is_whole = isinstance(number, int) and abs(number) < 2**63
-    value = Values(np.int64(number) if is_whole else np.float64(number))
+    # A wide integer would have numpy widen a column of bytes before each comparison.
+    whole_type = np.int8 if abs(number) < 128 else np.int64
+    value = Values(whole_type(number) if is_whole else np.float64(number))
     return _derived(Kind.COUNT if isinstance(number, int) else Kind.NUMBER, lambda: value)
 
 
@@ -107,7 +126,7 @@ def checked(term: Term, error: Exception) -> Term:
             raise error
         return result
 
-    return replace(term, values=values)
+    return replace(term, compute=values)
 
 
 def comparison(function: np.ufunc, left: Term, right: Term) -> Term:

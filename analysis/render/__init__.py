@@ -1,1 +1,1 @@
-"""Reports as people read them: in a terminal, as a page, as charts and as transcripts."""
+"""Reports as people read them: as text, a page, charts, CSV or LaTeX. Also games' transcripts."""

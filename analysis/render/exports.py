@@ -19,9 +19,10 @@ from itertools import chain, count, permutations
 from pathlib import Path
 from typing import Self
 
+from daifugo.analysis.builtin_metrics import CHALLENGER_OUTCOMES, SWEEP_OUTCOMES
 from daifugo.analysis.render import latex
 from daifugo.analysis.render.page import Page
-from daifugo.analysis.stats.figures import Figure
+from daifugo.analysis.stats.figures import NUMBER_COLUMNS, Figures
 from daifugo.sim.errors import DaifugoWarning, InputError, printable, true_or_false
 from daifugo.sim.files import regular_file, user_path
 from daifugo.sim.language import tr
@@ -42,11 +43,7 @@ _STEMS = {
         "event_win_rate",
     ),
     "compare": ("leaderboard", "strategy_matrix", "points_per_game", "points_per_game-against-*"),
-    "sweep": (
-        *("miyako_ochi_rate", "champion_last_rate", "first_player_advantage", "seat_gap"),
-        *("place_mobility", "bottom_to_top_rate", "turns_per_game"),
-        *("challenger_edge", "challenger_set_win_rate"),
-    ),
+    "sweep": tuple(metric.name for metric in (*SWEEP_OUTCOMES, *CHALLENGER_OUTCOMES)),
     "casino": ("expected_return",),
     "tune": ("points_per_game",),
     "review": ("regret",),
@@ -55,7 +52,6 @@ _STEMS["resume"] = ("place_transition", *chain(*_STEMS.values()))  # It takes a 
 
 # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
 _CSV_ENCODING = "utf-8-sig"
-_NUMBERS = ("estimate", "low", "high", "level", "denominator", "units")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 _BLANK = "daifugo-" + "0" * 16
@@ -110,13 +106,11 @@ class Exports:
     def check_charts(self, page: Page) -> None:
         """Refuse to replace a user's file with a chart, now that the charts' names are known."""
         if self.figures:
-            stems = chart_stems(chart.name for chart in page.charts)
+            stems = chart_stems(page)
             names = [f"{stem}.{suffix}" for stem in stems for suffix in _CHART_FORMATS]
             self._refuse_others_files(self.figures / name for name in names)
 
-    def write(
-        self, page_in: Callable[[str], Page], lang: str, figures: Iterable[Figure]
-    ) -> Iterator[Path]:
+    def write(self, page_in: Callable[[str], Page], lang: str, figures: Figures) -> Iterator[Path]:
         """Write each file whole, and yield its path. `page_in` gives the page in a language."""
         page = page_in(lang)
         if self.html:
@@ -132,7 +126,7 @@ class Exports:
             yield from self._write_charts(self.figures, page)
 
     def write_stored(
-        self, page_in: Callable[[str], Page], lang: str, figures: Iterable[Figure]
+        self, page_in: Callable[[str], Page], lang: str, figures: Figures
     ) -> list[Path]:
         """Like `write`, for figures that a refusal would not lose: all files are written, or none."""
         if self.figures:
@@ -144,7 +138,7 @@ class Exports:
 
         if not page.charts:
             _note(tr("This report has no charts, so nothing is written to {path}.", path=folder))
-        stems = chart_stems(chart.name for chart in page.charts)
+        stems = chart_stems(page)
         for chart, stem in zip(page.charts, stems, strict=True):
             canvas = plots.draw(chart)
             if missing := plots.missing_characters(canvas):
@@ -203,10 +197,11 @@ def _possible_chart_files(folder: Path, command: str) -> list[Path]:
     return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
 
 
-def chart_stems(names: Iterable[str]) -> Iterator[str]:
+def chart_stems(page: Page) -> Iterator[str]:
     """Each chart's name as a file's, fit for any system and for \\includegraphics."""
     taken = set()
-    for name in names:
+    for chart in page.charts:
+        name = chart.file_name or chart.name
         stem = re.sub(r"\W+", "-", name.lower())[:MAX_STEM_LENGTH].strip("-") or "chart"
         numbered = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         free = next(each for each in numbered if each not in taken)
@@ -214,23 +209,20 @@ def chart_stems(names: Iterable[str]) -> Iterator[str]:
         yield free
 
 
-def figures_csv(figures: Iterable[Figure], page: Page) -> str:
+def figures_csv(figures: Figures, page: Page) -> str:
     """The rows of `--json`, unrounded, with a column for each key of `by`.
 
     Each row also says what it rests on, from the English `page`, since rows get pasted together.
     """
-    rows, source = list(figures), _source(page)
-    keys = list(dict.fromkeys(key for figure in rows for key in figure.by))
-    own_columns = ["metric", *_NUMBERS, *source]
-    headings = [f"by {key}" if key in own_columns else key for key in keys]
+    source = _source(page)
+    labels = figures.label_columns(("metric", *NUMBER_COLUMNS, *source))
     source_fields = list(map(_field, source.values()))
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_field, ["metric", *headings, *_NUMBERS, *source]))
-    for figure in rows:
-        labels = [figure.metric, *map(figure.by.get, keys)]
-        numbers = [getattr(figure, name) for name in _NUMBERS]
-        writer.writerow([*map(_field, labels), *numbers, *source_fields])
+    writer.writerow(map(_field, ["metric", *labels, *NUMBER_COLUMNS, *source]))
+    for figure, *own_labels in zip(figures, *labels.values(), strict=True):
+        numbers = [getattr(figure, name) for name in NUMBER_COLUMNS]
+        writer.writerow([*map(_field, [figure.metric, *own_labels]), *numbers, *source_fields])
     return text.getvalue()
 
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-from daifugo.analysis.stats.figures import Figure
+from daifugo.analysis.stats.figures import Figure, Style
 
-# How a number is written. A change has a sign, and a percent change is in percentage points.
-Style = Literal["percent", "number", "change", "percent change"]
 MAX_DECIMALS = 5
 
 
@@ -44,6 +41,7 @@ class IntervalChart:
     series: Mapping[str, Mapping[str, Figure]]  # The keys are a series' name, then a row's label.
     style: Style
     par: float | None = None  # A dashed line marks this value, which means "no effect".
+    file_name: str = ""  # What `--figures` names its files for, if that is not `name`.
 
 
 @dataclass(frozen=True)
@@ -54,6 +52,7 @@ class HeatMap:
     cells: Mapping[str, Mapping[str, Figure]]  # The keys are a row's label, then a column's.
     style: Style
     par: float | None = None  # The colour scale is centred on this value.
+    file_name: str = ""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,11 @@ def champion_title(players: int) -> str:
     return _japanese_title(1, players) if current_language() == "ja" else "champion"
 
 
+def titled(label: str, players: int) -> str:
+    """A metric's label in the current language, with the champion's title at this table."""
+    return tr(label, champion=champion_title(players).capitalize())
+
+
 def place_label(place: int, players: int) -> str:
     """A place, counted from 1, with its title: `1 (champion)`, or `1位 大富豪`."""
     if current_language() == "ja":
@@ -74,20 +79,29 @@ def value_label(option: str, value: object, players: int) -> str:
     return _retitled(value_name(option, value), players)
 
 
-def options_text(options: Mapping[str, object], players: int) -> str:
+def option_label(option: str, own_effects: Collection[str]) -> str:
+    """An option's name. A user's effect keeps its own, even if a local rule has the same."""
+    return option if option in own_effects else option_name(option)
+
+
+def options_text(
+    options: Mapping[str, object], players: int, own_effects: Collection[str] = ()
+) -> str:
     """Some options with their values: `jokers=1, suit_lock=partial`."""
     return ", ".join(
-        f"{option_name(option)}={value_label(option, value, players)}"
+        f"{option_label(option, own_effects)}={value_label(option, value, players)}"
         for option, value in options.items()
     )
 
 
 def rules_text(rules: Rules) -> str:
     """A rule set as its nearest preset, and the options that differ from that preset."""
+    text = DAIFUGO.describe(rules)
+    for effect in rules.effects:  # `describe` takes one that has a local rule's name for that rule.
+        for start in ("(", ", "):
+            text = text.replace(f"{start}{option_name(effect.name)}=", f"{start}{effect.name}=")
     # Only values are retitled, because the name of a user's effect may contain a title too.
-    return re.sub(
-        "=大(富豪|貧民)", lambda value: _retitled(value[0], rules.players), DAIFUGO.describe(rules)
-    )
+    return re.sub("=大(富豪|貧民)", lambda value: _retitled(value[0], rules.players), text)
 
 
 def rules_lines(rules: Rules, varied: Collection[str] = ()) -> list[tuple[str, str]]:

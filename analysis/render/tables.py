@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from rich.cells import cell_len
 
-from daifugo.analysis.render.page import Cell, Style, TextTable, table_cell
-from daifugo.analysis.stats.figures import Figure
+from daifugo.analysis.render.page import Cell, TextTable, table_cell
+from daifugo.analysis.stats.figures import Figure, Style
 from daifugo.sim.language import tr
 
 

@@ -1,1 +1,1 @@
-"""Estimates and confidence intervals, from sums over independent blocks."""
+"""Metrics, estimates and confidence intervals, from sums over independent blocks."""

@@ -30,9 +30,10 @@ class BlockCount(int):
     """A number of blocks. A tally adds these up, and keeps no moments of them."""
 
 
-def count_differing(differences: ArrayLike) -> BlockCount:
-    """Count the blocks whose difference is more than rounding."""
-    return BlockCount(np.count_nonzero(np.abs(differences) > NEGLIGIBLE))
+def count_differing(differences: ArrayLike, units: int = 1) -> BlockCount:
+    """Count the blocks whose difference is more than rounding. One number stands for all `units`."""
+    differing = np.count_nonzero(np.abs(differences) > NEGLIGIBLE)
+    return BlockCount(differing if np.ndim(differences) else differing * units)
 
 
 class _Share(NamedTuple):
@@ -60,21 +61,30 @@ class Tally:
         summed_keys = [key for key in measurements if key not in self.counts]
         self.index = {key: row for row, key in enumerate(summed_keys)}
 
-        values = np.empty((len(self.index), units))
-        for key, row in self.index.items():
-            values[row] = measurements[key]
-        self.sums = values.sum(axis=1)
+        # A number that holds for every block has no moments, so it needs no array.
+        summed = [measurements[key] for key in summed_keys]
+        varying = np.array([n for n, x in enumerate(summed) if isinstance(x, np.ndarray)], np.int64)
+        constants = np.array([0 if isinstance(x, np.ndarray) else x for x in summed], np.float64)
+        values = np.array([summed[row] for row in varying], np.float64).reshape(-1, units)
+
+        def sums_over(blocks: NDArray[np.float64]) -> NDArray[np.float64]:
+            sums = constants * blocks.shape[1]
+            sums[varying] = blocks.sum(axis=1)
+            return sums
+
+        self.sums = sums_over(values)
         self.by_training: dict[int, _Share] = {}
         if trainings is not None:
             for training in np.unique(trainings).tolist():
                 own = values[:, trainings == training]
-                self.by_training[training] = _Share(own.shape[1], own.sum(axis=1))
-        means = self.sums / units
-        deviations = np.subtract(values, means[:, None], out=values)
-        # A constant must have a variance of exactly 0, although its mean may have been rounded.
-        is_constant = (deviations == deviations[:, :1]).all(axis=1)
-        deviations[is_constant] = 0
-        self.moments = deviations @ deviations.T
+                self.by_training[training] = _Share(own.shape[1], sums_over(own))
+        deviations = np.subtract(values, self.sums[varying, None] / units, out=values)
+        for row, own_deviations in zip(varying, deviations, strict=True):
+            # A constant must have a variance of exactly 0, although its mean may have been rounded.
+            if summed[row].dtype.kind == "f" and (own_deviations == own_deviations[0]).all():
+                own_deviations[:] = 0
+        self.moments = np.zeros((len(summed), len(summed)), np.float64)
+        self.moments[varying[:, None], varying] = deviations @ deviations.T
 
     def merge(self, other: "Tally") -> None:
         """Add another tally's blocks, by the pairwise update of Chan, Golub and LeVeque.
@@ -83,7 +93,8 @@ class Tally:
         """
         gap_in_means = other.sums / other.units - self.sums / self.units
         weight = self.units * other.units / (self.units + other.units)
-        self.moments += other.moments + np.outer(gap_in_means, gap_in_means) * weight
+        self.moments += other.moments
+        self.moments += np.outer(gap_in_means * weight, gap_in_means)
         self.sums += other.sums
         self.units += other.units
         for key, count in other.counts.items():
@@ -151,7 +162,7 @@ class Quantity:
     @property
     def standard_error(self) -> float:
         """The delta method's standard error. The tally must have two units or more."""
-        used = np.flatnonzero(self.gradient)
+        used = np.flatnonzero((self.gradient != 0) & (self.tally.moments.diagonal() != 0))
         gradient, moments = self.gradient[used], self.tally.moments[np.ix_(used, used)]
         variance = float(gradient @ moments @ gradient)
         # Terms that should cancel exactly leave a rounding error in proportion to their size.

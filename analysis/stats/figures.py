@@ -2,10 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -29,6 +29,10 @@ from daifugo.sim.language import tr
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# How a number is written. A change has a sign, and a percent change is in percentage points.
+Style = Literal["percent", "number", "change", "percent change"]
+NUMBER_COLUMNS = ("estimate", "low", "high", "level", "denominator", "units")
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class Figures:
     """A report's figures. Each method that adds one gives it the interval that suits its kind.
 
     `units` is the number of independent blocks, and `sequential` asks for confidence sequences.
-    In the methods, the keyword arguments become the figure's `by`, and `family` is the number of
+    In the methods, any keyword arguments become the figure's `by`, and `family` is the number of
     intervals, this one among them, that must hold together.
     """
 
@@ -103,21 +107,18 @@ class Figures:
     def __iter__(self) -> Iterator[Figure]:
         return iter(self._figures)
 
-    def add(
-        self,
-        metric: str,
-        estimate: float | None,
-        interval: tuple[float, float] | None,
-        denominator: float,
-        by: dict[str, Any],
-    ) -> None:
-        """Add a figure whose interval is already known, or which has none."""
-        low, high = interval or (None, None)
-        figure = Figure(metric, by, estimate, low, high, self.level, round(denominator), self.units)
-        self._figures.append(figure)
+    def over(self, units: int) -> "Figures":
+        """An empty list of figures like this one, but over so many units."""
+        return Figures(units, self.level, self._sequential)
+
+    def add(self, metric: str, value: float | None, denominator: float, by: dict[str, Any]) -> None:
+        """Add a figure that has no interval."""
+        self.include(
+            Figure(metric, by, value, None, None, self.level, round(denominator), self.units)
+        )
 
     def include(self, figure: Figure) -> None:
-        """Add a figure that was made elsewhere, because its unit is not the block."""
+        """Add a figure that was worked out from other figures."""
         self._figures.append(figure)
 
     def add_estimated(
@@ -130,13 +131,20 @@ class Figures:
         family: int = 1,
         limits: tuple[float, float] = (-math.inf, math.inf),
     ) -> None:
-        """Add a quantity, given its interval over sets. This covers the trainings' variance too."""
+        """Add a quantity, given its interval over sets.
+
+        Every interval passes through here, and is widened for the variance between trainings.
+        """
         interval = over_sets and across_trainings(quantity, over_sets, self.level, family, limits)
-        self.add(metric, quantity.value, interval, denominator, by)
+        low, high = interval or (None, None)
+        denominator = round(denominator)
+        self.include(
+            Figure(metric, by, quantity.value, low, high, self.level, denominator, self.units)
+        )
 
     def missing(self, metric: str, /, **by: Any) -> None:
         """Add a figure for a question that has no answer under these rules."""
-        self.add(metric, None, None, 0, by)
+        self.add(metric, None, 0, by)
 
     def estimate(
         self,
@@ -174,28 +182,13 @@ class Figures:
         is_constant = quantity.standard_error < NEGLIGIBLE
         if differing is None and is_constant:
             exact = 0.0 if abs(quantity.value) < NEGLIGIBLE else quantity.value
-            self.add(metric, exact, (exact, exact), denominator, by)
+            self.add_estimated(metric, quantity * 0 + exact, (exact, exact), denominator, by)
         elif differing and (is_constant or differing.are_rare(self.units)):
             interval = rare_difference_interval(quantity, differing, self.critical(family))
             limits = differing.lower_limit, differing.upper_limit
             self.add_estimated(metric, quantity, interval, denominator, by, family, limits)
         else:
             self.estimate(metric, quantity, denominator, family, **by)
-
-    def paired_share(
-        self,
-        metric: str,
-        share: Quantity,
-        trials: float,
-        differing: DifferingBlocks | None,
-        /,
-        **by: Any,
-    ) -> None:
-        """Add a proportion as `paired` does if few blocks differ, or else with Wilson's interval."""
-        if differing is None or differing.are_rare(self.units):
-            self.paired(metric, share, trials, differing, **by)
-        else:
-            self.probability(metric, share, trials, **by)
 
     def mean(self, metric: str, total: Quantity, count: Quantity, /, **by: Any) -> None:
         """Add the ratio of two sums, such as points over games."""
@@ -208,37 +201,42 @@ class Figures:
         squares: Quantity,
         rows: Quantity,
         limits: tuple[float, float],
+        family: int,
     ) -> None:
         """Add the mean of a value that one event moves by at most 1. `squares` sums its squares."""
         mean = total / rows
         variance = squares.value / rows.value - mean.value**2
         if self.units < 2 or not steps_are_rare(variance, self.units):
-            self.mean(metric, total, rows)
+            self.estimate(metric, mean, rows.value, family)
         else:
-            interval = rare_step_interval(mean, limits, self.critical())
-            self.add_estimated(metric, mean, interval, rows.value, {}, limits=limits)
+            interval = rare_step_interval(mean, limits, self.critical(family))
+            self.add_estimated(metric, mean, interval, rows.value, {}, family, limits)
 
     def share(self, metric: str, hits: Quantity, trials: Quantity, /, **by: Any) -> None:
         """Add the proportion of the trials that were hits."""
         self.probability(metric, hits / trials, trials.value, **by)
 
-    def probability(self, metric: str, share: Quantity, trials: float, /, **by: Any) -> None:
+    def probability(
+        self, metric: str, share: Quantity, trials: float, family: int = 1, /, **by: Any
+    ) -> None:
         """Add a proportion that is already worked out, with Wilson's interval."""
         if math.isnan(share.value) or self.units < 2:
             self.estimate(metric, share, trials, **by)
         else:
-            interval = wilson_interval(share, trials, self.critical())
-            self.add_estimated(metric, share, interval, trials, by, limits=(0.0, 1.0))
+            interval = wilson_interval(share, trials, self.critical(family))
+            self.add_estimated(metric, share, interval, trials, by, family, (0.0, 1.0))
 
-    def rate(self, metric: str, events: Quantity, count: Quantity, /, **by: Any) -> None:
+    def rate(
+        self, metric: str, events: Quantity, count: Quantity, family: int = 1, /, **by: Any
+    ) -> None:
         """Add the events for each game or set, where one game or set can have several."""
         rate = events / count
         if self.units < 2:
             self.estimate(metric, rate, count.value, **by)
         elif events.value == 0:
-            self.share(metric, events, count, **by)
+            self.probability(metric, rate, count.value, family, **by)
         else:
-            critical = self.critical()
+            critical = self.critical(family)
             low, high = wald_interval(rate, critical)
             if are_few(events.value):
                 # Events come in clusters. The variance over the mean estimates how far one cluster
@@ -249,7 +247,7 @@ class Figures:
                     bound_without_events(self.units, count.value, critical),
                 )
             interval = max(low, 0.0), high
-            self.add_estimated(metric, rate, interval, count.value, by, limits=(0.0, math.inf))
+            self.add_estimated(metric, rate, interval, count.value, by, family, (0.0, math.inf))
 
     def critical(self, family: int = 1) -> float:
         critical = sequential_critical_value if self._sequential else critical_value
@@ -267,13 +265,27 @@ class Figures:
         lines = [json.dumps(asdict(figure), allow_nan=False) for figure in self]
         return "[\n" + ",\n".join(lines) + "\n]"
 
+    def label_columns(self, taken: Collection[str]) -> dict[str, list[Any]]:
+        """For a table with a row for each figure: a column for each key of `by`.
+
+        `taken` names the table's other columns. A key that has one of those names is headed `by KEY`.
+        """
+        columns: dict[str, list[Any]] = {}
+        for row, figure in enumerate(self):
+            for key, label in figure.by.items():
+                heading = f"by {key}" if key in taken else key
+                if heading not in columns:
+                    columns[heading] = [None] * len(self._figures)
+                columns[heading][row] = label
+        return columns
+
     def frame(self) -> "pd.DataFrame":
         """A row for each figure. Each key of `by` is a column as well, to filter and pivot on."""
         import pandas as pd
 
         columns: dict[str, Any] = {"metric": [figure.metric for figure in self]}
-        for key in dict.fromkeys(key for figure in self for key in figure.by):
-            values = [_hashable(figure.by.get(key)) for figure in self]
+        for key, labels in self.label_columns(("metric", *NUMBER_COLUMNS, "by")).items():
+            values = list(map(_hashable, labels))
             kinds = {type(value) for value in values if value is not None}
             columns[key] = pd.Series(values, dtype="Int64" if kinds == {int} else "object")
         for name in ("estimate", "low", "high", "level"):

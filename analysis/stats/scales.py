@@ -1,18 +1,19 @@
 """How far a value can range and how far one event can move it, which decide its interval.
 
 Both are found by trying the value on what its columns could hold, so its spelling does not matter.
-Sums are kept in the value's own steps, and only the finished figure is put back into its units. So
-a linear change of a value changes its interval in the same way.
+An interval is worked out in the value's own steps, and only then put back into its units. So a
+linear change of a value changes its interval in the same way.
 """
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 
 import numpy as np
 
 from daifugo.analysis.games.sets import Array
+from daifugo.analysis.games.sums import Sums
 from daifugo.analysis.games.terms import MAX_NUMBER, Kind, Term, Values
-from daifugo.analysis.stats.estimates import Tally
 from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.sim.rules.options import Rules
 
@@ -39,20 +40,33 @@ class Scale:
     def in_steps(self, values: Array) -> Array:
         return np.subtract(values, self.origin, dtype=np.float64) / self.step
 
-    def figure(self, figures: Figures, tally: Tally, is_exact: bool) -> Figure:
-        """The value's mean, from a tally of its `steps`, their `squares` and its `rows`.
+    def sums_in_steps(self, sums: Sums) -> Sums:
+        """What a tally's sums would be if each value had been put in steps."""
+        total = sums.total - sums.rows * self.origin
+        squares = sums.squares - (sums.total + total) * self.origin
+        return Sums(total / self.step, sums.rows, squares / self.step**2)
 
-        `figures` must be empty, and gives the level. `is_exact` is whether the rules fix the mean.
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and the highest value, in its own units."""
+        low, high = sorted(map(self._in_units, self.limits))
+        return low, high
+
+    def figure(self, like: Figures, sums: Sums, is_exact: bool = False, family: int = 1) -> Figure:
+        """The value's mean, from a tally's sums in steps. It has no name yet, and no `by`.
+
+        `like` gives the level. `is_exact` is whether the rules fix the mean.
         """
-        steps, rows = tally["steps"], tally["rows"]
+        steps, rows, squares = sums
+        figures = like.over(steps.tally.units)
         if is_exact or self.shape is Shape.CONSTANT:
             figures.mean("", steps, rows)
         elif self.shape is Shape.TWO_VALUES:
-            figures.share("", steps, rows)
+            figures.probability("", sums.mean, rows.value, family)
         elif self.shape is Shape.COUNT:
-            figures.rate("", steps, rows)
+            figures.rate("", steps, rows, family)
         else:
-            figures.mean_in_steps("", steps, tally["squares"], rows, self.limits)
+            figures.mean_in_steps("", steps, squares, rows, self.limits, family)
         (figure,) = figures
         assert figure.estimate is not None
         figure = replace(figure, estimate=self._in_units(figure.estimate))
@@ -65,8 +79,22 @@ class Scale:
         return self.origin + self.step * steps
 
 
+def evident_scale(term: Term) -> Scale | None:
+    """The scale of a condition, or of a column of counts. Those are alike under all rules."""
+    if term.kind is Kind.TRUTH:
+        return Scale(Shape.TWO_VALUES, limits=(0, 1))
+    if term.kind is Kind.COUNT and term.combine is None:
+        return Scale(Shape.COUNT, limits=(0, np.inf))
+    return None
+
+
 def scale_of(term: Term, rules: Rules) -> Scale:
     """The scale of a term's values under some rules."""
+    return evident_scale(term) or _scale_by_trial(term, rules)
+
+
+@lru_cache(maxsize=512)
+def _scale_by_trial(term: Term, rules: Rules) -> Scale:
     inputs = list(dict.fromkeys(_inputs(term)))
     rng = np.random.default_rng(0)
     drawn, one_more = {}, {}

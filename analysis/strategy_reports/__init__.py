@@ -1,1 +1,1 @@
-"""What `advise`, `review`, `tune` and `train` report."""
+"""What `advise`, `review` and `tune` report, and what any report says of trained players."""

@@ -115,7 +115,7 @@ class Tuning:
             "points_difference", "gain", (least - most, most - least), self.best == self.start, **by
         )
         for each in self.parameters:
-            figures.add("tuned_value", each.best, None, 0, {"parameter": each.name})
+            figures.add("tuned_value", each.best, 0, {"parameter": each.name})
         return figures
 
     def page(self, level: float, lang: str) -> Page:

@@ -1,1 +1,1 @@
-"""Designed experiments. Each file has a design, which makes the arms, and their analysis."""
+"""The analyses of `study`, `compare` and `sweep`. `daifugo.experiments` makes their arms."""

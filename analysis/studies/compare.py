@@ -1,13 +1,13 @@
 """The analysis of a strategy comparison."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.games.sets import Array, Blocks
+from daifugo.analysis.builtin_metrics import comparison_metrics
+from daifugo.analysis.games.sets import Blocks
 from daifugo.analysis.render.page import (
     Cell,
     HeatMap,
@@ -19,28 +19,12 @@ from daifugo.analysis.render.page import (
 )
 from daifugo.analysis.render.rule_names import place_label
 from daifugo.analysis.render.tables import by_label, figure_table
-from daifugo.analysis.stats.estimates import Measurements, Quantity, count_differing
+from daifugo.analysis.stats.estimates import Measurements
 from daifugo.analysis.stats.figures import Figure, Figures
-from daifugo.analysis.stats.intervals import (
-    DifferingBlocks,
-)
-from daifugo.analysis.studies import records
-from daifugo.analysis.studies.leaderboard import Leaderboard
-from daifugo.analysis.studies.outcomes import points_range
+from daifugo.analysis.stats.metric import Metric
+from daifugo.analysis.studies.leaderboard import PREFIX, Leaderboard
+from daifugo.analysis.studies.matchups import Matchup, Record, Scores, added
 from daifugo.sim.language import tr
-
-
-class Matchup(NamedTuple):
-    """A strategy and its field, which is the strategy that fills all the other seats."""
-
-    strategy: str
-    field: str | None  # This is None at the table that all the strategies share.
-
-    @property
-    def by(self) -> dict[str, str]:
-        if self.field is None:
-            return {"strategy": self.strategy}
-        return {"strategy": self.strategy, "field": self.field}
 
 
 class Comparison(SetsAnalysis):
@@ -63,11 +47,6 @@ class Comparison(SetsAnalysis):
                     )
         return seats
 
-    @cached_property
-    def _pairs(self) -> list[tuple[Matchup, Matchup]]:
-        """Every two matchups that have the same field, and so can be compared."""
-        return [(a, b) for a, b in combinations(self._players, 2) if a.field == b.field]
-
     @property
     def _par(self) -> float:
         """The points a game that equal players would each average."""
@@ -83,56 +62,38 @@ class Comparison(SetsAnalysis):
         return fields
 
     @cached_property
-    def _leaderboard(self) -> Leaderboard:
-        return Leaderboard(self._fields, self.rules)
+    def _against_each_field(self) -> Scores:
+        alone = [matchup for matchup in self._players if matchup.strategy == matchup.field]
+        return Scores(self._players, alone, self.rules)
+
+    @cached_property
+    def _overall(self) -> Scores:
+        """The leaderboard's figures: each strategy over all the fields that it met."""
+        matchups = [Matchup(strategy, None) for strategy in self._fields]
+        alone = [each for each in matchups if self._fields[each.strategy] == [each.strategy]]
+        return Scores(matchups, alone, self.rules, PREFIX)
+
+    def metrics(self) -> list[Metric]:
+        return list(comparison_metrics(self.rules))
 
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
-        groups: dict[Hashable, dict[Hashable, Array]] = {}
-        sums, means = {}, {}
-        for matchup, seats in self._players.items():
-            own = records.sum_up([(blocks[arm], players) for arm, players in seats.items()])
-            sums[matchup], means[matchup] = own, own["points"] / own["games"]
-            groups["record", *matchup] = records.measure(own, self.rules)
-            # Matchups with the same field share a tally, so that their differences are paired.
-            field = groups.setdefault(("points", matchup.field), {})
-            field["points", matchup], field["games", matchup] = own["points"], own["games"]
-            field["off par", matchup] = count_differing(means[matchup] - self._par)
-        for a, b in self._pairs:
-            groups["points", a.field]["differ", a, b] = count_differing(means[a] - means[b])
+        metrics, arms = self.metrics(), list(blocks)
+        records: dict[Matchup, Record] = {}
+        for matchup, players in self._players.items():
+            seats = [(arms[arm], own) for arm, own in players.items()]
+            records[matchup] = {metric.key: metric.sums_of_players(seats) for metric in metrics}
         overall = {
-            strategy: records.added([sums[Matchup(strategy, field)] for field in fields])
+            Matchup(strategy, None): added([records[Matchup(strategy, field)] for field in fields])
             for strategy, fields in self._fields.items()
         }
-        return groups | self._leaderboard.measure(overall)
+        groups = self._against_each_field.measure(records, len(blocks))
+        return groups | self._overall.measure(overall, len(blocks))
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
-        def points(matchup: Matchup) -> Quantity:
-            tally = tallies["points", matchup.field]
-            return tally["points", matchup] / tally["games", matchup]
-
-        family = len(self._players) + len(self._pairs)
-        scale = min(self.rules.points), max(self.rules.points)
-        for matchup in self._players:
-            tally, by = tallies["record", *matchup], matchup.by
-            meets_itself = matchup.strategy == matchup.field
-            off_par = tallies["points", matchup.field].counts["off par", matchup]
-            # Against itself, a strategy is exactly at par.
-            scores = None if meets_itself else DifferingBlocks(off_par, *scale)
-            games = tally["games"].value
-            figures.paired("points_per_game", points(matchup), games, scores, family, **by)
-            records.add_figures(figures, tally, self.rules, "", meets_itself=meets_itself, **by)
-        limit = points_range(self.rules)
-        for a, b in self._pairs:
-            gap, denominator = points(a) - points(b), tallies["record", *a]["games"].value
-            differing = DifferingBlocks(
-                tallies["points", a.field].counts["differ", a, b], -limit, limit
-            )
-            figures.paired(
-                "points_difference", gap, denominator, differing, family, **a.by, other=b.strategy
-            )
+        self._against_each_field.add_figures(figures, tallies)
         for spec, seconds in self.manifest.cpu_per_decision.items():
-            figures.add("cpu_per_decision", seconds, None, 0, {"strategy": spec})
-        self._leaderboard.add_figures(figures, tallies)
+            figures.add("cpu_per_decision", seconds, 0, {"strategy": spec})
+        self._overall.add_figures(figures, tallies)
 
     def margin(self, figures: Figures) -> float:
         """Half the width of the widest of the simultaneous intervals."""
@@ -158,7 +119,8 @@ class Comparison(SetsAnalysis):
             )
             header = [tr("Strategy"), tr("µs a decision")]
             sections.append(Section(tr("CPU time"), about, [TextTable(header, rows)]))
-        opening = [self._leaderboard.section(figures, lone_answer=sections[0].answer)]
+        leaderboard = Leaderboard(self._fields, self.rules)
+        opening = [leaderboard.section(figures, lone_answer=sections[0].answer)]
         if self.stops_early and figures.units > 1:
             opening.append(self._precision_section(figures))
         return opening + [replace(section, is_detail=True) for section in sections]

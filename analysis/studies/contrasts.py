@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, combinations, product
 from typing import Any, NamedTuple
 
-from daifugo.analysis.stats.estimates import Quantity, Tally, total
+from daifugo.analysis.stats.estimates import Quantity, total
 from daifugo.sim.runner.manifest import ManifestArm
 
 FIELD = "strategy"  # The factor that varies the field, as `--vary` and the cells' labels name it.
@@ -18,8 +18,8 @@ class Contrast(NamedTuple):
     by: dict[str, Any]
     weights: dict[int, float]  # The keys are cells' numbers.
 
-    def estimate(self, tally: Tally) -> Quantity:
-        return total(tally[cell] * weight for cell, weight in self.weights.items()) / tally["sets"]
+    def estimate(self, means: Mapping[int, Quantity]) -> Quantity:
+        return total(means[cell] * weight for cell, weight in self.weights.items())
 
 
 def one_at_a_time_contrasts(

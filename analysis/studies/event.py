@@ -13,10 +13,13 @@ import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
+from daifugo.analysis.builtin_metrics import SET_POINTS
+from daifugo.analysis.games.columns import stored_columns
 from daifugo.analysis.games.sets import Array, Blocks
 from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
 from daifugo.analysis.stats.estimates import Measurements, Tally
 from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.metric import Metric
 from daifugo.sim.language import tr
 
 # The lengths of event that are measured, in sets.
@@ -115,9 +118,12 @@ def _sets_needed(rates: list[Figure]) -> tuple[int | None, tuple[int, int] | Non
 
 
 class EventStudy(SetsAnalysis):
+    def metrics(self) -> list[Metric]:
+        return [SET_POINTS]
+
     @cached_property
     def columns(self) -> list[str]:
-        return ["set", *(f"place_{player}" for player in range(self.rules.players))]
+        return ["set", *stored_columns(SET_POINTS.terms)]
 
     @cached_property
     def _players(self) -> dict[str, list[int]]:
@@ -125,10 +131,10 @@ class EventStudy(SetsAnalysis):
         return {strategy: arm.players_of(strategy) for strategy in arm.strategies}
 
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
-        return {"sets": {"number": blocks.column("set")[:, 0], "totals": blocks[0].totals}}
+        return {"sets": {"number": blocks.column("set")[0], "totals": blocks[0].totals}}
 
     def tally(self, table: pa.Table) -> Tallies:
-        sets = self.measure(Blocks(table, self.arms))["sets"]
+        sets = self.measure(Blocks(table, self.manifest))["sets"]
         trainings = self.manifest.trainings
         return {"sets": EventTally(sets["number"], sets["totals"], self._players, trainings)}
 
@@ -143,7 +149,10 @@ class EventStudy(SetsAnalysis):
         best = max(self._players, key=lambda strategy: tally[strategy].value)
         needed, allowed = _sets_needed(self._well_measured(figures, best))
         denominator = 0 if needed is None else figures.units
-        figures.add("sets_needed", needed, allowed, denominator, {"strategy": best})
+        (low, high), by = allowed or (None, None), {"strategy": best}
+        figures.include(
+            Figure("sets_needed", by, needed, low, high, figures.level, denominator, figures.units)
+        )
 
     def _win_rate(self, wins: Tally, strategy: str, length: int, level: float) -> Figure:
         """One player's chance: that of the strategy as a whole, shared among its players."""

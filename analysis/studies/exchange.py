@@ -8,19 +8,31 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
+from daifugo.analysis.base import (
+    SetsAnalysis,
+    Tallies,
+    add_metrics,
+    interval_method,
+    measure_metrics,
+)
+from daifugo.analysis.builtin_metrics import (
+    ON_AND_OFF_OUTCOMES,
+    points_by_previous_place,
+    points_range,
+)
 from daifugo.analysis.games.sets import Blocks, per_set
-from daifugo.analysis.render.page import IntervalChart, Section, Style, shown
+from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.rule_names import (
     place_label,
 )
 from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.stats.estimates import Measurements, count_differing, total
-from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.figures import Figure, Figures, Style
 from daifugo.analysis.stats.intervals import (
     DifferingBlocks,
 )
-from daifugo.analysis.studies.outcomes import OnAndOff, later_games, points_range, reseating_notes
+from daifugo.analysis.stats.metric import Metric
+from daifugo.analysis.studies.on_and_off import OnAndOff, reseating_notes
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import value_text
 
@@ -57,20 +69,24 @@ class Exchange(SetsAnalysis):
         for dose in sorted({dose for dose, _ in self._forks}):
             yield "exchange_dose_effect", {"dose": list(dose)}, gain(dose, real_miyako_ochi)
 
+    def metrics(self) -> list[Metric]:
+        return [*points_by_previous_place(self.rules), *ON_AND_OFF_OUTCOMES]
+
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
         previous = blocks[0].previous
         points = {arm: blocks[arm].points[:, 1:] for arm in self._forks.values()}
-        groups: dict[Any, Measurements] = _WHOLE_SETS.measure(blocks)
+        groups = _WHOLE_SETS.measure(blocks)
+        groups |= measure_metrics(points_by_previous_place(self.rules), blocks[0])
         for place in self._places:
             held = previous == place
             group: dict[Any, Any] = {arm: per_set(earned * held) for arm, earned in points.items()}
             for n, (_, _, terms) in enumerate(self._contrasts()):
                 group["differ", n] = count_differing(sum(group[arm] * sign for arm, sign in terms))
-            groups[place] = {"games": later_games(self.rules), **group}
+            groups[place] = {"games": self.rules.games_per_set - 1, **group}
         return groups
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
-        for place in self._places:
+        for place, points in enumerate(points_by_previous_place(self.rules), 1):
             tally = tallies[place]
             games = tally["games"]
             for n, (metric, by, terms) in enumerate(self._contrasts()):
@@ -87,7 +103,7 @@ class Exchange(SetsAnalysis):
                     place=place,
                     **by,
                 )
-            figures.mean("points_by_previous_place", tally[0], games, previous_place=place)
+            add_metrics(figures, [points], tallies, self.arms[0])
         _WHOLE_SETS.add_figures(figures, tallies, self.rules)
 
     def title(self) -> str:

@@ -1,13 +1,21 @@
 """What the lead is worth: each position after the exchange, replayed once for each leader."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from daifugo.analysis.base import SetsAnalysis, Tallies, interval_method
+from daifugo.analysis.base import (
+    SetsAnalysis,
+    Tallies,
+    add_metrics,
+    interval_method,
+    measure_metrics,
+)
+from daifugo.analysis.builtin_metrics import first_player_metrics, points_range
 from daifugo.analysis.games.sets import Array, Blocks, per_set
+from daifugo.analysis.overview import LEADING_CARDS, first_player_section
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.rule_names import (
     place_label,
@@ -18,12 +26,14 @@ from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.analysis.stats.intervals import (
     DifferingBlocks,
 )
-from daifugo.analysis.studies.outcomes import points_range
-from daifugo.analysis.topics import first_player
+from daifugo.analysis.stats.metric import Metric
 from daifugo.sim.language import tr
 
 
 class FirstPlayer(SetsAnalysis):
+    def metrics(self) -> Iterator[Metric]:
+        return first_player_metrics(self.rules)
+
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
         real, *replays = blocks
         others = real.players - 1
@@ -39,10 +49,10 @@ class FirstPlayer(SetsAnalysis):
             lead[place] = per_set(gain[:, 1:] * (real.previous == place))
         lead |= {("differ", key): count_differing(gains) for key, gains in lead.items()}
         # Counting each set `others` times undoes the multiplication.
-        return {"first games": first_player.measure(real), "lead": {"sets": others, **lead}}
+        return measure_metrics(self.metrics(), real) | {"lead": {"sets": others, **lead}}
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
-        first_player.add_figures(figures, tallies["first games"], self.arms[0])
+        add_metrics(figures, self.metrics(), tallies, self.arms[0])
         tally, players = tallies["lead"], self.rules.players
         limit = points_range(self.rules)
 
@@ -89,7 +99,7 @@ class FirstPlayer(SetsAnalysis):
                 [IntervalChart("lead_effect", axis, {"": rows}, "change", 0)],
                 self._opening_card_notes(),
             )
-        observed = first_player.section(figures, self.arms[0])
+        observed = first_player_section(figures, self.arms[0])
         return [
             lead,
             replace(observed, title=tr("As the rules give the lead")),
@@ -98,7 +108,7 @@ class FirstPlayer(SetsAnalysis):
     def _opening_card_notes(self) -> list[str]:
         rules = self.rules
         lead_rules = {rules.first_lead, rules.later_lead if rules.games_per_set > 1 else None}
-        if not (rules.opening_card_required and lead_rules & first_player.LEADING_CARDS.keys()):
+        if not (rules.opening_card_required and lead_rules & LEADING_CARDS.keys()):
             return []
         return [
             tr(

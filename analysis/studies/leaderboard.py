@@ -1,11 +1,10 @@
-"""The ranking that opens a comparison: each strategy over all the fields that it met."""
+"""The section that opens a comparison: the strategies, ranked over all the fields that they met."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from daifugo.analysis.base import Tallies
 from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
@@ -15,11 +14,8 @@ from daifugo.analysis.render.page import (
     shown,
     table_cell,
 )
-from daifugo.analysis.stats.estimates import NEGLIGIBLE, Measurements, count_differing
+from daifugo.analysis.stats.estimates import NEGLIGIBLE
 from daifugo.analysis.stats.figures import Figure, Figures, clear_sign
-from daifugo.analysis.stats.intervals import DifferingBlocks
-from daifugo.analysis.studies import records
-from daifugo.analysis.studies.outcomes import points_range
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
 
@@ -47,42 +43,6 @@ class Leaderboard:
         self._fields, self._rules = fields, rules
         self._pairs = list(combinations(fields, 2))
         self._par = sum(rules.points) / rules.players
-
-    def measure(self, sums: Mapping[str, records.Sums]) -> dict[Hashable, Measurements]:
-        """`sums` are each strategy's, over all its fields."""
-        means = {strategy: own["points"] / own["games"] for strategy, own in sums.items()}
-        # The means share a tally, so that their differences are paired.
-        points: records.Sums = {"blocks": 1}
-        for strategy, mean in means.items():
-            points["mean", strategy] = mean
-            points["off par", strategy] = count_differing(mean - self._par)
-        for a, b in self._pairs:
-            points["differ", a, b] = count_differing(means[a] - means[b])
-        groups: dict[Hashable, Measurements] = {"overall points": points}
-        for strategy, own in sums.items():
-            groups["overall record", strategy] = records.measure(own, self._rules)
-        return groups
-
-    def add_figures(self, figures: Figures, tallies: Tallies) -> None:
-        tally, rules = tallies["overall points"], self._rules
-        means = {strategy: tally["mean", strategy] / tally["blocks"] for strategy in self._fields}
-        family, scale = len(means) + len(self._pairs), (min(rules.points), max(rules.points))
-        for strategy, mean in means.items():
-            record = tallies["overall record", strategy]
-            games = record["games"].value  # This is the same for all of them.
-            meets_itself = list(self._fields[strategy]) == [strategy]
-            off_par = DifferingBlocks(tally.counts["off par", strategy], *scale)
-            differing = None if meets_itself else off_par
-            metric = f"{PREFIX}points_per_game"
-            figures.paired(metric, mean, games, differing, family, strategy=strategy)
-            records.add_figures(
-                figures, record, rules, PREFIX, meets_itself=meets_itself, strategy=strategy
-            )
-        limit, metric = points_range(rules), f"{PREFIX}points_difference"
-        for a, b in self._pairs:
-            differing = DifferingBlocks(tally.counts["differ", a, b], -limit, limit)
-            gap = means[a] - means[b]
-            figures.paired(metric, gap, games, differing, family, strategy=a, other=b)
 
     def _ranks(self, figures: Figures) -> dict[str, str]:
         """The ranks that the paired differences leave open to each, such as `1` or `2-3`."""

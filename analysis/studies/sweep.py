@@ -1,25 +1,37 @@
 """The analysis of a sweep: main effects and two-way interactions, contrasted within blocks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.games.sets import Array, Blocks, Sets, lineup_text, per_set
+from daifugo.analysis.builtin_metrics import (
+    CHALLENGER_EDGE,
+    CHALLENGER_OUTCOMES,
+    CHALLENGER_SET_WINS,
+    CHAMPION_LAST,
+    CROSS_CHECKS,
+    MIYAKO_OCHI,
+    SEAT_GAP,
+    SWEEP_OUTCOMES,
+)
+from daifugo.analysis.games.sets import Blocks, lineup_text
+from daifugo.analysis.games.sums import Sums
 from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
     Section,
-    Style,
     TextTable,
     shown,
     table_cell,
 )
 from daifugo.analysis.render.rule_names import (
     champion_title,
+    option_label,
     options_text,
+    titled,
     value_label,
 )
 from daifugo.analysis.render.tables import by_label
@@ -29,11 +41,8 @@ from daifugo.analysis.stats.estimates import (
     Tally,
     count_differing,
 )
-from daifugo.analysis.stats.figures import Figure, Figures, clear_sign
-from daifugo.analysis.stats.intervals import (
-    DifferingBlocks,
-)
-from daifugo.analysis.studies import outcomes
+from daifugo.analysis.stats.figures import Figure, Figures, Style, clear_sign
+from daifugo.analysis.stats.metric import Metric
 from daifugo.analysis.studies.contrasts import (
     FIELD,
     Contrast,
@@ -41,57 +50,22 @@ from daifugo.analysis.studies.contrasts import (
     one_at_a_time_contrasts,
     one_at_a_time_contrasts_in_fields,
 )
-from daifugo.analysis.studies.outcomes import SetOutcome, points_range
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.rules.spelling import option_name
 from daifugo.sim.runner.manifest import ManifestArm
 
 MAX_CELLS_SHOWN = 16
+FIELDS_IN_A_TABLE = 3  # More columns of intervals than this do not fit a terminal.
 
 
-def _edge(sets: Sets) -> Array:
-    """The challenger's points in each set, less the mean of the other players' points."""
-    own_points = per_set(sets.points[sets.arm.label["player"]])
-    all_points = sum(sets.rules.points) * sets.games
-    # This is own - (all - own) / (players - 1), over a common denominator.
-    return (sets.players * own_points - all_points) / (sets.players - 1)
-
-
-# The challenger takes each seat in turn, so these denominators count all its seatings.
-EDGE = SetOutcome(
-    name="challenger_edge",
-    heading=translatable("Challenger's edge (points a game)"),
-    style="change",
-    total=_edge,
-    denominator=lambda rules: rules.games_per_set * rules.players,
-    limits=lambda rules: (-points_range(rules), points_range(rules)),
-)
-SET_WINS = SetOutcome(
-    name="challenger_set_win_rate",
-    heading=translatable("Sets won by the challenger"),
-    style="percent",
-    total=lambda sets: sets.won_set[sets.arm.label["player"]],
-    denominator=lambda rules: rules.players,
-    counts_bonus=True,
-)
-_FIELD_OUTCOMES = (
-    outcomes.MIYAKO_OCHI,
-    outcomes.CHAMPION_LAST,
-    outcomes.FIRST_PLAYER,
-    outcomes.SEAT_GAP,
-    outcomes.MOBILITY,
-    outcomes.BOTTOM_TO_TOP,
-    outcomes.LENGTH,
-)
-_CHALLENGER_OUTCOMES = (EDGE, SET_WINS)
-# These are cross-checks on the other outcomes, and their effects are a family of their own.
-_CROSS_CHECKS = (outcomes.CHAMPION_LAST, outcomes.SEAT_GAP, SET_WINS)
-
-
-def _par(outcome: SetOutcome, rules: Rules) -> float:
+def _par(outcome: Metric, rules: Rules) -> float:
     """What every set gives a challenger that plays as its field does. It is 0 for other outcomes."""
-    return 1 / rules.players if outcome is SET_WINS else 0
+    return 1 / rules.players if outcome is CHALLENGER_SET_WINS else 0
+
+
+def _fewest_rows(cells: Mapping[int, Sums], contrast: Contrast) -> float:
+    """The denominator of an effect. It is 0 if a cell that the effect needs has no value."""
+    return min(float(cells[cell].rows.value) for cell in contrast.weights)
 
 
 class Sweep(SetsAnalysis):
@@ -110,39 +84,39 @@ class Sweep(SetsAnalysis):
         """The fields, if they are varied. An effect that is declared under that name is on or off."""
         return [value for value in self.design["vary"].get(FIELD, []) if isinstance(value, str)]
 
-    @property
-    def _outcomes(self) -> tuple[SetOutcome, ...]:
-        return (*_FIELD_OUTCOMES, *_CHALLENGER_OUTCOMES) if self._challenges else _FIELD_OUTCOMES
+    def metrics(self) -> list[Metric]:
+        return [*SWEEP_OUTCOMES, *(CHALLENGER_OUTCOMES if self._challenges else ())]
 
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
-        cells = {cell.number: blocks[cell.number] for cell in self._cells}
-        groups = {outcome: outcome.measure(cells) for outcome in _FIELD_OUTCOMES}
-        if self._challenges:
-            groups |= self._measure_challenger(blocks)
-        for outcome, group in groups.items():
-            for n, contrast in self._measurable(outcome):
-                terms = [
-                    (group[cell] - _par(outcome, self.arms[cell].rules)) * weight
-                    for cell, weight in contrast.weights.items()
-                ]
-                group["differ", n] = count_differing(sum(terms))
-        return groups
-
-    def _measure_challenger(self, blocks: Blocks) -> dict[SetOutcome, dict[Any, Any]]:
-        groups: dict[SetOutcome, dict[Any, Any]] = {o: {"sets": 1} for o in _CHALLENGER_OUTCOMES}
-        arms = iter(self._challenges)
+        sums: dict[Metric, dict[int, Sums]] = {outcome: {} for outcome in self.metrics()}
+        challenges = iter(self._challenges)
         for cell in self._cells:
-            seatings = [blocks[next(arms).number] for _ in range(cell.rules.players)]
-            for outcome, group in groups.items():
-                mean: Array = sum(map(outcome.total, seatings)) / outcome.denominator(cell.rules)
-                group[cell.number] = mean
-                group["off par", cell.number] = count_differing(mean - _par(outcome, cell.rules))
-        return groups
+            sets = blocks[cell.number]
+            for outcome in SWEEP_OUTCOMES:
+                sums[outcome][cell.number] = outcome.sums(sets)
+            if self._challenges:
+                arms = islice(challenges, cell.rules.players)
+                seats = [(blocks[arm.number], [arm.label["player"]]) for arm in arms]
+                for outcome in CHALLENGER_OUTCOMES:
+                    sums[outcome][cell.number] = outcome.sums_of_players(seats)
+        return {
+            outcome.name: self._measurements(outcome, own, len(blocks))
+            for outcome, own in sums.items()
+        }
 
-    def _measurable(self, outcome: SetOutcome) -> list[tuple[int, Contrast]]:
-        """The contrasts, with their numbers, whose cells all have a value of the outcome."""
-        known = {cell.number for cell in self._cells if outcome.denominator(cell.rules)}
-        return [(n, c) for n, c in enumerate(self._contrasts) if c.weights.keys() <= known]
+    def _measurements(self, outcome: Metric, cells: Mapping[int, Sums], units: int) -> Measurements:
+        """An outcome's sums in each cell, and the counts of blocks that its intervals need."""
+        measured: dict[Any, Any] = {}
+        over_par = {}
+        for cell, sums in cells.items():
+            measured |= sums.keyed(cell)
+            over_par[cell] = sums.mean_by_set - _par(outcome, self.arms[cell].rules)
+            if outcome in CHALLENGER_OUTCOMES:
+                measured["off par", cell] = count_differing(over_par[cell], units)
+        for n, contrast in enumerate(self._contrasts):
+            terms = (over_par[cell] * weight for cell, weight in contrast.weights.items())
+            measured["differ", n] = count_differing(sum(terms), units)
+        return measured
 
     def _challenger_is_the_field(self, cell: int) -> bool:
         return self.arms[cell].strategies == [self._challenges[0].label["challenger"]]
@@ -156,15 +130,15 @@ class Sweep(SetsAnalysis):
         ]
         return [labels.index(label) for label in labels]
 
-    def _is_exact(self, outcome: SetOutcome, contrast: Contrast) -> bool:
+    def _is_exact(self, outcome: Metric, contrast: Contrast) -> bool:
         """Whether every possible set gives the contrast the same value."""
-        if outcome in _CHALLENGER_OUTCOMES and all(
+        if outcome in CHALLENGER_OUTCOMES and all(
             map(self._challenger_is_the_field, contrast.weights)
         ):
             return True
         # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
         all_built_in = all(strategy.origin == "built-in" for strategy in self.manifest.strategies)
-        if outcome.counts_bonus or not all_built_in:
+        if any(term.counts_bonus for term in outcome.terms) or not all_built_in:
             return False
         # The contrast is exactly 0 if its weights cancel among the cells that play the same games.
         net: defaultdict[int, float] = defaultdict(float)
@@ -182,48 +156,53 @@ class Sweep(SetsAnalysis):
         return list(one_at_a_time_contrasts(self._cells, base))
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
-        measurable = {outcome: dict(self._measurable(outcome)) for outcome in self._outcomes}
-        for outcome, known in measurable.items():
-            tally = tallies[outcome]
-            # The Bonferroni family is all the cross-checks' effects, or all the other effects.
-            family = sum(
-                len(contrasts)
-                for other, contrasts in measurable.items()
-                if (other in _CROSS_CHECKS) == (outcome in _CROSS_CHECKS)
+        sums = {
+            outcome: {
+                cell.number: Sums.from_tally(tallies[outcome.name], cell.number)
+                for cell in self._cells
+            }
+            for outcome in self.metrics()
+        }
+        # The Bonferroni family is all the cross-checks' effects, or all the other effects.
+        families: Counter[bool] = Counter()
+        for outcome, cells in sums.items():
+            families[outcome in CROSS_CHECKS] += sum(
+                bool(_fewest_rows(cells, each)) for each in self._contrasts
             )
-            for n, contrast in enumerate(self._contrasts):
-                by = {"outcome": outcome.name, **contrast.by}
-                if n not in known:
-                    figures.missing(contrast.metric, **by)
-                    continue
-                terms = [(self.arms[c].rules, weight) for c, weight in contrast.weights.items()]
-                denominator = figures.units * min(outcome.denominator(rules) for rules, _ in terms)
-                differing = None
-                if not self._is_exact(outcome, contrast):
-                    differing = outcome.differing(tally.counts["differ", n], terms)
-                figures.paired(
-                    contrast.metric, contrast.estimate(tally), denominator, differing, family, **by
-                )
-        for outcome, cell in product(self._outcomes, self._cells):
-            if outcome in _CHALLENGER_OUTCOMES:
-                self._add_challenge(figures, tallies[outcome], outcome, cell)
+        for outcome, cells in sums.items():
+            family = families[outcome in CROSS_CHECKS]
+            self._add_effects(figures, outcome, tallies[outcome.name], cells, family)
+        for outcome, cell in product(sums, self._cells):
+            in_cell, own = outcome.labelled(cell.label), sums[outcome][cell.number]
+            if outcome not in CHALLENGER_OUTCOMES:
+                in_cell.add_figure(figures, own, cell.rules)
+            elif self._challenger_is_the_field(cell.number):
+                in_cell.add_figure_against_par(figures, own, cell.rules, None)
             else:
-                outcome.add_figure(figures, tallies[outcome], cell.number, cell.rules, **cell.label)
+                off_par = tallies[outcome.name].counts["off par", cell.number]
+                in_cell.add_figure_against_par(figures, own, cell.rules, off_par)
 
-    def _add_challenge(
-        self, figures: Figures, tally: Tally, outcome: SetOutcome, cell: ManifestArm
+    def _add_effects(
+        self,
+        figures: Figures,
+        outcome: Metric,
+        tally: Tally,
+        cells: Mapping[int, Sums],
+        family: int,
     ) -> None:
-        differing = None
-        if not self._challenger_is_the_field(cell.number):
-            differing = DifferingBlocks(
-                tally.counts["off par", cell.number], *outcome.limits(cell.rules)
-            )
-        add = figures.paired_share if outcome.style == "percent" else figures.paired
-        mean, denominator = (
-            tally[cell.number] / tally["sets"],
-            figures.units * outcome.denominator(cell.rules),
-        )
-        add(outcome.name, mean, denominator, differing, **cell.label)
+        means = {cell: sums.mean for cell, sums in cells.items()}
+        for n, contrast in enumerate(self._contrasts):
+            by, rows = {"outcome": outcome.name, **contrast.by}, _fewest_rows(cells, contrast)
+            if not rows:
+                figures.missing(contrast.metric, **by)
+                continue
+            differing = None
+            if not self._is_exact(outcome, contrast):
+                arms = [
+                    (self.arms[cell].rules, weight) for cell, weight in contrast.weights.items()
+                ]
+                differing = outcome.differing(tally.counts["differ", n], arms)
+            figures.paired(contrast.metric, contrast.estimate(means), rows, differing, family, **by)
 
     @property
     def _most_players(self) -> int:
@@ -248,7 +227,7 @@ class Sweep(SetsAnalysis):
         return set(self.design["vary"]).union(*(cell.options for cell in self._cells))
 
     def sections(self, figures: Figures) -> list[Section]:
-        return [self._section(figures, outcome) for outcome in self._outcomes]
+        return [self._section(figures, outcome) for outcome in self.metrics()]
 
     def _notes_on_units(self) -> list[str]:
         notes = {
@@ -266,8 +245,8 @@ class Sweep(SetsAnalysis):
         }
         return [note for option, note in notes.items() if option in self.design["vary"]]
 
-    def _section(self, figures: Figures, outcome: SetOutcome) -> Section:
-        players = self._most_players
+    def _section(self, figures: Figures, outcome: Metric) -> Section:
+        players, own_effects = self._most_players, [effect.name for effect in self.rules.effects]
 
         def change(figure: Figure) -> str:
             """Name the one change of a main effect, or the two of an interaction."""
@@ -280,18 +259,20 @@ class Sweep(SetsAnalysis):
                 elif option:
                     before = value_label(option, figure.by[f"{prefix}baseline"], players)
                     after = value_label(option, figure.by[f"{prefix}value"], players)
-                    changes.append(f"{option_name(option)} {before} → {after}")
+                    changes.append(f"{option_label(option, own_effects)} {before} → {after}")
             return " × ".join(changes)
 
         def cell(figure: Figure) -> str:
             options = dict(figure.by)
             field = [options.pop(FIELD)] if self._fields else []
-            return ", ".join([*field, options_text(options, players) or tr("The base rules")])
+            return ", ".join(
+                [*field, options_text(options, players, own_effects) or tr("The base rules")]
+            )
 
         def size(figure: Figure) -> float:
             return abs(figure.estimate or 0)
 
-        title, heading = outcome.label(players), tr("Effect")
+        title, heading = titled(outcome.label, players), tr("Effect")
         main = by_label(figures.select("main_effect", outcome=outcome.name), change)
         effects = main | by_label(figures.select("interaction", outcome=outcome.name), change)
         rows: list[list[str | Cell]] = [
@@ -299,8 +280,8 @@ class Sweep(SetsAnalysis):
         ]
         tables = [TextTable([tr("Change"), heading], rows)]
         notes = []
-        if outcome is outcomes.MIYAKO_OCHI:
-            last = outcomes.CHAMPION_LAST
+        if outcome is MIYAKO_OCHI:
+            last = CHAMPION_LAST
             beside = {
                 change(f): table_cell(f, last.change_style)
                 for f in figures
@@ -310,7 +291,7 @@ class Sweep(SetsAnalysis):
                 [name, table_cell(figure, outcome.change_style), beside[name]]
                 for name, figure in effects.items()
             ]
-            tables = [TextTable([tr("Change"), title, last.label(players)], rows)]
+            tables = [TextTable([tr("Change"), title, titled(last.label, players)], rows)]
             notes.append(
                 tr(
                     "A rule can change how often a fall is counted without changing how often the "
@@ -318,7 +299,7 @@ class Sweep(SetsAnalysis):
                     champion=champion_title(self._most_players),
                 )
             )
-        if outcome is (EDGE if self._challenges else outcomes.SEAT_GAP):
+        if outcome is (CHALLENGER_EDGE if self._challenges else SEAT_GAP):
             notes += self._notes_on_units()
         cells = figures.select(outcome.name)
         if len(cells) <= MAX_CELLS_SHOWN:
@@ -379,9 +360,6 @@ class Sweep(SetsAnalysis):
                 champion=champion_title(self._most_players),
             ),
         ]
-
-
-FIELDS_IN_A_TABLE = 3  # More columns of intervals than this do not fit a terminal.
 
 
 class EffectsByField:

@@ -14,7 +14,7 @@ import daifugo
 from daifugo.analysis.render.exports import figures_csv
 from daifugo.analysis.render.latex import page_latex
 from daifugo.analysis.render.page import Page, Section, TextTable, table_cell
-from daifugo.analysis.stats.figures import Figure
+from daifugo.analysis.stats.figures import Figure, Figures
 
 NAME = "=a_b&c%d$e#戦略.py:f"
 BACCARAT = ("casino", "baccarat", "--games", 10, "--seed", 1)
@@ -66,11 +66,17 @@ def test_the_csv_has_the_rows_of_the_json(cli, run):
     assert {line["strategy"] for line in lines} - {""} == {"'" + NAME, "greedy"}
 
 
+def holding(figure):
+    figures = Figures(figure.units, figure.level)
+    figures.include(figure)
+    return figures
+
+
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@a", " =1", "＝1", "\n=1"])
 def test_text_is_never_a_formula_and_numbers_stay_numbers(name):
     figure = Figure(name, {name: name, "n": -2, "list": [2, 1]}, -0.5, -1.0, None, 0.95, 8, 2)
     page = Page("", [("Players", name)], [], [], "", "en")
-    header, row = csv.reader(figures_csv([figure], page).splitlines(keepends=True))
+    header, row = csv.reader(figures_csv(holding(figure), page).splitlines(keepends=True))
     assert header[1] == row[0] == row[1] == row[header.index("run_players")] == "'" + name
     assert row[2:10] == ["-2", "[2, 1]", "-0.5", "-1.0", "", "0.95", "8", "2"]
 
@@ -136,8 +142,22 @@ def test_figures_have_no_type_3_font(cli, run):
 
 def test_a_key_named_like_one_of_our_columns_gets_another_heading():
     figure = Figure("m", {"level": True}, 0.5, 0.0, 1.0, 0.95, 8, 2)
-    (row,) = csv.DictReader(figures_csv([figure], Page("", [], [], [], "", "en")).splitlines())
+    (row,) = csv.DictReader(
+        figures_csv(holding(figure), Page("", [], [], [], "", "en")).splitlines()
+    )
     assert (row["by level"], row["level"]) == ("true", "0.95")
+
+
+@pytest.mark.parametrize("key", ["metric", "estimate", "level", "units", "by"])
+def test_a_key_named_like_a_column_of_the_frame_gets_another_heading(key):
+    frame, twin = (
+        holding(Figure("m", {name: "mine"}, 0.5, 0.0, 1.0, 0.95, 8, 2)).frame()
+        for name in (key, "twin")
+    )
+    assert frame.drop(columns="by").equals(
+        twin.drop(columns="by").rename(columns={"twin": f"by {key}"})
+    )
+    assert frame.by[0] == {key: "mine"}
 
 
 @pytest.mark.parametrize(
@@ -170,3 +190,22 @@ def test_every_command_with_html_has_the_other_outputs():
     names = [{option.name for option in command.params} for command in main.commands.values()]
     with_html = [each for each in names if "html" in each]
     assert len(with_html) >= 7 and all(each >= {"csv", "latex", "figures"} for each in with_html)
+
+
+def test_each_question_has_chart_files_of_its_own(cli):
+    run = daifugo.simulate(strategy="greedy", games=40, seed=1, out="run")
+    long_sum = " + ".join(["turns"] * 12)
+    questions = [
+        ["place == 1"],
+        ["place > 1"],
+        ["place > 1", "--by", "seat"],
+        ["place > 1", "--where", "seat == 0"],
+        [f"{long_sum} + 1"],
+        [f"{long_sum} + 2"],
+    ]
+    for question in [*questions, questions[0]]:
+        cli("estimate", "run", *question, "--figures", "charts")
+    names = sorted(file.name for file in Path("charts").glob("*.pdf"))
+    assert len(names) == len(questions)
+    assert sum(name.startswith("estimate-place-1-by-seat-") for name in names) == 1
+    assert list(daifugo.report(run.estimate("place == 1")).plots()) == ["estimate"]

@@ -242,4 +242,7 @@ def test_stored_runs_keep_their_estimates_and_no_interval_narrows(cli, folder):
         low, high = then.pop("low"), then.pop("high")
         assert {key: found[key] for key in then} == pytest.approx(then)
         if (found["low"], found["high"]) != pytest.approx((low, high)):
+            if then["metric"] == "points_by_previous_place":  # No mean lies beyond the points.
+                points = daifugo.load(folder).manifest["rules"]["points"]
+                low, high = max(low, min(points)), min(high, max(points))
             assert found["low"] <= low + 1e-9 and found["high"] >= high - 1e-9

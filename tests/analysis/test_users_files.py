@@ -86,7 +86,7 @@ def test_every_command_refuses_before_it_starts(cli, words):
 def test_every_chart_is_foreseen(folder):
     run = daifugo.load(folder)
     command = run.manifest["kind"].split()[0].replace("simulate", "resume")
-    for stem in exports.chart_stems(chart.name for chart in run._reader.page(0.95, "en").charts):
+    for stem in exports.chart_stems(run._reader.page(0.95, "en")):
         assert any(fnmatch.fnmatch(stem, pattern) for pattern in exports._STEMS[command])
 
 

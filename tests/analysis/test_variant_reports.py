@@ -109,3 +109,13 @@ def test_a_sweep_lists_only_the_rules_that_every_cell_has(cli):
     text = flowing(daifugo.load("run"))
     assert "(8切り)" in text and "(ジョーカー)" not in text
     assert "(カード交換)" not in text  # Two players exchange one card, and four players more.
+
+
+def test_an_effect_with_a_local_rules_name_keeps_that_name_in_japanese():
+    def japanese(**options):
+        frame = daifugo.sweep({"five_skip": [False, True]}, options=options, **GREEDY)
+        return daifugo.report(frame).text("ja")
+
+    own = japanese(effects={"five_skip": SIX_CUT})
+    assert "five_skip なし → あり" in own and "five_skip=なし" in own and "5飛び" not in own
+    assert "5飛び なし → あり" in japanese()
