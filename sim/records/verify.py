@@ -17,8 +17,8 @@ from daifugo.sim.records.notation import parse_cards, parse_play, play_text
 from daifugo.sim.records.playback import turns_hold
 from daifugo.sim.records.reading import Record, RecordedTurn, error_at, located, read_records
 from daifugo.sim.rules.loading import DAIFUGO
-from daifugo.sim.rules.names import look_up
-from daifugo.sim.rules.options import OPTION_BY_NAME, Rules
+from daifugo.sim.rules.options import Rules
+from daifugo.sim.rules.shorthands import RULE_NAMES
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _first_fault(record: Record, path: Path, line: int) -> Failure | None:
 def _without_unbeatable_clears(record: Record) -> Record | None:
     """The record with that option off, if only its preset has switched it on."""
     options = record.options or {}
-    if any(look_up(name, OPTION_BY_NAME) == "unbeatable_clears" for name in options):
+    if any(RULE_NAMES.get(name) == "unbeatable_clears" for name in options):
         return None
     try:
         if not _rules_of(record.rules, json.dumps(options)).unbeatable_clears:

@@ -21,10 +21,10 @@ from daifugo.sim.language import in_language, tr
 from daifugo.sim.numerals import AMBIGUOUS_NUMBER
 from daifugo.sim.rules.declarations import KEYS, is_declaration
 from daifugo.sim.rules.effects import CATALOGUE
-from daifugo.sim.rules.names import BASE_KEYS, look_up
-from daifugo.sim.rules.options import OPTION_BY_NAME, Rules, about, allowed_values, name_problem
-from daifugo.sim.rules.shorthands import SHORTHANDS
-from daifugo.sim.rules.spelling import Setting, by_spelling, folded, parse_setting, plain
+from daifugo.sim.rules.names import BASE_KEYS, loose
+from daifugo.sim.rules.options import Rules, about, allowed_values, name_problem
+from daifugo.sim.rules.shorthands import RULE_NAMES
+from daifugo.sim.rules.spelling import Setting, folded, index_of, parse_setting, plain
 from daifugo.sim.textfile import read_text
 
 MAX_CHARACTERS = 100_000
@@ -65,7 +65,7 @@ def read_rule_file(path: Path) -> list[Setting]:
 
 def is_base(key: str) -> bool:
     """Whether a setting with this key names the preset that a file starts from."""
-    return bool(look_up(key, dict.fromkeys(BASE_KEYS, True)))
+    return loose(key) in map(loose, BASE_KEYS)
 
 
 def _table_name(heading: str, where: str) -> str:
@@ -93,9 +93,9 @@ def _in_table(setting: Setting, table: str) -> Setting:
             )
         return setting
     name = folded(setting.key)
-    is_option = bool(look_up(name, OPTION_BY_NAME | SHORTHANDS)) or is_base(name)
+    is_option = bool(RULE_NAMES.get(name)) or is_base(name)
     is_option |= name == folded(table.partition(".")[2])  # An effect's name is an option too.
-    is_key = look_up(name, by_spelling(KEYS)) is not None
+    is_key = index_of(KEYS).get(name) is not None
     declares_effect = "." not in table and str(setting.value).startswith("{")
     if (is_option and not is_key and not declares_effect) or is_declaration(setting.key):
         raise setting.error(

@@ -16,10 +16,9 @@ from daifugo.sim.language import current_language, tr
 from daifugo.sim.rules.declarations import declaration_text, declare, is_declaration
 from daifugo.sim.rules.effects import CATALOGUE, Effect
 from daifugo.sim.rules.files import is_base, read_rule_file, rule_file_text
-from daifugo.sim.rules.names import look_up
+from daifugo.sim.rules.names import NameIndex
 from daifugo.sim.rules.options import (
     MAX_PLAYERS,
-    OPTION_BY_NAME,
     OPTIONS,
     Rules,
     UnplayableError,
@@ -31,7 +30,8 @@ from daifugo.sim.rules.presets import PRESETS, Preset
 from daifugo.sim.rules.shorthands import (
     FEDERATION_FOULS,
     FOULS,
-    SHORTHANDS,
+    PARTIAL_LOCK,
+    RULE_NAMES,
     asks_for_nothing,
     is_unsupported,
     spelt_out,
@@ -256,17 +256,18 @@ class _Daifugo(RuleFamily[Rules]):
             parsed["effects"] = Setting("effects", effects, declarations[-1].where)
             rules = rules.model_copy(update={"effects": effects})
         settings = [setting for setting in settings if not is_declaration(setting.key)]
-        shorthands = [setting for setting in settings if _shorthand_of(setting, rules)]
+        meanings = [(setting, _named_by(setting, rules)) for setting in settings]
+        shorthands = [setting for setting, meaning in meanings if meaning in (FOULS, PARTIAL_LOCK)]
         named = [
             setting
-            for setting in settings
-            if not _is_idle(setting, rules) and not _shorthand_of(setting, rules)
+            for setting, meaning in meanings
+            if setting not in shorthands and (meaning or not asks_for_nothing(setting, rules))
         ]
         # The usual exchange depends on the number of players, wherever that is set.
-        if players := [setting for setting in named if _option_of(setting, rules) == "players"]:
+        if players := [setting for setting, meaning in meanings if meaning == "players"]:
             count = super().parse(players, rules)["players"].value
             rules = rules.model_copy(update={"players": count})
-        meant = spelt_out(shorthands, super().parse(named, rules), rules)
+        meant = spelt_out(shorthands, super().parse(named, rules), rules) if shorthands else []
         if any(setting.key == "suit_lock" for setting in meant):  # 片縛り narrows 縛り=あり.
             named = [
                 each
@@ -324,8 +325,8 @@ class _Daifugo(RuleFamily[Rules]):
     def _notes_on_effect(self, base: Rules, rules: Rules, effect: Effect) -> Iterator[str]:
         if effect.on and (reason := self.missing_need(rules, effect.name)):
             yield tr("{option} changes nothing while {reason}.", option=effect.name, reason=reason)
-        namesake = look_up(effect.name, OPTION_BY_NAME)
-        if namesake is None or effect.name in [each.name for each in base.effects]:
+        namesake = RULE_NAMES.get(effect.name) or ""
+        if namesake not in OPTIONS or effect.name in [each.name for each in base.effects]:
             return
         if not effect.on:  # The user may have meant to switch off the option.
             yield tr(
@@ -417,11 +418,11 @@ def _can_beat_anything(rules: Rules, changes: Mapping[str, Any]) -> bool:
 
 def _named_by(setting: Setting, rules: Rules) -> Effect | str | None:
     """The declared effect, the option or the shorthand that the setting names, in that order."""
-    declared: dict[str, Effect | str] = {effect.name: effect for effect in rules.effects}
-    built_in = OPTION_BY_NAME | SHORTHANDS
-    return look_up(
-        setting.key, declared | {name: built_in[name] for name in built_in if name not in declared}
+    names: NameIndex[Any] = RULE_NAMES
+    declared = (
+        NameIndex({effect.name: effect for effect in rules.effects}) if rules.effects else None
     )
+    return names.get(setting.key, before=declared)
 
 
 def _declared_name(setting: Setting, rules: Rules) -> str | None:
@@ -434,28 +435,15 @@ def _option_of(setting: Setting, rules: Rules) -> str | None:
     return named if isinstance(named, str) and named in OPTIONS else None
 
 
-def _shorthand_of(setting: Setting, rules: Rules) -> str | None:
-    named = _named_by(setting, rules)
-    return named if isinstance(named, str) and named not in OPTIONS else None
-
-
-def _is_idle(setting: Setting, rules: Rules) -> bool:
-    """Whether the setting only switches off a rule that there is not."""
-    return _named_by(setting, rules) is None and asks_for_nothing(setting, rules)
-
-
 def _notes_on_name(setting: Setting, rules: Rules) -> Iterator[str]:
-    if _shorthand_of(setting, rules) == FOULS and not says_off(setting.value):
+    meaning = _named_by(setting, rules)
+    if meaning == FOULS and not says_off(setting.value):
         yield tr(
             "{name} is only said to be on, so it has the federation's fouls: {options}.",
             name=setting.key,
             options=", ".join(FEDERATION_FOULS),
         )
-    elif (
-        not is_declaration(setting.key)
-        and _is_idle(setting, rules)
-        and not is_unsupported(setting.key)
-    ):
+    elif not (meaning or is_declaration(setting.key) or is_unsupported(setting.key)):
         yield tr(
             "No rule has the name {name}, so there is none to switch off.",
             name=shortened(setting.key),

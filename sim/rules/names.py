@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from daifugo.sim.numerals import with_digits
 
@@ -79,14 +79,22 @@ def loose(name: str) -> str:
     return text.removesuffix("ー")
 
 
-def look_up(typed: str, meanings: Mapping[str, T]) -> T | None:
-    """What the name means that is the same as `typed`, or else the first that is loosely so."""
-    for form in (folded, loose):
-        wanted = form(typed)
-        for name, meaning in meanings.items():
-            if form(name) == wanted:
-                return meaning
-    return None
+class NameIndex(Generic[T]):
+    """What some names mean. A name that is the same as the typed one goes before a loose match."""
+
+    def __init__(self, meanings: Mapping[str, T]) -> None:
+        in_reverse = list(meanings.items())[::-1]  # Of two names with one form, the first counts.
+        self._by_form = {
+            form: {form(name): meaning for name, meaning in in_reverse} for form in (folded, loose)
+        }
+
+    def get(self, typed: str, before: "NameIndex[T] | None" = None) -> T | None:
+        """The meaning of a typed name. The names of `before` win where both match as well."""
+        for form in self._by_form:
+            for index in (before, self) if before else (self,):
+                if form(typed) in index._by_form[form]:
+                    return index._by_form[form][form(typed)]
+        return None
 
 
 def mistyped_name(typed: str, names: Iterable[str]) -> str | None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.numerals import as_integer
-from daifugo.sim.rules.names import look_up, loose, mistyped_name, unquoted
-from daifugo.sim.rules.options import OPTIONS, Rules, about, is_on
+from daifugo.sim.rules.names import NameIndex, loose, mistyped_name, unquoted
+from daifugo.sim.rules.options import OPTION_BY_NAME, OPTIONS, Rules, about, is_on
 from daifugo.sim.rules.spelling import Setting, parse_switch, says_off
 
 PARTIAL_LOCK, FOULS = "片縛り", "反則上がり"
@@ -15,6 +15,8 @@ SHORTHANDS = {
     **dict.fromkeys(("片縛り", "partial_lock"), PARTIAL_LOCK),
     **dict.fromkeys(("反則上がり", "禁止上がり", "上がり禁止", "反則上がり禁止", "fouls"), FOULS),
 }
+# The option, or the shorthand, that each built-in name stands for.
+RULE_NAMES = NameIndex(OPTION_BY_NAME | SHORTHANDS)
 FEDERATION_FOULS: dict[str, object] = {
     "foul_strongest": True,
     "foul_eight": True,
@@ -28,23 +30,25 @@ NO_FOULS: dict[str, object] = {
 
 _DECK_COUNTS = "decks deck_count デッキ デッキ数"
 # Rules that neither an option nor an effect can express, with the reason.
-_UNSUPPORTED = {
-    name: reason
-    for names, reason in {
-        f"{_DECK_COUNTS} 複数デッキ 2デッキ": translatable("A game has one deck."),
-        "emperor エンペラー": translatable("A sequence is always of one suit."),
-        "suit_order suit_ranking suit_tiebreak スートの強さ スート順 マークの強さ": (
-            translatable("Suits never break a tie between plays.")
-        ),
-        "larger_beats_smaller larger_group 枚数増やし 枚数上げ": translatable(
-            "A larger group never beats a smaller one for its size."
-        ),
-        "ace_pickup resurrection A拾い Aひろい 死者蘇生": translatable(
-            "Cards that have been played never return to a hand."
-        ),
-    }.items()
-    for name in names.split()
-}
+_UNSUPPORTED = NameIndex(
+    {
+        name: reason
+        for names, reason in {
+            f"{_DECK_COUNTS} 複数デッキ 2デッキ": translatable("A game has one deck."),
+            "emperor エンペラー": translatable("A sequence is always of one suit."),
+            "suit_order suit_ranking suit_tiebreak スートの強さ スート順 マークの強さ": (
+                translatable("Suits never break a tie between plays.")
+            ),
+            "larger_beats_smaller larger_group 枚数増やし 枚数上げ": translatable(
+                "A larger group never beats a smaller one for its size."
+            ),
+            "ace_pickup resurrection A拾い Aひろい 死者蘇生": translatable(
+                "Cards that have been played never return to a hand."
+            ),
+        }.items()
+        for name in names.split()
+    }
+)
 
 
 def spelt_out(
@@ -60,7 +64,7 @@ def spelt_out(
             on = parse_switch(unquoted(setting.key), setting.value)
         except InputError as error:
             raise setting.error(error) from None
-        if look_up(setting.key, SHORTHANDS) == FOULS:
+        if RULE_NAMES.get(setting.key) == FOULS:
             fouls = FEDERATION_FOULS if on else NO_FOULS
             own_effects = rules._replaced_rules
             options = {key: fouls[key] for key in fouls if key not in (*given, *own_effects)}
@@ -80,7 +84,7 @@ def usual_value(option: str, players: int) -> object:
 
 
 def is_unsupported(key: str) -> bool:
-    return look_up(key, _UNSUPPORTED) is not None
+    return _UNSUPPORTED.get(key) is not None
 
 
 def asks_for_nothing(setting: Setting, rules: Rules) -> bool:
@@ -111,7 +115,7 @@ def _mistyped_rule(key: str, rules: Rules) -> tuple[str, str] | None:
 def unknown_rule(key: str, rules: Rules) -> InputError:
     """The error for a name that is neither an option nor one of the rules' declared effects."""
     typed = unquoted(key)
-    if reason := look_up(key, _UNSUPPORTED):
+    if reason := _UNSUPPORTED.get(key):
         return InputError(
             tr("{name} is not supported. {reason} Delete it.", name=typed, reason=tr(reason))
         )

@@ -11,53 +11,55 @@ from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import LANGUAGES, current_language, tr
 from daifugo.sim.numerals import as_float, as_integer
 from daifugo.sim.rules.card_names import name_of_card
+from daifugo.sim.rules.names import NameIndex, mistyped_name, unquoted
 from daifugo.sim.rules.names import folded as folded
-from daifugo.sim.rules.names import look_up, mistyped_name, unquoted
 from daifugo.sim.rules.names import plain as plain
 from daifugo.sim.rules.options import Rules, about, choices
 
 _INTEGER_LIMIT = 10**18  # Anything smaller fits the engine's 64-bit integers.
-_SWITCH = {
-    **dict.fromkeys(
-        [
-            "true",
-            "on",
-            "yes",
-            "1",
-            "あり",
-            "有",
-            "有り",
-            "有効",
-            "はい",
-            "オン",
-            "する",
-            "採用",
-            "○",
-            "◯",
-        ],
-        True,
-    ),
-    **dict.fromkeys(
-        [
-            "false",
-            "off",
-            "no",
-            "none",
-            "0",
-            "なし",
-            "無",
-            "無し",
-            "無効",
-            "いいえ",
-            "オフ",
-            "しない",
-            "不採用",
-            "×",
-            "✕",
-        ],
-        False,
-    ),
-}
+_SWITCH = NameIndex(
+    {
+        **dict.fromkeys(
+            [
+                "true",
+                "on",
+                "yes",
+                "1",
+                "あり",
+                "有",
+                "有り",
+                "有効",
+                "はい",
+                "オン",
+                "する",
+                "採用",
+                "○",
+                "◯",
+            ],
+            True,
+        ),
+        **dict.fromkeys(
+            [
+                "false",
+                "off",
+                "no",
+                "none",
+                "0",
+                "なし",
+                "無",
+                "無し",
+                "無効",
+                "いいえ",
+                "オフ",
+                "しない",
+                "不採用",
+                "×",
+                "✕",
+            ],
+            False,
+        ),
+    }
+)
 _CARD_CHOICES = {
     "S3": "spade_three",
     "H3": "heart_three",
@@ -149,11 +151,11 @@ def split_at_commas(text: str) -> list[str]:
     return [piece.strip() for piece in pieces]
 
 
-def by_spelling(names: Mapping[str, str]) -> dict[str, str]:
+def index_of(names: Mapping[str, str]) -> NameIndex[str]:
     """Each name by itself, and by each of its other spellings, which are separated by spaces."""
-    return {
-        spelling: name for name, others in names.items() for spelling in (name, *others.split())
-    }
+    return NameIndex(
+        {each: name for name, others in names.items() for each in (name, *others.split())}
+    )
 
 
 def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
@@ -163,7 +165,7 @@ def find_name(what: str, given: str, names: Mapping[str, str]) -> str:
     name it is, for the error, and is already translated.
     """
     given = str(given)
-    if name := given if given in names else look_up(given, by_spelling(names)):
+    if name := given if given in names else index_of(names).get(given):
         return name
     suggestions = list(names)
     if not given.isascii():  # Japanese spellings are suggested only to those who typed Japanese.
@@ -190,7 +192,7 @@ def find_option(key: str, model: type[BaseModel]) -> str:
 
 def parse_switch(name: str, value: object) -> bool:
     """Read on or off. `name` says what the value is for, for the error."""
-    position = look_up(str(value), _SWITCH)
+    position = _SWITCH.get(str(value))
     if position is None:
         raise InputError(
             tr(
@@ -204,11 +206,11 @@ def parse_switch(name: str, value: object) -> bool:
 
 def says_only_on(value: object) -> bool:
     """Whether the value is a word for "on", and no number."""
-    return look_up(str(value), _SWITCH) is True and as_integer(str(value)) is None
+    return _SWITCH.get(str(value)) is True and as_integer(str(value)) is None
 
 
 def says_off(value: object) -> bool:
-    return look_up(str(value), _SWITCH) is False
+    return _SWITCH.get(str(value)) is False
 
 
 def parse_integer(name: str, value: object) -> int:
@@ -260,7 +262,9 @@ def _japanese_names(option: str, choice: str) -> str:
 
 
 def _parse_choice(option: str, value: object, model: type[BaseModel]) -> str:
-    position, allowed = look_up(str(value), _SWITCH), choices(option, model)
+    position, allowed = _SWITCH.get(str(value)), choices(option, model)
+    if value in allowed:
+        return str(value)
     if position is False and says_off(allowed[0]):
         return allowed[0]
     if position is True and about(option, model).on:
