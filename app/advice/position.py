@@ -15,7 +15,7 @@ from daifugo.advice.description import (
     require_length,
     size,
 )
-from daifugo.advice.top_play import Aftermath, aftermath
+from daifugo.advice.top_play import Aftermath, Trial, aftermath
 from daifugo.requests import AdviseRequest
 from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import events
@@ -271,8 +271,8 @@ class DescribedPosition:
             table.revolution = self._revolution_after(top)
         table.jack_back = self._back_after(top)
         listed = sum(1 << seat for seat in set(self._passed)) & int(table.playing)
-        passed_before = listed if self._rules.pass_locks_out else 0
-        owner, after = self._owner(top, passed_before)
+        out_of_trick = listed if self._rules.pass_locks_out else 0
+        owner, after = self._owner(top, out_of_trick)
 
         # Those between the owner and the player were skipped, or had their turn and did not follow.
         between = sum(1 << seat for seat in range(owner + 1, players))
@@ -288,7 +288,7 @@ class DescribedPosition:
                 )
             )
         table.top, table.owner = top, owner
-        table.passed, table.waiting = passed_before | passing, after.waiting & ~passing
+        table.passed, table.waiting = out_of_trick | passing, after.waiting & ~passing
         table.lock, table.rank_lock = self._locked_suits(top), bool(described.rank_lock)
         table.jack_back, table.blocked_events = after.jack_back, after.blocked_events
         table.short_revolution, table.short_reverse = after.short_revolution, after.short_reverse
@@ -350,7 +350,7 @@ class DescribedPosition:
         plays = [play for play in self._plays_of(cards) if size(play) <= gone]
         return any(map(self._makes_revolution, plays))
 
-    def _owner(self, top: Play, passed_before: int) -> tuple[int, Aftermath]:
+    def _owner(self, top: Play, out_of_trick: int) -> tuple[int, Aftermath]:
         """Who made the top play. Unless that is given, it is the nearest player who can have."""
         table, players = self._table, self._rules.players
         if self._described.by is None:
@@ -366,12 +366,33 @@ class DescribedPosition:
         if owners[0] == 0 and not self._rules.owner_may_continue:
             raise InputError(tr("When all pass on your play, the table clears. Leave top out."))
         refusals = []
-        for owner in owners:
+        for trial in (trial for owner in owners for trial in self._trials(owner, out_of_trick)):
             try:
-                return owner, aftermath(self.snapshots, top, owner, passed_before)
+                after = aftermath(self.snapshots, top, trial)
             except InputError as refusal:
                 refusals.append(refusal)
+                continue
+            passed_on_it = out_of_trick - trial.passed
+            if not passed_on_it & ~after.waiting:
+                return trial.owner, after
         raise refusals[0]
+
+    def _trials(self, owner: int, out_of_trick: int) -> list[Trial]:
+        """The ways in which `owner` may have made the top play, the plainest first.
+
+        A description does not say who passed on that play and who before it, nor what lies under
+        it. Those matter only to a skip and to `passes_to_clear`. Under the latter, as many as can
+        be are taken to have passed on it.
+        """
+        counts_passes = self._rules.passes_to_clear > 0
+        between = out_of_trick & -(2 << owner)
+        subsets = [seats for seats in range(between + 1) if seats & between == seats]
+        equal_skips = counts_passes and self._triggers.equal_only & self._triggers.skip
+        return [
+            Trial(owner, out_of_trick - passed_on_it, on_an_equal)
+            for on_an_equal in ((False, True) if equal_skips else (False,))
+            for passed_on_it in sorted(subsets, key=int.bit_count, reverse=counts_passes)
+        ]
 
     def _locked_suits(self, top: Play) -> int:
         lock, on_show = self._described.lock, (top >> 56) & 0b1111

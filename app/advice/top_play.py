@@ -30,14 +30,23 @@ class Aftermath(NamedTuple):
     skipped: Seats
 
 
-def aftermath(snapshots: Array[Snapshot], top: Play, owner: int, passed: Seats) -> Aftermath:
-    """The work of `top`, if `owner` made it when the seats in `passed` had left the trick.
+class Trial(NamedTuple):
+    """One way in which the top play may have been made."""
+
+    owner: int
+    passed: Seats  # These seats had left the trick before it.
+    on_an_equal: bool  # Whether it followed a play of its own rank.
+
+
+def aftermath(snapshots: Array[Snapshot], top: Play, trial: Trial) -> Aftermath:
+    """The work of `top`, if it was made in this way.
 
     The snapshot's table is clear, but has the order and the places that are in force now. If the
     play cannot have led to those, and to a turn for seat 0, an InputError says why.
     """
     now, text = snapshots[0].state.table, play_text(top)
-    after = _tables_after(snapshots, top, owner, passed)
+    owner, passed, _ = trial
+    after = _tables_after(snapshots, top, trial)
     is_out = now.counts[owner] == 0
     after = [table for table in after if (table.counts[owner] == 0) == is_out]
     if not after:
@@ -73,24 +82,22 @@ def aftermath(snapshots: Array[Snapshot], top: Play, owner: int, passed: Seats) 
     )
 
 
-def _tables_after(snapshots: Array[Snapshot], top: Play, owner: int, passed: Seats) -> list[Table]:
+def _tables_after(snapshots: Array[Snapshot], top: Play, trial: Trial) -> list[Table]:
     """The table after the play, for each kind of hand that its player may have held."""
     now, cards = snapshots[0].state.table, top & (NATURALS | JOKERS)
     deck = int(now.rules.deck)
-    if now.counts[owner]:
+    if now.counts[trial.owner]:
         hands = [deck]
     else:
         # The last card may have been given away or discarded, which is seldom a foul.
         others = deck & NATURALS & ~cards
         hands = [cards, cards + (others & -others)]
-    return [_table_after(snapshots, top, owner, passed, hand) for hand in hands]
+    return [_table_after(snapshots, top, trial, hand) for hand in hands]
 
 
-def _table_after(
-    snapshots: Array[Snapshot], top: Play, owner: int, passed: Seats, hand: Cards
-) -> Table:
-    trial: Any = np.asarray(snapshots).copy().view(np.recarray)
-    state, table = trial[0].state, trial[0].state.table
+def _table_after(snapshots: Array[Snapshot], top: Play, trial: Trial, hand: Cards) -> Table:
+    copy: Any = np.asarray(snapshots).copy().view(np.recarray)
+    state, table, (owner, passed, _) = copy[0].state, copy[0].state.table, trial
     # The other hands are unknown. A joker stands in for each, since no bomb can take it.
     state.hands[: table.rules.players], state.hands[owner] = JOKER, hand
     table.counts[owner] = size(hand)
@@ -100,11 +107,14 @@ def _table_after(
     table.champion = table.toppled_by = NOBODY
     table.previous[:] = 0
 
+    if trial.on_an_equal:
+        table.top, table.requirement.events = top, 0  # The play is then no lead.
+
     # Undo what the play reverses, so that the order and the direction come out as they are now.
-    set_off = positions.events_of_lead(trial, top)
+    set_off = positions.events_of_lead(copy, top)
     table.revolution ^= (set_off & REVOLUTION) != 0
     table.backwards = (set_off & table.rules.triggers.reverse) != 0
     if set_off & table.rules.triggers.back:
         table.jack_back = table.rules.jack_back_toggles and not table.jack_back
-    positions.lead(trial, allocate(Player, int(table.rules.players)), top)
+    positions.lead(copy, allocate(Player, int(table.rules.players)), top)
     return table

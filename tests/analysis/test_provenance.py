@@ -113,6 +113,9 @@ def test_the_repeating_command_ignores_what_the_id_does_not_cover(cli, folder):
     Path("run/manifest.json").write_text(json.dumps(edited))
     command = daifugo.load("run").report().attrs["command"]
     words = shlex.split(command.rpartition("which wrote the run: ")[2])
+    if "unbeatable_clears=false" in words:  # The federation's presets have it on, and did not then.
+        at = words.index("unbeatable_clears=false")
+        del words[at - 1 : at + 1]
     size = ["--games", str(stored["games"]), "--seed", str(stored["seed"]), "--out", "DIR"]
     assert words == [
         "daifugo",

@@ -32,6 +32,7 @@ def stepped_rows(run, columns):
             row = {
                 **record,
                 **dict.fromkeys(["passed_on", "discarded", "named"], ""),
+                "passed_to": None,
                 **turn,
                 "turn": number,
                 "player": record["players"][seat],

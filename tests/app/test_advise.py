@@ -261,7 +261,10 @@ def test_positions_of_real_games_under_local_rules_are_set_up_as_they_were(seed)
                 )
                 assert choices == set(game.legal())
                 waiting = [(table.waiting >> seat) & 1 for seat in seats]
-                assert [(set_up.waiting >> n) & 1 for n in range(rules.players)] == waiting
+                # A description does not say who passed on an earlier play, nor what that play was.
+                is_first_play = table.history[table.history_size - 1].events & events.LEAD
+                if is_first_play or not rules.passes_to_clear:
+                    assert [(set_up.waiting >> n) & 1 for n in range(rules.players)] == waiting
             game.play(game.ask("random"))
     assert followed
 

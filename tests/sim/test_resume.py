@@ -313,4 +313,9 @@ def test_what_earlier_releases_stored_still_opens(cli, folder):
     if run.manifest.get("record"):
         records = folder.with_suffix(".jsonl").read_text()
         sets = json.loads(records.splitlines()[-1])["set"] + 1
-        assert cli("replay", folder, "--sets", f"0:{sets}", "--format", "jsonl").stdout == records
+        replayed = cli("replay", folder, "--sets", f"0:{sets}", "--format", "jsonl").stdout
+        for line, stored in zip(replayed.splitlines(), records.splitlines(), strict=True):
+            record = json.loads(line)
+            # The federation's presets have this option on, and did not then.
+            assert not record["options"].pop("unbeatable_clears", False)
+            assert record == json.loads(stored)
