@@ -27,16 +27,23 @@ if TYPE_CHECKING:
 Numbers: TypeAlias = str | int | Sequence[int]
 
 
+class _Default(str):
+    """A default that can be told from the same text when a user gives it."""
+
+
+DEFAULT_PLAYER = _Default("expert")
+
+
 def _check_level(name: str, value: object) -> float:
     from daifugo.analysis.stats.figures import check_level
 
     return check_level(value)
 
 
-def _check_trainings(name: str, value: object) -> int:
+def _check_trainings(name: str, value: object) -> int | None:
     from daifugo.sim.runner.manifest import MAX_TRAININGS
 
-    return whole_number(name, value, 1, MAX_TRAININGS)
+    return None if value is None else whole_number(name, value, 1, MAX_TRAININGS)
 
 
 # The arguments that several requests have, each in its own position or with its own default.
@@ -147,22 +154,22 @@ class DaifugoRequest(RunRequest):
 
     record: Annotated[bool, Option("Store every turn as well.")] = False
     trainings: Annotated[
-        int,
+        int | None,
         Option(
-            "Share the sets among K independent practices, and cover their variance in the intervals.",
+            "Share the sets among K of expert's trainings, in place of all eight.",
             "K",
-            doc="Share the sets among this many independent practices of `expert`.",
+            doc="Share the sets among this many of `expert`'s trainings, in place of all eight.",
             check=_check_trainings,
             in_design=True,
             type=COUNT,
         ),
-    ] = 1
+    ] = None
 
 
 @dataclass
 class SimulateRequest(DaifugoRequest):
     rules: _Rules = "federation"
-    strategy: _Lineup = "heuristic"
+    strategy: _Lineup = DEFAULT_PLAYER
     _: KW_ONLY
     options: _Changes = None
 
@@ -177,7 +184,7 @@ class StudyRequest(DaifugoRequest):
         ),
     ]
     rules: _Rules = "federation"
-    strategy: _Lineup = "heuristic"
+    strategy: _Lineup = DEFAULT_PLAYER
     _: KW_ONLY
     options: _Changes = None
     level: _Level = 0.95
@@ -217,7 +224,7 @@ class SweepRequest(DaifugoRequest):
         ),
     ]
     rules: _Rules = "federation"
-    strategy: _Lineup = "heuristic"
+    strategy: _Lineup = DEFAULT_PLAYER
     _: KW_ONLY
     options: _Changes = None
     base: Annotated[

@@ -32,7 +32,7 @@ CASES = {
     "federation spoiler": {},
     "federation learned": {},
     "house expert": {},
-    "federation expert:practice=512": {"games": 40, "options": {"ten_discard": True}},
+    "federation expert:practice=512,member=1": {"games": 40, "options": {"ten_discard": True}},
     "federation montecarlo": TWO_GAMES,
     "uecda master:playouts=40": TWO_GAMES,
 }
@@ -43,12 +43,11 @@ def stored():
 
 
 def played(case):
-    """The behaviour versions of a case, and a checksum of its games and any practised weights."""
+    """The behaviour versions of a case, and a checksum of its games."""
     with warnings.catch_warnings(action="ignore", category=daifugo.DaifugoWarning):
         run = daifugo.simulate(*case.split(), seed=1, **{"games": 3000, **CASES[case]})
     manifest = run.manifest
     text = run.games().sort_index(axis="columns").to_csv(lineterminator="\n")
-    text += "".join(digest for entry in manifest.get("practice", []) for digest in entry["digests"])
     return {
         "versions": f"engine {manifest['engine_version']}, "
         f"strategy {manifest['strategies'][0]['version']}",

@@ -13,12 +13,11 @@ import pytest
 import daifugo
 from contest_server import Server, serving
 from daifugo.cli import main
-from daifugo.strategies.learning import practice
 from helpers import EXAMPLES, ROOT, reference_pages
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
-GAMES, PRACTICE_GAMES = 240, 16
+GAMES = 240
 GAMES_BY_COMMAND = {"tune": 4000, "review": 8, "train": 16}
 SMALL_BUDGETS = {"--playouts": "16", "--trainings": "2"}
 
@@ -81,19 +80,7 @@ def run_small(cli, words):
         return cli(*with_values(words, values))
 
 
-@pytest.fixture
-def short_practice(monkeypatch):
-    """Cut every practice short, as `practice=N` does, but also where no SPEC names the player."""
-    whole = practice.Practice
-
-    def short(rules, games, *others):
-        return whole(rules, min(games, PRACTICE_GAMES), *others)
-
-    monkeypatch.setattr(practice, "Practice", short)
-
-
 @pytest.mark.filterwarnings("ignore::daifugo.DaifugoWarning")
-@pytest.mark.usefixtures("short_practice")
 @pytest.mark.parametrize("page", [page for page in PAGES if code_blocks(page)], ids=page_name)
 def test_the_examples_run(cli, tmp_path, monkeypatch, page):
     shutil.copytree(EXAMPLES, tmp_path / "examples")

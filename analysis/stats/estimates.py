@@ -115,6 +115,12 @@ class Tally:
         others.merge(self)
         return others
 
+    def without_trainings(self) -> "Tally":
+        """The same sums, as if one training had played every block."""
+        other = copy.copy(self)
+        other.by_training = {}
+        return other
+
     def __contains__(self, key: Hashable) -> bool:
         return key in self.index
 

@@ -1,4 +1,4 @@
-"""What a report says of trained players: how they practised, and if they are away from their rules.
+"""What a report says of trained players: their trainings, and whether they are away from their rules.
 
 For a stored run it goes by the manifest alone, so it opens no weights file and runs no user's code.
 """
@@ -13,42 +13,39 @@ from daifugo.sim.runner.manifest import Manifest, ManifestArm, ManifestStrategy
 
 
 def training_lines(manifest: Manifest) -> list[tuple[str, str]]:
-    """A line of the report's setting, if any player may practise."""
-    phrases = []
-    ready = dict.fromkeys(entry.shipped for entry in manifest.practice if not entry.digests)
-    if ready:
-        phrases.append(tr("shipped weights ({names}), with no practice", names=", ".join(ready)))
-    practised = [entry for entry in manifest.practice if entry.digests]
-    for games in dict.fromkeys(entry.games for entry in practised):
-        entries = [entry for entry in practised if entry.games == games]
-        phrases.append(
-            tr(
-                "practice of {games:,} games from shipped weights ({names}), rule sets: "
-                "{rule_sets}, trainings: {trainings}",
-                games=games,
-                names=", ".join(dict.fromkeys(entry.shipped for entry in entries)),
-                rule_sets=len({tuple(entry.digests) for entry in entries}),
-                trainings=manifest.trainings,
-            )
+    """A line of the report's setting, if trainings took turns or a practice was stored."""
+    phrases = [
+        tr("shipped weights ({names}), with no practice", names=entry.shipped)
+        if not entry.digests
+        else tr(
+            "practice of {games:,} games from shipped weights ({names})",
+            games=entry.games,
+            names=entry.shipped,
         )
-    return [(tr("Training"), "; ".join(phrases))] if phrases else []
+        for entry in manifest.practice
+    ]
+    if manifest.trainings > 1:
+        phrases.append(tr("{trainings} trainings share the sets", trainings=manifest.trainings))
+    return [(tr("Training"), "; ".join(dict.fromkeys(phrases)))] if phrases else []
 
 
 def training_method(manifest: Manifest) -> list[str]:
     if manifest.trainings > 1:
         return [
             tr(
-                "The sets are shared among {trainings} independent practices from the same shipped "
-                "weights, and each interval also covers the variance between them.",
+                "The sets are shared among {trainings} trainings of the players, and each interval "
+                "also covers the variance between them.",
                 trainings=manifest.trainings,
             )
         ]
-    if manifest.weights_digests:
+    is_fixed = [
+        each
+        for each in manifest.strategies
+        if each.origin == "built-in" and "practice" in each.parameters
+    ]
+    if is_fixed:
         return [
-            tr(
-                "The intervals hold for this one practice. With --trainings they would also cover "
-                "the variance between practices."
-            )
+            tr("The intervals hold for this one training, and leave out how another would differ.")
         ]
     return []
 
@@ -70,8 +67,8 @@ def warnings_of_homes(homes: Mapping[str, Iterable[Rules]]) -> list[str]:
     return [
         tr(
             "{strategy} was trained under {rules}, and plays under other rules here, so "
-            "these figures partly measure how well it copes. By default, expert practises "
-            "under each rule set.",
+            "these figures partly measure how well it copes. By default, expert plays "
+            "any rules.",
             strategy=spec,
             rules=rules,
         )
@@ -80,32 +77,22 @@ def warnings_of_homes(homes: Mapping[str, Iterable[Rules]]) -> list[str]:
     ]
 
 
-def rules_left_by(player: Any, rules: Rules, base_rules: Rules) -> list[Rules]:
-    """The rules of each network that a live strategy plays with, unless they are like `rules`."""
-    homes = [
-        home
-        for resource in player._resources.values()
-        for home in resource.rules_left(player._values, rules, base_rules)
-    ]
-    for other in (*player._helpers, *player._called.values()):
-        homes += rules_left_by(other, rules, base_rules)
-    return homes
-
-
 def _rules_left(manifest: Manifest, strategy: ManifestStrategy) -> Iterator[Rules]:
     """The rules that its weights were trained under, for each arm where they are not at home."""
+    if strategy.parameters["weights"] == "auto" and "member" in strategy.parameters:
+        return  # It plays any rules, which spares a report the import of the networks' code.
     from daifugo.strategies.learning.rule_distance import suits
 
     networks = list(_networks(strategy.name, strategy.parameters))
     for arm in manifest.arms:
         if arm.replay_of is None and strategy.spec in arm.lineup:
-            for weights, games in networks:
-                home = _trained_under(manifest, arm, weights, games)
+            for weights, practice in networks:
+                home = _trained_under(manifest, arm, weights, practice)
                 if home and not suits(home, arm.rules):
                     yield home
 
 
-def _networks(name: str, values: Mapping[str, Any]) -> Iterator[tuple[Any, set[int]]]:
+def _networks(name: str, values: Mapping[str, Any]) -> Iterator[tuple[Any, int]]:
     """Each weights parameter, with its games of practice, of a built-in strategy and its policy."""
     from daifugo.strategies.api import parameters
     from daifugo.strategies.api.lookup import BUILT_IN, named
@@ -116,8 +103,7 @@ def _networks(name: str, values: Mapping[str, Any]) -> Iterator[tuple[Any, set[i
     values = {**parameters.stored(defaults), **values}
     for key, default in defaults.items():
         if isinstance(default, WeightsFile):
-            weights = type(default)(values[key])
-            yield weights, set(map(int, weights.practice_games(values)))
+            yield type(default)(values[key]), int(values.get("practice", 0))
         elif isinstance(default, parameters.Resource):
             spec = values[key][1:-1] if values[key].startswith("(") else values[key]
             policy, _, listed = spec.partition(":")
@@ -127,15 +113,13 @@ def _networks(name: str, values: Mapping[str, Any]) -> Iterator[tuple[Any, set[i
 
 
 def _trained_under(
-    manifest: Manifest, arm: ManifestArm, weights: Any, games: set[int]
+    manifest: Manifest, arm: ManifestArm, weights: Any, practice: int
 ) -> Rules | None:
-    """None if they were practised for this arm, or if the run is too old to say."""
-    if games:
-        entries = (e for e in manifest.practice if arm.number in e.arms and e.games in games)
-        return next((DAIFUGO.preset(e.shipped) for e in entries if not e.digests), None)
-    if weights.spec == "auto":
-        return DAIFUGO.preset(weights.nearest_shipped(manifest.base_rules))
-    if weights.spec in weights.shipped:
-        return DAIFUGO.preset(weights.spec)
-    options = manifest.trained_under.get(weights.spec)
-    return None if options is None else DAIFUGO.change(Rules(), options)
+    """None if they play any rules, or were practised for this arm, or if the run does not say."""
+    if weights.is_file:
+        options = manifest.trained_under.get(weights.spec)
+        return None if options is None else DAIFUGO.change(Rules(), options)
+    entries = (each for each in manifest.practice if arm.number in each.arms and not each.digests)
+    unpractised = next((each.shipped for each in entries if each.games == practice), None)
+    preset = weights.preset_for(manifest.base_rules) or unpractised
+    return DAIFUGO.preset(preset) if preset else None

@@ -223,6 +223,20 @@ class Comparison(SetsAnalysis):
             [HeatMap("strategy_matrix", corner, across, cells, "number", self._par)],
         )
 
+    def _out_of_reach(self) -> str:
+        return tr(
+            "More games cannot reach ±{wanted:g}, so the run stopped: the trainings of the players "
+            "differ by more than that. To compare one fixed training, name it, as in expert:member=0.",
+            wanted=self.design["precision"],
+        )
+
+    def warnings(self, tallies: Tallies) -> list[str]:
+        warnings = super().warnings(tallies)
+        if not (self.stops_early and self.manifest.games < self.manifest.games_asked):
+            return warnings
+        margin = self.margin(self.all_figures(tallies, self.design["level"]))
+        return [self._out_of_reach(), *warnings] if margin > self.design["precision"] else warnings
+
     def _precision_section(self, figures: Figures) -> Section:
         margin, wanted = self.margin(figures), self.design["precision"]
         answer = tr(
@@ -230,7 +244,7 @@ class Comparison(SetsAnalysis):
             margin=margin,
             wanted=wanted,
         )
-        if margin > wanted:
+        if margin > wanted and self.manifest.games == self.manifest.games_asked:
             answer += tr(" That was not reached: allow more --games.")
         return Section(tr("Precision"), answer)
 

@@ -11,7 +11,6 @@ import numpy as np
 from daifugo.analysis.report import with_report
 from daifugo.analysis.strategy_reports.positions import Seen
 from daifugo.analysis.strategy_reports.review import SITUATIONS, Mistake, Review
-from daifugo.analysis.strategy_reports.training import rules_left_by
 from daifugo.arguments import takes
 from daifugo.experiments.launch import require_one_strategy, require_two_blocks, words_for_strategy
 from daifugo.requests import ReviewRequest
@@ -27,6 +26,7 @@ from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_
 from daifugo.sim.runner.run import choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.lookup import find_all
+from daifugo.strategies.learning.parameter import homes_left
 from daifugo.strategies.search.positions import Snapshot
 from daifugo.strategies.search.review import Judge, WatchedGame, decision_key, watch_games
 
@@ -141,7 +141,7 @@ def make_review(request: ReviewRequest) -> Review:
     if not any(ManifestStrategy(**each._describe()).needs_python for each in (player, opponent)):
         used = {"field": opponent.spec, "games": games, "playouts": playouts, "seed": seed}
         arguments = words_for_strategy("review", player.spec, rules, request.flags() | used)
-    homes = {each.spec: rules_left_by(each, rules, rules) for each in (player, opponent)}
+    homes = {each.spec: homes_left(each, rules, rules) for each in (player, opponent)}
     return Review(
         rules,
         player.spec,

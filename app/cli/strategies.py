@@ -39,12 +39,11 @@ def strategy_summary(strategy: object) -> str:
 
 
 def _list_strategies() -> None:
-    from daifugo.strategies.api.lookup import DEFAULT
     from daifugo.strategies.api.parameters import text_of
 
     rows = []
     for name, strategy in daifugo.strategies.available().items():
-        label = tr("{name} (default)", name=name) if name == DEFAULT else name
+        label = tr("{name} (default)", name=name) if name == requests.DEFAULT_PLAYER else name
         parameters = [f"{key}={text_of(value)}" for key, value in strategy.parameters.items()]
         rows.append([label, tr(strategy_summary(strategy)), "\n".join(parameters)])
     header = [tr("Strategy"), tr("How it plays"), tr("Parameters")]
@@ -83,6 +82,9 @@ def review(**parsed: Any) -> None:
 @click.option(
     "--games", type=COUNT, default=2_000_000, show_default=True, help="Games of self-play."
 )
+@click.option(
+    "--any-rules", is_flag=True, help="Train under rules drawn around every preset, as expert was."
+)
 @click.option("--from", "start", metavar="WEIGHTS", help="A file or a preset to go on training.")
 @click.option(
     "--against", metavar="SPEC", help="Learn a best response to a field of this strategy."
@@ -92,7 +94,7 @@ def review(**parsed: Any) -> None:
 @click.option("--out", required=True, metavar="FILE", help="The weights file to write.")
 @click.option("--overwrite", is_flag=True, help="Replace FILE.")
 def train(**parsed: Any) -> None:
-    """Train weights for the `expert` strategy, by self-play under any rules."""
+    """Train weights for the `expert` strategy, by self-play."""
     from daifugo.sim.runner.commands import command_line
     from daifugo.strategies.api.lookup import named
 

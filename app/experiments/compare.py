@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Tallies, merge
+from daifugo.analysis.stats.intervals import critical_value, sequential_critical_value
 from daifugo.analysis.studies.compare import Comparison
 from daifugo.arguments import takes
 from daifugo.experiments.launch import (
@@ -66,21 +67,13 @@ def play(request: CompareRequest) -> RunResult:
     if request.precision is not None:
         design = {"precision": _check_precision(request.precision), "level": request.level}
         stopping = PrecisionTarget(rules, **design)
-        if request.trainings > 1:
-            raise InputError(
-                tr(
-                    "--precision cannot go with --trainings, because more games do not shrink the "
-                    "variance between trainings. Drop one."
-                )
-            )
     arms = list(_arms(rules, entrants, opponent))
     games_per_block = rules.players * rules.games_per_set
     batch = batch_for(request, "compare", rules, arms, games_per_block, **design)
     require_two_blocks(request.games, games_per_block)
 
     def measure() -> dict[str, Any]:
-        with batch.lending_weights():
-            return {"cpu_per_decision": decision_times(rules, everyone)}
+        return {"cpu_per_decision": decision_times(rules, everyone)}
 
     return start(batch, request, stopping=stopping, measure=measure)
 
@@ -133,6 +126,8 @@ def _mixed_seatings(entrants: int, players: int) -> list[tuple[int, ...]]:
 MIN_BLOCKS_TO_STOP = 100
 # The results are checked about this many times in a run of the expected length.
 EXPECTED_LOOKS = 16
+# Trainings are taken to differ once they vary this many times as much as their deals explain.
+CLEARLY_MORE = 2.5
 
 
 def _check_precision(precision: object) -> float:
@@ -146,6 +141,8 @@ def _check_precision(precision: object) -> float:
 
 class PrecisionTarget:
     """The `StoppingRule` that is met when every comparison is known to `precision` points a game.
+
+    It is also met once more games clearly cannot do that.
 
     `level` is the confidence level. The intervals are confidence sequences, which stay valid
     however often they are looked at.
@@ -168,7 +165,21 @@ class PrecisionTarget:
         if blocks_seen < MIN_BLOCKS_TO_STOP:
             return False
         figures = self._analysis.all_figures(self._tallies, self._level)
-        return self._analysis.margin(figures) <= self._precision
+        margin = self._analysis.margin(figures)
+        return margin <= self._precision or self._is_out_of_reach(margin, blocks_seen)
+
+    def _is_out_of_reach(self, margin: float, blocks: int) -> bool:
+        """Whether the variance between trainings, which no games shrink, leaves too wide a margin."""
+        trainings = self._analysis.manifest.trainings
+        if trainings == 1:
+            return False
+        over_sets = {key: tally.without_trainings() for key, tally in self._tallies.items()}
+        of_sets = self._analysis.margin(self._analysis.all_figures(over_sets, self._level))
+        # This is the margin that the trainings would show if they differed only by their deals.
+        of_chance = of_sets * critical_value(trainings, self._level)
+        of_chance /= sequential_critical_value(blocks, self._level)
+        clearly_differ = margin > max(of_sets, CLEARLY_MORE * of_chance)
+        return clearly_differ and margin**2 - of_chance**2 > self._precision**2
 
 
 # Windows counts CPU time in ticks of 16 ms, so a measurement must last for many of them.
@@ -205,7 +216,8 @@ def _measure_decision_time(rules: Rules, strategy: Strategy, stop: StopFlag) -> 
     the result, because the first use of any code may have compiled it.
     """
     short = DAIFUGO.change(rules, {"games_per_set": min(rules.games_per_set, 2)})
-    batch = Batch("simulate", rules, [Arm(short, (strategy,) * rules.players)], record=False)
+    arm = Arm(short, (strategy,) * rules.players)
+    batch = Batch("simulate", rules, [arm], record=False, design={"trainings": 1})
     batch.compile()
     sets, warm = 1, False
     while True:

@@ -6,7 +6,7 @@ from typing import Any
 
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.repeating import arguments_of
-from daifugo.experiments.practising import files_trained_under, homes_left, preparation_for
+from daifugo.experiments.trained_players import notes_for_report, practice_for, trainings_design
 from daifugo.requests import DaifugoRequest, RunRequest
 from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.jobs.batch import Arm, Batch
@@ -85,6 +85,9 @@ def batch_for(
 ) -> Batch:
     """The batch of these arms, with the options that all runs of Daifugo share."""
     design |= request.design()
+    if "trainings" in design:
+        block = games_per_block or rules.games_per_set
+        design |= trainings_design(design.pop("trainings"), arms, request.games, block)
     return Batch(
         kind, rules, arms, record=request.record, games_per_block=games_per_block, design=design
     )
@@ -93,10 +96,9 @@ def batch_for(
 def start(job: Job, request: RunRequest, **hooks: Any) -> RunResult:
     """Play a job. `hooks` are further keywords of `run_job`."""
     if isinstance(job, Batch):
-        hooks["preparation"] = preparation_for(job, request.games)
-        keys = {"trained_under": files_trained_under(job), "away_from": homes_left(job)}
+        hooks["prepare"], notes = practice_for(job, request.games), notes_for_report(job)
         measure = hooks.get("measure", dict)
-        hooks["measure"] = lambda: measure() | {key: keys[key] for key in keys if keys[key]}
+        hooks["measure"] = lambda: measure() | notes
     how = {field.name: getattr(request, field.name) for field in fields(RunRequest)}
     return run_job(job, arguments_of(job.describe()), **how, **hooks)
 

@@ -21,7 +21,7 @@ from daifugo.experiments.launch import (
     require_two_blocks,
     start,
 )
-from daifugo.requests import SweepRequest
+from daifugo.requests import DEFAULT_PLAYER, SweepRequest
 from daifugo.sim.errors import DaifugoWarning, InputError
 from daifugo.sim.jobs.batch import Arm
 from daifugo.sim.language import tr
@@ -31,7 +31,7 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import Setting, folded, split_at_commas, value_text
 from daifugo.sim.runner.run import RunResult
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.lookup import DEFAULT, Lineup, StrategyLike, find_all, listed
+from daifugo.strategies.api.lookup import Lineup, StrategyLike, find_all, listed
 from daifugo.strategies.api.specs import split_specs
 
 if TYPE_CHECKING:
@@ -243,7 +243,7 @@ def _fields_to_vary(setting: Setting, strategy: Lineup, one_at_a_time: bool) -> 
     fields: list[StrategyLike] = list(given) if isinstance(given, Iterable) else [given]  # type: ignore[list-item]
     if not fields:
         raise setting.error(tr("{option} needs a list of values to take.", option=FIELD))
-    has_base = not (isinstance(strategy, str) and strategy == DEFAULT)
+    has_base = strategy is not DEFAULT_PLAYER
     if has_base and not one_at_a_time:
         raise InputError(tr("{option} is both set and varied. Drop one of the two.", option=FIELD))
     if one_at_a_time and (has_base or len(fields) == 1):

@@ -98,7 +98,7 @@ class Tables:
             self._require_ready()
         if seed is not None:
             self._seed(whole_number("seed", seed, 0, MAX_SEED), chosen)
-        for seat in self._seating.python_seats:
+        for seat in self._seating.context.python_seats:
             seat.failure = None
         seen = blank(self.count)
         with self._playing():

@@ -60,23 +60,19 @@ class StoredBatch(Batch):
             strategies.append(
                 stored.model_copy(update={key: current[key] for key in _VERSION_KEYS})
             )
-        return JobDescription(
-            kind=manifest.kind,
-            engine_version=BEHAVIOUR_VERSION,
-            record=manifest.record,
-            rules=manifest.rules,
-            strategies=strategies,
-            design=manifest.design,
-            arms=manifest.arms,
+        decided = {
+            key: getattr(manifest, key)
+            for key in manifest.model_fields_set & JobDescription.model_fields.keys()
+        }
+        return JobDescription.model_validate(
+            decided | {"engine_version": BEHAVIOUR_VERSION, "strategies": strategies}
         )
 
 
 def recording_batch(folder: RunFolder, strategy: Lineup) -> Batch:
     """The batch that plays a run again, with its turns. `strategy` names its users' strategies."""
     manifest = folder.manifest
-    batch = StoredBatch(manifest, find_all(strategy), record=True)
-    batch.use_weights(manifest.practice, folder.weights)
-    return batch
+    return StoredBatch(manifest, find_all(strategy), record=True)
 
 
 def require_same_rows(manifest: Manifest, stored: pa.Table, again: pa.Table) -> None:

@@ -120,16 +120,17 @@ def _read_range(strategy: Strategy, key: str, ends: object) -> Range:
             )
         )
 
-    # 3. The strategy must accept both, and need the same practice with each.
+    # 3. The strategy must accept both, and play with the same trainings at each.
     for end in (low, high):
-        if strategy.using(**{name: end})._practice_games != strategy._practice_games:
-            raise InputError(
-                tr(
-                    "{name} cannot be tuned, because each value would need its own practice. Try "
-                    "its values with compare.",
-                    name=name,
-                )
+        strategy.using(**{name: end})
+    if name in ("practice", "member") and strategy._resources:
+        raise InputError(
+            tr(
+                "{name} cannot be tuned, because each value has other weights. Try its values "
+                "with compare.",
+                name=name,
             )
+        )
     return Range(name, low, high, is_integer=kind is int)
 
 

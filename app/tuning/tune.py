@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.analysis.report import with_report
-from daifugo.analysis.strategy_reports.training import rules_left_by
 from daifugo.analysis.strategy_reports.tuning import TunedParameter, Tuning, tally_scores
 from daifugo.arguments import takes
 from daifugo.experiments.launch import challenges, require_one_strategy, words_for_strategy
-from daifugo.experiments.practising import preparation_for
+from daifugo.experiments.trained_players import practice_for
 from daifugo.requests import TuneRequest
 from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.jobs.batch import Batch
@@ -24,6 +23,7 @@ from daifugo.sim.runner.run import MAX_GAMES, choose_seed, choose_workers
 from daifugo.sim.runner.threads import StopFlag, in_order
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.lookup import find_all
+from daifugo.strategies.learning.parameter import homes_left
 from daifugo.tuning.parameter_search import Budget, Range, Values, read_ranges, search
 
 if TYPE_CHECKING:
@@ -70,13 +70,13 @@ def make_tuning(request: TuneRequest) -> Tuning:
     # 2. Practise and compile, once for all the candidates.
     first = _challenge(rules, start, opponent)
     with announcing_compilation(progress):
-        if preparation := preparation_for(first, games):
-            preparation.practise(workers, progress)
+        if practise := practice_for(first, games):
+            practise(workers, progress)
         first.compile()
 
     # 3. Search. The seed's first sets are held back, and then score the winner and the start.
     start_values = tuple(start.parameters[each.name] for each in searched)
-    with first.lending_weights(), progress_bar(games, GAMES, progress) as advance:
+    with progress_bar(games, GAMES, progress) as advance:
         threads = workers if first.threads_help else 1
         trials = _Trials(rules, start, opponent, searched, seed, threads, advance)
         trials.next_set = budget.scoring_sets
@@ -104,7 +104,7 @@ def make_tuning(request: TuneRequest) -> Tuning:
         arguments=arguments,
         trials=trials.log,
         scores=scores,
-        homes_left={each.spec: rules_left_by(each, rules, rules) for each in (start, opponent)},
+        homes_left={each.spec: homes_left(each, rules, rules) for each in (start, opponent)},
     )
 
 

@@ -1,6 +1,7 @@
 """Machine operations that numba has no Python spelling for. All but `entry_point` are for jitted code."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 from llvmlite import ir
@@ -8,19 +9,22 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from daifugo.sim.compiler.lanes import broadcast, call_llvm, lanes_among
+
 _INT64 = ir.IntType(64)
 _ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
 _THREE_INTEGERS = (types.int64,) * 3
 
 
 def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
-    """Make a jitted function of one integer. `emit(builder, value)` writes its LLVM code."""
+    """Make a jitted function of an integer, or of lanes. `emit(builder, value)` writes its code."""
 
     def typer(context: Any, value: Any) -> Any:
         def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return emit(builder, args[0])
 
-        return types.int64(types.int64), codegen
+        kind = lanes_among(value) or types.int64
+        return kind(kind), codegen
 
     return cast(Callable[[int], int], intrinsic(typer))
 
@@ -29,10 +33,10 @@ def _atomic_load(builder: Any, address: Any) -> Any:
     return builder.load_atomic(builder.inttoptr(address, _INT64.as_pointer()), "monotonic", 8)
 
 
-popcount = _instruction(lambda builder, value: builder.ctpop(value))
-trailing_zeros = _instruction(lambda builder, value: builder.cttz(value, _ZERO_IS_DEFINED))
-leading_zeros = _instruction(lambda builder, value: builder.ctlz(value, _ZERO_IS_DEFINED))
-reverse_bytes = _instruction(lambda builder, value: builder.bswap(value))
+popcount = _instruction(lambda builder, value: call_llvm(builder, "ctpop", value))
+trailing_zeros = _instruction(lambda b, value: call_llvm(b, "cttz", value, _ZERO_IS_DEFINED))
+leading_zeros = _instruction(lambda b, value: call_llvm(b, "ctlz", value, _ZERO_IS_DEFINED))
+reverse_bytes = _instruction(lambda builder, value: call_llvm(builder, "bswap", value))
 # `peek(address)` reads an integer that another thread writes to. The read is never optimised away.
 peek = _instruction(_atomic_load)
 
@@ -52,6 +56,12 @@ def _either(context: Any, condition: Any, a: Any, b: Any) -> Any:
         chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
         return chosen
 
+    def in_lanes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        condition, a, b = map(partial(broadcast, context, builder), args, signature.args)
+        return builder.select(builder.icmp_signed("!=", condition, condition.type(None)), a, b)
+
+    if kind := lanes_among(condition, a, b):
+        return kind(condition, a, b), in_lanes
     return types.int64(condition, types.int64, types.int64), codegen
 
 

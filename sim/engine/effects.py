@@ -283,15 +283,20 @@ def is_foul(table: Table, play: Play, events: int) -> bool:
 @jit
 def foul_cards(table: Table, cards: Cards) -> Cards:
     """The cards that `is_foul` would object to, were each rank led whole as the last play."""
-    rules = table.rules
-    fouls = cards & rules.foul_cards[table.revolution & 1]
-    threes = of_rank(cards, THREE)
-    fouls |= either((threes & rules.spade_three_mask) == SPADE_THREE, threes, 0)
-    lone_joker_fouls = (rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1)
-    fouls |= JOKER * lone_joker_fouls
+    rules, fouls = table.rules, usual_foul_cards(table, cards)
     if rules.triggers.foul | rules.triggers.go_out | rules.miyako_ochi_at_end:
         return 0 if has_fallen(table, table.turn) else _with_declared_fouls(table, cards, fouls)
     return fouls
+
+
+@jit
+def usual_foul_cards(table: Table, cards: Cards) -> Cards:
+    """`foul_cards`, by the options alone. The cards may be `Lanes`."""
+    rules, threes = table.rules, of_rank(cards, THREE)
+    fouls = cards & rules.foul_cards[(table.revolution ^ table.short_revolution) & 1]
+    fouls |= either((threes & rules.spade_three_mask) == SPADE_THREE, threes, 0)
+    lone_joker_fouls = (rules.foul_joker == FOUL_SINGLE_JOKER) & (count_jokers(cards) == 1)
+    return fouls | either(lone_joker_fouls, JOKER, 0)
 
 
 @subroutine

@@ -18,9 +18,9 @@ gives the new number. To save a jump, it may write a play at `out[n]` and count 
 from typing import Annotated
 
 from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.lanes import lanes, nonzero_lanes
 from daifugo.sim.compiler.native import either, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array, on_stack
-from daifugo.sim.compiler.simd import lanes, nonzero_lanes
 from daifugo.sim.engine.bits import EVERY_RANK, nth_card, ranks_with_at_least
 from daifugo.sim.engine.cards import (
     FOUR,
@@ -406,7 +406,7 @@ def seats_that_can_follow(state: State, top: Play, local_rules: bool) -> Seats:
         for seat in range(_USUAL_PLAYERS):
             seats |= ((state.hands[seat] & answers) != 0) << seat
         return seats
-    hands = lanes(state.hands)
+    hands = lanes(state.hands, 0)
     if is_sequence(top):
         seats = _seats_with_a_sequence(state)
     else:
@@ -424,7 +424,7 @@ def seats_that_can_follow(state: State, top: Play, local_rules: bool) -> Seats:
 def _seats_with_a_sequence(state: State) -> Seats:
     """A quick test of all hands leaves a few, which `has_sequence` then looks at one by one."""
     table, seats = state.table, 0
-    likely = nonzero_lanes(sequence_starts(table, lanes(state.hands), count(table.top)))
+    likely = nonzero_lanes(sequence_starts(table, lanes(state.hands, 0), count(table.top)))
     for seat in range(table.rules.players if likely else 0):
         if (likely >> seat) & 1 and has_sequence(table, state.hands[seat]):
             seats |= 1 << seat

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import jit, kernel, subroutine
+from daifugo.sim.compiler.lanes import LANES, lane_numbers, store_lanes
 from daifugo.sim.compiler.native import call, peek, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array, address_of, array_at, layout, pointer_to
-from daifugo.sim.compiler.simd import LANES, lanes, store_lanes
 from daifugo.sim.engine.cards import Cards, naturals
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, play_out, rightful_leader, sit_down
@@ -18,7 +18,6 @@ from daifugo.sim.engine.streams import Stream, draw_below, draw_cards, run_key, 
 # What a random stream is for. A player's own is PLAYER plus their number.
 BLIND, SEATING, DEAL, PLAYER = range(4)
 BY_RULE = -1  # In place of a seat, this leaves the choice of the leader to the rules.
-_LANE_NUMBERS = np.arange(LANES, dtype=np.int64)
 _EVERY_BYTE = 0x0101_0101_0101_0101
 
 
@@ -141,14 +140,14 @@ def _write_row(session: Session, results: Results, row: int) -> None:
 
     # Lane k shifts the events by k and keeps the lowest bit of each byte. So event n is counted in
     # byte n // 8 of lane n % 8, and one addition counts all 64.
-    shifts, turns = lanes(_LANE_NUMBERS), table.history_size
+    shifts, turns = lane_numbers(), table.history_size
     tally = (table.opening_events >> shifts) & _EVERY_BYTE
     for n in range(table.history_size):
         entry = table.history[n & 63]
         tally += (entry.events >> shifts) & _EVERY_BYTE
         turns += popcount(entry.passes)
     results.turns[row] = turns
-    store_lanes(session.event_counts, tally)
+    store_lanes(session.event_counts, 0, tally)
     events = session.counted
     while events:
         event = trailing_zeros(events)
@@ -167,10 +166,10 @@ def play_sets(
     results: Results,
     seed: int,
     first_set: int,
-    sets: int,
+    share: tuple[int, int, int],
     stop: int,
 ) -> None:
-    """Play `sets` sets from `first_set` on, and write a row of `results` for each game.
+    """Play the sets `first_set + n` for n in `range(*share)`, and write a row for each game.
 
     `sessions` has one entry. `engine` is the address of `play_game`, or of a specialised copy. The
     loop leaves off once the flag at the address `stop` is set.
@@ -179,7 +178,7 @@ def play_sets(
     rules = session.state.table.rules
     for each in players:
         each.stop = stop
-    for n in range(sets):
+    for n in range(share[0], share[1], share[2]):
         session.set = first_set + n
         session.set_key = subkey(run_key(seed), session.set)
         begin_set(session, session.set_key)

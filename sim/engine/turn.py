@@ -5,9 +5,9 @@ may still answer it, and each pass takes one of them away. When none is left, th
 """
 
 from daifugo.sim.compiler.jit import jit, subroutine
+from daifugo.sim.compiler.lanes import lanes, store_lanes
 from daifugo.sim.compiler.native import either
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.compiler.simd import lanes, store_lanes
 from daifugo.sim.engine.actions import act
 from daifugo.sim.engine.cards import JOKERS, Cards, count, count_jokers, naturals
 from daifugo.sim.engine.effects import (
@@ -160,7 +160,7 @@ def _lay_down(state: State, seat: int, play: Play, events: int, local_rules: boo
     else:
         # This too only takes the cards from this seat, since nobody else holds them. It writes all
         # the hands as one SIMD value, because reading them so would stall after a narrower write.
-        store_lanes(state.hands, lanes(state.hands) & ~naturals(play))
+        store_lanes(state.hands, 0, lanes(state.hands, 0) & ~naturals(play))
         if count_jokers(play):
             state.hands[seat] -= play & JOKERS
     table.counts[seat] -= count(play)

@@ -15,20 +15,17 @@ import pyarrow as pa
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.engine.sets import BY_RULE, Results
 from daifugo.sim.errors import InputError
-from daifugo.sim.jobs.assigned_weights import assigning
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.engines import Work, compiling_engine_meanwhile, specialising_meanwhile
-from daifugo.sim.jobs.seating import Contestant, Seating
+from daifugo.sim.jobs.seating import Contestant, SeatContext, Seating
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import (
     JobDescription,
     ManifestArm,
-    ManifestPractice,
     ManifestStrategy,
 )
 from daifugo.sim.runner.threads import StopFlag
-from daifugo.sim.runner.weights_folder import WeightsFolder
 
 # A game with its turns recorded takes this many times the memory, and this many more bytes on disk.
 RECORDED_ROW_WEIGHT = 48
@@ -69,7 +66,7 @@ class _SeatingCache(threading.local):
     """The seatings that one thread has set up. Each thread sees its own."""
 
     def __init__(self) -> None:
-        self.by_arm: dict[tuple[int, int], Seating] = {}  # The keys are an arm and a training.
+        self.by_arm: dict[int, Seating] = {}
         self.by_lineup: dict[tuple[Contestant, ...], Seating] = {}
         self.lineups_kept = 0
 
@@ -99,9 +96,9 @@ class Batch:
         self._columns = Columns([arm.rules for arm in arms], record, has_arms=kind != "simulate")
         self._first_rows = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
         self._seatings = _SeatingCache()
-        self.trainings: int = self._design.get("trainings", 1)
-        self._practice: dict[int, dict[int, ManifestPractice]] = {}  # By arm, and then by games.
-        self._weights: WeightsFolder | None = None
+        self._members = max(player._members for arm in arms for player in arm.lineup)
+        # Block b is played with the weights of training b mod this, in every arm.
+        self.trainings: int = self._design.get("trainings", self._members)
 
         self.games_per_block = games_per_block or rules.games_per_set
         self.rows_per_block = self._first_rows[-1]
@@ -139,22 +136,10 @@ class Batch:
         replayed = self.arms[number].replay_of
         return self.arms[number if replayed is None else replayed].rules
 
-    def use_weights(self, practice: Sequence[ManifestPractice], folder: WeightsFolder) -> None:
-        """Give the players that practise these weights. Otherwise they practise when seated."""
-        self._weights = folder
-        for entry in practice:
-            for number in entry.arms:
-                self._practice.setdefault(number, {})[entry.games] = entry
-
-    def lending_weights(self) -> AbstractContextManager[None]:
-        """Give other tables the weights of this batch, whose arms must all have the same rules."""
-        practice = {games: e for arm in self._practice.values() for games, e in arm.items()}
-        return assigning(practice=practice, folder=self._weights)
-
     def describe(self) -> JobDescription:
         strategies = {player.spec: player for arm in self.arms for player in arm.lineup}
         base_options = self._rules.model_dump(mode="json")
-        return JobDescription(
+        description = JobDescription(
             kind=self._kind,
             engine_version=BEHAVIOUR_VERSION,
             record=self._record,
@@ -163,14 +148,16 @@ class Batch:
             design=dict(self._design),
             arms=[arm.describe(base_options) for arm in self.arms],
         )
+        if self._members > 1:
+            description.members = self._members
+        return description
 
     def compile(self) -> None:
         nothing = self._columns.allocate(0)
         with compiling_engine_meanwhile():
             self._seating(0)
         for number in range(len(self.arms)):
-            for training in range(self._trainings_in(number)):
-                self._seating(number, training).play(nothing, 0, range(0), StopFlag())
+            self._seating(number).play(nothing, 0, range(0), StopFlag())
         self._columns.table(nothing, range(0))
 
     def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
@@ -190,33 +177,22 @@ class Batch:
         seatings = self._seatings.by_arm.values()
         return sum(int(seating.session.state.question.count) for seating in seatings)
 
-    def _trainings_in(self, number: int) -> int:
-        """How many sets of weights take turns in an arm. It is 1 if none of its players practised."""
-        has_practised = any(entry.digests for entry in self._practice.get(number, {}).values())
-        return self.trainings if has_practised else 1
-
-    def _new_seating(self, number: int, training: int) -> Seating:
-        arm, own_weights = self.arms[number], {}
-        if number in self._practice:
-            own_weights = {"practice": self._practice[number], "folder": self._weights}
-        with assigning(rules=self.rules_of_sets(number), training=training, **own_weights):
-            return Seating(arm.rules, arm.lineup, self._rules)
-
-    def _seating(self, number: int, training: int = 0) -> Seating:
+    def _seating(self, number: int) -> Seating:
         """The seating of arm `number`. Arms are played in turn, so they can share a lineup's players."""
         cache, arm = self._seatings, self.arms[number]
-        if (number, training) in cache.by_arm:
-            return cache.by_arm[number, training]
+        if number in cache.by_arm:
+            return cache.by_arm[number]
         if arm.lineup in cache.by_lineup:
             seating = cache.by_lineup[arm.lineup].under_other_rules(arm.rules)
         else:
-            seating = self._new_seating(number, training)
+            context = SeatContext(arm.rules, self._rules, self.rules_of_sets(number))
+            seating = Seating(arm.rules, arm.lineup, context)
             if cache.lineups_kept == MAX_LINEUPS_KEPT:
                 return self._assign_to_arm(seating, number)
             cache.lineups_kept += 1
             if all(player._suits_any_rules for player in arm.lineup):
                 cache.by_lineup[arm.lineup] = seating
-        cache.by_arm[number, training] = self._assign_to_arm(seating, number)
+        cache.by_arm[number] = self._assign_to_arm(seating, number)
         return seating
 
     def _assign_to_arm(self, seating: Seating, number: int) -> Seating:
@@ -233,14 +209,11 @@ class Batch:
         """Play `blocks` in every arm, and return the engine's arrays."""
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
         for number in range(len(self.arms)):
-            trainings = self._trainings_in(number)
-            if trainings == 1:
-                self._seating(number).play(results, seed, blocks, stop)
-                continue
-            for first in blocks[:trainings]:
-                share = range(first, blocks.stop, trainings)
-                seating = self._seating(number, first % trainings)
-                seating.play_share(results, seed, blocks, share, stop)
+            seating = self._seating(number)
+            trainings = self.trainings if seating.context.networks else 1
+            for offset, block in enumerate(blocks[:trainings]):
+                seating.context.adapt(self.rules_of_sets(number), block % trainings)
+                seating.play(results, seed, blocks, stop, slice(offset, None, trainings))
         return results
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:

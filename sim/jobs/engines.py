@@ -142,7 +142,9 @@ def _compile_general_engine() -> None:
     from daifugo.sim.jobs.columns import Columns  # A table that stores nothing needs no pyarrow.
 
     results = Columns([Rules()], record=False, has_arms=False).allocate(0)
-    play_sets(allocate(Session), allocate(Player), GENERAL_ENGINE.address, results, 0, 0, 0, 0)
+    play_sets(
+        allocate(Session), allocate(Player), GENERAL_ENGINE.address, results, 0, 0, (0, 0, 1), 0
+    )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Strategies seated at a table: the engine's records, filled in and ready to play."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, Self
 
@@ -21,6 +22,40 @@ from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.threads import StopFlag
 
 
+class Adaptable(Protocol):
+    """A seated network, whose weights depend on the rules and on which training is playing."""
+
+    def adapt(self, rules: Rules, training: int) -> None: ...
+
+
+@dataclass
+class SeatContext:
+    """A table as it is being set up, and what its seats have left in its care."""
+
+    rules: Rules
+    # These are the run's rules before an arm changes them.
+    base_rules: Rules
+    # Networks play as under these. They differ from `rules` if the table only replays positions.
+    rules_of_sets: Rules
+    # Add here any object whose address the engine holds, to keep it alive.
+    kept: list[object] = field(default_factory=list)
+    # Each seat of plain Python has a `failure`: the exception that it raised, if any.
+    python_seats: list[Any] = field(default_factory=list)
+    # Seats with the same weights take turns, and so share one network.
+    networks: dict[Hashable, Adaptable] = field(default_factory=dict)
+    # These are the values of all the parameters of the strategy that is being seated.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def under(cls, rules: Rules) -> Self:
+        return cls(rules, rules, rules)
+
+    def adapt(self, rules: Rules, training: int) -> None:
+        """Give every network the weights of one training, for sets under these rules."""
+        for network in self.networks.values():
+            network.adapt(rules, training)
+
+
 class Contestant(Protocol):
     """What the engine needs of a strategy. `Strategy`, in a layer above this one, provides it."""
 
@@ -37,49 +72,31 @@ class Contestant(Protocol):
         """Whether, once seated, it can also play under other rules for as many players."""
 
     @property
-    def _practice_games(self) -> set[int]:
-        """The length of each practice that it, or a strategy that it plays with, asks for."""
-
-    @property
-    def _trained_under(self) -> dict[str, Rules]:
-        """The rules of each weights file that it names."""
+    def _members(self) -> int:
+        """How many independent trainings it has, which take turns over a run's sets."""
 
     def _describe(self) -> dict[str, Any]:
         """Its entry in a run's manifest."""
 
-    def _take_seat(
-        self,
-        player: Player,
-        address: int,
-        rules: Rules,
-        base_rules: Rules,
-        keep_alive: list[object],
-    ) -> list[Any]:
-        """Fill in `player`, the record at `address`, for a game under `rules`.
-
-        `base_rules` are the run's rules before an arm changed them. Each object whose address goes
-        into the record is added to `keep_alive`. The result has an object for each seat of plain
-        Python, whose `failure` is the exception that it raised, if any.
-        """
+    def _take_seat(self, player: Player, address: int, context: SeatContext) -> None:
+        """Fill in `player`, the record at `address`."""
 
 
 class Seating:
-    """One table with a line-up of strategies. `base` is the run's rules, if an arm changed them."""
+    """One table with a line-up of strategies. Networks start with the weights of training 0."""
 
     def __init__(
-        self, rules: Rules, lineup: Sequence[Contestant], base: Rules | None = None
+        self, rules: Rules, lineup: Sequence[Contestant], context: SeatContext | None = None
     ) -> None:
-        self.lineup = lineup
+        self.lineup, self.context = lineup, context or SeatContext.under(rules)
         self.players = allocate(Player, len(lineup))
-        self._keep_alive: list[object] = [self.players]
+        self.context.kept.append(self.players)
         records = np.asarray(self.players)
-        self.python_seats: list[Any] = []
         for n, strategy in enumerate(lineup):
             address, self.players[n].number = records[n:].ctypes.data, n
-            self.python_seats += strategy._take_seat(
-                self.players[n], address, rules, base or rules, self._keep_alive
-            )
+            strategy._take_seat(self.players[n], address, self.context)
         self._set_table(rules)
+        self._has_played = False
 
     def under_other_rules(self, rules: Rules) -> Self:
         """A seating that shares these players, and has a game state of its own."""
@@ -89,7 +106,7 @@ class Seating:
 
     def _set_table(self, rules: Rules) -> None:
         self.sessions = allocate(Session)
-        self._keep_alive.append(self.sessions)
+        self.context.kept.append(self.sessions)
         self.session = self.sessions[0]
         self.session.leader = BY_RULE
         write_rulebook(self.session.state.table.rules, rules)
@@ -104,30 +121,17 @@ class Seating:
     def _fastest_engine(self) -> int:
         return engines.fastest(self.specialised)
 
-    def play(self, results: Results, seed: int, sets: range, stop: StopFlag) -> None:
-        """Play these sets of a run, and write each game to `results`."""
-        arguments = (self.sessions, self.players, self._fastest_engine(), results, seed, sets.start)
-        # Playing no sets compiles the loop, whose errors must not be blamed on a strategy.
-        play_sets(*arguments, 0, stop.address)
-        with self.blaming():
-            play_sets(*arguments, len(sets), stop.address)
-
-    def play_share(
-        self, results: Results, seed: int, sets: range, share: range, stop: StopFlag
+    def play(
+        self, results: Results, seed: int, sets: range, stop: StopFlag, share: slice = slice(None)
     ) -> None:
-        """Play only the sets in `share`, into the rows that `play` would give them among `sets`."""
-        self.play(results, seed, range(0), stop)
-        session, arguments = self.session, (self.sessions, self.players, self._fastest_engine())
-        row, real_row, stride = int(session.row), int(session.real_row), int(session.stride)
-        rows, real_rows = (np.asarray(self.sessions)[name] for name in ("row", "real_row"))
-        try:
-            with self.blaming():
-                for number in share:
-                    offset = (number - sets.start) * stride
-                    rows[0], real_rows[0] = row + offset, real_row + offset
-                    play_sets(*arguments, results, seed, number, 1, stop.address)
-        finally:
-            session.row, session.real_row = row, real_row
+        """Play these sets of a run, or a `share` of them, and write each game to its row of `results`."""
+        arguments = (self.sessions, self.players, self._fastest_engine(), results, seed, sets.start)
+        if not self._has_played:
+            # Playing no sets compiles the loop, whose errors must not be blamed on a strategy.
+            play_sets(*arguments, (0, 0, 1), stop.address)
+            self._has_played = True
+        with self.blaming():
+            play_sets(*arguments, share.indices(len(sets)), stop.address)
 
     def ask(self) -> int:
         """The play of the seat to move."""
@@ -146,7 +150,7 @@ class Seating:
 
     def _cause(self, error: Exception) -> BaseException | None:
         """What a strategy raised, or None if it only answered illegally."""
-        for seat in self.python_seats:
+        for seat in self.context.python_seats:
             if seat.failure:
                 return seat.failure
         return None if isinstance(error, IllegalAnswerError) else error

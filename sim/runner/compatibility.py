@@ -66,8 +66,6 @@ def check_same_manifest(stored: RunFolder, asked: Manifest) -> None:
     old = identifying_keys(manifest.as_json())
     # Going through text gives the values as they would be stored, with lists for tuples.
     new = identifying_keys(json.loads(json.dumps(asked.as_json())))
-    if "practice" not in new:  # A run is first checked before it has any weights.
-        old.pop("practice", None)
     # Declared effects have their columns in the order of declaring, and all parts share a schema.
     old_order, new_order = (list(each["rules"].get("effects", ())) for each in (old, new))
     changes = [*differences(old, new)] or [*differences(old_order, new_order, "rules.effects")]

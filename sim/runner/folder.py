@@ -1,4 +1,4 @@
-"""A run on disk: `manifest.json`, Parquet parts in `games/`, and any weights in `weights/`.
+"""A run on disk: `manifest.json`, and Parquet parts in `games/`.
 
 A run is a sequence of independent blocks, numbered from 0. A part is one Parquet file, which
 holds `blocks_per_part` consecutive blocks.
@@ -30,7 +30,6 @@ from daifugo.sim.runner.parts import (
     part_number,
     read_columns,
 )
-from daifugo.sim.runner.weights_folder import WEIGHTS, WeightsFolder
 
 SURPLUS = "surplus"  # The subfolder for files that were among the parts, and are not the run's.
 
@@ -53,10 +52,6 @@ class RunFolder:
     @property
     def games(self) -> Path:
         return self.path / "games"
-
-    @property
-    def weights(self) -> WeightsFolder:
-        return WeightsFolder(self.path / WEIGHTS)
 
     @property
     def parts(self) -> range:
@@ -225,12 +220,10 @@ class TemporaryFolder(RunFolder):
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = {n: (self.games / part_name(n)).read_bytes() for n in self.stored_parts()}
-        return type(self), (self.manifest,), {"parts": parts, "weights": self.weights.contents()}
+        return type(self), (self.manifest,), {"parts": parts}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.games.mkdir()
         self.write_manifest()
         for part, data in state["parts"].items():
             self.write_part(part, data)
-        for digest, data in state["weights"].items():
-            self.weights.write(digest, data)

@@ -1,7 +1,6 @@
 """The right to write to a run's folder: to begin a run, resume or extend it, or add a shard."""
 
 import os
-import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from daifugo.sim.errors import DaifugoError, InputError
-from daifugo.sim.files import DRAFTS, draft_name, regular_file, user_path, write_whole
+from daifugo.sim.files import DRAFTS, draft_name, regular_file, write_whole
 from daifugo.sim.language import tr
 from daifugo.sim.runner.compatibility import check_same_manifest
 from daifugo.sim.runner.folder import RunFolder, cannot_write
@@ -18,7 +17,6 @@ from daifugo.sim.runner.manifest import MANIFEST, read_manifest_json
 from daifugo.sim.runner.outputs import output_folder
 from daifugo.sim.runner.parts import part_name
 from daifugo.sim.runner.threads import SECONDS_BETWEEN_LOOKS
-from daifugo.sim.runner.weights_folder import DIGEST_PATTERN, WeightsFolder
 
 # A process holds this file's lock briefly, while it checks and writes the manifest.
 _SETUP_LOCK = ".setup.lock"
@@ -68,7 +66,6 @@ class RunFolderLock:
         self._asked = folder.manifest
         self._created_here = False
         self._extending = False
-        self._replaced_weights: set[str] = set()  # The digests of the run that is overwritten.
         self.joining = False  # Whether a stored run is being continued.
         self.replacing = False  # Whether the folder still holds a run that is to be overwritten.
 
@@ -93,11 +90,9 @@ class RunFolderLock:
                 )
             return
         # This raises for another program's folder, even with `overwrite`.
-        stored = read_manifest_json(path)
+        read_manifest_json(path)
         if self._overwrite:
             self.replacing = True
-            # A damaged run can be replaced too, so nothing is assumed of this key's shape.
-            self._replaced_weights = set(re.findall(DIGEST_PATTERN, str(stored.get("practice"))))
         elif self._join:
             self._join_stored_run()
         else:
@@ -109,13 +104,12 @@ class RunFolderLock:
                 )
             )
 
-    def check_writable(self, stores_weights: bool) -> None:
-        """Raise now if the folder could not take the run once it has been compiled and practised."""
-        folder = self._folder
-        output_folder(folder.path, "--out")
-        for inner in [folder.games, *[folder.weights.path] * stores_weights]:
-            if os.path.lexists(inner) and not (inner.is_dir() and os.access(inner, os.W_OK)):
-                output_folder(inner, "--out")
+    def check_writable(self) -> None:
+        """Raise now if the folder could not take the run once it has been compiled."""
+        games = self._folder.games
+        output_folder(self._folder.path, "--out")
+        if os.path.lexists(games) and not (games.is_dir() and os.access(games, os.W_OK)):
+            output_folder(games, "--out")
 
     def _join_stored_run(self) -> None:
         path, asked = self._folder.path, self._asked
@@ -156,11 +150,11 @@ class RunFolderLock:
             )
 
     @contextmanager
-    def held(self, exclusive: bool, new_weights: WeightsFolder | None = None) -> Iterator[None]:
+    def held(self, exclusive: bool) -> Iterator[None]:
         """Set the folder up, and hold its lock while the run is played.
 
         Unless `exclusive`, other processes may play the same run at the same time. That is safe
-        because they write the same bytes to the same names. `new_weights` are stored with the run.
+        because they write the same bytes to the same names.
         """
         folder = self._folder
         self._exclusive = exclusive
@@ -173,12 +167,12 @@ class RunFolderLock:
                 with _open_lock_file(folder.path / _SETUP_LOCK) as setup_file:
                     _wait_for_lock(setup_file)
                     self.check()  # Another process may have written here since the first check.
-                    self._set_up(new_weights)
+                    self._set_up()
             except OSError as error:
                 raise InputError(cannot_write(folder.path, error)) from None
             yield
 
-    def _set_up(self, new_weights: WeightsFolder | None) -> None:
+    def _set_up(self) -> None:
         folder = self._folder
         is_only_process = _try_lock(self._running_file)
         if is_only_process:
@@ -187,8 +181,6 @@ class RunFolderLock:
             raise InputError(
                 tr("Another process is writing to {path}. Wait for it to end.", path=folder.path)
             )
-        if new_weights:  # They come first, so that no manifest is ever without them.
-            new_weights.copy_to(folder.weights)
         if self.replacing:
             return  # The old run is left as it is until `store` has the new run's first part.
         self._created_here = not self.joining
@@ -222,17 +214,11 @@ class RunFolderLock:
             self.replacing = False
             draft.replace(folder.games / part_name(part))
             folder.remove_parts(first=part + 1)
-            self._remove_weights(self._replaced_weights - folder.manifest.weights_digests)
         except OSError as error:
             raise DaifugoError(cannot_write(folder.path, error)) from None
         finally:
             draft.unlink(missing_ok=True)
         self._admit_other_processes()
-
-    def _remove_weights(self, digests: set[str]) -> None:
-        """A file that one of this run's players names is its input, and is kept."""
-        inputs = [user_path(name) for name in self._folder.manifest.trained_under]
-        self._folder.weights.remove(digests, sparing=inputs)
 
     def discard_if_empty(self) -> None:
         """Remove a new run that failed before its first part, so that it blocks no second try."""
@@ -240,7 +226,6 @@ class RunFolderLock:
         with suppress(OSError):
             if self._created_here and _try_lock(self._running_file):
                 self._folder.games.rmdir()  # This raises if there are parts, so they are kept.
-                self._remove_weights(self._folder.manifest.weights_digests)
                 for name in (MANIFEST, _RUNNING_LOCK, _SETUP_LOCK):
                     (path / name).unlink()
                 path.rmdir()

@@ -6,11 +6,9 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from daifugo.sim.runner.folder import RunFolder
-from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestPractice
+from daifugo.sim.runner.manifest import JobDescription, Manifest
 from daifugo.sim.runner.parts import encode_part
 from daifugo.sim.runner.threads import StopFlag
-from daifugo.sim.runner.weights_folder import WeightsFolder
 
 
 class Job(Protocol):
@@ -34,18 +32,6 @@ class Job(Protocol):
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         """The rows of these blocks, or None if `stop` was set."""
-
-
-class Preparation(Protocol):
-    """Gives a job's players their weights, in one of two ways. Each gives the manifest's entries."""
-
-    def take_from(self, folder: RunFolder) -> list[ManifestPractice]:
-        """Use the weights of the stored run that is being continued."""
-
-    def practise(
-        self, workers: int, progress: bool
-    ) -> tuple[list[ManifestPractice], WeightsFolder]:
-        """Make the weights for a new run."""
 
 
 class StoppingRule(Protocol):

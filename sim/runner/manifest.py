@@ -13,11 +13,10 @@ from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.weights_folder import DIGEST_PATTERN
 from daifugo.sim.textfile import read_text
 
 FORMAT = "daifugo-run"
-FORMAT_VERSION = 2  # Format 1 is the same without `practice`, so one model reads both.
+FORMAT_VERSION = 3  # The formats differ in which keys they may have, so one model reads them all.
 MAX_TRAININGS = 100
 MAX_COUNT = 2**62  # No count of games or blocks is larger, so `len` can give it.
 MANIFEST = "manifest.json"
@@ -33,6 +32,7 @@ _ID_KEYS = (
     "arms",
     "seed",
     "practice",
+    "members",
 )
 
 
@@ -122,12 +122,12 @@ class ManifestArm(_JsonModel):
 
 
 class ManifestPractice(_JsonModel):
-    """The weights, in the arms of one rule set, of the players that ask for `games` of practice."""
+    """The weights that played in the arms of one rule set. Only runs of version 0.2.0 have these."""
 
     arms: list[int]
     games: int
     shipped: str  # The shipped weights that each practice began from, or that play if none did.
-    digests: list[Annotated[str, Field(pattern=f"^{DIGEST_PATTERN}$")]]  # One for each training.
+    digests: list[str]  # Those of the files in the run's `weights/`, one for each training.
 
 
 class JobDescription(_JsonModel):
@@ -141,6 +141,8 @@ class JobDescription(_JsonModel):
     strategies: list[ManifestStrategy]
     design: dict[str, Any] = {}
     arms: list[ManifestArm] = Field(default=[], min_length=1)  # A casino run has no such key.
+    # How many of `expert`'s shipped trainings share the sets, unless the design says otherwise.
+    members: int = Field(default=1, ge=1, le=MAX_TRAININGS)
 
     @property
     def base_rules(self) -> Rules:
@@ -155,7 +157,7 @@ class JobDescription(_JsonModel):
     @property
     def trainings(self) -> int:
         """Block b is played with the weights of training b mod this."""
-        return int(self.design.get("trainings", 1))
+        return int(self.design.get("trainings", self.members))
 
 
 class _Design(_JsonModel):
@@ -194,15 +196,6 @@ class Manifest(JobDescription, _Header):
     trained_under: dict[str, dict[str, Any]] = {}  # The rules of each weights file that is named.
     # By spec: the rules of each network that a user's strategy calls under other rules.
     away_from: dict[str, list[dict[str, Any]]] = {}
-
-    @property
-    def weights_digests(self) -> set[str]:
-        return {digest for entry in self.practice for digest in entry.digests}
-
-    def set_practice(self, practice: list[ManifestPractice]) -> None:
-        """The weights decide the rows too, so they go into the `id`."""
-        self.practice = practice
-        self.id = run_id(self.as_json())
 
     def model_post_init(self, context: Any) -> None:
         """Tell each arm its place in the run. A block holds the arms' sets one after another."""

@@ -25,7 +25,7 @@ from daifugo.sim.runner import cluster
 from daifugo.sim.runner.compatibility import check_same_rows
 from daifugo.sim.runner.folder import RunFolder, TemporaryFolder, cannot_write
 from daifugo.sim.runner.folder_lock import RunFolderLock
-from daifugo.sim.runner.job import Job, Order, Preparation, StoppingRule, make_part
+from daifugo.sim.runner.job import Job, Order, StoppingRule, make_part
 from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, Manifest, run_id
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
 from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
@@ -66,14 +66,14 @@ def run_job(
     scheduler: Any = None,
     progress: bool = False,
     stopping: StoppingRule | None = None,
-    preparation: Preparation | None = None,
+    prepare: Callable[[int, bool], None] | None = None,
     measure: Callable[[], dict[str, Any]] = dict,
 ) -> RunResult:
     """Play `games` games of `job` and store them. `RunRequest` describes the other keywords.
 
     arguments: the command line that describes the job, for the manifest.
     stopping: a rule that may end the run before it has `games` games.
-    preparation: gives the players their weights, once the options and the folder are checked.
+    prepare: slow work that comes first, once all is checked. It gets the workers and `progress`.
     measure: gives manifest keys that do not decide the rows. It is called after compilation.
     """
     # 1. Check the options.
@@ -101,20 +101,16 @@ def run_job(
         lock.check()
     except OSError as error:
         raise InputError(cannot_write(folder.path, error)) from None
-    lock.check_writable(stores_weights=preparation is not None)
+    lock.check_writable()
     stored_bytes = folder.size() if join else 0
     lock.check_disk_space((folder.manifest.blocks * job.bytes_per_block - stored_bytes) / shards)
 
     with ExitStack() as stack:
-        # 3. Practise and compile, for a cluster too, so that a broken strategy is refused here.
+        # 3. Prepare and compile, for a cluster too, so that a broken strategy is refused here.
         client = None if scheduler is None else cluster.connect(scheduler, stack)
-        new_weights = None
         with announcing_compilation(progress):
-            if preparation and lock.joining:
-                manifest.set_practice(preparation.take_from(folder))
-            elif preparation:
-                practice, new_weights = preparation.practise(max_threads, progress)
-                manifest.set_practice(practice)
+            if prepare:
+                prepare(max_threads, progress)
             job.compile()
             for key, value in measure().items():
                 setattr(manifest, key, value)
@@ -122,7 +118,7 @@ def run_job(
             check_same_rows(job, folder)
 
         # 4. Take the folder, and play what it lacks.
-        stack.enter_context(lock.held(exclusive=stopping is not None, new_weights=new_weights))
+        stack.enter_context(lock.held(exclusive=stopping is not None))
         started = time.perf_counter()
         try:
             own_parts = folder.parts[shard_number - 1 :: shards]

@@ -9,7 +9,6 @@ import numpy as np
 from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.plays import PASS
 from daifugo.sim.errors import DaifugoWarning, StrategyError, whole_number
-from daifugo.sim.jobs.assigned_weights import assigning
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.jobs.seating import Seating
 from daifugo.sim.language import tr
@@ -23,8 +22,6 @@ from daifugo.strategies.api.lookup import StrategyLike, find, named
 
 # These actions reveal cards, so under them a game cannot be repeated with other hidden cards.
 _REVEALING_ACTIONS = {"give", "discard", "bomb", "go_out"}
-# The contract holds for any weights, so a player that practises does so only for this many games.
-_PRACTICE_GAMES = 256
 
 
 def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None:
@@ -38,10 +35,7 @@ def check(strategy: StrategyLike, *, rule_sets: int = 60, seed: int = 0) -> None
         rules = presets[n] if n < len(presets) else random_rules(rng)
         rules = rules.model_copy(update={"games_per_set": min(rules.games_per_set, 4)})
         try:
-            with (
-                warnings.catch_warnings(action="ignore", category=DaifugoWarning),
-                assigning(most_games=_PRACTICE_GAMES),
-            ):
+            with warnings.catch_warnings(action="ignore", category=DaifugoWarning):
                 _check_legal_and_reproducible(player, rules, rng)
                 _check_blind(player, without_revealing_effects(rules), rng)
         except StrategyError as error:

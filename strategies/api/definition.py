@@ -6,7 +6,7 @@ identity.py tells one strategy from another, and seating.py puts one at a table.
 import inspect
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeVar, overload
@@ -14,11 +14,11 @@ from typing import Any, Self, TypeVar, overload
 from daifugo.sim.compiler.dependencies import Identity
 from daifugo.sim.engine.state import Player
 from daifugo.sim.errors import InputError, shortened, unknown, whole_number
+from daifugo.sim.jobs.seating import SeatContext
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import parse_play
-from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api import calls, identity, parameters, seating
-from daifugo.strategies.api.parameters import Resource, SeatContext, name_of, question_size
+from daifugo.strategies.api.parameters import Resource, name_of, question_size
 from daifugo.strategies.api.specs import join_parameters
 from daifugo.strategies.api.view import View
 
@@ -170,6 +170,13 @@ class Strategy:
         """The strategies that its parameters name, such as a rollout policy."""
         return [helper for resource in self._resources.values() for helper in resource.strategies]
 
+    def _every_resource(self) -> Iterator[tuple[Resource, dict[str, Any]]]:
+        """Its own and those of all that it plays with, each with its strategy's parameters."""
+        for resource in self._resources.values():
+            yield resource, self._values
+        for other in (*self._helpers, *self._called.values()):
+            yield from other._every_resource()
+
     @property
     def spec(self) -> str:
         """Its name and changed parameters, as reports show them and `--strategy` takes them."""
@@ -242,30 +249,14 @@ class Strategy:
         )
 
     @property
-    def _practice_games(self) -> set[int]:
-        own = {n for each in self._resources.values() for n in each.practice_games(self._values)}
-        return own.union(*(each._practice_games for each in self._called.values()))
-
-    @property
-    def _trained_under(self) -> dict[str, Rules]:
-        files = [each.trained_under for each in self._resources.values()]
-        files += [each._trained_under for each in self._called.values()]
-        return {name: rules for each in files for name, rules in each.items()}
+    def _members(self) -> int:
+        return max((each.members(values) for each, values in self._every_resource()), default=1)
 
     def _describe(self) -> dict[str, Any]:
         return identity.manifest_entry(self)
 
-    def _take_seat(
-        self,
-        player: Player,
-        address: int,
-        rules: Rules,
-        base_rules: Rules,
-        keep_alive: list[object],
-    ) -> list[Any]:
-        context = SeatContext(rules, base_rules, keep_alive, [], {})
+    def _take_seat(self, player: Player, address: int, context: SeatContext) -> None:
         seating.take_seat(self, player, address, context)
-        return context.python_seats
 
 
 def _checked_cost(cost: Any) -> float:

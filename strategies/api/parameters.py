@@ -3,7 +3,6 @@
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -12,8 +11,8 @@ from numba import types
 
 from daifugo.sim.engine.state import MAX_PARAMETERS, Player
 from daifugo.sim.errors import InputError
+from daifugo.sim.jobs.seating import SeatContext
 from daifugo.sim.language import tr
-from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import (
     find_name,
     parse_float,
@@ -23,18 +22,6 @@ from daifugo.sim.rules.spelling import (
 )
 
 _NUMBA_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
-
-
-@dataclass
-class SeatContext:
-    """One seat of one table, as it is being set up."""
-
-    rules: Rules
-    # These are the run's rules before an arm changes them, so that all arms get the same player.
-    base_rules: Rules
-    kept: list[object]  # Add here any object whose address the engine holds, to keep it alive.
-    python_seats: list[Any]  # Add here each `PythonSeat`, so that its failure can be reported.
-    parameters: Mapping[str, Any]  # The values of all the strategy's parameters.
 
 
 class Resource(ABC):
@@ -68,20 +55,9 @@ class Resource(ABC):
         """Whether what `address` gives for one rule set also serves under others."""
         return False
 
-    def practice_games(self, parameters: Mapping[str, Any]) -> set[int]:
-        """The length of each practice that it will ask for. A run does them before it starts."""
-        return {games for helper in self.strategies for games in helper._practice_games}
-
-    @property
-    def trained_under(self) -> dict[str, Rules]:
-        """The rules of each weights file that it names."""
-        return {k: v for helper in self.strategies for k, v in helper._trained_under.items()}
-
-    def rules_left(
-        self, parameters: Mapping[str, Any], rules: Rules, base_rules: Rules
-    ) -> list[Rules]:
-        """The rules that its own weights were trained under, if they do not suit `rules`."""
-        return []
+    def members(self, parameters: Mapping[str, Any]) -> int:
+        """How many independent trainings it has, given all the strategy's parameters."""
+        return 1
 
 
 def name_of(function: Any) -> str:

@@ -23,11 +23,12 @@ from daifugo.sim.compiler.records import allocate, offset_of
 from daifugo.sim.compiler.specialiser import Inlinable
 from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import InputError, shortened
+from daifugo.sim.jobs.seating import SeatContext
 from daifugo.sim.language import tr
 from daifugo.strategies.api import parameters
 from daifugo.strategies.api.calls import Links, answer_at_front, links_at
 from daifugo.strategies.api.compile_errors import AnswerCompiler, HelperCompiler, explained
-from daifugo.strategies.api.parameters import SeatContext, question_size
+from daifugo.strategies.api.parameters import question_size
 from daifugo.strategies.api.view import VIEW, View
 
 if TYPE_CHECKING:

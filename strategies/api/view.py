@@ -46,13 +46,13 @@ _BAD_LIMIT = translatable("random_below needs a limit from 1 to 2**31")
 
 
 @jit
-def _table(view: "View") -> Table:
+def table_of(view: "View") -> Table:
     return table_at(player_of(view).table)
 
 
 @jit
 def _checked_seat(view: "View", seat: int) -> int:
-    if not 0 <= seat < _table(view).rules.players:
+    if not 0 <= seat < table_of(view).rules.players:
         raise IndexError(_NO_SUCH_SEAT)
     # The mask changes no valid seat. It tells the compiler that the index is not negative.
     return seat & 7
@@ -60,32 +60,32 @@ def _checked_seat(view: "View", seat: int) -> int:
 
 @jit
 def history_entry(view: "View", n: int) -> HistoryEntry:
-    if not 0 <= n < _table(view).history_size:
+    if not 0 <= n < table_of(view).history_size:
         raise IndexError(_NO_SUCH_PLAY)
-    return _table(view).history[n]
+    return table_of(view).history[n]
 
 
 @jit
 def triggers_of(view: "View") -> Triggers:
     """For each action, the events that bring it."""
-    return _table(view).rules.triggers
+    return table_of(view).rules.triggers
 
 
 @jit
 def events_set_off(view: "View", play: Play) -> int:
     """All the events of a legal play at once, which is quicker than asking several `would_`s."""
-    return 0 if play == PASS else effects.events_of(_table(view), play)
+    return 0 if play == PASS else effects.events_of(table_of(view), play)
 
 
 @jit
 def reversed_after_events(view: "View", set_off: int) -> bool:
     """`view.reversed_after`, for a play whose events are already known."""
-    return effects.reversed_after(_table(view), set_off)
+    return effects.reversed_after(table_of(view), set_off)
 
 
 @jit
 def _events(view: "View", play: Play) -> int:
-    return effects.events_but_locks(_table(view), play)
+    return effects.events_but_locks(table_of(view), play)
 
 
 @jit
@@ -93,7 +93,7 @@ def _times(view: "View", play: Play, with_action: int) -> int:
     """The number that the play gives an action. `with_action` is the effects that have it."""
     if with_action == 0 or play == PASS:
         return 0
-    return actions.times_of(_table(view).rules.triggers, play, _events(view, play) & with_action)
+    return actions.times_of(table_of(view).rules.triggers, play, _events(view, play) & with_action)
 
 
 class View(Handle):
@@ -139,7 +139,7 @@ class View(Handle):
     @property
     def unseen(self) -> Cards:
         """Every card not yet played and not in this hand: the other hands and the blind cards."""
-        return without(_table(self).rules.deck - _table(self).played, self.hand)
+        return without(table_of(self).rules.deck - table_of(self).played, self.hand)
 
     @property
     def memory(self) -> Array[int]:
@@ -151,117 +151,117 @@ class View(Handle):
     @property
     def rules(self) -> Any:
         """The options by name. A choice, such as suit_lock, is its value's position: `off` is 0."""
-        return read_only(_table(self).rules)
+        return read_only(table_of(self).rules)
 
     @property
     def game(self) -> int:
         """This game's number in its set, from 1."""
-        return _table(self).game
+        return table_of(self).game
 
     @property
     def leading(self) -> bool:
         """Whether the table is clear."""
-        return _table(self).top == 0
+        return table_of(self).top == 0
 
     @property
     def top(self) -> Play:
         """The play to beat, or PASS when the table is clear."""
-        return _table(self).top if _table(self).top else PASS
+        return table_of(self).top if table_of(self).top else PASS
 
     @property
     def owner(self) -> int:
         """The seat that made the latest play, or NOBODY."""
-        return _table(self).owner
+        return table_of(self).owner
 
     @property
     def champion(self) -> int:
         """The seat that won the game before, or NOBODY."""
-        return _table(self).champion
+        return table_of(self).champion
 
     @property
     def revolution(self) -> bool:
         """Whether a revolution holds."""
-        return _table(self).revolution != 0
+        return table_of(self).revolution != 0
 
     @property
     def reversed(self) -> bool:
         """Whether 3 is now the strongest rank, by a revolution or a jack-back."""
-        return is_reversed(_table(self))
+        return is_reversed(table_of(self))
 
     @property
     def cards_may_move(self) -> bool:
         """Whether these rules let a player give cards to another during a game, as 7渡し does."""
-        return _table(self).rules.triggers.give != 0
+        return table_of(self).rules.triggers.give != 0
 
     @property
     def may_go_out_early(self) -> bool:
         """Whether these rules let some play discard the rest of a hand, as ラッキーセブン does."""
-        return _table(self).rules.triggers.go_out != 0
+        return table_of(self).rules.triggers.go_out != 0
 
     @property
     def counter_card(self) -> Cards:
         """The card that now beats a lone joker, or 0 if none does."""
-        return movegen.counter_card(_table(self))
+        return movegen.counter_card(table_of(self))
 
     @property
     def played(self) -> Cards:
         """Every card that has been put down face up in this game."""
-        return _table(self).played
+        return table_of(self).played
 
     @property
     def backwards(self) -> bool:
         """Whether play goes down the seats, after 9リバース."""
-        return _table(self).backwards != 0
+        return table_of(self).backwards != 0
 
     @property
     def rank_locked(self) -> bool:
         """Whether 数縛り holds."""
-        return _table(self).rank_lock != 0
+        return table_of(self).rank_lock != 0
 
     @property
     def locked(self) -> bool:
         """Whether a suit lock holds."""
-        return _table(self).lock != 0
+        return table_of(self).lock != 0
 
     def is_locked(self, suit: int) -> bool:
         """Whether this is one of the suits that a lock has fixed."""
         # A shift by 64 or more is undefined in machine code, so the suit is masked.
-        return ((_table(self).lock >> (suit & 63)) & 1) == 1
+        return ((table_of(self).lock >> (suit & 63)) & 1) == 1
 
     def cards_left(self, seat: int) -> int:
         """How many cards a seat holds."""
-        return _table(self).counts[_checked_seat(self, seat)]
+        return table_of(self).counts[_checked_seat(self, seat)]
 
     def is_playing(self, seat: int) -> bool:
         """Whether a seat is still in the game."""
-        return ((_table(self).playing >> _checked_seat(self, seat)) & 1) == 1
+        return ((table_of(self).playing >> _checked_seat(self, seat)) & 1) == 1
 
     def has_fallen(self, seat: int) -> bool:
         """Whether a seat is a beaten champion, who may be playing on under miyako_ochi_at_end."""
-        return has_fallen(_table(self), _checked_seat(self, seat))
+        return has_fallen(table_of(self), _checked_seat(self, seat))
 
     def has_passed(self, seat: int) -> bool:
         """Whether a seat's pass still stands."""
-        return ((_table(self).passed >> _checked_seat(self, seat)) & 1) == 1
+        return ((table_of(self).passed >> _checked_seat(self, seat)) & 1) == 1
 
     def previous_place(self, seat: int) -> int:
         """A seat's place in the game before, or 0 in a set's first game."""
-        return _table(self).previous[_checked_seat(self, seat)]
+        return table_of(self).previous[_checked_seat(self, seat)]
 
     def place(self, seat: int) -> int:
         """The place that a seat has gone out in, or 0."""
-        return _table(self).places[_checked_seat(self, seat)]
+        return table_of(self).places[_checked_seat(self, seat)]
 
     def score(self, seat: int) -> int:
         """A seat's points from the earlier games of this set."""
-        return _table(self).scores[_checked_seat(self, seat)]
+        return table_of(self).scores[_checked_seat(self, seat)]
 
     # The turns so far.
 
     @property
     def plays_made(self) -> int:
         """How many plays, passes aside, have been made in this game."""
-        return _table(self).history_size
+        return table_of(self).history_size
 
     def past_play(self, n: int) -> Play:
         """The n-th of those plays, from 0."""
@@ -305,20 +305,20 @@ class View(Handle):
     def legal_plays_of(self, cards: Cards) -> Array[Play]:
         """The legal plays that use only these cards of the hand. The next call reuses the array."""
         plays: Array[Play] = player_of(self).plays
-        return plays[: movegen.list_plays(_table(self), common(self.hand, cards), plays)]
+        return plays[: movegen.list_plays(table_of(self), common(self.hand, cards), plays)]
 
     def is_legal(self, play: Play) -> bool:
         """Whether this player may make the play now."""
-        return movegen.is_legal(_table(self), self.hand, play)
+        return movegen.is_legal(table_of(self), self.hand, play)
 
     def group(self, cards: Cards) -> Play:
         """The play of these cards: some of one rank, with any jokers, or jokers alone."""
-        return groups.group_of(_table(self), cards)
+        return groups.group_of(table_of(self), cards)
 
     @property
     def beaters(self) -> Cards:
         """The natural cards in hand whose rank and suit let them follow in a group of the top's size."""
-        table = _table(self)
+        table = table_of(self)
         takes_plain_group = (not is_sequence(table.top)) & (
             table.requirement.size == count(table.top)
         )
@@ -335,7 +335,7 @@ class View(Handle):
     def weakest(self, cards: Cards) -> Cards:
         """All those of the natural `cards` that have the weakest rank in the current order."""
         held = naturals(cards)
-        return of_rank(held, asking.weakest_rank(_table(self), held))
+        return of_rank(held, asking.weakest_rank(table_of(self), held))
 
     def would_clear(self, play: Play) -> bool:
         """Whether a legal play would clear the table at once, as an eight-cut does."""
@@ -351,31 +351,31 @@ class View(Handle):
 
     def reversed_after(self, play: Play) -> bool:
         """Whether 3 would be the strongest rank while a legal play lay on the table."""
-        return effects.reversed_after(_table(self), _events(self, play) if play != PASS else 0)
+        return effects.reversed_after(table_of(self), _events(self, play) if play != PASS else 0)
 
     def would_reverse(self, play: Play) -> bool:
         """Whether a legal play would reverse the direction of play, as 9リバース does."""
-        return play != PASS and (_events(self, play) & _table(self).rules.triggers.reverse) != 0
+        return play != PASS and (_events(self, play) & table_of(self).rules.triggers.reverse) != 0
 
     def would_skip(self, play: Play) -> int:
         """How many players a legal play would skip, if so many are still to answer."""
-        return _times(self, play, _table(self).rules.triggers.skip)
+        return _times(self, play, table_of(self).rules.triggers.skip)
 
     def would_give(self, play: Play) -> int:
         """How many cards a legal play would let this player give away, if it still has so many."""
-        return _times(self, play, _table(self).rules.triggers.give)
+        return _times(self, play, table_of(self).rules.triggers.give)
 
     def would_discard(self, play: Play) -> int:
         """How many cards a legal play would let this player discard, if it still has so many."""
-        return _times(self, play, _table(self).rules.triggers.discard)
+        return _times(self, play, table_of(self).rules.triggers.discard)
 
     def would_bomb(self, play: Play) -> int:
         """How many ranks a legal play would let this player name, for everyone to discard."""
-        return _times(self, play, _table(self).rules.triggers.bomb)
+        return _times(self, play, table_of(self).rules.triggers.bomb)
 
     def would_go_out(self, play: Play) -> bool:
         """Whether a legal play would empty this hand, with all that it gives or discards."""
-        triggers = _table(self).rules.triggers
+        triggers = table_of(self).rules.triggers
         if cards_of(play) == self.hand:
             return True
         if play == PASS or (triggers.go_out | triggers.give | triggers.discard) == 0:
@@ -388,9 +388,9 @@ class View(Handle):
         if cards_of(play) == self.hand:
             return self.would_foul(play)
         return (
-            _table(self).rules.triggers.foul != 0
+            table_of(self).rules.triggers.foul != 0
             and self.would_go_out(play)
-            and effects.is_declared_foul(_table(self), _events(self, play))
+            and effects.is_declared_foul(table_of(self), _events(self, play))
         )
 
     def group_actions(self, rank: int, size: int) -> int:
@@ -400,22 +400,22 @@ class View(Handle):
         """
         if not (THREE <= rank <= TWO and 1 <= size <= MAX_GROUP):
             return 0
-        return effects.group_actions(_table(self), rank, size)
+        return effects.group_actions(table_of(self), rank, size)
 
     def would_foul(self, play: Play) -> bool:
         """Whether the play would be a foul if it were this player's last, now."""
-        table = _table(self)
+        table = table_of(self)
         return play != PASS and effects.is_foul(table, play, effects.events_of(table, play))
 
     def could_beat(self, cards: Cards, play: Play) -> bool:
         """Whether one hand of all `cards` could follow a legal play. If `unseen` cannot, nobody can."""
         return play != PASS and turn.could_be_followed(
-            _table(self), play, cards, player_of(self).spare_requirement
+            table_of(self), play, cards, player_of(self).spare_requirement
         )
 
     def foul_cards(self, cards: Cards) -> Cards:
         """Those of `cards` that could not be led, a rank at a time, as a valid last play."""
-        return effects.foul_cards(_table(self), cards)
+        return effects.foul_cards(table_of(self), cards)
 
     # This player's own random stream.
 
@@ -435,7 +435,7 @@ class View(Handle):
 
     def random_play(self) -> Play:
         """A uniform choice from `legal_plays()`, but faster. It reuses the same array."""
-        return movegen.draw_play(_table(self), player_of(self))
+        return movegen.draw_play(table_of(self), player_of(self))
 
 
 VIEW = handle_type(View)

@@ -4,6 +4,7 @@ from typing import Any
 
 from daifugo.strategies import Cards, Play, View, strategy
 from daifugo.strategies.api.hands import closest_to_going_out
+from daifugo.strategies.learning.parameter import EVERY_MEMBER, ExpertWeights
 from daifugo.strategies.learning.policy import (
     MEMORY,
     choose_cards,
@@ -11,20 +12,24 @@ from daifugo.strategies.learning.policy import (
     choose_rank,
     evaluator_at,
 )
-from daifugo.strategies.learning.practice import PRACTICE_GAMES, PractisedWeights
 
-_AUTO: Any = PractisedWeights()
+_AUTO: Any = ExpertWeights()
 
 
-@strategy(version=1, cost=30, memory=MEMORY, minimums={"practice": 0, "temperature": 0})
+@strategy(version=2, cost=20, memory=MEMORY, minimums={"practice": 0, "temperature": 0})
 def expert(
-    view: View, weights: int = _AUTO, practice: int = PRACTICE_GAMES, temperature: float = 0.0
+    view: View,
+    weights: int = _AUTO,
+    practice: int = 0,
+    temperature: float = 0.0,
+    member: int = EVERY_MEMBER,
 ) -> Play:
-    """A network that has learned every choice by self-play, and first practises any rules new to it.
+    """A network that has learned every choice by self-play, and plays any rules at once.
 
+    It is eight independent trainings, which share a run's sets. `member`, from 0 to 7, is just one.
     `weights` is written as `auto`, a preset or a file, and arrives here as the address of an Evaluator.
-    `practice` is the games of self-play that `auto` takes under new rules. With a `temperature`
-    above 0 it draws its moves from the softmax of their scores, in place of taking the best.
+    `practice` is the games of further self-play that `auto` first takes under the rules in force.
+    With a `temperature` above 0 it draws its moves from the softmax of their scores.
     """
     return choose_play(view, evaluator_at(weights), temperature)
 

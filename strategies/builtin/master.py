@@ -1,19 +1,25 @@
 """Search over `expert`, on deals that fit how the others have played."""
 
+import warnings
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from daifugo.sim.compiler.jit import jit, subroutine
 from daifugo.sim.compiler.records import Array, allocate, pointer_to
 from daifugo.sim.engine.state import table_at
-from daifugo.sim.rules.options import MAX_PLAYERS
+from daifugo.sim.errors import DaifugoWarning
+from daifugo.sim.jobs.columns import Columns
+from daifugo.sim.jobs.seating import SeatContext, Seating
+from daifugo.sim.rules.options import MAX_PLAYERS, Rules
+from daifugo.sim.runner.threads import StopFlag
 from daifugo.strategies import Cards, Play, View, strategy
 from daifugo.strategies.api.hands import closest_to_going_out
 from daifugo.strategies.api.lookup import find
-from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.api.view import player_of
-from daifugo.strategies.learning.parameter import new_evaluator
+from daifugo.strategies.learning.parameter import EVERY_MEMBER, ExpertWeights
 from daifugo.strategies.learning.policy import (
     MEMORY,
     NO_PLAY,
@@ -23,8 +29,7 @@ from daifugo.strategies.learning.policy import (
     evaluator_at,
     obvious_play,
 )
-from daifugo.strategies.learning.practice import PRACTICE_GAMES, PractisedWeights
-from daifugo.strategies.learning.weights import Weights, place_values
+from daifugo.strategies.learning.weights import place_values
 from daifugo.strategies.search.determinization import sample_hands_at_exchange
 from daifugo.strategies.search.inference import Evidence, gather_evidence, redeal_two_hands
 from daifugo.strategies.search.rollouts import (
@@ -44,6 +49,7 @@ from daifugo.strategies.search.rollouts import (
 
 # A place's worth counts up to this many later games. By then its effect on them has faded.
 GAMES_AHEAD = 15
+GAMES_MEASURED = 4000  # So many games of self-play show how places lead to places.
 # The chain of deals takes this many steps before its first rollout, and this many between two.
 BURN_IN = 120
 STEPS_PER_DEAL = 12
@@ -70,32 +76,48 @@ def set_place_values(view: View, searcher: Searcher, scratch: Scratch) -> None:
         scratch.place_values[place] = searcher.place_values[MAX_PLAYERS * games_left + place]
 
 
-class _Loaded(PractisedWeights):
-    """Weights that have been chosen already."""
+@lru_cache(maxsize=64)
+def _transitions(
+    rules: Rules, weights: str, digest: str | None, member: int, practice: int
+) -> NDArray[np.float64]:
+    """The chance of each place by the place before, in `expert`'s self-play.
 
-    def __init__(self, weights: Weights) -> None:
-        super().__init__()
-        self._weights = weights
+    The `digest` of a weights file is here only so that a changed file is measured again.
+    """
+    expert = find("expert").using(weights=weights, member=member, practice=practice)
+    short = rules.model_copy(update={"games_per_set": min(rules.games_per_set, GAMES_AHEAD + 1)})
+    context, sets = SeatContext.under(rules), GAMES_MEASURED // short.games_per_set
+    columns = Columns([short], record=False, has_arms=False)
+    with warnings.catch_warnings(action="ignore", category=DaifugoWarning):  # It has been given.
+        seating = Seating(short, [expert] * rules.players, context)
+    seating.session.stride, results = short.games_per_set, columns.allocate(GAMES_MEASURED)
+    seating.play(results, 0, range(sets), StopFlag())
+    places = results.place[:, : sets * short.games_per_set].reshape(-1, short.games_per_set) - 1
+    counts = np.ones((rules.players, rules.players), np.int64)
+    np.add.at(counts, (places[:, :-1], places[:, 1:]), 1)
+    return counts / counts.sum(axis=1, keepdims=True)
 
-    def weights_for(self, context: SeatContext) -> Weights:
-        return self._weights
 
-
-class SearcherWeights(PractisedWeights):
+class SearcherWeights(ExpertWeights):
     """The weights of `master`, which arrive in jitted code as the address of a Searcher."""
 
+    @property
+    def suits_any_rules(self) -> bool:
+        return False
+
     def address(self, context: SeatContext) -> int:
-        weights, rules = self.weights_for(context), context.rules
-        policy = find("expert").using(weights=_Loaded(weights), temperature=ROLLOUT_TEMPERATURE)
+        rules, shared = (
+            context.rules,
+            {key: context.parameters[key] for key in ("member", "practice")},
+        )
+        policy = find("expert").using(weights=self.spec, temperature=ROLLOUT_TEMPERATURE, **shared)
         searchers = allocate(Searcher)
         searcher = searchers[0]
-        searcher.evaluator, searcher.scratch = (
-            new_evaluator(weights, context),
-            RolloutPolicy(policy).address(context),
-        )
-        for games_left in range(GAMES_AHEAD + 1):
+        searcher.evaluator = super().address(context)
+        searcher.scratch = RolloutPolicy(policy).address(context)
+        transitions = _transitions(context.rules_of_sets, self.spec, self.digest, **shared)
+        for games_left, values in enumerate(place_values(rules, transitions, GAMES_AHEAD + 1)):
             first = MAX_PLAYERS * games_left
-            values = place_values(rules, weights.transitions_for(rules), games_left)
             searcher.place_values[first : first + rules.players] = values
         context.kept.append(searchers)
         return np.asarray(searchers).ctypes.data
@@ -105,7 +127,7 @@ _AUTO: Any = SearcherWeights()
 
 
 @strategy(
-    version=1,
+    version=2,
     cost=100_000,
     memory=MEMORY,
     minimums={"playouts": 0, "practice": 0, "trust": 0, "doubt": 0},
@@ -114,14 +136,15 @@ def master(
     view: View,
     playouts: int = 400,
     weights: int = _AUTO,
-    practice: int = PRACTICE_GAMES,
+    practice: int = 0,
     trust: float = 0.25,
     doubt: float = 15.0,
+    member: int = EVERY_MEMBER,
 ) -> Play:
     """Searches over expert, on deals that fit how the others have played. The strongest player.
 
-    `playouts` is the budget of rollouts for a play or a gift. `weights` and `practice` are as for
-    `expert`, and `trust` and `doubt` as for `montecarlo`.
+    `playouts` is the budget of rollouts for a play or a gift. `weights`, `practice` and `member`
+    are as for `expert`, and `trust` and `doubt` as for `montecarlo`.
     """
     return _search_plays(view, searcher_at(weights), playouts, trust, doubt)
 

@@ -6,12 +6,12 @@ from typing import Any
 from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.engine.state import Player
 from daifugo.strategies import Play, View, find, still_against, strategy
-from daifugo.strategies.api.view import player_of
+from daifugo.strategies.api.view import player_of, table_of
 from daifugo.strategies.builtin.evaluation import chooses_by_evaluation
 from daifugo.strategies.learning.format1.features import MAX_FEATURES, table_features
 from daifugo.strategies.learning.format1.network import obvious_play, play_logit, sum_rows
 from daifugo.strategies.learning.parameter import WeightsFile, either_network_at
-from daifugo.strategies.learning.policy import MEMORY, NO_PLAY, evaluator_at, wants_to_finish
+from daifugo.strategies.learning.policy import MEMORY, NO_PLAY, evaluator_at, finishing_is_best
 from daifugo.strategies.search.determinization import sample_hidden_hands
 from daifugo.strategies.search.rollouts import (
     RolloutPolicy,
@@ -63,7 +63,7 @@ def montecarlo(
         shortlist_plays(view, scratch, evaluator_at(network.address))
     else:
         _shortlist_by_format_1(view, scratch, network.address)
-        if not wants_to_finish(view):
+        if not finishing_is_best(table_of(view)):
             # This network plays to go out early, so its scores would mislead.
             trust, doubt = 0.0, math.inf
     return _search(scratch, player_of(view), playouts, trust, doubt, ending)
@@ -73,7 +73,7 @@ def montecarlo(
 def _play_without_rollouts(view: View, scratch: Scratch) -> Play:
     """An obvious play or a forced win, or else NO_PLAY."""
     obvious = obvious_play(view, view.legal_plays())
-    if obvious != NO_PLAY and wants_to_finish(view):
+    if obvious != NO_PLAY and finishing_is_best(table_of(view)):
         return obvious
     return forced_win(scratch, player_of(view), view.unseen)
 

@@ -4,12 +4,14 @@ from typing import Annotated
 
 import numpy as np
 
-from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.native import unsigned
+from daifugo.sim.compiler.jit import subroutine
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.engine.cards import THREE, rank_shift
+from daifugo.sim.engine.bits import ranks_held
+from daifugo.sim.engine.cards import THREE, TWO, rank_shift
+from daifugo.sim.engine.effects import group_actions
+from daifugo.sim.engine.rulebook import group_index
+from daifugo.sim.engine.state import Table
 from daifugo.sim.rules.effects import ACTIONS
-from daifugo.strategies import NO_RANK, TWO, View
 
 # A group with several actions is known by the first of them here. 0 stands for none.
 _BY_IMPORTANCE = (
@@ -17,31 +19,39 @@ _BY_IMPORTANCE = (
     *("give", "skip", "back", "revolution", "reverse"),
 )
 _BITS = np.array([1 << ACTIONS.index(action) for action in _BY_IMPORTANCE], np.int64)
+_BACK = 1 << ACTIONS.index("back")
 KEEPS_THE_LEAD = 3  # The actions up to this one end the trick, or the player's game.
 EQUALS_TOP = 1 + len(_BY_IMPORTANCE)  # A play with no action gets this if it is of the top's rank.
 
 
 class RuleSummary:
+    """The lists go by a group's size, from 1 to 4."""
+
+    actions: Annotated[Array[int], 4]  # Each rank's four bits hold the number of its action.
+    clearing_ranks: Annotated[Array[int], 4]  # The rank mask of the groups that nobody may answer.
+    acting_ranks: int  # The rank mask of the ranks at which some group has an action.
+    leads_plainly: int  # Whether any whole group may be led, and going out early always pays.
     is_ready: int
-    actions: Annotated[Array[np.int8], 8 * (NO_RANK + 1)]  # By rank, and then by size.
-    # By size from 1, the rank mask of the groups that nobody gets to answer.
-    clearing_ranks: Annotated[Array[int], 4]
 
 
 @subroutine
-def summarise_rules(view: View, summary: RuleSummary) -> None:
-    """Fill in a zeroed summary. A player does so once, at its first decision."""
-    for rank in range(THREE, TWO + 1):
-        for size in range(1, 7):
-            actions, action = view.group_actions(rank, size), 0
+def summarise_rules(table: Table, summary: RuleSummary) -> None:
+    """A player does this once, at its first decision under these rules."""
+    rules = table.rules
+    short_revolutions = rules.triggers.until_clear & rules.triggers.revolution
+    for size in range(1, 5):
+        summary.actions[size - 1] = summary.clearing_ranks[size - 1] = 0
+        for rank in range(THREE, TWO + 1):
+            actions, action = group_actions(table, rank, size), 0
+            if rules.group_events[group_index(rank, size, size <= rules.suits)] & short_revolutions:
+                actions |= _BACK
             for n in range(len(_BITS) - 1, -1, -1):
                 action = n + 1 if actions & _BITS[n] else action
-            summary.actions[8 * rank + size] = action
-            if size <= 4 and 0 < action <= KEEPS_THE_LEAD:
-                summary.clearing_ranks[size - 1] |= 1 << rank_shift(rank)
+            summary.actions[size - 1] |= action << rank_shift(rank)
+            summary.clearing_ranks[size - 1] |= (0 < action <= KEEPS_THE_LEAD) << rank_shift(rank)
+    summary.acting_ranks, summary.leads_plainly = 0, not rules.limits_leads
+    for size in range(4):
+        summary.acting_ranks |= ranks_held(summary.actions[size])
+    for place in range(1, rules.players):
+        summary.leads_plainly &= rules.points[place] <= rules.points[place - 1]
     summary.is_ready = 1
-
-
-@jit
-def action_of_group(summary: RuleSummary, rank: int, size: int) -> int:
-    return int(summary.actions[unsigned(8 * rank + size)])

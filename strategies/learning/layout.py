@@ -9,13 +9,6 @@ Weights files depend on these numbers: add features at the end, and change none.
 """
 
 from math import prod
-from typing import Annotated
-
-import numpy as np
-
-from daifugo.sim.compiler.jit import jit
-from daifugo.sim.compiler.native import unsigned
-from daifugo.sim.compiler.records import Array
 
 WIDTH = 64  # Of the first hidden layer, and so of a row.
 SECOND_WIDTH = 16
@@ -37,7 +30,7 @@ SECOND_LAYER = _block(SECOND_WIDTH)
 SHORTCUT = _block(HEADS)
 OUTPUT = _block(2)  # In quarter rows: each head's output weights, and then the second layer's bias.
 FIRST_FEATURE = sum(_sizes)
-NOTHING = _block(1)  # It fills a slot that has no feature, so that lists keep a steady length.
+NOTHING = _block(1)  # It stands for a feature that does not apply.
 
 # The position, which is the same for all the moves of a decision.
 QUESTION = _block(6, 4)  # The question, and the cards still to choose or whether it is a lead.
@@ -87,26 +80,5 @@ CHOSEN_FROM = _block(5, 8)  # The question; and the equals kept, or what is spec
 BOMBED = _block(5)  # The unseen cards of a rank that is named.
 
 ROWS = sum(_sizes)
-
-
-class Features:
-    """The rows to add up. A move's list takes away the rows of the ranks that it changes."""
-
-    added_count: int
-    removed_count: int
-    added: Annotated[Array[np.uint16], 84]  # A position with eight players has 78.
-    removed: Annotated[Array[np.uint16], 28]
-
-
-@jit
-def add_feature(features: Features, row: int) -> None:
-    features.added[unsigned(features.added_count)] = row
-    features.added_count += 1
-
-
-@jit
-def add_features(features: Features, rows: tuple[int, ...]) -> None:
-    first = features.added_count
-    for n in range(len(rows)):
-        features.added[unsigned(first + n)] = rows[n]
-    features.added_count = first + len(rows)
+# No file has this row. It is all zeros, and fills a slot that must add nothing.
+EMPTY = ROWS

@@ -1,32 +1,36 @@
-"""The features of a move: a play, or a card to part with. Each includes the hand that it leaves."""
+"""The features of moves: plays, or cards to part with. Each includes the hand that it leaves.
 
-import numpy as np
+Eight moves are described at once, one in each SIMD lane. So nothing here has an `if` about a move:
+every case is worked out, and `either` picks the one that applies.
+"""
 
-from daifugo.sim.compiler.jit import jit, subroutine
+from typing import Annotated
+
+from daifugo.sim.compiler.jit import in_python, jit, subroutine
+from daifugo.sim.compiler.lanes import LANES, Lanes, lane_numbers, lanes, nonzero_lanes, store_lanes
 from daifugo.sim.compiler.native import either, popcount, unsigned
+from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.bits import (
     EVERY_RANK,
     count_by_rank,
-    highest,
+    lowest,
     mirrored,
     ranks_held,
     ranks_with_at_least,
 )
 from daifugo.sim.engine.cards import JOKER, THREE
-from daifugo.sim.engine.events import CLEAR, LOCK, REVOLUTION
+from daifugo.sim.engine.effects import reversed_after, usual_foul_cards
+from daifugo.sim.engine.events import CLEAR, LOCK, REVOLUTION, UNBEATABLE
 from daifugo.sim.engine.state import NAME_RANK
+from daifugo.sim.rules.options import RANKS_IN_SUIT
 from daifugo.strategies import (
     NO_RANK,
     PASS,
     TWO,
-    Cards,
-    Play,
     View,
     cards_of,
     count,
     count_jokers,
-    count_ranks,
-    in_sequences,
     in_suits_of,
     is_sequence,
     lowest_rank,
@@ -35,216 +39,268 @@ from daifugo.strategies import (
     rank_of,
     without,
 )
-from daifugo.strategies.api.hands import stronger_than
-from daifugo.strategies.api.view import reversed_after_events
+from daifugo.strategies.api.view import table_of
 from daifugo.strategies.learning import layout
-from daifugo.strategies.learning.actions import EQUALS_TOP, RuleSummary, action_of_group
-from daifugo.strategies.learning.layout import Features, add_feature, add_features
-from daifugo.strategies.learning.position import Position, rows_of_rank, strength_of
+from daifugo.strategies.learning.actions import EQUALS_TOP, RuleSummary
+from daifugo.strategies.learning.layout import EMPTY, NOTHING
+from daifugo.strategies.learning.position import (
+    CERTAIN,
+    Position,
+    action_of_group,
+    rows_of_rank,
+    strength_of,
+    strength_of_play,
+    stronger_cards,
+)
 
-_PLAY_FEATURES = 8
-_AS_FLOAT = np.array(
-    [0.0, 1.0], np.float64
-)  # Multiplying by the truth value itself would compile to a jump.
+MAX_MOVES = 64  # A decision with more worth scoring, which is very rare, drops the last ones.
+NO_MOVE = MAX_MOVES  # The entry after the moves is for the hand as it is, which the critic sees.
+ENTRIES = MAX_MOVES + LANES
+# A move's rows lie in slots: its own, then those that sum up the hand that it leaves, and then four
+# for each rank that it changes. Of those four, two are added and two are taken away.
+SUMMARY_SLOT, CHANGE_SLOT = 8, 15
+
 _SEQUENCE_KIND, _JOKERS_KIND = 5, 7
-# The expected number of answers, in twentieths, on a scale of 12 levels that keeps 0 for none.
-_THREAT_LEVEL = np.searchsorted(
-    [0, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120], np.arange(128, dtype=np.int64)
-).astype(np.int8)
+# The expected number of answers has a level for each of these twentieths that it is above.
+_THREAT_STEPS = tuple(n * CERTAIN // 20 for n in (0, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120))
+
+
+class Moves:
+    """The moves of one decision. Each array has an entry for each move."""
+
+    answers: Annotated[Array[int], ENTRIES]  # A play, or some cards.
+    events: Annotated[Array[int], ENTRIES]  # What a play sets off.
+    in_runs: Annotated[Array[int], ENTRIES]  # The cards that are then kept for sequences.
+    can_be_beaten: Annotated[Array[int], ENTRIES]  # This is filled in for sequences only.
+    ranks_changed: Annotated[Array[int], ENTRIES]
+    rows: Annotated[Array[int], (CHANGE_SLOT + 4 * RANKS_IN_SUIT) * ENTRIES]  # Slot after slot.
+    count: int
 
 
 @jit
-def describe_play(
-    view: View,
-    summary: RuleSummary,
-    position: Position,
-    play: Play,
-    events: int,
-    features: Features,
+def row_of(moves: Moves, slot: int, move: int) -> int:
+    return moves.rows[unsigned(slot * ENTRIES + move)]
+
+
+@jit
+def _put(moves: Moves, slot: int, first: int, rows: Lanes) -> None:
+    store_lanes(moves.rows, slot * ENTRIES + first, rows)
+
+
+@jit
+def describe_plays(view: View, summary: RuleSummary, position: Position, moves: Moves) -> None:
+    for first in range(0, moves.count, LANES):
+        _describe_eight_plays(view, summary, position, moves, first)
+
+
+@subroutine
+def _describe_eight_plays(
+    view: View, summary: RuleSummary, position: Position, moves: Moves, first: int
 ) -> None:
-    """`events` is what the play would set off."""
-    left = position.hand - cards_of(play)
-    reverse = position.revolution ^ ((events & REVOLUTION) != 0)
-    if play == PASS:
-        for slot in range(_PLAY_FEATURES):
-            features.added[slot] = layout.NOTHING
-        features.added[0] = layout.KIND
-    else:
-        _describe_cards_played(view, summary, position, play, events, features)
-    features.added_count = _PLAY_FEATURES
-    _describe_change(view, summary, position, left, reverse, features)
+    """Inside a loop, LLVM would first set up all its constants, though one round is the rule."""
+    play, events = lanes(moves.answers, first), lanes(moves.events, first)
+    # A revolution that ends with the trick leaves the rest of the hand as it was.
+    triggers = table_of(view).rules.triggers
+    is_short = events & (triggers.until_clear & triggers.revolution)
+    revolts = either(is_short, 0, (events & REVOLUTION) != 0)
+    _describe_cards_played(view, summary, position, moves, first, revolts)
+    _describe_hand_left(view, summary, position, moves, first, cards_of(play), revolts)
 
 
 @jit
 def _describe_cards_played(
-    view: View,
-    summary: RuleSummary,
-    position: Position,
-    play: Play,
-    events: int,
-    features: Features,
+    view: View, summary: RuleSummary, position: Position, moves: Moves, first: int, revolts: Lanes
 ) -> None:
-    rank, size, leads = rank_of(play), count(play), int(view.leading)
-    left, against = position.hand - cards_of(play), position.against
-    locks, clears, revolts = (events & LOCK) != 0, events & CLEAR, (events & REVOLUTION) != 0
-    order = reversed_after_events(view, events)
+    table, against, leads = table_of(view), position.against, int(view.leading)
+    play, events = lanes(moves.answers, first), lanes(moves.events, first)
+    rank, size, left = rank_of(play), count(play), position.hand - cards_of(play)
+    is_jokers, is_run = rank == NO_RANK, is_sequence(play)
+    is_group = (is_jokers | is_run) ^ 1
+    locks, order = (events & LOCK) != 0, reversed_after(table, events)
+    # Whether a play that nothing can beat clears the table at once changes no place, and is ignored.
+    clears = either(events & UNBEATABLE, events & table.rules.triggers.clear, events & CLEAR)
+    clears = either(is_jokers & (size == 2), 0, clears)
 
     # 1. Count the ways in which the unseen cards could answer, and see if the hand could.
-    can_top, suit_row, action = 0, layout.NOTHING, 0
-    if rank == NO_RANK:
-        kind, answers = _JOKERS_KIND, int((size == 1) & ((against & view.counter_card) != 0))
-    elif is_sequence(play):
-        kind, answers = _SEQUENCE_KIND + (size > 3), 2 * view.could_beat(against, play)
-    else:
-        kind, action = min(size, 4), action_of_group(summary, rank, size)
-        usable = either(locks | view.locked, in_suits_of(-1, play), -1)
-        beaters = stronger_than(usable, rank, order)
-        theirs, mine = against & beaters, left & beaters
-        if size == 1:
-            answers, can_top = popcount(theirs) + count_jokers(against), _tops(mine, theirs, order)
-            mine, theirs = in_suits_of(mine, play), in_suits_of(theirs, play)
-            suit_row = layout.SUIT + 3 * (popcount(theirs) > 2) + _tops(mine, theirs, order)
-        else:
-            answers = _groups_among(theirs, count_jokers(against), size)
-            can_top = _tops(
-                ranks_with_at_least(mine, size), ranks_with_at_least(theirs, size), order
-            )
+    beaters = stronger_cards(rank, order)
+    of_its_suits = in_suits_of(beaters, play)
+    beaters = either(locks | view.locked, of_its_suits, beaters)
+    theirs, mine = against & beaters, left & beaters
+    to_jokers = (size == 1) & ((against & view.counter_card) != 0)
+    to_others = either(is_run, 2 * (lanes(moves.can_be_beaten, first) & 1), to_jokers)
+    answers = either(is_group, _groups_among(theirs, count_jokers(against), size), to_others)
+    can_top = _tops(ranks_with_at_least(mine, size), ranks_with_at_least(theirs, size), order)
+    suit_row = layout.SUIT + 3 * (popcount(against & of_its_suits) > 2)
+    suit_row += _tops(left & of_its_suits, against & of_its_suits, order)
 
     # 2. Weigh each way by the chance that one rival holds all its cards.
-    strength = max(view.strength(play), 0)
-    chance = keen_chance = 0.0
-    for rival in range(position.waiting):
-        entry = unsigned(4 * rival + min(size, 4) - 1)
-        chance += position.chance[entry]
-        is_keen = int(position.let_pass[entry] < 14 - strength)
-        keen_chance += position.chance[entry] * _AS_FLOAT[unsigned(is_keen)]
-    answers = either(clears, 0, answers)
+    strength, bits_of_size = strength_of_play(view, play), (16 * min(size, 4) - 16) & 63
+    keen_chances = size & 0
+    for seat in range(table.rules.players):
+        is_keen = ((position.let_pass[seat] >> bits_of_size) & 15) < 14 - strength
+        keen_chances += either(is_keen, position.chances[seat], 0)
+    answers = either(clears, 0, answers) & 0xFF
+    threat = _threat_level(answers * ((position.total_chances >> bits_of_size) & 0xFFFF))
+    keen_threat = _threat_level(answers * ((keen_chances >> bits_of_size) & 0xFFFF))
     could_finish = (position.hand_sizes >> (size & 63)) & 1
 
-    action = either(
-        (action == 0) & (rank == rank_of(view.top)) & (rank != NO_RANK), EQUALS_TOP, action
+    kind = either(is_group, min(size, 4), either(is_run, _SEQUENCE_KIND + (size > 3), _JOKERS_KIND))
+    action = either(is_group, action_of_group(summary, rank, size), 0)
+    equals_top = (action == 0) & (rank == rank_of(view.top)) & (is_jokers ^ 1)
+    effect = either(clears, 6, 12 * locks) + either(is_group, 2 * can_top, 0) + revolts
+    rows = (
+        layout.STRENGTH + 32 * leads + 16 * (size > 1) + strength,
+        layout.THREAT + 2 * threat + could_finish,
+        layout.KEEN_THREAT + 2 * keen_threat + leads,
+        layout.EFFECT + effect,
+        layout.SPLIT + 4 * count_jokers(play) + min(popcount(of_rank(left, rank)), 3),
+        either(is_group & (size == 1), suit_row, NOTHING),
+        layout.PLAY_ACTION + 3 * either(equals_top, EQUALS_TOP, action) + min(size, 3) - 1,
     )
-    effect = 6 * either(clears, 1, 2 * locks) + 2 * can_top + revolts
-    rows = features.added
-    rows[0] = layout.KIND + 8 * leads + kind
-    rows[1] = layout.STRENGTH + 32 * leads + 16 * (size > 1) + strength
-    rows[2] = layout.THREAT + 2 * _threat_level(answers * chance) + could_finish
-    rows[3] = layout.KEEN_THREAT + 2 * _threat_level(answers * keen_chance) + leads
-    rows[4] = layout.EFFECT + effect
-    rows[5] = layout.SPLIT + 4 * count_jokers(play) + min(popcount(of_rank(left, rank)), 3)
-    rows[6] = suit_row
-    rows[7] = layout.PLAY_ACTION + 3 * action + min(size, 3) - 1
+    _put(moves, 0, first, layout.KIND + either(play == PASS, 0, 8 * leads + kind))
+    for n in range(len(rows)):
+        _put(moves, 1 + n, first, either(play == PASS, NOTHING, rows[n]))
 
 
 @jit
-def _threat_level(expected_answers: float) -> int:
-    return _THREAT_LEVEL[unsigned(min(int(20 * expected_answers + 0.9999), 127))]
+def _threat_level(expected_answers: Lanes) -> Lanes:
+    level = expected_answers & 0
+    for step in _THREAT_STEPS:
+        level += expected_answers > step
+    return level
 
 
 @jit
-def _tops(mine: Cards, theirs: Cards, reverse: int) -> int:
-    """0 if `mine` is empty, 2 if it has a rank as strong as any of `theirs`, and otherwise 1."""
-    my_best = lowest_rank(either(reverse, mine, highest(mine | 1)))
-    return either(mine, 1 + (stronger_than(theirs, my_best, reverse) == 0), 0)
+def _tops(mine: Lanes, theirs: Lanes, reverse: Lanes) -> Lanes:
+    """0 if `mine` is empty, 2 if it has a rank as strong as any of `theirs`, and otherwise 1.
+
+    Both are rank masks, or cards of one suit.
+    """
+    they_have_lower, they_have_higher = theirs & (lowest(mine) - 1), (theirs & ~mine) > mine
+    return either(mine, either(either(reverse, they_have_lower, they_have_higher), 1, 2), 0)
 
 
 @jit
-def _groups_among(cards: Cards, jokers: int, size: int) -> int:
-    """Roughly how many groups of two or more the cards make, each with at most one joker."""
+def _groups_among(cards: Lanes, jokers: int, size: Lanes) -> Lanes:
+    """Roughly how many groups of that size the cards make, each with at most one joker."""
+    ones = popcount(cards)
     twos, threes = popcount(ranks_with_at_least(cards, 2)), popcount(ranks_with_at_least(cards, 3))
     fours = popcount(ranks_with_at_least(cards, 4))
     # Three cards make three pairs, and four cards make six pairs and four triples.
     pairs, triples = twos + 2 * threes + 3 * fours, threes + 3 * fours
-    larger = either(size == 3, triples + jokers * pairs, fours + jokers * triples)
-    return either(size == 2, pairs + jokers * popcount(cards), larger)
+    natural = either(size <= 2, either(size == 1, ones, pairs), either(size == 3, triples, fours))
+    one_short = either(size <= 2, either(size == 1, 1, ones), either(size == 3, pairs, triples))
+    return natural + jokers * one_short
 
 
 @subroutine
-def describe_choice(
-    view: View,
-    summary: RuleSummary,
-    position: Position,
-    question: int,
-    cards: Cards,
-    features: Features,
+def describe_choices(
+    view: View, summary: RuleSummary, position: Position, moves: Moves, question: int
 ) -> None:
-    """`cards` is one card to part with, all of a rank to name, or none to keep what is left."""
-    left, rank = without(position.hand, cards), lowest_rank(cards)
-    strength, detail = 13, 6 if cards else 7
-    if naturals(cards):
-        strength, detail = strength_of(rank, position.revolution), popcount(of_rank(left, rank))
-        if cards == view.rules.lead_card[1]:
-            detail = 4
-        elif cards == view.counter_card:
-            detail = 5
-    bombed = layout.BOMBED + popcount(of_rank(position.against, rank))
-    features.added_count = 0
-    add_feature(features, layout.CHOSEN + 14 * (question - 1) + strength)
-    add_feature(features, layout.CHOSEN_FROM + 8 * (question - 1) + detail)
-    add_feature(features, either(question == NAME_RANK, bombed, layout.NOTHING))
-    _describe_change(view, summary, position, left, position.revolution, features)
-
-
-@subroutine
-def _in_sequences(view: View, cards: Cards) -> Cards:
-    return in_sequences(view, cards)
+    """Each move is one card to part with, all of a rank to name, or no card, which keeps the rest."""
+    for first in range(0, moves.count, LANES):
+        cards = lanes(moves.answers, first)
+        gone, rank = position.hand - without(position.hand, cards), lowest_rank(cards)
+        strength = either(naturals(cards), strength_of(rank, position.revolution), 13)
+        detail = either(
+            cards == view.counter_card, 5, popcount(of_rank(position.hand - gone, rank))
+        )
+        detail = either(cards == view.rules.lead_card[1], 4, detail)
+        detail = either(naturals(cards), detail, either(cards, 6, 7))
+        bombed = layout.BOMBED + popcount(of_rank(position.against, rank))
+        _put(moves, 0, first, layout.CHOSEN + 14 * (question - 1) + strength)
+        _put(moves, 1, first, layout.CHOSEN_FROM + 8 * (question - 1) + detail)
+        _put(moves, 2, first, either(question == NAME_RANK, bombed, NOTHING))
+        for slot in range(3, SUMMARY_SLOT):
+            _put(moves, slot, first, EMPTY)
+        _describe_hand_left(view, summary, position, moves, first, gone, cards & 0)
 
 
 @jit
-def _describe_change(
-    view: View,
-    summary: RuleSummary,
-    position: Position,
-    left: Cards,
-    reverse: int,
-    features: Features,
-) -> None:
-    """Swap the rows of the ranks that differ between the position's hand and `left`."""
-    in_runs = _in_sequences(view, left) if position.may_run else 0
-    summarise_hand(view, position, left, in_runs, reverse, features)
-    hand = naturals(position.hand)
-    differences = (hand ^ naturals(left)) | (in_runs ^ position.in_runs)
-    changed = ranks_held(either(reverse != position.revolution, hand, differences))
-    added, removed = features.added_count, 0
-    while changed:
-        rank = lowest_rank(changed)
-        changed &= changed - 1
-        features.removed[unsigned(removed)] = position.rank_rows[unsigned(2 * rank)]
-        features.removed[unsigned(removed + 1)] = position.rank_rows[unsigned(2 * rank + 1)]
-        removed += 2
-        held_row, group_row = rows_of_rank(summary, position, left, in_runs, rank, reverse)
-        features.added[unsigned(added)], features.added[unsigned(added + 1)] = held_row, group_row
-        added += 2
-    features.added_count, features.removed_count = added, removed
+def describe_no_move(view: View, summary: RuleSummary, position: Position, moves: Moves) -> None:
+    """Sum up the hand as it is, in the entry NO_MOVE."""
+    nothing = lane_numbers() & 0
+    store_lanes(moves.in_runs, NO_MOVE, position.in_runs)
+    _describe_hand_left(view, summary, position, moves, NO_MOVE, nothing, nothing)
 
 
 @jit
-def summarise_hand(
-    view: View, position: Position, hand: Cards, in_runs: Cards, reverse: int, features: Features
+def _describe_hand_left(
+    view: View,
+    summary: RuleSummary,
+    position: Position,
+    moves: Moves,
+    first: int,
+    gone: Lanes,
+    revolts: Lanes,
 ) -> None:
-    """Append the features of a hand as a whole. `reverse` is whether a revolution then holds."""
-    held, jokers = naturals(hand), count_jokers(hand)
+    """Sum up the hand without the cards that are `gone`, and swap the rows of the ranks that differ."""
+    hand, in_runs = position.hand, lanes(moves.in_runs, first)
+    _summarise_hand(view, position, moves, first, hand - gone, revolts)
+
+    differences = either(revolts, naturals(hand), naturals(gone) | (in_runs ^ position.in_runs))
+    changed = either(first + lane_numbers() < moves.count, ranks_held(differences), 0)
+    store_lanes(moves.ranks_changed, first, popcount(changed))
+    _swap_rank(summary, position, moves, first, CHANGE_SLOT, lowest_rank(changed), gone, revolts)
+    slot = CHANGE_SLOT
+    while nonzero_lanes(changed & (changed - 1)):
+        changed, slot = changed & (changed - 1), slot + 4
+        _swap_further_rank(
+            summary, position, moves, first, slot, lowest_rank(changed), gone, revolts
+        )
+
+
+@jit
+def _swap_rank(
+    summary: RuleSummary,
+    position: Position,
+    moves: Moves,
+    first: int,
+    slot: int,
+    rank: Lanes,
+    gone: Lanes,
+    revolts: Lanes,
+) -> None:
+    """A lane that has no rank left to change gets fillers, which it both adds and takes away."""
+    hand, in_runs, revolution = position.hand, lanes(moves.in_runs, first), position.revolution
+    after = rows_of_rank(summary, position, hand - gone, in_runs, rank, revolution ^ revolts)
+    before = rows_of_rank(summary, position, hand, position.in_runs, rank, revolution)
+    for n in range(2):
+        _put(moves, slot + n, first, after[n])
+        _put(moves, slot + 2 + n, first, before[n])
+
+
+_swap_further_rank = subroutine(in_python(_swap_rank))
+
+
+@jit
+def _summarise_hand(
+    view: View, position: Position, moves: Moves, first: int, hand: Lanes, revolts: Lanes
+) -> None:
+    table, held, jokers = table_of(view), naturals(hand), count_jokers(hand)
+    in_runs, firm_ranks = lanes(moves.in_runs, first), position.firm
     # These are rank masks, of the groups of each size. A count of three has both low bits.
     counts = count_by_rank(held & ~in_runs)
     fours, threes = (counts >> 2) & EVERY_RANK, counts & (counts >> 1) & EVERY_RANK
     ones, twos = (counts & EVERY_RANK) ^ threes, ((counts >> 1) & EVERY_RANK) ^ threes
-    firm_by_size = position.firm[4 * (reverse != position.revolution) :]
-    firm = (ones & firm_by_size[0]) | (twos & firm_by_size[1])
-    firm |= (threes & firm_by_size[2]) | (fours & firm_by_size[3])
+    groups, firm = (ones, twos, threes, fours), ones & 0
+    for n in range(len(groups)):
+        firm |= groups[n] & either(revolts, firm_ranks[n + 4], firm_ranks[n])
     loose = (ones | twos | threes | fours) ^ firm
     runs = popcount(in_runs & ~(in_runs << 4))
 
     # A joker would make a sequence of two lone cards of one suit that are one or two ranks apart.
-    lone = held & (ones * 0b1111)
+    lone = held & ((ones << 4) - ones)
     near_runs = popcount(lone & ((lone >> 4) | (lone >> 8)))
     sequences = min(either(jokers, near_runs, runs), 2)
 
-    fouls = view.foul_cards(hand)
-    if (reverse != position.revolution) & (view.rules.foul_strongest != 0):
-        fouls ^= of_rank(hand, THREE) | of_rank(hand, TWO)  # The other end is now the strongest.
-    safe_ranks = count_ranks(hand & ~fouls, 1)
+    fouls = usual_foul_cards(table, hand) ^ (held & position.declared_fouls)
+    # After a revolution, the other end is the strongest.
+    both_ends = of_rank(hand, THREE) | of_rank(hand, TWO)
+    fouls ^= either(revolts & table.rules.foul_strongest, both_ends, 0)
+    safe_ranks = popcount(ranks_held(held & ~fouls))
 
-    by_strength = either(reverse, mirrored(loose), loose)
+    by_strength = either(position.revolution ^ revolts, mirrored(loose), loose)
     all_but_weakest = by_strength & (by_strength - 1)
     plays = popcount(loose | firm) + runs
     rows = (
@@ -256,10 +312,11 @@ def summarise_hand(
         layout.FOULS + 3 * min(count(fouls), 2) + min(safe_ranks, 2),
         layout.CARDS + min(count(hand), 13),
     )
-    add_features(features, rows)
+    for n in range(len(rows)):
+        _put(moves, SUMMARY_SLOT + n, first, rows[n])
 
 
 @jit
-def _weakest_band(ranks: int) -> int:
+def _weakest_band(ranks: Lanes) -> Lanes:
     """The strength of a rank mask's lowest rank, in steps of two, or 7 if it has none."""
     return (lowest_rank(ranks | JOKER) - THREE) >> 1

@@ -1,7 +1,6 @@
-"""Which rule sets call for the same play, and which shipped weights are nearest to a rule set."""
+"""Which rule sets call for the same play, so that fixed weights for one suit the other."""
 
 import math
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -39,24 +38,15 @@ def normalised(rules: Rules) -> Rules:
     return rules.model_copy(update=changes)
 
 
-def _differences(first: Rules, second: Rules) -> int:
-    """How many options differ in ways that matter. All sets with later games count as alike."""
-
-    def options(rules: Rules) -> dict[str, Any]:
-        return dict(normalised(rules)) | {"games_per_set": min(rules.games_per_set, 2)}
-
-    ours, theirs = options(first), options(second)
-    return sum(ours[option] != theirs[option] for option in ours)
-
-
 def has_nothing_to_learn(rules: Rules) -> bool:
     return len(set(rules.points)) == 1
 
 
 def suits(trained_under: Rules, rules: Rules) -> bool:
     """Whether weights that were trained under some rules are at home under these."""
-    return has_nothing_to_learn(rules) or _differences(trained_under, rules) == 0
 
+    def options(each: Rules) -> dict[str, Any]:
+        """All sets that have later games count as alike."""
+        return dict(normalised(each)) | {"games_per_set": min(each.games_per_set, 2)}
 
-def nearest_preset(presets: Iterable[str], rules: Rules) -> str:
-    return min(presets, key=lambda name: _differences(DAIFUGO.preset(name), rules))
+    return has_nothing_to_learn(rules) or options(trained_under) == options(rules)

@@ -1,5 +1,6 @@
 """The value of each choice in one position, by rollouts of `expert` and by exact search."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,9 +13,9 @@ from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import PLAY, Player, Table
 from daifugo.sim.engine.streams import draw_cards, subkey
 from daifugo.sim.engine.turn import take_turn
+from daifugo.sim.jobs.seating import SeatContext
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api.lookup import find
-from daifugo.strategies.api.parameters import SeatContext
 from daifugo.strategies.api.view import view_at
 from daifugo.strategies.search.endgame import WON, is_unbeatable, solve
 from daifugo.strategies.search.positions import Snapshot, determinize, roll_out, sit_in
@@ -36,8 +37,9 @@ class Adviser:
     """Looks into the one snapshot in `snapshots`. Its history may lack earlier plays."""
 
     def __init__(self, rules: Rules, snapshots: Array[Snapshot]) -> None:
-        self._context = SeatContext(rules, rules, [], [], {})  # It keeps the scratch space alive.
-        policy = RolloutPolicy(find("expert").using(temperature=ROLLOUT_TEMPERATURE))
+        self._context = SeatContext.under(rules)  # It keeps the scratch space alive.
+        expert = find("expert").using(temperature=ROLLOUT_TEMPERATURE)
+        policy, self._members = RolloutPolicy(expert), expert._members
         self._arguments = snapshots, allocate(Player), policy.address(self._context)
 
     def verdict(self, play: Play) -> int:
@@ -46,8 +48,12 @@ class Adviser:
     def points(self, candidates: Sequence[int], key: int, deals: range) -> NDArray[np.float64]:
         """The points of each candidate on each of these independent deals, a row for each deal."""
         points, choices = np.empty((len(deals), len(candidates))), np.array(candidates, np.int64)
-        step = max(ROLLOUTS_PER_CALL // len(candidates), 1)
-        for row in range(0, len(deals), step):
+        # Each of `expert`'s trainings plays an equal share of the deals.
+        most = max(ROLLOUTS_PER_CALL // len(candidates), 1)
+        calls = self._members * math.ceil(len(deals) / (most * self._members))
+        step = math.ceil(len(deals) / calls)
+        for call, row in enumerate(range(0, len(deals), step)):
+            self._context.adapt(self._context.rules, call % self._members)
             _play_deals(*self._arguments, choices, key, deals[row], points[row : row + step])
         return points
 

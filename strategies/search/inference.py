@@ -142,13 +142,12 @@ def _chance_of(player: Player, evaluator: Evaluator, play: Play) -> float:
     if obvious != NO_PLAY:
         return 1.0 if _are_alike(obvious, play) else SURPRISE
     score_plays(view, evaluator, decision, plays)
-    best_score = decision.moves[unsigned(best_move(decision))].score
+    best_score = decision.scores[unsigned(best_move(decision))]
     total = alike = 0.0
-    for n in range(decision.move_count):
-        move = decision.moves[unsigned(n)]
-        weight = weight_of((best_score - move.score) / TEMPERATURE)
+    for n in range(decision.moves.count):
+        weight = weight_of((best_score - decision.scores[unsigned(n)]) / TEMPERATURE)
         total += weight
-        alike += weight * _are_alike(move.answer, play)
+        alike += weight * _are_alike(decision.moves.answers[unsigned(n)], play)
     return SURPRISE + (1 - SURPRISE) * alike / total
 
 

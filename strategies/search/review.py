@@ -55,7 +55,9 @@ def watch_games(
     np.asarray(seating.players)["stop"] = stop.address
     arguments = seating.sessions, seating.players, room, seed
     _watch_game(*arguments, 0, 0)  # This compiles it, so that no strategy is blamed for that.
+    trainings = max(player._members for player in lineup)
     for number in range(sets):
+        seating.context.adapt(rules, number % trainings)
         for game in range(1, rules.games_per_set + 1):
             with seating.blaming():
                 decisions = _watch_game(*arguments, number, game)

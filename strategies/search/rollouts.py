@@ -25,13 +25,13 @@ from daifugo.sim.engine.state import GIVE, Player, State, Table, is_over, player
 from daifugo.sim.engine.streams import draw_below, start
 from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.errors import InputError
-from daifugo.sim.jobs.seating import Seating
+from daifugo.sim.jobs.seating import SeatContext, Seating
 from daifugo.sim.language import tr
 from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.strategies import Cards, Play, View, count
 from daifugo.strategies.api.definition import Strategy
 from daifugo.strategies.api.lookup import find
-from daifugo.strategies.api.parameters import Resource, SeatContext
+from daifugo.strategies.api.parameters import Resource
 from daifugo.strategies.learning.policy import (
     NO_PLAY,
     Decision,
@@ -106,9 +106,8 @@ class RolloutPolicy(Resource):
 
     def address(self, context: SeatContext) -> int:
         scratch = allocate(Scratch)
-        seating = Seating(context.rules, [self.policy] * context.rules.players, context.base_rules)
+        seating = Seating(context.rules, [self.policy] * context.rules.players, context)
         context.kept += [scratch, seating]
-        context.python_seats += seating.python_seats
         players = np.asarray(seating.players)
         addresses = [players[seat:].ctypes.data for seat in range(len(players))]
         scratch[0].player_addresses[: len(players)] = addresses
@@ -261,8 +260,8 @@ def shortlist_plays(view: View, scratch: Scratch, evaluator: Evaluator) -> None:
     decision = evaluator.decision
     score_plays(view, evaluator, decision, view.legal_plays())
     scratch.remaining = 0
-    for n in range(decision.move_count):
-        offer(scratch, decision.moves[unsigned(n)].answer, decision.moves[unsigned(n)].score)
+    for n in range(decision.moves.count):
+        offer(scratch, decision.moves.answers[unsigned(n)], decision.scores[unsigned(n)])
 
 
 @subroutine
@@ -278,12 +277,17 @@ def shortlist_gifts(
     scratch.remaining = chosen = 0
     while count(chosen) < number:
         score_choices(view, evaluator, decision, offered, chosen, number)
-        best = decision.moves[unsigned(best_move(decision))]
-        for n in range(decision.move_count):
-            move = decision.moves[unsigned(n)]
-            gift = choose_cards(view, evaluator, offered, chosen + move.answer, number, 0.0)
-            _offer_once(scratch, gift, move.score - best.score)
-        chosen += best.answer
+        best, answers, scores = (
+            unsigned(best_move(decision)),
+            decision.moves.answers,
+            decision.scores,
+        )
+        for n in range(decision.moves.count):
+            gift = choose_cards(
+                view, evaluator, offered, chosen + answers[unsigned(n)], number, 0.0
+            )
+            _offer_once(scratch, gift, scores[unsigned(n)] - scores[best])
+        chosen += answers[best]
 
 
 @jit

@@ -130,7 +130,7 @@ def test_the_repeating_command_ignores_what_the_id_does_not_cover(cli, folder):
 )
 def test_the_hint_that_ends_a_training_works(cli, monkeypatch, name):
     def train(out, **others):
-        shutil.copy(ROOT / "strategies/weights/format-2/tycoon.npz", out)
+        shutil.copy(ROOT / "tests/stored/weights/format-2.npz", out)
         return user_path(out)
 
     monkeypatch.setattr(daifugo, "train", train)

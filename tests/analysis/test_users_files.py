@@ -116,14 +116,14 @@ def test_not_even_overwrite_puts_an_output_in_place_of_an_input(cli, words, name
 
 
 @pytest.mark.filterwarnings("ignore:.*trained under")
-def test_a_run_keeps_the_weights_that_it_uses_and_those_that_are_not_its_own(cli):
+def test_overwriting_keeps_every_weights_file(cli):
     shutil.copytree(STORED / "format-2" / "practised", "ow")
     used, unused = sorted(Path("ow/weights").iterdir())
     mine = Path(shutil.copy(used, f"ow/weights/{'0' * 32}.npz"))
     words = ("simulate", "--strategy", f"expert:weights={used}", "--games", 4, "--out", "ow")
     for _ in range(2):
         cli(*words, "--overwrite")
-        assert used.exists() and mine.exists() and not unused.exists()
+        assert used.exists() and mine.exists() and unused.exists()
     cli("replay", "ow")
 
 
@@ -152,7 +152,7 @@ def test_a_folder_that_cannot_be_written_is_noticed_first(cli, monkeypatch, out)
         pytest.skip("This needs a folder in which not even root can write.")
     Path("file").touch()
     Path("taken").mkdir()
-    Path("taken/weights").touch()
+    Path("taken/games").touch()
     monkeypatch.setattr(Batch, "compile", lambda self: pytest.fail("It compiled."))
     words = ("simulate", "--strategy", "expert:practice=512", "--set", "jokers=1", "--games", 4)
     error = cli(*words, "--out", out, code=2).stderr

@@ -15,7 +15,6 @@ from daifugo.requests import AdviseRequest
 from daifugo.sim.engine import events
 from daifugo.sim.records.notation import play_text
 from daifugo.sim.rules.sampling import random_rules
-from daifugo.strategies.learning import files, practice
 from daifugo.strategies.search.adviser import Adviser
 
 HAND = "S3 H4 D4 C9 SK H2 JK"
@@ -269,8 +268,7 @@ def test_positions_of_real_games_under_local_rules_are_set_up_as_they_were(seed)
     assert followed
 
 
-def test_the_most_points_come_first_when_a_later_place_is_worth_more(monkeypatch):
-    monkeypatch.setattr(practice, "practised", lambda *_: files.shipped("federation", 2))
+def test_the_most_points_come_first_when_a_later_place_is_worth_more():
     frame = rows(hand="S8 S5", left=[5, 5, 5], options={"points": [0, 2, 4, 6]})
     assert list(frame.index) == ["S5", "S8"] and frame.estimate["S5"] > frame.estimate["S8"] == 0
     frame = rows(hand="S2 H2", left=[3, 3, 3], options={"points": [0, 2, 4, 6]})

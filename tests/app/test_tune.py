@@ -218,7 +218,7 @@ def test_a_range_that_leaves_out_a_better_start_is_reported_as_such(cli):
         ("learned", ["weights=0:1"], "not a number"),
         ("learned", ["temperature=-1:1"], "0 or more"),
         ("montecarlo", ["playouts=1.5:9"], "whole number"),
-        ("expert", ["practice=0:1000"], "its own practice"),
+        ("expert", ["practice=0:1000"], "has other weights"),
         ("heuristic", ["lead=0:1"], "at least 1,840 games"),
     ],
 )

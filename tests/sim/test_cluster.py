@@ -164,7 +164,7 @@ def test_a_worker_without_daifugo_says_so():
             daifugo.simulate(strategy="greedy", games=4, scheduler=client)
 
 
-def test_practised_weights_travel_with_the_job(cluster, tmp_path):
+def test_a_worker_practises_to_the_same_weights(cluster, tmp_path):
     client, _ = cluster
     keywords = {"options": {"jokers": 1}, "seed": 1, "trainings": 2, "resume": True}
     daifugo.simulate(strategy="expert:practice=512", games=8, out=tmp_path / "run", **keywords)

@@ -107,13 +107,11 @@ def test_sizes_that_would_repeat_other_games_are_refused(cli, edit):
         ("manifest.json", "report", "a pipe or a device"),
         ("games/*", "report", "a pipe or a device"),
         ("games/*", "replay", "a pipe or a device"),
-        ("weights/*", "replay", "missing or altered"),
         (".setup.lock", "resume", "a pipe or a device"),
     ],
 )
 def test_a_pipe_or_a_device_is_refused(cli, replace, pattern, command, message):
-    practised = ("--strategy", "expert:practice=16", "--set", "ten_discard=true")
-    cli("simulate", *practised, "--games", 4, "--seed", 1, "--out", "run")
+    cli("simulate", "--strategy", "greedy", "--games", 4, "--seed", 1, "--out", "run")
     path = min(Path("run").glob(pattern))
     path.unlink()
     replace(path)

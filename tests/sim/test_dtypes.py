@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from daifugo.sim.compiler.simd import lanes, nonzero_lanes, store_lanes
+from daifugo.sim.compiler.vectors import lanes, nonzero_lanes, store_lanes
 from helpers import ROOT
 
 # Each of these makes an array, and takes its dtype as this positional argument or by name.

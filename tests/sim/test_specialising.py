@@ -39,9 +39,9 @@ def engines_used(monkeypatch):
     """The address of the engine with which each part is played."""
     used, play_sets = [], seating.play_sets
 
-    def recording(sessions, players, engine, results, seed, first_set, sets, stop):
-        used.extend([engine] if sets else [])
-        play_sets(sessions, players, engine, results, seed, first_set, sets, stop)
+    def recording(sessions, players, engine, results, seed, first_set, share, stop):
+        used.extend([engine] if range(*share) else [])
+        play_sets(sessions, players, engine, results, seed, first_set, share, stop)
 
     monkeypatch.setattr(seating, "play_sets", recording)
     return used

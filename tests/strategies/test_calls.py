@@ -132,7 +132,7 @@ def test_the_digest_and_the_fingerprint_cover_the_strategy_that_is_called():
     for values in ([each._digest for each in outer], prints):
         assert values[0] == values[1]
         assert len(set(values)) == len(inner) - 1
-    assert wrapper("expert:practice=300")._practice_games == {300}
+    assert (wrapper("expert")._members, wrapper("expert:member=2")._members) == (8, 1)
     assert not wrapper(counter(jit=False))._threads_help
 
 

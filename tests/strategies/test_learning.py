@@ -1,4 +1,4 @@
-"""Training, and weights files of both formats."""
+"""Training, and weights files of every format."""
 
 import itertools
 import json
@@ -12,12 +12,14 @@ import pytest
 
 import daifugo
 from daifugo import DaifugoWarning
-from daifugo.strategies.learning import checkpoint, files, training
+from daifugo.strategies.learning import files, training
 from daifugo.strategies.learning.trainer import Trainer
+from daifugo.strategies.learning.weights import Parameters
 from helpers import ROOT, figure
 
 RULES = ("--rules", "president", "--set", "players=3")
 WEIGHTS = ROOT / "strategies" / "weights"
+FORMAT_2 = ROOT / "tests" / "stored" / "weights" / "format-2.npz"
 
 
 def test_training_learns_from_a_seed_whatever_the_workers(cli, tmp_path):
@@ -42,7 +44,7 @@ def test_training_learns_from_a_seed_whatever_the_workers(cli, tmp_path):
         daifugo.train(
             "president", games=1200, seed=seed, workers=workers, out="a.npz", overwrite=True
         )
-        return files.read(tmp_path / "a.npz").actor
+        return files.read(tmp_path / "a.npz").actor.base
 
     assert np.array_equal(weights(1, 1), weights(1, 3))
     assert not np.array_equal(weights(1, 1), weights(2, 1))
@@ -50,8 +52,9 @@ def test_training_learns_from_a_seed_whatever_the_workers(cli, tmp_path):
     assert "Cannot write" in cli("train", "--games", 1, "--out", "nowhere/w.npz", code=2).stderr
 
 
-def test_a_killed_training_goes_on_to_the_same_weights(cli, tmp_path, monkeypatch):
-    command = ("train", *RULES, "--games", 2000, "--seed", 1, "--out")
+@pytest.mark.parametrize("rules", [RULES, ("--any-rules",)])
+def test_a_killed_training_goes_on_to_the_same_weights(cli, tmp_path, monkeypatch, rules):
+    command = ("train", *rules, "--games", 4000, "--seed", 1, "--out")
     cli(*command, "whole.npz")
     run = Trainer.run
 
@@ -59,11 +62,11 @@ def test_a_killed_training_goes_on_to_the_same_weights(cli, tmp_path, monkeypatc
         yield from itertools.islice(run(trainer, workers), 3)
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(training, "SECONDS_BETWEEN_SAVES", 0)
         patch.setattr(Trainer, "run", killed)
-        daifugo.train("president", options={"players": 3}, games=2000, seed=1, out="w.npz")
-    other_seed = cli("train", *RULES, "--games", 2000, "--seed", 2, "--out", "other.npz")
+        cli(*command, "w.npz", code=130)
+    other_seed = cli("train", *rules, "--games", 4000, "--seed", 2, "--out", "other.npz")
     assert "Going on" not in other_seed.stderr
     assert "Going on from" in cli(*command, "w.npz").stderr
     whole, resumed = (files.read(tmp_path / name) for name in ("whole.npz", "w.npz"))
@@ -74,8 +77,8 @@ def test_a_killed_training_goes_on_to_the_same_weights(cli, tmp_path, monkeypatc
 def test_training_goes_on_from_a_preset_or_a_file(cli, tmp_path):
     cli("train", "--from", "federation", "--games", 600, "--out", "a.npz")
     cli("train", "--from", "a.npz", "--games", 600, "--out", "b.npz")
-    shipped, trained = files.shipped("federation", 2).actor, files.read(tmp_path / "b.npz").actor
-    assert 0 < np.abs(trained - shipped).max() < 0.05
+    shipped, trained = files.member(0).fixed_for(daifugo.rules()), files.read(tmp_path / "b.npz")
+    assert 0 < np.abs(trained.actor.base - shipped.actor.base).max() < 0.05
     old = WEIGHTS / "format-1" / "house.npz"
     assert "format 1" in cli("train", "--from", old, "--out", "c.npz", code=2).stderr
 
@@ -94,27 +97,51 @@ def test_training_against_a_field_learns_to_beat_it(tmp_path, monkeypatch):
     )
 
 
-def test_the_released_players_take_weights_of_format_2():
-    path = WEIGHTS / "format-2" / "federation.npz"
+def test_a_training_for_any_rules_learns_to_play_rules_that_it_never_met(cli, tmp_path):
+    command = ("train", "--any-rules", "--seed", 1, "--out")
+    cli(*command, "any.npz", "--games", 40_000)
+    rules = daifugo.rules("house", players=6, effects={"mine": {"ranks": "6", "action": "discard"}})
+    spec = "expert:weights=any.npz"
+    report = daifugo.compare(spec, "greedy", rules=rules, games=2400, seed=2)
+    assert figure(report, "points_per_game", strategy=spec, field="greedy").low > np.mean(
+        rules.points
+    )
+    assert not report.attrs["warnings"]
+    assert "draws its own rules" in cli(*command, "b.npz", "--rules", "house", code=2).stderr
+
+
+def test_stored_weights_of_format_2_play_as_well_as_they_did():
+    spec = f"expert:weights={FORMAT_2}"
+    report = daifugo.compare(spec, "learned", games=16_000, seed=2)
+    assert figure(report, "points_per_game", strategy=spec, field="learned").low > 3.2
+
+
+def test_every_player_with_a_network_takes_weights_of_format_2():
+    path = FORMAT_2
 
     def games(spec, number):
         return daifugo.simulate("federation", spec, games=number, seed=1).games()
 
-    assert games(f"learned:weights={path}", 100).equals(games("expert", 100))
+    assert games(f"learned:weights={path}", 100).equals(games(f"expert:weights={path}", 100))
     searching = "montecarlo:playouts=8,policy=greedy"
     assert not games(f"{searching},weights={path}", 8).equals(games(searching, 8))
 
 
 @pytest.mark.parametrize("path", sorted(WEIGHTS.glob("*/*.npz")), ids=lambda path: str(path)[-20:])
 def test_shipped_weights_name_their_command_and_are_used_without_a_note(path):
-    preset, player = path.stem, {"format-1": "learned", "format-2": "expert"}[path.parent.name]
     with np.load(path) as file:
         command = json.loads(file["about"].tobytes())["command"]
-    assert shlex.split(command)[:4] == ["daifugo", "train", "--rules", preset]
-    assert command in (ROOT / "docs" / "reference" / "players.md").read_text(encoding="utf-8")
-    auto, by_file = (
-        daifugo.simulate(preset, s, games=300, seed=1) for s in (player, f"{player}:weights={path}")
-    )
+    if path.parent.name == "format-1":
+        preset, player, page = path.stem, "learned", "reference/players.md"
+    else:
+        member = int(path.stem[-1])
+        preset, player, page = "tycoon", f"expert:member={member}", "how-to/training.md"
+        command = command.replace(f"seed {1000 + member}", "seed 1000").replace(
+            path.stem, "member-0"
+        )
+    assert command in (ROOT / "docs" / page).read_text(encoding="utf-8")
+    from_file = f"{player.partition(':')[0]}:weights={path}"
+    auto, by_file = (daifugo.simulate(preset, s, games=300, seed=1) for s in (player, from_file))
     assert auto.games().equals(by_file.games())
     assert by_file.manifest["strategies"][0]["parameter_versions"]["weights"]
 
@@ -176,7 +203,7 @@ class RunsCodeWhenLoaded:
     "kind", ["pickle", "objects", "truncated", "shape", "newer", "huge", "missing"]
 )
 def test_a_bad_weights_file_is_refused_and_runs_no_code(cli, tmp_path, kind):
-    good = (WEIGHTS / "format-2" / "federation.npz").read_bytes()
+    good = FORMAT_2.read_bytes()
     path = tmp_path / "w.npz"
     if kind == "pickle":
         path.write_bytes(pickle.dumps(RunsCodeWhenLoaded()))
@@ -188,13 +215,15 @@ def test_a_bad_weights_file_is_refused_and_runs_no_code(cli, tmp_path, kind):
         path.write_bytes(good[:-100])
     elif kind == "shape":
         path.write_bytes(
-            files.encode(replace(files.shipped("house", 2), actor=np.zeros((3, 3))), "")
+            files.encode(
+                replace(files.read(FORMAT_2), actor=Parameters.fixed(np.zeros((3, 3)))), ""
+            )
         )
     elif kind == "newer":
         np.savez(
             path,
             weights=np.zeros(1),
-            about=np.frombuffer(b'{"format_version": 3, "rules": {}}', np.uint8),
+            about=np.frombuffer(b'{"format_version": 4, "rules": {}}', np.uint8),
         )
     elif kind == "huge":
         np.savez_compressed(path, weights=np.zeros(10**6))

@@ -15,12 +15,14 @@ def test_points_that_are_far_apart_can_be_practised(points):
     practised = normalised(daifugo.rules(**options)).points
     assert daifugo.rules(points=practised).points == practised
     assert [each - practised[0] for each in practised] == [each - points[0] for each in points]
-    run = daifugo.simulate("federation", "expert:practice=256", options=options, games=4, seed=1)
+    run = daifugo.simulate(
+        "federation", "expert:member=0,practice=256", options=options, games=4, seed=1
+    )
     assert run.players().points.sum() == 4 * sum(points)
 
 
 @pytest.mark.filterwarnings("ignore::daifugo.DaifugoWarning")
-@pytest.mark.parametrize("player", ["montecarlo", "master:practice=0,doubt=1000,trust=0"])
+@pytest.mark.parametrize("player", ["montecarlo", "master:doubt=1000,trust=0"])
 @pytest.mark.parametrize(("hand", "winner"), [("S8 S5", "S8"), ("S5 H5", "S5 H5")])
 def test_a_search_takes_first_place_only_if_it_is_worth_the_most(player, hand, winner):
     hands = f"{hand}|S6|H7|D9"
@@ -28,9 +30,9 @@ def test_a_search_takes_first_place_only_if_it_is_worth_the_most(player, hand, w
     assert decision(player, hands, points=LAST_IS_BEST) != winner
 
 
-def test_expert_learns_to_stay_in_when_the_last_place_is_worth_the_most():
+def test_expert_stays_in_when_the_last_place_is_worth_the_most():
     game = daifugo.Game(
         daifugo.rules(points=LAST_IS_BEST), hands=["S4 S6", "H7", "D9 DK", "C9 CK"], first=0
     )
     game.play("S4")
-    assert game.ask("expert:practice=10000") == "pass"
+    assert game.ask("expert") == "pass"

@@ -9,7 +9,7 @@ summed once for all the plays of a decision. Throughout, `weights` is the addres
 
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array
-from daifugo.sim.compiler.simd import Vector, add, dot, gate, row_loader
+from daifugo.sim.compiler.vectors import Vector, add, gate, multiply, row_loader, total_of
 from daifugo.strategies import Cards, Play, View, count
 from daifugo.strategies.learning.format1.features import play_features
 from daifugo.strategies.learning.policy import NO_PLAY
@@ -36,7 +36,7 @@ def relu(hidden: Vector) -> Vector:
 @jit
 def output(weights: int, hidden: Vector) -> float:
     """The network's output, given the hidden layer before its activation."""
-    return dot(relu(hidden), row(weights, OUTPUT_ROW))
+    return total_of(multiply(relu(hidden), row(weights, OUTPUT_ROW)))
 
 
 @jit
