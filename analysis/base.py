@@ -1,7 +1,7 @@
 """What every kind of run's analysis has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -58,6 +58,10 @@ class Analysis(ABC):
     def stops_early(self) -> bool:
         """Whether the sample size depends on the results, which calls for confidence sequences."""
         return False
+
+    def second_pass(self, tallies: Tallies) -> Callable[[pa.Table], Tallies] | None:
+        """What tallies each part once more, if some figure's variance needs the whole run's means."""
+        return None
 
     def all_figures(self, tallies: Tallies, level: float) -> Figures:
         units = next(iter(tallies.values())).units  # Every tally covers the same blocks.
@@ -131,12 +135,12 @@ class SetsAnalysis(Analysis):
         terms = [term for metric in self.metrics() for term in metric.terms]
         return [*for_trainings, *stored_columns(terms)]
 
-    @abstractmethod
     def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
-        """Measure each block, and return the measurements in groups.
+        """Measure each block, and return the measurements in groups. By default, in the first arm.
 
         Each group becomes one tally, so a figure can combine only measurements of one group.
         """
+        return measure_metrics(self.metrics(), blocks[0])
 
     def tally(self, table: pa.Table) -> Tallies:
         blocks = Blocks(table, self.manifest)
@@ -149,6 +153,9 @@ class SetsAnalysis(Analysis):
     def varied_options(self) -> set[str]:
         """The options for which the report as a whole has no one value."""
         return set()
+
+    def rules_lines(self) -> list[tuple[str, str]]:
+        return rules_lines(self.rules, self.varied_options())
 
     def setting(self, units: int) -> list[tuple[str, str]]:
         games, seed = units * self.manifest.rows_per_block, self.manifest.seed
@@ -166,7 +173,7 @@ class SetsAnalysis(Analysis):
                 seed=seed,
             )
         return [
-            *rules_lines(self.rules, self.varied_options()),
+            *self.rules_lines(),
             (tr("Players"), self.players()),
             *training_lines(self.manifest),
             (tr("Sample"), sample),

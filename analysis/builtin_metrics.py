@@ -114,6 +114,19 @@ def edge(sets: Sets) -> Values:
     return Values((scaled_points - sum(sets.rules.points)) / (sets.players - 1))
 
 
+@_column(Kind.NUMBER, "place")
+def places_ahead(sets: Sets) -> Values:
+    """The mean of the other players' places in a game, less a player's own."""
+    return Values(((sets.players + 1) / 2 - sets.place) * (sets.players / (sets.players - 1)))
+
+
+@_column(Kind.NUMBER, "place")
+def place_kept(sets: Sets) -> Values:
+    """In a replay, its mean is the correlation between a player's place and that in the real game."""
+    variance_of_a_place = (sets.players**2 - 1) / 12
+    return Values(1 - (sets.place - sets.real.place) ** 2 / (2 * variance_of_a_place))
+
+
 @_column(Kind.TRUTH, "place")
 def is_last(sets: Sets) -> Values:
     return Values(sets.place == sets.players)
@@ -235,8 +248,48 @@ CHALLENGER_EDGE = _metric(
 CHALLENGER_SET_WINS = replace(
     SET_WINS, name="challenger_set_win_rate", label=translatable("Sets won by the challenger")
 )
+SKILL_EDGE = _metric(
+    "skill_edge",
+    "places_ahead",
+    label=translatable("The stronger player's lead (places a game)"),
+    written_as="change",
+    limits=lambda rules: (-rules.players / 2, rules.players / 2),
+)
+# studies/skill.py works this out from the same leads.
+GAMES_TO_TELL = replace(
+    SKILL_EDGE,
+    name="games_to_tell",
+    label=translatable("Games to tell the stronger player"),
+    written_as="number",
+)
+DEAL_SHARE = _metric(
+    "deal_share",
+    "place_kept",
+    label=translatable("Share of a place that the deal decides"),
+    written_as="percent",
+    limits=lambda rules: (-1, 1),
+)
+FOULS = _metric("foul_rate", "foul_count > 0", label=translatable("Games with a foul"))
+FIRST_LEADER_WINS = _metric(
+    "first_leader_win_rate",
+    "place == 1",
+    "leads",
+    "game == 1",
+    label=translatable("The first leader wins"),
+)
+FALLS_PER_SET = _metric("miyako_ochi_per_set", "falls_in_set", label=translatable("Falls per set"))
+SETS_WITH_FALLS = _metric(
+    "miyako_ochi_set_rate", "falls_in_set > 0", label=translatable("Sets with a fall")
+)
+REIGN_LENGTH = _metric(
+    "reign_length",
+    "reign",
+    "reign_ends",
+    label=translatable("Games per reign, cut off by the set"),
+    limits=lambda rules: (1, rules.games_per_set),
+)
 
-# A sweep gives these for each cell, with the effects on them. The second list is for a challenger.
+# Unless it is given outcomes, a sweep gives these for each cell, with the effects on them.
 SWEEP_OUTCOMES = (
     MIYAKO_OCHI,
     CHAMPION_LAST,
@@ -246,11 +299,30 @@ SWEEP_OUTCOMES = (
     BOTTOM_TO_TOP,
     LENGTH,
 )
-CHALLENGER_OUTCOMES = (CHALLENGER_EDGE, CHALLENGER_SET_WINS)
+CHALLENGER_OUTCOMES = (CHALLENGER_EDGE, CHALLENGER_SET_WINS)  # It adds these for a challenger.
+# `--outcome` can also name these.
+FURTHER_OUTCOMES = (
+    CHAMPION_STAYS,
+    SPREAD,
+    FOULS,
+    FIRST_LEADER_WINS,
+    FALLS_PER_SET,
+    SETS_WITH_FALLS,
+    REIGN_LENGTH,
+)
 # These are cross-checks on the other outcomes, and their effects are a family of their own.
 CROSS_CHECKS = (CHAMPION_LAST, SEAT_GAP, CHALLENGER_SET_WINS)
 # The studies of the exchange and of 都落ち give these with and without their rule.
 ON_AND_OFF_OUTCOMES = (CHAMPION_STAYS, BOTTOM_TO_TOP, MOBILITY, SPREAD)
+
+
+def given_hand_metrics(rules: Rules) -> Iterator[Metric]:
+    """How player 0 fares with the hand that `--hand` gave them for each set's first game."""
+    with_the_hand = "player == 0", "game == 1"
+    yield _metric("hand_points", "points", *with_the_hand)
+    for place in range(1, rules.players + 1):
+        yield _metric("hand_place", f"place == {place}", *with_the_hand, by={"place": place})
+    yield _metric("hand_set_points", "set_points", "player == 0")
 
 
 def strategy_metrics(arm: ManifestArm) -> Iterator[Metric]:
@@ -267,8 +339,7 @@ def miyako_ochi_metrics(arm: ManifestArm) -> Iterator[Metric]:
     if _has_falls(rules):
         games = range(2, min(rules.games_per_set, LAST_GAME_SHOWN) + 1)
         yield from _each(_metric("miyako_ochi_rate_by_game", "fell"), "game", games)
-    yield _metric("miyako_ochi_per_set", "falls_in_set")
-    yield _metric("miyako_ochi_set_rate", "falls_in_set > 0")
+    yield from (FALLS_PER_SET, SETS_WITH_FALLS)
     if _has_falls(rules):
         for place in range(2, rules.players + 1):
             value = f"previous_place == {place}"
@@ -276,9 +347,7 @@ def miyako_ochi_metrics(arm: ManifestArm) -> Iterator[Metric]:
         for strategy in arm.strategies:
             value = f"player in {arm.players_of(strategy)}"
             yield _metric("miyako_ochi_cause", value, "toppled", by={"strategy": strategy})
-    yield _metric(
-        "reign_length", "reign", "reign_ends", limits=lambda rules: (1, rules.games_per_set)
-    )
+    yield REIGN_LENGTH
 
 
 def defence_rates(rules: Rules) -> Iterator[Metric]:
@@ -290,7 +359,7 @@ def defence_rates(rules: Rules) -> Iterator[Metric]:
 def first_player_metrics(rules: Rules) -> Iterator[Metric]:
     """These are of each set's first game: later, the lead goes with a place."""
     seats = range(rules.players)
-    yield _metric("first_leader_win_rate", "place == 1", "leads", "game == 1")
+    yield FIRST_LEADER_WINS
     first_game_points = _metric("first_game_points", "points", "game == 1")
     yield from _each(first_game_points, "first_distance", seats, key="distance")
     yield from _each(
@@ -313,14 +382,13 @@ def place_metrics(rules: Rules) -> Iterator[Metric]:
 
 
 def play_metrics(rules: Rules) -> Iterator[Metric]:
-    yield LENGTH
-    yield _metric("foul_rate", "foul_count > 0", label=translatable("Games with a foul"))
+    yield from (LENGTH, FOULS)
     counted = counted_events(rules)
     for event in all_events(rules):
         is_core_rule = event.option and not event.is_declared and event.option not in LOCAL_RULES
         if is_core_rule or event in counted:
             column = f"{event.name}_count"
-            value = Expression(column, event_count(event), frozenset([column]))
+            value = Expression(column, event_count(event.name), frozenset([column]))
             yield Metric("events_per_game", value, by={"event": event.name})
 
 

@@ -50,7 +50,11 @@ class Overview(SetsAnalysis):
     @cached_property
     def _before_reigns(self) -> list[Metric]:
         arm = self.arms[0]
-        return [*builtin_metrics.strategy_metrics(arm), *builtin_metrics.miyako_ochi_metrics(arm)]
+        return [
+            *(builtin_metrics.given_hand_metrics(self.rules) if "hand" in self.design else ()),
+            *builtin_metrics.strategy_metrics(arm),
+            *builtin_metrics.miyako_ochi_metrics(arm),
+        ]
 
     @cached_property
     def _after_reigns(self) -> list[Metric]:
@@ -87,7 +91,9 @@ class Overview(SetsAnalysis):
             _places_section,
             _play_section,
         )
-        sections = (section(figures, self.arms[0]) for section in topics)
+        sections = [section(figures, self.arms[0]) for section in topics]
+        if "hand" in self.design:
+            sections.insert(0, _given_hand_section(figures, self.design["hand"], self.rules))
         return [section for section in sections if section]
 
     def method(self, level: str) -> list[str]:
@@ -120,6 +126,39 @@ def add_reign_survival(figures: Figures, tallies: Tallies, rules: Rules) -> None
         elif survival.value:  # Once it is 0, the later rates have no games.
             survival *= defence.mean
         figures.probability("reign_survival", survival, defences[0].rows.value, games=games)
+
+
+def _given_hand_section(figures: Figures, hand: str, rules: Rules) -> Section:
+    title, places = tr("The given hand"), figures.select("hand_place")
+
+    def place(figure: Figure) -> str:
+        return place_label(figure.by["place"], rules.players)
+
+    answer = tr(
+        "A hand with {hand} is worth {points} points in a set's first game, against a par of "
+        "{par:g}. It wins {wins} of the time, and its holder's set total is {total}.",
+        hand=hand,
+        points=shown(figures.one("hand_points"), "number"),
+        par=sum(rules.points) / rules.players,
+        wins=shown(places[0], "percent"),
+        total=shown(figures.one("hand_set_points"), "number"),
+    )
+    chance = tr("Chance of the place")
+    return Section(
+        title,
+        answer,
+        [figure_table(tr("Place"), place, {chance: (places, "percent")})],
+        [
+            IntervalChart(
+                "hand_place", chance, {"": by_label(places, place)}, "percent", 1 / rules.players
+            )
+        ],
+        [
+            tr(
+                "Player 0 had those cards in every set, so the figures below are not those of fair deals."
+            )
+        ],
+    )
 
 
 def _strategies_section(figures: Figures, arm: ManifestArm) -> Section | None:

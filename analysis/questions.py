@@ -1,23 +1,25 @@
 """`estimate`: a user's own question, answered in one pass over a run with the report's intervals."""
 
 import zlib
-from collections.abc import Hashable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from daifugo.analysis.base import Analysis, Tallies, interval_method
-from daifugo.analysis.games.columns import columns_of, stored_columns
+from daifugo.analysis.games.columns import columns_of, option_columns, stored_columns
 from daifugo.analysis.games.expressions import (
     Expression,
     check_condition,
     check_number,
     parse,
 )
-from daifugo.analysis.games.sets import Array, Blocks, Sets, lineup_text
-from daifugo.analysis.games.sums import Sums, sum_by_group
+from daifugo.analysis.games.sets import Blocks, Sets, lineup_text
+from daifugo.analysis.games.sums import GroupSums, Sums, sum_by_group
 from daifugo.analysis.games.terms import Kind
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.render.page import (
@@ -32,7 +34,7 @@ from daifugo.analysis.stats.estimates import NEGLIGIBLE, Tally
 from daifugo.analysis.stats.figures import Figure, Figures, Style
 from daifugo.analysis.stats.intervals import FEW_EVENTS
 from daifugo.analysis.stats.metric import Metric
-from daifugo.analysis.stats.scales import Scale, Shape, scale_of
+from daifugo.analysis.stats.scales import Scale, Shape, common_scale, scale_of
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import value_text
@@ -55,6 +57,9 @@ class Question:
 
     metric: Metric
     by: tuple[Expression, ...]
+    # If options of the arms group or select its rows, and `arm` does not, each mean is over the
+    # arms that fit. These are the arms that count.
+    pooled_arms: tuple[int, ...] = ()
 
     @classmethod
     def read(cls, manifest: Manifest, value: object, by: object, where: object) -> Self:
@@ -74,7 +79,9 @@ class Question:
         conditions = () if where is None else (parse(where, columns),)
         for condition in conditions:
             check_condition(condition.term, condition.text)
-        return cls(Metric(averaged.text, averaged, conditions), tuple(groupings.values()))
+        named = {name for each in (*groupings.values(), *conditions) for name in each.columns}
+        pooled = () if "arm" in named else _arms_to_pool(manifest, named)
+        return cls(Metric(averaged.text, averaged, conditions), tuple(groupings.values()), pooled)
 
     @property
     def value(self) -> Expression:
@@ -102,8 +109,17 @@ class Question:
         return f"{text.lower()[:MAX_FILE_WORDS_LENGTH]} {zlib.crc32(text.encode()):08x}"
 
 
+def _arms_to_pool(manifest: Manifest, columns: Collection[str]) -> tuple[int, ...]:
+    """The arms that play whole sets with no challenger, if one of these columns tells them apart."""
+    arms = [a.number for a in manifest.arms if a.replay_of is None and "challenger" not in a.label]
+    for name, (_, values) in option_columns(manifest).items():
+        if name in columns and len({values[arm] for arm in arms}) > 1:
+            return tuple(arms)
+    return ()
+
+
 class _Group(NamedTuple):
-    arm: int
+    arm: int  # If arms are pooled, this is the first of them.
     key: tuple[float, ...]
 
 
@@ -114,14 +130,16 @@ class Answer(Analysis):
         super().__init__(report.manifest)
         self._report, self._question = report, question
         self._groups_seen: set[Hashable] = set()
-        if len(self.manifest.arms) > 1 and not (question.by_arm or question.selects_arms):
+        names_arms = question.by_arm or question.selects_arms or question.pooled_arms
+        if len(self.manifest.arms) > 1 and not names_arms:
             raise self._across_arms()
 
     def _across_arms(self) -> InputError:
         return InputError(
             tr(
                 "This run plays each set in {count} ways, its arms, and a mean across them answers "
-                "nothing. Group by arm (--by arm), or select one (--where 'arm == 0'):\n{arms}",
+                "nothing. Group by arm (--by arm) or by an option in which they differ, or select one "
+                "(--where 'arm == 0'):\n{arms}",
                 count=len(self.manifest.arms),
                 arms=_arm_list(self.manifest.arms),
             )
@@ -142,31 +160,41 @@ class Answer(Analysis):
         blocks = Blocks(table, self.manifest)
         no_rows = Sums(0, 0).keyed()
         tallies: Tallies = {_ALL_BLOCKS: Tally(no_rows, len(blocks), blocks.trainings)}
-        for sets in blocks:
-            tallies |= self._tally_arm(sets, blocks.trainings)
+        pieces: dict[_Group, list[GroupSums]] = defaultdict(list)
+        pooled = self._question.pooled_arms
+        for arm in pooled or range(len(self.manifest.arms)):
+            for piece in self._sums_in_arm(blocks[arm]):
+                group = _Group(pooled[0] if pooled else arm, piece.key)
+                self._admit(group)
+                pieces[group].append(piece)
+        for group, own in pieces.items():
+            _, own_sets, sums = GroupSums.added(own)
+            trainings = None if blocks.trainings is None else blocks.trainings[own_sets]
+            tallies[group] = Tally(sums.keyed(), len(own_sets), trainings)
         return tallies
 
-    def _tally_arm(self, sets: Sets, trainings: Array | None) -> Tallies:
+    def _sums_in_arm(self, sets: Sets) -> Iterator[GroupSums]:
         question, selected = self._question, np.True_
         if question.where:
             condition = question.where.term.values(sets)
             selected = (condition.data != 0) & condition.present
         if not selected.any():
-            return {}
+            return
         value = question.value.term.values(sets)
         keys = [grouping.term.values(sets) for grouping in question.by]
-        tallies: Tallies = {}
         with np.errstate(all="ignore"):  # The data of a missing value may be anything.
             steps = value._replace(data=self._scale(sets.arm.number).in_steps(value.data))
-            for key, own_sets, sums in sum_by_group(steps, keys, selected, len(sets)):
-                group = _Group(sets.arm.number, key)
-                self._admit(group)
-                own_trainings = None if trainings is None else trainings[own_sets]
-                tallies[group] = Tally(sums.keyed(), len(own_sets), own_trainings)
-        return tallies
+            yield from sum_by_group(steps, keys, selected, len(sets))
 
     def _scale(self, arm: int) -> Scale:
+        if self._question.pooled_arms:
+            return self._pooled_scale
         return scale_of(self._question.value.term, self.manifest.arms[arm].rules)
+
+    @cached_property
+    def _pooled_scale(self) -> Scale:
+        term, arms = self._question.value.term, self.manifest.arms
+        return common_scale(scale_of(term, arms[n].rules) for n in self._question.pooled_arms)
 
     def _admit(self, group: _Group) -> None:
         """Refuse a question as soon as a group shows that it cannot be answered."""
@@ -236,10 +264,11 @@ class Answer(Analysis):
     def _notes(self, answered_arms: set[int]) -> list[str]:
         question, arms, notes = self._question, self.manifest.arms, []
         left_out = [arm for arm in arms if arm.number not in answered_arms]
-        if left_out and not question.selects_arms:
+        if left_out and not (question.selects_arms or question.pooled_arms):
             notes.append(
                 tr("These arms have no rows, and are left out:\n{arms}", arms=_arm_list(left_out))
             )
+        answered_arms = set(question.pooled_arms) or answered_arms
         asks_for_falls = "finish" in question.value.columns and "fell" in question.value.text
         if asks_for_falls and not all(arms[arm].rules.miyako_ochi for arm in answered_arms):
             notes.append(
@@ -259,9 +288,13 @@ class Answer(Analysis):
 
     def method(self, level: str) -> list[str]:
         sequences = tr("The run could stop early, so the intervals are confidence sequences.")
+        pooling = tr(
+            "Each mean is over the rows of every variant that fits. Replays and tables with a challenger are left out."
+        )
         return [
             interval_method(level),
             *([sequences] if self.stops_early else []),
+            *([pooling] if self._question.pooled_arms else []),
             tr("Each interval holds on its own. Rows with a missing value are left out."),
         ]
 
@@ -284,7 +317,11 @@ class AnswerReader(RunReader):
     def __init__(self, run: RunReader, value: object, by: object, where: object) -> None:
         super().__init__(run.folder, run._workers)
         run.check_is_daifugo()
+        self._run = run
         self._question = Question.read(run.folder.manifest, value, by, where)
+
+    def read_part(self, part: int, columns: Sequence[str] | None = None) -> pa.Table:
+        return self._run.read_part(part, columns)
 
     def analysis(self) -> Answer:
         return Answer(super().analysis(), self._question)
@@ -295,6 +332,9 @@ class AnswerReader(RunReader):
         options = [word for grouping in question.by for word in ("--by", grouping.text)]
         if question.where:
             options += ["--where", question.where.text]
+        if "gave_0" in self.analysis().columns and not self.folder.manifest.record:
+            users = [each for each in self.folder.manifest.strategies if each.needs_code]
+            options += [word for each in users for word in ("--strategy", each.spec)]
         if level != 0.95:
             options += ["--level", str(level)]
         value = question.value.text

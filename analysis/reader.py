@@ -31,6 +31,7 @@ _ANALYSES = {
     "study event": "studies.event.EventStudy",
     "study first-player": "studies.first_player.FirstPlayer",
     "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
+    "study skill": "studies.skill_study.SkillStudy",
     "compare": "studies.compare.Comparison",
     "sweep": "studies.sweep.Sweep",
     "casino baccarat": "casino.Baccarat",
@@ -155,17 +156,22 @@ class RunReader:
     def _tallies(self, analysis: "Analysis") -> "Tallies":
         from daifugo.analysis.base import merge
 
-        def tally_part(part: int) -> "Tallies":
-            return analysis.tally(self.read_part(part, analysis.columns))
+        def over_parts(tally: "Callable[[pa.Table], Tallies]") -> "Tallies":
+            def tally_part(part: int) -> "Tallies":
+                return tally(self.read_part(part, analysis.columns))
+
+            workers = usable_cores() if self._workers is None else self._workers
+            total: Tallies = {}
+            for tallies in in_order(tally_part, parts, max(min(workers, MAX_READING_THREADS), 1)):
+                merge(total, tallies)
+            return total
 
         parts = self.stored_parts()
         modified = [(self.folder.games / part_name(part)).stat().st_mtime_ns for part in parts]
         if self._cached_tallies is None or self._cached_tallies[0] != modified:
-            workers = usable_cores() if self._workers is None else self._workers
-            threads = max(min(workers, MAX_READING_THREADS), 1)
-            total: Tallies = {}
-            for part_tallies in in_order(tally_part, parts, threads):
-                merge(total, part_tallies)
+            total = over_parts(analysis.tally)
+            if again := analysis.second_pass(total):
+                total |= over_parts(again)
             self._cached_tallies = modified, total
         return self._cached_tallies[1]
 

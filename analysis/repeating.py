@@ -22,6 +22,13 @@ def repeat_command(manifest: Manifest) -> str:
         arguments = [*arguments_of(manifest), *["--record"] * manifest.record, *size]
         arguments += ["--out", "DIR"]
     command = how_to_repeat(arguments, manifest.games, manifest.seed)
+    if not manifest.design.get("can_be_typed", True):
+        command = tr(
+            "Its rule sets were given in Python, so no command repeats this run. Make the same "
+            "call there, with games={games}, seed={seed}.",
+            games=manifest.games,
+            seed=manifest.seed,
+        )
     if _has_current_versions(manifest):
         return command
     return tr(
@@ -64,9 +71,13 @@ def arguments_of(job: JobDescription) -> list[str]:
         options = _sweep(job)
     else:
         options = {"strategy": _lineup(job.arms[0])}
-    options["rules"] = DAIFUGO.arguments(job.base_rules)
+    if job.kind == "study skill":
+        options["challenger"] = job.arms[1].label["challenger"]
+    options.setdefault("rules", DAIFUGO.arguments(job.base_rules))
     # Any other entry of the design, such as `trainings`, is the option of that name.
-    for name in sorted(job.design.keys() - options.keys() - {"cells"}):
+    for name in sorted(
+        job.design.keys() - options.keys() - {"cells", "rule_sets", "set", "can_be_typed"}
+    ):
         options[name] = job.design[name]
     return command_words(command, operands, **options)
 
@@ -101,6 +112,7 @@ def _comparison(job: JobDescription) -> tuple[list[str], dict[str, Any]]:
 
 
 def _sweep(job: JobDescription) -> dict[str, Any]:
+    from daifugo.analysis.games.columns import RULE_SET
     from daifugo.analysis.studies.contrasts import FIELD
     from daifugo.strategies.api.specs import join_specs
 
@@ -110,18 +122,29 @@ def _sweep(job: JobDescription) -> dict[str, Any]:
     fields = [value for value in factors.get(FIELD, []) if isinstance(value, str)]
 
     def values_text(key: str) -> str:
-        is_field = key == FIELD and fields
-        return join_specs(fields) if is_field else ",".join(map(value_text, factors[key]))
+        are_names = (key == FIELD and fields) or (key == RULE_SET and "rule_sets" in job.design)
+        return join_specs(factors[key]) if are_names else ",".join(map(value_text, factors[key]))
 
-    # JSON does not keep the order of an object's keys, so the cells give that of the factors. In a
-    # factorial the first factor is the last to change, and one at a time it is the first.
-    keys = sorted(factors, key=lambda key: _first_change(cells, key), reverse=not one_at_a_time)
-    return {
+    options = {
         "strategy": None if fields else _lineup(cells[0]),
-        "vary": [f"{key}={values_text(key)}" for key in keys],
+        "vary": [f"{key}={values_text(key)}" for key in factors_in_order(job)],
         "one_at_a_time": one_at_a_time,
-        "challenger": challenges[0].label["challenger"] if challenges else None,
+        "challenger": challenges[0].label.get("challenger") if challenges else None,
     }
+    if "rule_sets" in job.design:
+        options["rules"] = [word for text in job.design["set"] for word in ("--set", text)]
+    return options
+
+
+def factors_in_order(job: JobDescription) -> list[str]:
+    """A sweep's factors. JSON does not keep the order of an object's keys, so the cells give it.
+
+    In a factorial the first factor is the last to change, and one at a time it is the first.
+    """
+    cells, is_factorial = job.arms[: job.design["cells"]], not job.design["one_at_a_time"]
+    return sorted(
+        job.design["vary"], key=lambda key: _first_change(cells, key), reverse=is_factorial
+    )
 
 
 def _first_change(cells: Sequence[ManifestArm], key: str) -> int:

@@ -172,6 +172,12 @@ class SimulateRequest(DaifugoRequest):
     strategy: _Lineup = DEFAULT_PLAYER
     _: KW_ONLY
     options: _Changes = None
+    hand: Annotated[
+        str | None,
+        Option(
+            "Deal these cards to player 0, and more at random, in each set's first game.", "CARDS"
+        ),
+    ] = None
 
 
 @dataclass
@@ -179,14 +185,22 @@ class StudyRequest(DaifugoRequest):
     name: Annotated[
         str,
         Operand(
-            "exchange|first-player|miyako-ochi|event",
-            '`"exchange"`, `"first-player"`, `"miyako-ochi"` or `"event"`.',
+            "exchange|first-player|miyako-ochi|skill|event",
+            '`"exchange"`, `"first-player"`, `"miyako-ochi"`, `"skill"` or `"event"`.',
         ),
     ]
     rules: _Rules = "federation"
     strategy: _Lineup = DEFAULT_PLAYER
     _: KW_ONLY
     options: _Changes = None
+    challenger: Annotated[
+        "StrategyLike | None",
+        Option(
+            "For skill: the other strategy.  [default: heuristic]",
+            "SPEC",
+            doc="For `skill`: the other strategy; `heuristic` by default.",
+        ),
+    ] = None
     level: _Level = 0.95
 
 
@@ -217,7 +231,8 @@ class SweepRequest(DaifugoRequest):
         "Vary",
         Option(
             "An option and its values; effects are against the first. May be repeated. "
-            "strategy=SPEC,SPEC gives each effect for each field.",
+            "rules=NAME,FILE sets whole rule sets side by side, and strategy=SPEC,SPEC gives each "
+            "effect for each field.",
             "KEY=A,B,...",
             doc="A dict of options, each with a list of values. Effects are against the first.",
             multiple=True,
@@ -241,6 +256,18 @@ class SweepRequest(DaifugoRequest):
     challenger: Annotated[
         "StrategyLike | None", Option("Also measure this strategy's edge over the field.", "SPEC")
     ] = None
+    outcomes: Annotated[
+        "Mapping[str, str] | Iterable[str]",
+        Option(
+            "Measure this in place of the standard outcomes: a metric, or NAME=EXPR as in "
+            "estimate, perhaps with 'where CONDITION'. May be repeated.",
+            "METRIC|NAME=EXPR",
+            doc="What to measure in place of the standard outcomes: a list of metrics, or a dict "
+            'such as `{"kept": "place == 1 where previous_place == 1"}`.',
+            flag="--outcome",
+            multiple=True,
+        ),
+    ] = ()
     level: _Level = 0.95
 
 
@@ -275,6 +302,14 @@ class ResumeRequest(Request):
         "Sequence[StrategyLike]",
         Option(
             "Name again a strategy file that the run used. May be repeated.", "SPEC", multiple=True
+        ),
+    ] = ()
+    vary: Annotated[
+        "Vary",
+        Option(
+            "Add these values to a sweep, and play only the new cells. May be repeated.",
+            "KEY=A,B,...",
+            multiple=True,
         ),
     ] = ()
     workers: _Workers = None

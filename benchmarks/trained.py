@@ -16,14 +16,25 @@ from daifugo.strategies.learning import files
 from measure import scratch
 
 SEED = 1
-RULE_CHANGES = {"miyako_ochi": [False], "eight_cut": [False], "jack_back": [True], "ten_discard": [True], "seven_pass": [True]}
+RULE_CHANGES = {
+    "miyako_ochi": [False],
+    "eight_cut": [False],
+    "jack_back": [True],
+    "ten_discard": [True],
+    "seven_pass": [True],
+}
 # Each of these changes no place: some rules, and an option with two values.
 PLACEBOS = [
     ("federation", {}, "unbeatable_clears", [False, True]),
     ("house", {}, "unbeatable_clears", [False, True]),
     ("federation", {}, "last_game_bonus", [2, 0]),
     ("federation", {}, "points", [[6, 4, 2, 0], [3, 2, 1, 0]]),
-    ("federation", {"effects": {"both": {"rank": "JK", "size": 2, "action": "clear"}}}, "both", [False, True]),
+    (
+        "federation",
+        {"effects": {"both": {"rank": "JK", "size": 2, "action": "clear"}}},
+        "both",
+        [False, True],
+    ),
 ]
 
 
@@ -94,7 +105,9 @@ def effects(spec: str, games: int) -> None:
     study = daifugo.study("first-player", **keywords)
     show("lead", study, "metric == 'first_game_lead_effect'")
     keywords["games"] = games
-    sweep = daifugo.sweep(RULE_CHANGES, one_at_a_time=True, outcomes=["champion_stay_rate"], **keywords)
+    sweep = daifugo.sweep(
+        RULE_CHANGES, one_at_a_time=True, outcomes=["champion_stay_rate"], **keywords
+    )
     for option in RULE_CHANGES:
         show(option, sweep, f"metric == 'main_effect' and option == '{option}'")
 

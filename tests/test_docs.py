@@ -71,6 +71,7 @@ def run_small(cli, words):
     values = {"--games": str(GAMES_BY_COMMAND.get(words[0], GAMES)), **SMALL_BUDGETS}
     if words[0] in ("advise", "review") and "--playouts" not in words:
         words = [*words, "--playouts", "N"]
+    words = [re.sub(r"practice=\d+", "practice=256", word) for word in words]
     with ExitStack() as servers:
         if "--scheduler" in words:
             values |= servers.enter_context(own_cluster())

@@ -3,7 +3,7 @@
 docs/reference/expressions.md describes them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -12,17 +12,61 @@ import numpy as np
 
 from daifugo.analysis.games.sets import Array, Sets
 from daifugo.analysis.games.terms import MISSING, Kind, Term, Values
-from daifugo.sim.engine.events import Event, all_events, counted_events
+from daifugo.sim.engine.events import counted_events, event_names_of
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules
-from daifugo.sim.runner.manifest import Manifest
+from daifugo.sim.rules.spelling import value_text
+from daifugo.sim.runner.manifest import JobDescription
 
+RULE_SET = "rules"  # The factor of a sweep whose values are whole rule sets.
 _MOST_SETS_LISTED = 10_000  # As the possible values of the column `set`.
 
 
-def columns_of(manifest: Manifest) -> dict[str, Term]:
+def columns_of(manifest: JobDescription) -> dict[str, Term]:
     """Every column of this run, by name. The count of a rule that is off is there, but missing."""
+    options = {name: term for name, (term, _) in option_columns(manifest).items()}
+    return _columns_of_games(manifest) | options
+
+
+def option_columns(manifest: JobDescription) -> dict[str, tuple[Term, list[object]]]:
+    """Each option that differs between the arms: its column, and its value in each arm.
+
+    One that has another column's name, as `points` does, gets `option_` before it.
+    """
+    arms, taken = manifest.arms, _columns_of_games(manifest)
+    names = dict.fromkeys(name for arm in arms for name in arm.options if name != "effects")
+    values: dict[str, list[object]] = {
+        name: [getattr(arm.rules, name) for arm in arms] for name in names
+    }
+    switches = [{effect.name: effect.on for effect in arm.rules.effects} for arm in arms]
+    for name in dict.fromkeys(name for each in switches for name in each):
+        values[name] = [each.get(name, False) for each in switches]
+    if rule_sets := list(manifest.design.get("rule_sets", ())):
+        values[RULE_SET] = [arm.label.get(RULE_SET, rule_sets[0]) for arm in arms]
+    return {
+        f"option_{name}" if name in taken else name: (_option_column(own), own)
+        for name, own in values.items()
+        if len(set(own)) > 1
+    }
+
+
+def _option_column(values: Sequence[object]) -> Term:
+    kind = Kind.TRUTH if isinstance(values[0], bool) else Kind.NUMBER
+    categories: tuple[str, ...] = ()
+    if isinstance(values[0], int):
+        numbers = np.array(values, bool if kind is Kind.TRUTH else np.int32)
+    else:
+        texts = list(map(value_text, values))
+        kind, categories = Kind.TEXT, tuple(dict.fromkeys(texts))
+        numbers = np.array(list(map(categories.index, texts)), np.int32)
+    possible = sorted(set(numbers.tolist()))
+    return Term(
+        kind, lambda sets: Values(numbers[sets.arm.number]), (), categories, lambda rules: possible
+    )
+
+
+def _columns_of_games(manifest: JobDescription) -> dict[str, Term]:
     # These import numba, which a report that asks no question of its own can do without.
-    from daifugo.analysis.games.dealt import HAND_COLUMNS
+    from daifugo.analysis.games.hands import DEALT_COLUMNS, EXCHANGE_COLUMNS
     from daifugo.sim.engine.state import FINISHES
 
     specs = tuple(strategy.spec for strategy in manifest.strategies)
@@ -30,8 +74,8 @@ def columns_of(manifest: Manifest) -> dict[str, Term]:
     def neighbour(step: int) -> Term:
         return Term(Kind.TEXT, partial(_neighbour, specs, step), ("seat_P",), specs)
 
-    set_numbers = range(min(manifest.blocks, _MOST_SETS_LISTED))
-    events = [event for event in all_events(manifest.base_rules) if event.option]
+    set_numbers = range(_MOST_SETS_LISTED)
+    events = event_names_of([arm.rules for arm in manifest.arms])
     return {
         "set": _number(lambda sets: sets.column("set")[:1], lambda rules: set_numbers, "set"),
         "arm": _number(
@@ -42,15 +86,15 @@ def columns_of(manifest: Manifest) -> dict[str, Term]:
         "strategy_after": neighbour(+1),
         **COMMON_COLUMNS,
         "finish": Term(Kind.TEXT, partial(_finish, FINISHES), ("finish_P",), FINISHES),
-        "dealt": Term(Kind.CARDS, lambda sets: Values(sets.by_player("dealt")), ("dealt_P",)),
-        **HAND_COLUMNS,
-        **{f"{event.name}_count": event_count(event) for event in events},
+        **DEALT_COLUMNS,
+        **EXCHANGE_COLUMNS,
+        **{f"{event}_count": event_count(event) for event in events},
     }
 
 
-def event_count(event: Event) -> Term:
+def event_count(event: str) -> Term:
     """The column `<name>_count`."""
-    return _count(partial(_event_count, event), f"{event.name}_count")
+    return _count(partial(_event_count, event), f"{event}_count")
 
 
 def stored_columns(terms: Iterable[Term]) -> list[str]:
@@ -167,13 +211,19 @@ def _bonus(sets: Sets) -> Array:
     return won_last_game * np.array([sets.rules.last_game_bonus], np.int32)
 
 
-def _event_count(event: Event, sets: Sets) -> Values:
-    is_on = event in counted_events(sets.rules)
-    return Values(sets.column(f"{event.name}_count")) if is_on else MISSING
+def _event_count(event: str, sets: Sets) -> Values:
+    is_on = any(each.name == event for each in counted_events(sets.rules))
+    return Values(sets.column(f"{event}_count")) if is_on else MISSING
 
 
 def _with_bonus(term: Term) -> Term:
     return replace(term, counts_bonus=True)
+
+
+def common_facts(rules: Rules) -> Hashable:
+    """All that `COMMON_COLUMNS` read of the rules. Arms that agree on it can be measured as one."""
+    shape = rules.players, rules.games_per_set, rules.points, rules.last_game_bonus
+    return shape, rules.miyako_ochi, rules._has_fouls
 
 
 # These columns are alike in every run. `columns_of` adds those that depend on the run.

@@ -18,6 +18,8 @@ from daifugo.analysis.games import terms
 from daifugo.analysis.games.terms import MAX_NUMBER, Kind, Term
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
+from daifugo.sim.rules.card_names import standard_words
+from daifugo.sim.rules.effects import RANKS
 from daifugo.sim.rules.names import folded, plain
 
 MAX_LENGTH = 300  # In characters. It also keeps the tree shallow enough to walk by recursion.
@@ -207,11 +209,13 @@ class _Reader:
                 return reduce(extreme, map(self._number, arguments))
             case "missing", [operand]:
                 return terms.is_missing(self.term(operand))
-            case "holds", [ast.Constant(str(cards)) | ast.Name(cards)] if cards.strip():
-                from daifugo.analysis.games.dealt import was_dealt  # It imports numba.
+            case "holds", [cards]:
+                return self._call(function, [ast.Name("dealt"), cards])
+            case "holds", [column, ast.Constant(str(cards)) | ast.Name(cards)] if cards.strip():
+                from daifugo.analysis.games.hands import has_cards  # It imports numba.
 
-                self.mentioned.add("dealt")
-                return was_dealt(cards)
+                if (hand := self.term(column)).kind is Kind.CARDS:
+                    return has_cards(hand, cards)
         raise self.unreadable()
 
     def _compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr) -> Term:
@@ -222,11 +226,11 @@ class _Reader:
         if type(operator) not in _COMPARISONS:
             raise self.unreadable()
         function = _COMPARISONS[type(operator)]
-        if function in (np.equal, np.not_equal):
-            for column, other in ((left, right), (right, left)):
-                if self._is_text_column(column):
-                    term = self.term(column)
-                    return terms.comparison(function, term, self._category(term, other))
+        for column, other, order in ((left, right, 1), (right, left, -1)):
+            if self._is_text_column(column):
+                term = self.term(column)
+                if function in (np.equal, np.not_equal) or term.categories == RANKS:
+                    return terms.comparison(function, *[term, self._category(term, other)][::order])
         sides = []
         for side in (left, right):
             term = self.term(side)
@@ -248,6 +252,8 @@ class _Reader:
             return other
         # The quotes are optional, because a shell often takes them away.
         typed = str(node.value) if isinstance(node, ast.Constant) else self._text_of(node)
+        if column.categories == RANKS:
+            typed = "".join(standard_words(typed))
         for spelling in (plain, folded):
             if spelling(typed) in (names := list(map(spelling, column.categories))):
                 return terms.constant(names.index(spelling(typed)))
@@ -265,7 +271,10 @@ def check_number(term: Term, text: str) -> Term:
         )
     if term.kind is Kind.CARDS:
         raise InputError(
-            tr("dealt is a hand, not a number. Use a column such as dealt_twos, or holds('S3').")
+            tr(
+                "{text} is a hand, not a number. Use a column such as {text}_twos, or holds({text}, 'S3').",
+                text=text,
+            )
         )
     return term
 

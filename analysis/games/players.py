@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from daifugo.analysis.games.columns import columns_of
-from daifugo.analysis.games.dealt import HAND_COLUMNS
+from daifugo.analysis.games.columns import columns_of, stored_columns
+from daifugo.analysis.games.hands import DEALT_COLUMNS, EXCHANGE_COLUMNS
 from daifugo.analysis.games.sets import Array, Blocks, Sets
 from daifugo.analysis.games.terms import Kind, Term
+from daifugo.sim.rules.effects import RANKS
 from daifugo.sim.runner.manifest import Manifest
 
 _COLUMNS = (
@@ -19,9 +20,17 @@ _COLUMNS = (
 )
 
 
+def stored_for_players(manifest: Manifest) -> list[str]:
+    """The stored columns that `players_frame` needs, less those of the exchange."""
+    known = columns_of(manifest)
+    return ["arm", *stored_columns(known[name] for name in _COLUMNS)]
+
+
 def players_frame(table: pa.Table, manifest: Manifest, hands: bool) -> pd.DataFrame:
     known = columns_of(manifest)
-    columns = {name: known[name] for name in _COLUMNS} | (HAND_COLUMNS if hands else {})
+    columns = {name: known[name] for name in _COLUMNS}
+    if hands:
+        columns |= DEALT_COLUMNS | (EXCHANGE_COLUMNS if "gave_0" in table.column_names else {})
     frames = [_arm_frame(sets, columns) for sets in Blocks(table, manifest)]
     frame = pd.concat(frames).sort_values("set", kind="stable", ignore_index=True)
     frame["points"] = frame["points"].astype(
@@ -38,7 +47,8 @@ def _arm_frame(sets: Sets, columns: Mapping[str, Term]) -> pd.DataFrame:
     def series(column: Term) -> Any:
         data, present = column.values(sets)
         if column.kind is Kind.TEXT:
-            return pd.Categorical.from_codes(flat(data), pd.Index(column.categories))
+            codes, is_rank = np.where(flat(present), flat(data), -1), column.categories == RANKS
+            return pd.Categorical.from_codes(codes, pd.Index(column.categories), ordered=is_rank)
         return flat(data) if present.all() else pd.arrays.IntegerArray(flat(data), ~flat(present))
 
     return pd.DataFrame({name: series(column) for name, column in columns.items()})

@@ -26,7 +26,7 @@ class Blocks:
     def __init__(self, table: pa.Table, manifest: Manifest) -> None:
         self._table, self._arms, self._trainings = table, manifest.arms, manifest.trainings
         self._rows_per_block = manifest.rows_per_block
-        self._players = range(max(arm.rules.players for arm in self._arms))
+        self._players = range(max(len(arm.lineup) for arm in self._arms))
         self._arrays: dict[Hashable, Array] = {}
 
     def __len__(self) -> int:
@@ -37,6 +37,10 @@ class Blocks:
 
     def __iter__(self) -> Iterator["Sets"]:
         return (Sets(self, arm) for arm in self._arms)
+
+    def together(self, arms: Sequence[int]) -> "Sets":
+        """The sets of several arms, one arm after another. They are read by the first's rules."""
+        return Sets(self, *(self._arms[number] for number in arms))
 
     @cached_property
     def trainings(self) -> Array | None:
@@ -76,25 +80,39 @@ class Blocks:
 class Sets:
     """One arm's sets. Arrays are indexed [player, game, set], the order that numpy sums fastest."""
 
-    def __init__(self, blocks: Blocks, arm: ManifestArm) -> None:
-        self._blocks, self._rows, self.arm, self.rules = blocks, arm.rows, arm, arm.rules
+    def __init__(self, blocks: Blocks, arm: ManifestArm, *alike: ManifestArm) -> None:
+        self._blocks, self._arms, self.arm, self.rules = blocks, (arm, *alike), arm, arm.rules
         self.players, self.games = arm.rules.players, arm.rules.games_per_set
         self.known_terms: dict[Hashable, Any] = {}  # `Term.values` keeps its results here.
+        self._first_rows = np.array([each.rows.start for each in self._arms], np.int64)
 
     def __len__(self) -> int:
-        return len(self._blocks)
+        return len(self._blocks) * len(self._arms)
+
+    def _own(self, array: Array) -> Array:
+        """Its part of an array whose last two axes are the rows of a block, and the blocks."""
+        if len(self._arms) == 1:
+            return array[..., self.arm.rows, :]
+        rows = np.arange(self.games, dtype=np.int64)[:, None] + self._first_rows
+        return array.take(rows, axis=-2).reshape(*array.shape[:-2], self.games, len(self))
 
     def column(self, name: str) -> Array:
         """A stored column, indexed [game, set]."""
-        return self._blocks.column(name)[self._rows]
+        return self._own(self._blocks.column(name))
 
     def by_player(self, name: str) -> Array:
         """The columns `name_0`, `name_1` and so on, indexed [player, game, set]."""
-        return self._blocks.by_player(name)[: self.players, self._rows]
+        return self._own(self._blocks.by_player(name)[: self.players])
 
     def finished(self, how: str) -> Array:
         """Whether each player's game ended as `how`, such as "out", "fell" or "foul"."""
-        return self._blocks.finished(how)[: self.players, self._rows]
+        return self._own(self._blocks.finished(how)[: self.players])
+
+    @property
+    def real(self) -> "Sets":
+        """The sets that these replay, or else these."""
+        replayed = [arm.replay_of for arm in self._arms if arm.replay_of is not None]
+        return self._blocks.together(replayed) if replayed else self
 
     @cached_property
     def place(self) -> Array:
@@ -107,8 +125,7 @@ class Sets:
     @cached_property
     def previous(self) -> Array:
         """The places that games 2 onwards start from."""
-        source = self if self.arm.replay_of is None else self._blocks[self.arm.replay_of]
-        return source.place[:, :-1]
+        return self.real.place[:, :-1]
 
     @cached_property
     def points(self) -> Array:

@@ -30,7 +30,8 @@ class Sums(NamedTuple):
 
     def keyed(self, key: Hashable = None) -> dict[Hashable, Any]:
         """As measurements for a `Tally`, in which `key` tells them from other sums."""
-        return {(key, name): sums for name, sums in zip(self._fields, self, strict=True)}
+        sums = self._replace(squares=float(np.mean(self.squares)))  # That spares their moments.
+        return {(key, name): each for name, each in zip(self._fields, sums, strict=True)}
 
     @classmethod
     def from_tally(cls, tally: Any, key: Hashable = None) -> Self:
@@ -51,6 +52,16 @@ class GroupSums(NamedTuple):
     key: tuple[float, ...]  # The group's value of each term that the rows are grouped by.
     sets: Array  # The positions of the sets in which the group has any rows.
     sums: Sums  # These are for those sets only.
+
+    @classmethod
+    def added(cls, pieces: Sequence[Self]) -> Self:
+        """One group's sums over several arms."""
+        if len(pieces) == 1:
+            return pieces[0]
+        sets, where = np.unique(np.concatenate([each.sets for each in pieces]), return_inverse=True)
+        columns = zip(*(each.sums for each in pieces), strict=True)
+        sums = (np.bincount(where, np.concatenate(column)) for column in columns)
+        return cls(pieces[0].key, sets, Sums(*sums))
 
 
 def sum_rows(value: Values, conditions: Sequence[Values], with_squares: bool) -> Sums:
@@ -80,7 +91,7 @@ def sum_rows(value: Values, conditions: Sequence[Values], with_squares: bool) ->
     if not with_squares:
         return Sums(total, rows)
     squares = np.square(data, dtype=_type_for(largest**2))
-    return Sums(total, rows, float(np.mean(_by_set(squares, shape, largest**2 * most_rows))))
+    return Sums(total, rows, _by_set(squares, shape, largest**2 * most_rows))
 
 
 def players_values(term: Term, seats: Seats) -> Values:

@@ -40,15 +40,22 @@ _STEMS = {
     "study": (
         *("exchange_effect", "exchange_effect_by_miyako_ochi", "exchange_dose_effect"),
         *("lead_effect", "first_game_points", "miyako_ochi_rate", "miyako_ochi_effect"),
-        "event_win_rate",
+        *("event_win_rate", "places_ahead"),
     ),
     "compare": ("leaderboard", "strategy_matrix", "points_per_game", "points_per_game-against-*"),
-    "sweep": tuple(metric.name for metric in (*SWEEP_OUTCOMES, *CHALLENGER_OUTCOMES)),
+    "sweep": (
+        "*_interactions",
+        *(metric.name for metric in (*SWEEP_OUTCOMES, *CHALLENGER_OUTCOMES)),
+    ),
     "casino": ("expected_return",),
     "tune": ("points_per_game",),
     "review": ("regret",),
 }
-_STEMS["resume"] = ("place_transition", *chain(*_STEMS.values()))  # It takes a run of any kind.
+_STEMS["resume"] = (
+    "place_transition",
+    "hand_place",
+    *chain(*_STEMS.values()),
+)  # It takes a run of any kind.
 
 # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
 _CSV_ENCODING = "utf-8-sig"

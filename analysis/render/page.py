@@ -63,6 +63,7 @@ class Section:
     charts: Sequence[IntervalChart | HeatMap] = ()
     notes: Sequence[str] = ()
     is_detail: bool = False  # The terminal leaves such a section out.
+    in_brief: "Section | None" = None  # The terminal shows this in its place.
     terminal_note: str = ""  # Only the terminal shows this, to say where the details are.
 
 

@@ -199,7 +199,7 @@ def _heat_map(chart: HeatMap) -> Axes:
     )
     scale = Normalize(0, np.nanmax(values)) if chart.par is None else CenteredNorm(chart.par)
     colours = matplotlib.colormaps["Blues" if chart.par is None else "RdBu"]
-    decimals = 1 if chart.style == "percent" else 2
+    decimals = 1 if "percent" in chart.style else 2
     texts = {
         cell: number_text(value, chart.style, decimals)
         for cell, value in np.ndenumerate(values)
@@ -220,7 +220,14 @@ def _heat_map(chart: HeatMap) -> Axes:
             axes.pcolormesh(*edges, [row], norm=scale, cmap=colours)
             if names_above:
                 axes.text(0, y + top - 0.06, _label(rows[y], LINE_LENGTH).split("\n")[0])
-        if cells_length <= LINE_LENGTH:  # Otherwise only the table beside it has the numbers.
+        if cells_length > LINE_LENGTH:  # The cells have no room for their numbers.
+            bar = axes.figure.colorbar(axes.collections[0], ax=axes, location="top", aspect=40)
+            bar.locator = ticker.MaxNLocator(4)
+            if "percent" in chart.style:
+                bar.formatter = ticker.PercentFormatter(
+                    1, symbol="%" if chart.style == "percent" else " pp"
+                )
+        else:
             for (y, x), text in texts.items():
                 colour = "white" if sum(colours(scale(values[y, x]))[:3]) < 1.5 else "black"
                 axes.text(x + 0.5, y + (1 + top) / 2, text, ha="center", va="center", color=colour)
@@ -231,7 +238,7 @@ def _heat_map(chart: HeatMap) -> Axes:
             axes.set_yticks([])
         else:
             axes.set_yticks(np.arange(len(rows), dtype=np.int64) + 0.5, row_labels)
-        axes.set(xlabel=chart.column_axis, ylabel=chart.row_axis, ylim=(len(rows), 0))
+        axes.set(xlabel=_label(chart.column_axis, 28), ylabel=chart.row_axis, ylim=(len(rows), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     return axes

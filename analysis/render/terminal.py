@@ -100,7 +100,7 @@ def print_page(page: Page, out: Console) -> None:
         out.print(literal(f"{name}: {value}"))
     for warning in page.warnings:
         out.print(literal(warning, "bold yellow"))
-    for section in page.sections:
+    for section in (each.in_brief or each for each in page.sections):
         if section.is_detail:
             continue
         out.print()

@@ -93,7 +93,7 @@ def _description(chart: IntervalChart | HeatMap) -> str:
     return (
         chart.axis
         if isinstance(chart, IntervalChart)
-        else f"{chart.row_axis} × {chart.column_axis}"
+        else " × ".join(filter(None, (chart.row_axis, chart.column_axis)))
     )
 
 

@@ -57,7 +57,9 @@ class Tally:
         self, measurements: Measurements, units: int, trainings: NDArray[np.int64] | None = None
     ) -> None:
         self.units = units
-        self.counts = {key: int(n) for key, n in measurements.items() if isinstance(n, BlockCount)}
+        self.counts: dict[Any, Any] = {
+            key: int(n) for key, n in measurements.items() if isinstance(n, BlockCount)
+        }
         summed_keys = [key for key in measurements if key not in self.counts]
         self.index = {key: row for row, key in enumerate(summed_keys)}
 
@@ -94,7 +96,7 @@ class Tally:
         gap_in_means = other.sums / other.units - self.sums / self.units
         weight = self.units * other.units / (self.units + other.units)
         self.moments += other.moments
-        self.moments += np.outer(gap_in_means * weight, gap_in_means)
+        self.moments += (gap_in_means * weight)[..., None] * gap_in_means[..., None, :]
         self.sums += other.sums
         self.units += other.units
         for key, count in other.counts.items():
@@ -131,6 +133,42 @@ class Tally:
         return Quantity(self, float(self.sums[self.index[key]]), gradient)
 
 
+class TallyStack(Tally):
+    """A tally for each of many things, such as a sweep's cells, with no co-moments between them.
+
+    Each measurement is indexed [thing, block], and each of `counts` [thing].
+    """
+
+    def __init__(
+        self,
+        measurements: Mapping[Any, NDArray[np.float64]],
+        counts: Mapping[Any, NDArray[Any]],
+        trainings: NDArray[np.int64] | None,
+    ) -> None:
+        values = np.stack(list(measurements.values()), axis=1)
+        self.index = {key: row for row, key in enumerate(measurements)}
+        self.units, self.counts, self.sums = values.shape[-1], dict(counts), values.sum(axis=-1)
+        self.by_training = {}
+        for training in () if trainings is None else np.unique(trainings).tolist():
+            own = values[..., trainings == training]
+            self.by_training[training] = _Share(own.shape[-1], own.sum(axis=-1))
+        # Measuring from the first block gives a constant a variance of exactly 0.
+        deviations = values - values[..., :1]
+        deviations -= deviations.mean(axis=-1, keepdims=True)
+        self.moments = deviations @ deviations.swapaxes(1, 2)
+
+    def of(self, thing: int) -> Tally:
+        tally = object.__new__(Tally)
+        tally.units, tally.index = self.units, self.index
+        tally.sums, tally.moments = self.sums[thing], self.moments[thing]
+        tally.counts = {key: int(counts[thing]) for key, counts in self.counts.items()}
+        tally.by_training = {
+            training: _Share(units, sums[thing])
+            for training, (units, sums) in self.by_training.items()
+        }
+        return tally
+
+
 @dataclass(frozen=True)
 class Quantity:
     """A function of a tally's sums, with its gradient in them. Dividing by zero gives NaN."""
@@ -158,6 +196,11 @@ class Quantity:
         divisor = other.value if other.value != 0 else math.nan
         ratio = self.value / divisor
         return Quantity(self.tally, ratio, (self.gradient - other.gradient * ratio) / divisor)
+
+    def __pow__(self, exponent: float) -> "Quantity":
+        """Its value must be above 0."""
+        slope = exponent * self.value ** (exponent - 1)
+        return Quantity(self.tally, self.value**exponent, self.gradient * slope)
 
     def __sub__(self, other: "Quantity | float") -> "Quantity":
         return self + other * -1

@@ -6,6 +6,7 @@ number of standard errors that a symmetric interval reaches on each side.
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from scipy.special import log_ndtr, stdtrit
@@ -46,6 +47,7 @@ def steps_are_rare(variance: float, units: int) -> bool:
     return variance < 1 / 4 - _ROUNDING and are_few(variance * units)
 
 
+@lru_cache(maxsize=256)
 def critical_value(units: int, level: float, family: int = 1) -> float:
     """Student's t, with Bonferroni's correction for `family` intervals that must hold together."""
     tail_probability = (1 - level) / 2 / family

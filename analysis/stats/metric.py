@@ -14,7 +14,7 @@ from daifugo.analysis.games.terms import Kind, Term, Values
 from daifugo.analysis.stats.estimates import NEGLIGIBLE
 from daifugo.analysis.stats.figures import Figures, Style
 from daifugo.analysis.stats.intervals import DifferingBlocks
-from daifugo.analysis.stats.scales import evident_scale, scale_of
+from daifugo.analysis.stats.scales import Shape, evident_scale, scale_of
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import ManifestArm
 
@@ -89,12 +89,19 @@ class Metric:
         """
         lower_limit = upper_limit = 0.0
         for rules, weight in arms:
-            low, high = (
-                self.limits(rules) if self.limits else scale_of(self.value.term, rules).bounds
-            )
+            low, high = self.bounds(rules)
             lower_limit += min(weight * low, weight * high)
             upper_limit += max(weight * low, weight * high)
         return DifferingBlocks(blocks, lower_limit, upper_limit)
+
+    def bounds(self, rules: Rules) -> tuple[float, float]:
+        """The lowest and the highest mean that a set can have."""
+        if self.limits:
+            return self.limits(rules)
+        scale = scale_of(self.value.term, rules)
+        # Each event takes a card, so a count has an end too.
+        is_count = scale.shape is Shape.COUNT
+        return (replace(scale, limits=(0, rules._cards_dealt)) if is_count else scale).bounds
 
     def add_figure(
         self, figures: Figures, sums: Sums, rules: Rules, *, is_exact: bool = False, family: int = 1

@@ -5,6 +5,7 @@ An interval is worked out in the value's own steps, and only then put back into 
 linear change of a value changes its interval in the same way.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
@@ -90,16 +91,30 @@ def evident_scale(term: Term) -> Scale | None:
 
 def scale_of(term: Term, rules: Rules) -> Scale:
     """The scale of a term's values under some rules."""
-    return evident_scale(term) or _scale_by_trial(term, rules)
+    if scale := evident_scale(term):
+        return scale
+    possible = (each.possible(rules) for each in dict.fromkeys(_inputs(term)))
+    return _scale_by_trial(term, *(v if isinstance(v, range) else tuple(v) for v in possible))
+
+
+def common_scale(scales: Iterable[Scale]) -> Scale:
+    """A scale for values that come from several rule sets, each with one of these."""
+    first, *others = distinct = set(scales)
+    if not others:
+        return first
+    lows, highs = zip(*(scale.bounds for scale in distinct), strict=True)
+    step = max(abs(scale.step) for scale in distinct)
+    return Scale(Shape.OTHER, 0.0, step, (min(lows) / step, max(highs) / step))
 
 
 @lru_cache(maxsize=512)
-def _scale_by_trial(term: Term, rules: Rules) -> Scale:
+def _scale_by_trial(term: Term, *possible: Sequence[float]) -> Scale:
+    """`possible` has the values that each of the term's inputs could have."""
     inputs = list(dict.fromkeys(_inputs(term)))
     rng = np.random.default_rng(0)
     drawn, one_more = {}, {}
-    for each in inputs:
-        drawn[each], one_more[each] = _draw(each, rules, rng)
+    for each, its_values in zip(inputs, possible, strict=True):
+        drawn[each], one_more[each] = _draw(its_values, rng)
     values = _tried(term, drawn)
     moved = [_tried(term, drawn | {each: one_more[each]}) for each in inputs]
     seen = np.concatenate([values, *moved])
@@ -131,9 +146,9 @@ def _inputs(term: Term) -> list[Term]:
     return [each for operand in term.operands for each in _inputs(operand)]
 
 
-def _draw(term: Term, rules: Rules, rng: np.random.Generator) -> tuple[Array, Array]:
+def _draw(values: Sequence[float], rng: np.random.Generator) -> tuple[Array, Array]:
     """Values that an input could have, and the next larger of each. Half are at one end or the other."""
-    possible = np.array(term.possible(rules), np.float64)
+    possible = np.array(values, np.float64)
     last = len(possible) - 1
     at_an_end = last * rng.integers(2, size=_TRIALS)
     position = np.where(rng.random(_TRIALS) < 0.5, at_an_end, rng.integers(last + 1, size=_TRIALS))

@@ -1,47 +1,26 @@
-"""The analysis of a sweep: main effects and two-way interactions, contrasted within blocks."""
+"""The analysis of a sweep: main effects and two-way interactions, contrasted within blocks.
 
+All the cells are measured at once, in arrays. Each effect has a tally of its own value in each
+block, so nothing grows with the square of the cells.
+"""
+
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from itertools import islice, product
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 
+import numpy as np
+import pyarrow as pa
+
+from daifugo.analysis import builtin_metrics
 from daifugo.analysis.base import SetsAnalysis, Tallies
-from daifugo.analysis.builtin_metrics import (
-    CHALLENGER_EDGE,
-    CHALLENGER_OUTCOMES,
-    CHALLENGER_SET_WINS,
-    CHAMPION_LAST,
-    CROSS_CHECKS,
-    MIYAKO_OCHI,
-    SEAT_GAP,
-    SWEEP_OUTCOMES,
-)
-from daifugo.analysis.games.sets import Blocks, lineup_text
-from daifugo.analysis.games.sums import Sums
-from daifugo.analysis.render.page import (
-    Cell,
-    IntervalChart,
-    Section,
-    TextTable,
-    shown,
-    table_cell,
-)
-from daifugo.analysis.render.rule_names import (
-    champion_title,
-    option_label,
-    options_text,
-    titled,
-    value_label,
-)
-from daifugo.analysis.render.tables import by_label
-from daifugo.analysis.stats.estimates import (
-    NEGLIGIBLE,
-    Measurements,
-    Tally,
-    count_differing,
-)
-from daifugo.analysis.stats.figures import Figure, Figures, Style, clear_sign
+from daifugo.analysis.games.columns import RULE_SET, columns_of, common_facts
+from daifugo.analysis.games.sets import Array, Blocks, lineup_text
+from daifugo.analysis.render.page import Section
+from daifugo.analysis.render.rule_names import champion_title, rules_text
+from daifugo.analysis.stats.estimates import NEGLIGIBLE, Quantity, TallyStack
+from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.stats.intervals import DifferingBlocks
 from daifugo.analysis.stats.metric import Metric
 from daifugo.analysis.studies.contrasts import (
     FIELD,
@@ -50,164 +29,258 @@ from daifugo.analysis.studies.contrasts import (
     one_at_a_time_contrasts,
     one_at_a_time_contrasts_in_fields,
 )
-from daifugo.sim.language import tr, translatable
+from daifugo.analysis.studies.outcomes import (
+    CellSets,
+    ChallengerOutcome,
+    Outcome,
+    Variant,
+    measure_cells,
+    name_and_expression,
+    own_outcome,
+    variants_of,
+)
+from daifugo.analysis.studies.skill import SKILL_OUTCOMES, GamesToTell
+from daifugo.analysis.studies.sweep_report import SweepReport
+from daifugo.sim.errors import InputError, shortened, unknown
+from daifugo.sim.language import tr
+from daifugo.sim.rules.loading import DAIFUGO
+from daifugo.sim.rules.names import folded
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.runner.manifest import ManifestArm
+from daifugo.sim.runner.manifest import JobDescription
 
-MAX_CELLS_SHOWN = 16
-FIELDS_IN_A_TABLE = 3  # More columns of intervals than this do not fit a terminal.
-
-
-def _par(outcome: Metric, rules: Rules) -> float:
-    """What every set gives a challenger that plays as its field does. It is 0 for other outcomes."""
-    return 1 / rules.players if outcome is CHALLENGER_SET_WINS else 0
+_EFFECTS = ("main_effect", "interaction", "effect_by_strategy")  # No outcome may have these names.
 
 
-def _fewest_rows(cells: Mapping[int, Sums], contrast: Contrast) -> float:
-    """The denominator of an effect. It is 0 if a cell that the effect needs has no value."""
-    return min(float(cells[cell].rows.value) for cell in contrast.weights)
+def named_outcomes() -> dict[str, Outcome]:
+    of_field = map(Outcome, (*builtin_metrics.SWEEP_OUTCOMES, *builtin_metrics.FURTHER_OUTCOMES))
+    of_challenger = map(ChallengerOutcome, builtin_metrics.CHALLENGER_OUTCOMES)
+    return {outcome.name: outcome for outcome in (*of_field, *of_challenger, *SKILL_OUTCOMES)}
 
 
-class Sweep(SetsAnalysis):
-    @property
-    def _cells(self) -> list[ManifestArm]:
-        """One arm for each combination of the options' values. The field has every seat."""
-        return self.arms[: self.design["cells"]]
+def outcomes_of(job: JobDescription, has_challenger: bool) -> list[Outcome]:
+    """Those that a sweep was given, or else the standard ones. A wrong one is refused."""
+    named = named_outcomes()
+    outcomes: dict[str, Outcome] = {}
+    standard = builtin_metrics.SWEEP_OUTCOMES + builtin_metrics.CHALLENGER_OUTCOMES * has_challenger
+    for text in job.design.get("outcome") or [metric.name for metric in standard]:
+        name, expression = name_and_expression(text)
+        if not expression and name in named:
+            outcome = named[name]
+        else:
+            columns = columns_of(job)
+            if not expression and name.isidentifier() and folded(name) not in map(folded, columns):
+                raise unknown(tr("outcome"), name, [*named, *columns])
+            outcome = own_outcome(name, expression or name, columns)
+        if name in (*outcomes, *_EFFECTS):
+            raise InputError(
+                tr("The name {name} is taken. Give the outcome another.", name=shortened(name))
+            )
+        outcomes[name] = outcome
+    return list(outcomes.values())
 
-    @property
-    def _challenges(self) -> list[ManifestArm]:
-        """The arms with a challenger: for each cell in order, one for each of its seats."""
-        return self.arms[self.design["cells"] :]
 
+class CellsAnalysis(SetsAnalysis):
+    """Some outcomes, measured in each cell of a run."""
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        return variants_of(self.arms, self.design.get("cells", 1))
+
+    @cached_property
+    def outcomes(self) -> Sequence[Outcome]:
+        return outcomes_of(self.manifest, self.variants[0].challenger is not None)
+
+    def metrics(self) -> list[Metric]:
+        return [outcome.metric for outcome in self.outcomes]
+
+    @cached_property
+    def _alike(self) -> list[list[Variant]]:
+        groups: dict[Hashable, list[Variant]] = defaultdict(list)
+        for variant in self.variants:
+            groups[common_facts(variant.arm.rules)].append(variant)
+        return list(groups.values())
+
+    def measured(
+        self, blocks: Blocks, outcomes: Iterable[Outcome]
+    ) -> Iterable[tuple[Outcome, dict[str, Array], Array]]:
+        """Each outcome, with its measurements by cell and block, and each block's cluster or None."""
+        together = [CellSets(blocks, variants) for variants in self._alike]
+        for outcome in outcomes:
+            groups = together
+            if not outcome.reads_only_common_columns:
+                groups = [CellSets(blocks, [variant]) for variant in self.variants]
+            clusters = None if blocks.trainings is None else outcome.clusters(blocks.trainings)
+            yield outcome, measure_cells(outcome, groups, len(blocks)), clusters
+
+    def tally(self, table: pa.Table) -> Tallies:
+        tallies: Tallies = {}
+        for outcome, measured, clusters in self.measured(
+            Blocks(table, self.manifest), self.outcomes
+        ):
+            off_par = outcome.by_set(measured) - self._pars[outcome]
+            tallies[outcome.name] = TallyStack(measured, {"off par": _differing(off_par)}, clusters)
+            tallies |= self.tally_effects(outcome, off_par, clusters)
+        return tallies
+
+    @cached_property
+    def _pars(self) -> dict[Outcome, Array]:
+        rule_sets = [variant.arm.rules for variant in self.variants]
+        return {
+            o: np.array([[o.par(rules)] for rules in rule_sets], np.float64) for o in self.outcomes
+        }
+
+    def tally_effects(self, outcome: Outcome, by_set: Array, clusters: Array) -> Tallies:
+        return {}
+
+
+def _differing(differences: Array) -> Array:
+    """For each row, the number of blocks in which it is more than rounding."""
+    return np.count_nonzero(abs(differences) > NEGLIGIBLE, axis=1)
+
+
+def _stack(tallies: Tallies, key: Hashable) -> TallyStack:
+    stack = tallies[key]
+    assert isinstance(stack, TallyStack)
+    return stack
+
+
+class Sweep(CellsAnalysis):
     @property
     def _fields(self) -> list[str]:
         """The fields, if they are varied. An effect that is declared under that name is on or off."""
         return [value for value in self.design["vary"].get(FIELD, []) if isinstance(value, str)]
 
-    def metrics(self) -> list[Metric]:
-        return [*SWEEP_OUTCOMES, *(CHALLENGER_OUTCOMES if self._challenges else ())]
-
-    def measure(self, blocks: Blocks) -> Mapping[Any, Measurements]:
-        sums: dict[Metric, dict[int, Sums]] = {outcome: {} for outcome in self.metrics()}
-        challenges = iter(self._challenges)
-        for cell in self._cells:
-            sets = blocks[cell.number]
-            for outcome in SWEEP_OUTCOMES:
-                sums[outcome][cell.number] = outcome.sums(sets)
-            if self._challenges:
-                arms = islice(challenges, cell.rules.players)
-                seats = [(blocks[arm.number], [arm.label["player"]]) for arm in arms]
-                for outcome in CHALLENGER_OUTCOMES:
-                    sums[outcome][cell.number] = outcome.sums_of_players(seats)
-        return {
-            outcome.name: self._measurements(outcome, own, len(blocks))
-            for outcome, own in sums.items()
-        }
-
-    def _measurements(self, outcome: Metric, cells: Mapping[int, Sums], units: int) -> Measurements:
-        """An outcome's sums in each cell, and the counts of blocks that its intervals need."""
-        measured: dict[Any, Any] = {}
-        over_par = {}
-        for cell, sums in cells.items():
-            measured |= sums.keyed(cell)
-            over_par[cell] = sums.mean_by_set - _par(outcome, self.arms[cell].rules)
-            if outcome in CHALLENGER_OUTCOMES:
-                measured["off par", cell] = count_differing(over_par[cell], units)
-        for n, contrast in enumerate(self._contrasts):
-            terms = (over_par[cell] * weight for cell, weight in contrast.weights.items())
-            measured["differ", n] = count_differing(sum(terms), units)
-        return measured
-
-    def _challenger_is_the_field(self, cell: int) -> bool:
-        return self.arms[cell].strategies == [self._challenges[0].label["challenger"]]
-
-    @cached_property
-    def _same_but_for_bonus(self) -> list[int]:
-        """For each cell, the first cell that has the same options apart from the bonus."""
-        labels = [
-            {option: value for option, value in cell.label.items() if option != "last_game_bonus"}
-            for cell in self._cells
-        ]
-        return [labels.index(label) for label in labels]
-
-    def _is_exact(self, outcome: Metric, contrast: Contrast) -> bool:
-        """Whether every possible set gives the contrast the same value."""
-        if outcome in CHALLENGER_OUTCOMES and all(
-            map(self._challenger_is_the_field, contrast.weights)
-        ):
-            return True
-        # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
-        all_built_in = all(strategy.origin == "built-in" for strategy in self.manifest.strategies)
-        if any(term.counts_bonus for term in outcome.terms) or not all_built_in:
-            return False
-        # The contrast is exactly 0 if its weights cancel among the cells that play the same games.
-        net: defaultdict[int, float] = defaultdict(float)
-        for cell, weight in contrast.weights.items():
-            net[self._same_but_for_bonus[cell]] += weight
-        return all(abs(weight) < NEGLIGIBLE for weight in net.values())
-
     @cached_property
     def _contrasts(self) -> list[Contrast]:
+        cells = [variant.arm for variant in self.variants]
         if not self.design["one_at_a_time"]:
-            return list(factorial_contrasts(self._cells, self.design["vary"], self._fields))
+            return list(factorial_contrasts(cells, self.design["vary"], self._fields))
         base = self.manifest.rules | {effect.name: effect.on for effect in self.rules.effects}
+        if "rule_sets" in self.design:
+            base[RULE_SET] = self.design["vary"][RULE_SET][0]
         if self._fields:
-            return list(one_at_a_time_contrasts_in_fields(self._cells, base, self._fields))
-        return list(one_at_a_time_contrasts(self._cells, base))
+            return list(one_at_a_time_contrasts_in_fields(cells, base, self._fields))
+        return list(one_at_a_time_contrasts(cells, base))
+
+    @cached_property
+    def _weights(self) -> Array:
+        """These are indexed [contrast, cell]."""
+        return np.array([contrast.weights for contrast in self._contrasts], np.float64)
+
+    def tally_effects(self, outcome: Outcome, by_set: Array, clusters: Array) -> Tallies:
+        effects = self._weights @ by_set
+        stack = TallyStack({"effect": effects}, {"differ": _differing(effects)}, clusters)
+        return {("effects", outcome.name): stack}
+
+    def second_pass(self, tallies: Tallies) -> Callable[[pa.Table], Tallies] | None:
+        """If a cell has as many rows in every set, its mean is that of its sets' own means.
+
+        For any other outcome, what a set adds to a cell's value is known only to first order, from
+        the gradient at the whole run's sums (the delta method).
+        """
+        gradients = {}
+        for outcome in self.outcomes:
+            stack = _stack(tallies, outcome.name)
+            rows = stack.index["rows"]
+            if not outcome.is_a_mean or stack.moments[:, rows, rows].any():
+                gradients[outcome] = np.zeros_like(stack.sums)
+                for cell, value in enumerate(self._values(outcome, stack)):
+                    gradients[outcome][cell] = value.gradient * stack.units if value else 0
+        return partial(self._tally_to_first_order, gradients) if gradients else None
+
+    def _tally_to_first_order(self, gradients: Mapping[Outcome, Array], table: pa.Table) -> Tallies:
+        tallies: Tallies = {}
+        for outcome, measured, clusters in self.measured(Blocks(table, self.manifest), gradients):
+            by_set = np.einsum("cm,mcb->cb", gradients[outcome], list(measured.values()))
+            effects = {"effect": self._weights @ by_set}
+            tallies["to first order", outcome.name] = TallyStack(effects, {}, clusters)
+        return tallies
+
+    def _values(self, outcome: Outcome, stack: TallyStack) -> list[Quantity | None]:
+        return [outcome.value(stack.of(cell)) for cell in range(len(self.variants))]
 
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
-        sums = {
-            outcome: {
-                cell.number: Sums.from_tally(tallies[outcome.name], cell.number)
-                for cell in self._cells
-            }
-            for outcome in self.metrics()
-        }
+        values, known = {}, {}
+        for outcome in self.outcomes:
+            in_cells = self._values(outcome, _stack(tallies, outcome.name))
+            values[outcome] = np.array(
+                [each.value if each else math.nan for each in in_cells], float
+            )
+            known[outcome] = ~self._weights[:, np.isnan(values[outcome])].any(axis=1)
         # The Bonferroni family is all the cross-checks' effects, or all the other effects.
         families: Counter[bool] = Counter()
-        for outcome, cells in sums.items():
-            families[outcome in CROSS_CHECKS] += sum(
-                bool(_fewest_rows(cells, each)) for each in self._contrasts
-            )
-        for outcome, cells in sums.items():
-            family = families[outcome in CROSS_CHECKS]
-            self._add_effects(figures, outcome, tallies[outcome.name], cells, family)
-        for outcome, cell in product(sums, self._cells):
-            in_cell, own = outcome.labelled(cell.label), sums[outcome][cell.number]
-            if outcome not in CHALLENGER_OUTCOMES:
-                in_cell.add_figure(figures, own, cell.rules)
-            elif self._challenger_is_the_field(cell.number):
-                in_cell.add_figure_against_par(figures, own, cell.rules, None)
-            else:
-                off_par = tallies[outcome.name].counts["off par", cell.number]
-                in_cell.add_figure_against_par(figures, own, cell.rules, off_par)
+        for outcome in self.outcomes:
+            families[self._is_cross_check(outcome)] += int(known[outcome].sum())
+        for outcome in self.outcomes:
+            family = families[self._is_cross_check(outcome)]
+            self._add_effects(figures, outcome, tallies, values[outcome], family)
+        for outcome in self.outcomes:
+            stack = _stack(tallies, outcome.name)
+            for cell, variant in enumerate(self.variants):
+                outcome.add_figure(figures, stack.of(cell), variant, variant.arm.label)
+
+    def _is_cross_check(self, outcome: Outcome) -> bool:
+        return "outcome" not in self.design and outcome.metric in builtin_metrics.CROSS_CHECKS
 
     def _add_effects(
-        self,
-        figures: Figures,
-        outcome: Metric,
-        tally: Tally,
-        cells: Mapping[int, Sums],
-        family: int,
+        self, figures: Figures, outcome: Outcome, tallies: Tallies, values: Array, family: int
     ) -> None:
-        means = {cell: sums.mean for cell, sums in cells.items()}
-        for n, contrast in enumerate(self._contrasts):
-            by, rows = {"outcome": outcome.name, **contrast.by}, _fewest_rows(cells, contrast)
-            if not rows:
-                figures.missing(contrast.metric, **by)
+        cells, effects = _stack(tallies, outcome.name), _stack(tallies, ("effects", outcome.name))
+        varying = tallies.get(("to first order", outcome.name), effects)
+        assert isinstance(varying, TallyStack)
+        rows = cells.sums[:, cells.index["rows"]]
+        bounds = np.array([outcome.metric.bounds(each.arm.rules) for each in self.variants], float)
+        is_exact = self._exactness(outcome)
+        for n, (name, labels, weights) in enumerate(self._contrasts):
+            by, used = {"outcome": outcome.name, **labels}, weights != 0
+            estimate, fewest_rows = math.fsum(weights[used] * values[used]), rows[used].min()
+            if math.isnan(estimate):
+                figures.missing(name, **by)
                 continue
-            differing = None
-            if not self._is_exact(outcome, contrast):
-                arms = [
-                    (self.arms[cell].rules, weight) for cell, weight in contrast.weights.items()
-                ]
-                differing = outcome.differing(tally.counts["differ", n], arms)
-            figures.paired(contrast.metric, contrast.estimate(means), rows, differing, family, **by)
+            mean = varying.of(n)["effect"] / varying.units
+            effect = Quantity(mean.tally, estimate, mean.gradient)
+            if isinstance(outcome, GamesToTell):  # No set has a value of its own.
+                figures.estimate(name, effect, fewest_rows, family, **by)
+                continue
+            # A set counts for more in a mean over fewer rows than there are sets.
+            ends = weights[:, None] * bounds * max(cells.units / fewest_rows, 1)
+            limits = ends.min(axis=1).sum(), ends.max(axis=1).sum()
+            differing = DifferingBlocks(int(effects.counts["differ"][n]), *map(float, limits))
+            figures.paired(
+                name, effect, fewest_rows, None if is_exact(weights) else differing, family, **by
+            )
+
+    def _exactness(self, outcome: Outcome) -> Callable[[Array], bool]:
+        """What says, of a contrast's weights, whether every possible set gives it the same value."""
+        is_fixed = np.array(list(map(outcome.is_fixed_in, self.variants)), bool)
+        # The built-in strategies play the same games whatever the bonus is, but a user's may read it.
+        ignores_bonus = (
+            outcome.reads_only_common_columns
+            and not any(term.counts_bonus for term in outcome.metric.terms)
+            and all(strategy.origin == "built-in" for strategy in self.manifest.strategies)
+        )
+
+        def is_exact(weights: Array) -> bool:
+            # It is exactly 0 if the weights cancel among the cells that play the same games.
+            cancels = (abs(np.bincount(self._same_but_for_bonus, weights)) < NEGLIGIBLE).all()
+            return bool(is_fixed[weights != 0].all() or (ignores_bonus and cancels))
+
+        return is_exact
+
+    @cached_property
+    def _same_but_for_bonus(self) -> Array:
+        """For each cell, the first cell that has the same options apart from the bonus."""
+        first: dict[str, int] = {}
+        labels = (
+            str([item for item in variant.arm.label.items() if item[0] != "last_game_bonus"])
+            for variant in self.variants
+        )
+        return np.array([first.setdefault(each, n) for n, each in enumerate(labels)], np.int64)
 
     @property
     def _most_players(self) -> int:
         """The size of the largest table, whose titles the report uses for the places."""
-        return max(cell.rules.players for cell in self._cells)
+        return max(len(variant.arm.lineup) for variant in self.variants)
 
     def title(self) -> str:
         return tr("Rule sweep")
@@ -217,204 +290,54 @@ class Sweep(SetsAnalysis):
         field = lineup[0] if len(set(lineup)) == 1 else lineup_text(lineup)
         if self._fields:
             field = tr("{fields}, each in turn", fields=" / ".join(self._fields))
-        if not self._challenges:
-            return field
-        challenger = self._challenges[0].label["challenger"]
-        return tr("{field}, challenged by {challenger}", field=field, challenger=challenger)
+        if challenger := self.variants[0].challenger:
+            return tr("{field}, challenged by {challenger}", field=field, challenger=challenger)
+        return field
+
+    def rules_lines(self) -> list[tuple[str, str]]:
+        if "rule_sets" not in self.design:
+            return super().rules_lines()
+        texts = {
+            name: rules_text(DAIFUGO.change(Rules(), options))
+            for name, options in self.design["rule_sets"].items()
+        }
+        named = (
+            text if text.startswith(name) else f"{name}: {text}" for name, text in texts.items()
+        )
+        return [(tr("Rules"), " / ".join(named))]
 
     def varied_options(self) -> set[str]:
         """Those asked for, and any that follow them, as the exchange follows the players."""
-        return set(self.design["vary"]).union(*(cell.options for cell in self._cells))
+        return set(self.design["vary"]).union(*(each.arm.options for each in self.variants))
 
     def sections(self, figures: Figures) -> list[Section]:
-        return [self._section(figures, outcome) for outcome in self.metrics()]
-
-    def _notes_on_units(self) -> list[str]:
-        notes = {
-            "points": tr(
-                "Varying points is a change of units: halving them halves an edge in points, "
-                "though nobody plays differently. Compare the rates, which have no unit."
-            ),
-            "players": tr(
-                "Varying players is also a change of units: the scale of points changes, and "
-                "so does the par of 1/n for each rate."
-            ),
-            "last_game_bonus": tr(
-                "last_game_bonus is outside points a game. It shows only in who wins the set."
-            ),
-        }
-        return [note for option, note in notes.items() if option in self.design["vary"]]
-
-    def _section(self, figures: Figures, outcome: Metric) -> Section:
-        players, own_effects = self._most_players, [effect.name for effect in self.rules.effects]
-
-        def change(figure: Figure) -> str:
-            """Name the one change of a main effect, or the two of an interaction."""
-            changes = []
-            for prefix in ("", "other_"):
-                option = figure.by.get(f"{prefix}option")
-                if option == FIELD and self._fields:
-                    before, after = figure.by[f"{prefix}baseline"], figure.by[f"{prefix}value"]
-                    changes.append(f"{tr('strategy')} {before} → {after}")
-                elif option:
-                    before = value_label(option, figure.by[f"{prefix}baseline"], players)
-                    after = value_label(option, figure.by[f"{prefix}value"], players)
-                    changes.append(f"{option_label(option, own_effects)} {before} → {after}")
-            return " × ".join(changes)
-
-        def cell(figure: Figure) -> str:
-            options = dict(figure.by)
-            field = [options.pop(FIELD)] if self._fields else []
-            return ", ".join(
-                [*field, options_text(options, players, own_effects) or tr("The base rules")]
-            )
-
-        def size(figure: Figure) -> float:
-            return abs(figure.estimate or 0)
-
-        title, heading = titled(outcome.label, players), tr("Effect")
-        main = by_label(figures.select("main_effect", outcome=outcome.name), change)
-        effects = main | by_label(figures.select("interaction", outcome=outcome.name), change)
-        rows: list[list[str | Cell]] = [
-            [name, table_cell(figure, outcome.change_style)] for name, figure in effects.items()
-        ]
-        tables = [TextTable([tr("Change"), heading], rows)]
-        notes = []
-        if outcome is MIYAKO_OCHI:
-            last = CHAMPION_LAST
-            beside = {
-                change(f): table_cell(f, last.change_style)
-                for f in figures
-                if f.by.get("outcome") == last.name and f.metric != "effect_by_strategy"
-            }
-            rows = [
-                [name, table_cell(figure, outcome.change_style), beside[name]]
-                for name, figure in effects.items()
-            ]
-            tables = [TextTable([tr("Change"), title, titled(last.label, players)], rows)]
-            notes.append(
-                tr(
-                    "A rule can change how often a fall is counted without changing how often the "
-                    "{champion} comes last, so both effects are given.",
-                    champion=champion_title(self._most_players),
-                )
-            )
-        if outcome is (CHALLENGER_EDGE if self._challenges else SEAT_GAP):
-            notes += self._notes_on_units()
-        cells = figures.select(outcome.name)
-        if len(cells) <= MAX_CELLS_SHOWN:
-            tables.append(
-                TextTable(
-                    [tr("Cell"), title],
-                    [[cell(f), table_cell(f, outcome.style)] for f in cells],
-                )
-            )
-        known = {name: figure for name, figure in main.items() if figure.estimate is not None}
-        if any(figure.estimate is None for figure in effects.values()):
-            notes.append(
-                tr(
-                    "A dash marks an effect that needs a cell where this has no value: 都落ち is off, "
-                    "or a set is one game."
-                )
-            )
-        clear = [figure for figure in known.values() if clear_sign(figure)]
-        if not known:
-            answer = tr("No effect on this can be measured here.")
-            return Section(title, answer, tables, notes=notes)
-        if clear:
-            largest = max(clear, key=size)
-            name, amount = change(largest), shown(largest, outcome.change_style)
-            answer = tr(
-                "Of the main effects that are clear of zero, the largest in absolute size is "
-                "{name}: {amount}.",
-                name=name,
-                amount=amount,
-            )
-        else:
-            answer = tr("No main effect is clear of zero.")
-        series = {"": known}
-        if in_fields := figures.select("effect_by_strategy", outcome=outcome.name):
-            by_field = EffectsByField(in_fields, change)
-            tables = by_field.tables(outcome.change_style) + tables
-            if any(by_field.series.values()):
-                answer, series = by_field.answer(), by_field.series
-        chart = IntervalChart(outcome.name, f"{heading}: {title}", series, outcome.change_style, 0)
-        return Section(title, answer, tables, [chart], notes)
+        own_effects = {effect.name for each in self.variants for effect in each.arm.rules.effects}
+        report = SweepReport(figures, self.design["vary"], self._most_players, own_effects)
+        return report.sections(self.metrics())
 
     def method(self, level: str) -> list[str]:
         on_fields = tr(
             "A rule's main effect is its mean over the fields. An effect that is clear in only some "
             "fields need not differ between them: its interaction with the strategy tests that."
         )
+        if "outcome" in self.design:
+            on_intervals = tr(
+                "Brackets hold {level} intervals over sets. The effects hold together (Bonferroni).",
+                level=level,
+            )
+        else:
+            on_intervals = tr(
+                "Brackets hold {level} intervals over sets. The effects hold together "
+                "(Bonferroni) in two families: those on the {champion} coming last and on sets "
+                "won, and all the others.",
+                level=level,
+                champion=champion_title(self._most_players),
+            )
         return [
             *([on_fields] if self._fields else []),
             tr(
                 "Every cell plays the same shuffles wherever the deck allows. A rule that "
                 "these players ignore may still matter to others."
             ),
-            tr(
-                "Brackets hold {level} intervals over sets. The effects hold together "
-                "(Bonferroni) in two families: those on the {champion} coming last and on sets "
-                "won, and all the others.",
-                level=level,
-                champion=champion_title(self._most_players),
-            ),
+            on_intervals,
         ]
-
-
-class EffectsByField:
-    """One outcome's `effect_by_strategy` figures. `name` gives the name of a figure's change."""
-
-    def __init__(self, figures: Sequence[Figure], name: Callable[[Figure], str]) -> None:
-        self._by_field: dict[str, dict[str, Figure]] = {}
-        for figure in figures:
-            self._by_field.setdefault(figure.by[FIELD], {})[name(figure)] = figure
-        self._changes = list(dict.fromkeys(map(name, figures)))
-
-    @property
-    def series(self) -> dict[str, dict[str, Figure]]:
-        """For a chart: each field's effects, less those with no value."""
-        return {
-            field: {name: f for name, f in effects.items() if f.estimate is not None}
-            for field, effects in self._by_field.items()
-        }
-
-    def tables(self, style: Style) -> list[TextTable]:
-        """A row for each change, and a column for each field."""
-        fields, tables = list(self._by_field), []
-        for first in range(0, len(fields), FIELDS_IN_A_TABLE):
-            some = fields[first : first + FIELDS_IN_A_TABLE]
-            rows: list[list[str | Cell]] = [
-                [change, *(table_cell(self._by_field[field][change], style) for field in some)]
-                for change in self._changes
-            ]
-            tables.append(TextTable([tr("Effect in each field"), *some], rows))
-        return tables
-
-    def answer(self) -> str:
-        """Sort the changes by how their effects agree."""
-        rise, fall, opposite, partial = [], [], [], []
-        for change in self._changes:
-            signs = {clear_sign(effects[change]) for effects in self._by_field.values()}
-            if signs == {1}:
-                rise.append(change)
-            elif signs == {-1}:
-                fall.append(change)
-            elif signs >= {1, -1}:
-                opposite.append(change)
-            elif signs != {0}:
-                partial.append(change)
-        sentences = [
-            tr(sentence, changes="; ".join(changes))
-            for sentence, changes in (
-                (translatable("Raised in every field by {changes}."), rise),
-                (translatable("Lowered in every field by {changes}."), fall),
-                (
-                    translatable("Raised in one field and lowered in another by {changes}."),
-                    opposite,
-                ),
-                (translatable("Clearly changed in only some fields by {changes}."), partial),
-            )
-            if changes
-        ]
-        return " ".join(sentences) or tr("No rule's effect is clear of zero in any field.")

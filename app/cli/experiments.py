@@ -10,7 +10,7 @@ from daifugo import requests
 from daifugo.arguments import options_of, settings
 from daifugo.cli.shared import Output, export_options, long_lived_imports, report_options
 from daifugo.sim.errors import printable
-from daifugo.sim.language import tr
+from daifugo.sim.language import current_language, tr
 from daifugo.sim.runner.commands import command_line
 
 if TYPE_CHECKING:  # It is slow to import, and `--help` does not need it.
@@ -60,6 +60,7 @@ def simulate(**parsed: Any) -> None:
     with long_lived_imports():
         from daifugo.analysis.games.sets import lineup_text
         from daifugo.analysis.render.rule_names import rules_lines
+        from daifugo.experiments.launch import reader_for
         from daifugo.experiments.simulate import play
 
     result = play(requests.SimulateRequest.from_command(parsed))
@@ -68,15 +69,29 @@ def simulate(**parsed: Any) -> None:
         click.echo(printable(f"{heading}: {text}"))
     click.echo(printable(tr("Players: {players}", players=lineup_text(arm.lineup))))
     click.echo(_summary(result))
+    if parsed["hand"] and result.folder.finished:
+        click.echo(printable(reader_for(result).page(0.95, current_language()).sections[0].answer))
     command = command_line(["daifugo", "report", result.folder.argument])
     click.echo(printable(tr("For the statistics: {command}", command=command)))
 
 
+def _factors(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
+    """Like `settings`, but strategies and rule sets stay as they were typed, since they may hold paths."""
+    from daifugo.experiments.factors import factor_named
+
+    return [
+        factor._replace(value=re.split("[=＝]", text, maxsplit=1)[-1])
+        if factor_named(factor.key)
+        else factor
+        for factor, text in zip(settings(ctx, param, texts), texts, strict=True)
+    ]
+
+
 @click.command()
-@options_of(requests.ResumeRequest)
+@options_of(requests.ResumeRequest, vary={"callback": _factors})
 @report_options
 def resume(**parsed: Any) -> None:
-    """Finish a stored run of any kind, or extend it."""
+    """Finish a stored run of any kind, extend it, or add values to a sweep."""
     from daifugo.experiments.resume import play
 
     output = Output.from_command(parsed)
@@ -93,7 +108,7 @@ def resume(**parsed: Any) -> None:
 @options_of(requests.StudyRequest)
 @export_options
 def study(**parsed: Any) -> None:
-    """Measure the exchange, the lead, 都落ち, or who wins an event of several sets."""
+    """Measure the exchange, the lead, 都落ち, luck against skill, or who wins an event."""
     from daifugo.experiments.study import play
 
     _play_and_report(play, requests.StudyRequest, parsed)
@@ -114,18 +129,6 @@ def compare(strategy: tuple[str, ...], **parsed: Any) -> None:
 
     parsed["strategies"] = [*parsed["strategies"], *strategy]
     _play_and_report(play, requests.CompareRequest, parsed)
-
-
-def _factors(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
-    """Like `settings`, but strategies stay as they were typed, since they may hold paths."""
-    from daifugo.experiments.sweep import names_the_field
-
-    return [
-        factor._replace(value=re.split("[=＝]", text, maxsplit=1)[-1])
-        if names_the_field(factor.key)
-        else factor
-        for factor, text in zip(settings(ctx, param, texts), texts, strict=True)
-    ]
 
 
 @click.command()

@@ -15,23 +15,33 @@ from daifugo.cli.shared import (
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
 
+_strategy_option = click.option(
+    "--strategy",
+    multiple=True,
+    metavar="SPEC",
+    help="Name again a strategy file that the run used.",
+)
+
 
 @click.command()
 @click.argument("folder", metavar="DIR")
+@_strategy_option
 @report_options
 def report(**parsed: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
     with long_lived_imports():
-        from daifugo.analysis.reader import RunReader
+        from daifugo.stored.exchanges import ExchangeReader
 
-    Output.from_command(parsed).show_stored(RunReader.open(parsed["folder"]))
+    Output.from_command(parsed).show_stored(
+        ExchangeReader.open(parsed["folder"]).naming(parsed["strategy"])
+    )
 
 
 @click.command(
     help="Give the mean of a column or expression, by groups, with intervals.\n\n"
     "A row is one player's game. VALUE is a column, such as points or fell, or an expression, such "
     "as 'place == 1'. Other columns are strategy, seat, previous_place, dealt_jokers, dealt_twos, "
-    "dealt_pairs and revolution_count; docs/reference/expressions.md lists them all."
+    "got_best, hand_strength and revolution_count; docs/reference/expressions.md lists them all."
 )
 @click.argument("folder", metavar="DIR")
 @click.argument("value")
@@ -47,15 +57,17 @@ def report(**parsed: Any) -> None:
     metavar="EXPR",
     help="Use only the rows for which this holds, such as 'previous_place == 1'.",
 )
+@_strategy_option
 @report_options
 def estimate(value: str, by: tuple[str, ...], where: tuple[str, ...], **parsed: Any) -> None:
     from daifugo.analysis.questions import AnswerReader
-    from daifugo.analysis.reader import RunReader
+    from daifugo.stored.exchanges import ExchangeReader
 
     output = Output.from_command(parsed)
     conditions = [f"({each})" for each in where] if len(where) > 1 else where
     condition = " and ".join(conditions) if where else None
-    output.show_stored(AnswerReader(RunReader.open(parsed["folder"]), value, by, condition))
+    run = ExchangeReader.open(parsed["folder"]).naming(parsed["strategy"])
+    output.show_stored(AnswerReader(run, value, by, condition))
 
 
 def _parse_sets(ctx: click.Context, param: click.Parameter, text: str) -> int | slice:
@@ -84,12 +96,7 @@ def _parse_sets(ctx: click.Context, param: click.Parameter, text: str) -> int | 
 @click.option("--game", type=int, metavar="N", help="Only this game of each set, counted from 1.")
 @click.option("--format", "output_format", type=click.Choice(["text", "jsonl"]), default="text")
 @click.option("--legal", is_flag=True, help="List the legal plays at each turn.")
-@click.option(
-    "--strategy",
-    multiple=True,
-    metavar="SPEC",
-    help="Name again a strategy file that the run used.",
-)
+@_strategy_option
 def replay(folder: str, output_format: str, **parsed: Any) -> None:
     """Show sets of a run turn by turn, as a transcript or as records."""
     for record in daifugo.replay(folder, **parsed):

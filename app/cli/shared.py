@@ -97,10 +97,10 @@ class Output:
 
     def show_if_finished(self, result: "RunResult") -> None:
         """Report on a run that was just played, unless other shards of it are still to come."""
-        from daifugo.analysis.reader import RunReader
+        from daifugo.experiments.launch import reader_for
 
         if result.folder.finished:
-            self.show(RunReader(result.folder, result.workers))
+            self.show(reader_for(result))
 
 
 def print_list(header: list[str], rows: list[list[str]], hint: str) -> None:

@@ -1,24 +1,26 @@
 """The steps that experiments share: filling the seats, checking the request, and starting the run."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
-from daifugo.analysis.reader import RunReader
 from daifugo.analysis.repeating import arguments_of
 from daifugo.experiments.trained_players import notes_for_report, practice_for, trainings_design
 from daifugo.requests import DaifugoRequest, RunRequest
 from daifugo.sim.errors import InputError, shortened, whole_number
 from daifugo.sim.jobs.batch import Arm, Batch
+from daifugo.sim.jobs.seating import Contestant
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.commands import command_words
 from daifugo.sim.runner.job import Job
+from daifugo.sim.runner.manifest import REDRAWN, SWAPPED
 from daifugo.sim.runner.run import MAX_GAMES, RunResult, run_job
+from daifugo.stored.exchanges import ExchangeReader
 from daifugo.stored.run import Run
 from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.lookup import refuse_count
+from daifugo.strategies.api.lookup import StrategyLike, refuse_count
 
 
 def fill_seats(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, ...]:
@@ -35,7 +37,7 @@ def fill_seats(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, 
 
 
 def challenges(
-    rules: Rules, challenger: Strategy, field: Strategy, label: dict[str, Any]
+    rules: Rules, challenger: Contestant, field: Contestant, label: Mapping[str, Any]
 ) -> list[Arm]:
     """An arm with the challenger as each player. Arms share their seating, so it gets every seat."""
     players = range(rules.players)
@@ -47,6 +49,34 @@ def challenges(
         )
         for player in players
     ]
+
+
+def further_arms(
+    cells: Sequence[Arm], ways: Collection[str], challenger: Strategy | None
+) -> list[Arm]:
+    """The arms that play each cell in some further ways. Its own arm has the same number as it."""
+    arms = []
+    if challenger:
+        if any(len(set(cell.lineup)) > 1 for cell in cells):
+            raise InputError(
+                tr("A challenger needs a field of one strategy. Give --strategy once.")
+            )
+        for cell in cells:
+            arms += challenges(cell.rules, challenger, cell.lineup[0], cell.label)
+        for cell in cells if SWAPPED in ways else ():
+            arms += challenges(
+                cell.rules, cell.lineup[0], challenger, {**cell.label, SWAPPED: True}
+            )
+    for number, cell in enumerate(cells if REDRAWN in ways else ()):
+        arms.append(
+            replace(cell, label={**cell.label, "replay": True}, replay_of=number, redraws=True)
+        )
+    return arms
+
+
+def usual_challenger(field: Sequence[StrategyLike]) -> str:
+    """Who shows what skill is worth against this field, if nobody is named."""
+    return "expert" if list(field) == ["heuristic"] else "heuristic"
 
 
 def require_two_blocks(games: int, games_per_block: int) -> None:
@@ -105,7 +135,15 @@ def start(job: Job, request: RunRequest, **hooks: Any) -> RunResult:
 
 def as_run(result: RunResult) -> Run:
     """The public `Run` for what was just played."""
-    return Run(RunReader(result.folder, result.workers))
+    return Run(reader_for(result))
+
+
+def reader_for(result: RunResult) -> ExchangeReader:
+    """A sweep's report may need its exchanges, and so the strategies that have just played it."""
+    job, has_own_outcomes = result.job, "outcome" in result.folder.manifest.design
+    arms = job.arms if has_own_outcomes and isinstance(job, Batch) else ()
+    players: list[Any] = list(dict.fromkeys(player for arm in arms for player in arm.lineup))
+    return ExchangeReader(result.folder, result.workers, players)
 
 
 def words_for_strategy(command: str, spec: str, rules: Rules, flags: dict[str, Any]) -> list[str]:

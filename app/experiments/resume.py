@@ -1,7 +1,8 @@
 """`daifugo resume`: finishing or extending a stored run of any kind, from its manifest."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from typing import Any
 
 from daifugo.analysis.reader import RunReader
 from daifugo.experiments.launch import start
@@ -30,11 +31,31 @@ def play(request: ResumeRequest) -> RunResult:
     run = RunRequest(**how)
     try:
         job, stopping = rebuild(manifest, strategy)
+        if request.vary:
+            return _with_more_values(request, reader, job, run)
         return start(job, run, stopping=stopping)
     except OtherVersionError:
-        if total == manifest.games_asked and reader.folder.is_whole():  # No game is needed.
+        needs_no_game = not request.vary and total == manifest.games_asked
+        if needs_no_game and reader.folder.is_whole():
             return tidy_whole_run(reader.folder)
         raise
+
+
+def _with_more_values(
+    request: ResumeRequest, reader: RunReader, job: Any, run: RunRequest
+) -> RunResult:
+    from daifugo.experiments import growing
+
+    growing.check_can_grow(request, reader.folder.manifest)
+    larger = growing.larger_sweep(
+        request, reader, job
+    )  # This refuses wrong values before any game.
+    finished = start(job, run)
+    reader.folder = finished.folder
+    if not larger.is_larger:
+        return finished
+    grown = growing.grow(request, reader, larger)
+    return replace(grown, rows_played=finished.rows_played + grown.rows_played)
 
 
 def _daifugo_job(

@@ -4,7 +4,16 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from daifugo.arguments import takes
-from daifugo.experiments.launch import as_run, batch_for, fill_seats, require_two_blocks, start
+from daifugo.experiments.launch import (
+    as_run,
+    batch_for,
+    fill_seats,
+    further_arms,
+    require_one_strategy,
+    require_two_blocks,
+    start,
+    usual_challenger,
+)
 from daifugo.requests import StudyRequest
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.batch import Arm
@@ -13,8 +22,9 @@ from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_name
+from daifugo.sim.runner.manifest import REDRAWN, SWAPPED
 from daifugo.sim.runner.run import RunResult
-from daifugo.strategies.api.lookup import find_all
+from daifugo.strategies.api.lookup import find_all, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,8 +33,8 @@ if TYPE_CHECKING:
 EXCHANGE_SIZES = ((), (1,), (2, 1), (3, 2))
 
 
-def event_arms(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
-    """Only the real games. The analysis groups their sets into events."""
+def real_arm(rules: Rules, lineup: tuple[Contestant, ...]) -> list[Arm]:
+    """Only the real games."""
     return [Arm(rules, lineup)]
 
 
@@ -80,7 +90,8 @@ _STUDIES = {
     "exchange": (exchange_arms, "カード交換 交換"),
     "first-player": (first_player_arms, "先手 先手の利"),
     "miyako-ochi": (miyako_ochi_arms, "都落ち"),
-    "event": (event_arms, "events tournament 大会"),
+    "skill": (real_arm, "luck 運と実力 実力"),
+    "event": (real_arm, "events tournament 大会"),
 }
 
 
@@ -98,8 +109,18 @@ def play(request: StudyRequest) -> RunResult:
     spellings = {name: others for name, (_, others) in _STUDIES.items()}
     name = find_name(tr("study"), request.name, spellings)
     rules = DAIFUGO.load(request.rules, request.options)
-    lineup = fill_seats(find_all(request.strategy), rules.players)
+    if name != "skill" and request.challenger is not None:
+        raise InputError(
+            tr("{option} is only for the study {name}.", option="--challenger", name="skill")
+        )
+    require_one_strategy("challenger", request.challenger)
+    given = listed(request.strategy)
+    others = [request.challenger or usual_challenger(given)] if name == "skill" else []
+    everyone = find_all([*given, *others])
     arms_of, _ = _STUDIES[name]
-    batch = batch_for(request, f"study {name}", rules, arms_of(rules, lineup))
+    arms = arms_of(rules, fill_seats(everyone[: len(given)], rules.players))
+    if others:
+        arms += further_arms(arms, (SWAPPED, REDRAWN), everyone[-1])
+    batch = batch_for(request, f"study {name}", rules, arms)
     require_two_blocks(request.games, batch.games_per_block)
     return start(batch, request)

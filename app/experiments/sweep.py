@@ -1,177 +1,212 @@
 """`daifugo sweep`: rule variants on shared deals, all crossed or each against the base rules.
 
-A factor is an option, or the field, with the values to try. A cell is one variant of the rules
-with its field, and its label is the values that it gives to the factors.
+A cell is one variant of the rules with its field, and its label is the values that it gives to
+the factors.
 """
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
+from daifugo.analysis.games.columns import RULE_SET
 from daifugo.analysis.studies.contrasts import FIELD
+from daifugo.analysis.studies.outcomes import name_and_expression
+from daifugo.analysis.studies.sweep import named_outcomes, outcomes_of
 from daifugo.arguments import takes
+from daifugo.experiments.factors import (
+    as_json,
+    field_specs,
+    fields_to_vary,
+    rule_sets_to_vary,
+    setting_for,
+    values_of,
+)
 from daifugo.experiments.launch import (
     as_run,
     batch_for,
-    challenges,
     fill_seats,
+    further_arms,
     require_one_strategy,
     require_two_blocks,
     start,
+    usual_challenger,
 )
-from daifugo.requests import DEFAULT_PLAYER, SweepRequest
-from daifugo.sim.errors import DaifugoWarning, InputError
-from daifugo.sim.jobs.batch import Arm
+from daifugo.requests import SweepRequest
+from daifugo.sim.errors import DaifugoWarning, InputError, shortened
+from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr
-from daifugo.sim.rules.declarations import is_declaration
+from daifugo.sim.rules.declarations import declaration_text
 from daifugo.sim.rules.loading import DAIFUGO, settings_of
 from daifugo.sim.rules.options import Rules
-from daifugo.sim.rules.spelling import Setting, folded, split_at_commas, value_text
+from daifugo.sim.rules.spelling import Setting, value_text
+from daifugo.sim.runner.manifest import CHALLENGED, SWAPPED
 from daifugo.sim.runner.run import RunResult
-from daifugo.strategies.api.definition import Strategy
-from daifugo.strategies.api.lookup import Lineup, StrategyLike, find_all, listed
-from daifugo.strategies.api.specs import split_specs
+from daifugo.strategies.api.lookup import StrategyLike, find_all, listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_CELLS = 256
+MAX_CELLS = 4096
+MAX_ARMS = 2**15 - 1  # The column `arm` has 16 bits.
+MAX_OUTCOMES = 16
 
 
 @takes(SweepRequest)
 def sweep(request: SweepRequest) -> "pd.DataFrame":
     """Play every combination of some options' values, and give their effects.
 
-    `games` is for each cell. `vary={"strategy": [...]}` plays every variant with each of those
-    strategies as the field, and gives each effect for each of them.
+    `games` is for each cell. `vary={"rules": [...]}` sets whole rule sets side by side.
+    `vary={"strategy": [...]}` plays every variant with each of those strategies as the field, and
+    gives each effect for each of them.
     """
     return as_run(play(request)).report(request.level)
 
 
 def play(request: SweepRequest) -> RunResult:
-    strategy, challenger = request.strategy, request.challenger
-    one_at_a_time = request.one_at_a_time
-    require_one_strategy("challenger", challenger)
+    return start(batch_of(request), request)
+
+
+def batch_of(request: SweepRequest) -> Batch:
+    one_at_a_time, settings = request.one_at_a_time, settings_of(request.vary)
     fixed = settings_of(request.options)
-    base = DAIFUGO.load(request.rules, settings_of(request.base) + fixed)
-    settings = settings_of(request.vary)
-    field_setting = _field_setting(settings, base)
+    changes = settings_of(request.base) + fixed
+
+    # 1. The base rules, which are the first rule set if those are varied.
+    rule_sets: dict[str, Rules] = {}
+    if rules_setting := setting_for(RULE_SET, settings, Rules()):
+        rule_sets = rule_sets_to_vary(rules_setting, request.rules, changes, one_at_a_time)
+    base = next(iter(rule_sets.values()), None) or DAIFUGO.load(request.rules, changes)
+
+    # 2. What is measured, and the players.
+    outcomes = _outcome_texts(request.outcomes)
+    ways = {
+        way for name, each in named_outcomes().items() if name in outcomes for way in each.needs
+    }
+    field_setting = setting_for(FIELD, settings, base)
+    given = listed(request.strategy)
     if field_setting:
-        given = _fields_to_vary(field_setting, strategy, one_at_a_time)
-    else:
-        given = listed(strategy)
-    everyone = find_all(given if challenger is None else [*given, challenger])
+        given = fields_to_vary(field_setting, request.strategy, one_at_a_time)
+    challengers = _challengers(request.challenger, given, bool(outcomes), ways)
+    everyone = find_all([*given, *challengers])
     field = everyone[: len(given)]
-    specs = _field_specs(field_setting, field, one_at_a_time) if field_setting else []
+    specs = field_specs(field_setting, field, one_at_a_time) if field_setting else []
 
-    factors = _parse_factors(settings, base, field_setting, specs)
-    options_varied = {key: values for key, values in factors.items() if values is not specs}
-    if one_at_a_time:
-        labels = _one_at_a_time_labels(base, options_varied, specs)
-    else:
-        labels = _factorial_labels(factors, DAIFUGO.parse(fixed, base))
-    changes = [{key: label[key] for key in label if key in options_varied} for label in labels]
-    cells = [_cell_rules(base, change) for change in changes]
-    for option in options_varied:
-        _warn_if_ineffective(option, cells, labels)
-
-    fields = [[field[specs.index(label[FIELD])]] if specs else field for label in labels]
-    arms = _arms(cells, labels, fields, None if challenger is None else everyone[-1])
-
-    design = {"vary": factors, "one_at_a_time": one_at_a_time, "cells": len(cells)}
-    shortest = min(cell.games_per_set for cell in cells)
-    batch = batch_for(request, "sweep", base, arms, shortest, **design)
-    require_two_blocks(request.games, shortest)
-    return start(batch, request)
-
-
-def _field_setting(settings: list[Setting], base: Rules) -> Setting | None:
-    """The setting that varies the field, if any. A declared effect keeps its name."""
-    declared = {folded(effect.name) for effect in base.effects}
-    found = [s for s in settings if names_the_field(s.key) and folded(s.key) not in declared]
-    if len(found) > 1:
-        raise found[1].error(
-            tr("{option} is varied twice. List all its values in one place.", option=FIELD)
-        )
-    return found[0] if found else None
-
-
-def _arms(
-    cells: list[Rules],
-    labels: list[dict[str, Any]],
-    fields: list[list[Strategy]],
-    challenger: Strategy | None,
-) -> list[Arm]:
-    """An arm for each cell, and then for each cell an arm with any challenger in each seat."""
-    rows = list(zip(cells, labels, fields, strict=True))
-    arms = [Arm(cell, fill_seats(field, cell.players), label) for cell, label, field in rows]
-    if challenger is not None:
-        for cell, label, field in rows:
-            if len(set(field)) > 1:
-                raise InputError(
-                    tr("A challenger needs a field of one strategy. Give --strategy once.")
-                )
-            arms += challenges(cell, challenger, field[0], label)
-    return arms
-
-
-def _warn_if_ineffective(option: str, cells: list[Rules], labels: list[dict[str, Any]]) -> None:
-    """Warn if, in every cell that varies `option`, a rule that it depends on is off."""
-    unmet_needs = [
-        DAIFUGO.missing_need(cell, option)
-        for cell, label in zip(cells, labels, strict=True)
-        if option in label
-    ]
-    if all(unmet_needs):
-        message = tr("{option} changes nothing while {need}.", option=option, need=unmet_needs[0])
-        warnings.warn(message, DaifugoWarning, stacklevel=5)  # The user's call of `sweep`.
-
-
-def _parse_factors(
-    settings: list[Setting], base: Rules, field_setting: Setting | None, specs: list[str]
-) -> dict[str, list[Any]]:
-    """Each factor's values, in the order given. Those of `field_setting` are `specs`."""
+    # 3. The factors, in the order given, and the cells.
     factors: dict[str, list[Any]] = {}
+    options = []
     for setting in settings:
-        if setting is field_setting:
-            factors[FIELD] = specs
-            continue
-        if is_declaration(setting.key):
+        if setting is field_setting or setting is rules_setting:
+            name, values = (FIELD, specs) if setting is field_setting else (RULE_SET, [*rule_sets])
+        else:
+            name, values = values_of(setting, base)
+            options.append(name)
+        if name in factors:
             raise setting.error(
-                tr(
-                    "Declarations cannot be varied. Declare each effect in the rules, and vary "
-                    "its name, as in --vary six_cut=false,true."
-                )
+                tr("{option} is varied twice. List all its values in one place.", option=name)
             )
-        given = split_at_commas(setting.value) if isinstance(setting.value, str) else setting.value
-        if not isinstance(given, Iterable) or not (given := list(given)):
-            raise setting.error(tr("{option} needs a list of values to take.", option=setting.key))
-        parsed = [
-            one
-            for value in given
-            for one in DAIFUGO.parse([setting._replace(value=value)], base).values()
-        ]
-        if len(parsed) > len(given):
-            raise setting.error(
-                tr("{option} is more than one option. Vary each by itself.", option=setting.key)
-            )
-        option, values = parsed[0].key, [each.value for each in parsed]
-        if option in factors:
-            raise setting.error(
-                tr("{option} is varied twice. List all its values in one place.", option=option)
-            )
-        if len(set(values)) < len(values):
-            raise setting.error(tr("{option} has the same value twice. Keep one.", option=option))
-        factors[option] = [_as_json(value) for value in values]
+        factors[name] = values
     if not factors:
         raise InputError(tr("There is nothing to vary. Give an option, as in --vary jokers=0,1,2."))
-    return factors
+    if one_at_a_time:
+        labels = _one_at_a_time_labels(base, factors, options, specs)
+    else:
+        labels = _factorial_labels(factors, DAIFUGO.parse(fixed, base))
+    cells = []
+    for label in labels:
+        rules = _cell_rules(rule_sets.get(label.get(RULE_SET, ""), base), label, options)
+        lineup = [field[specs.index(label[FIELD])]] if specs else field
+        cells.append(Arm(rules, fill_seats(lineup, rules.players), label))
+    for option in options:
+        _warn_if_ineffective(option, cells)
+
+    # 4. The batch.
+    arms = cells + further_arms(cells, ways, everyone[-1] if challengers else None)
+    if len(arms) > MAX_ARMS:
+        raise InputError(
+            tr(
+                "That plays each set in {ways:,} ways, and the limit is {limit:,}. Vary less.",
+                ways=len(arms),
+                limit=MAX_ARMS,
+            )
+        )
+    design: dict[str, Any] = {"vary": factors, "one_at_a_time": one_at_a_time, "cells": len(cells)}
+    if outcomes:
+        design["outcome"] = outcomes
+    if rule_sets:
+        design["rule_sets"] = {
+            name: each.model_dump(mode="json") for name, each in rule_sets.items()
+        }
+        design["set"] = _setting_texts(changes, base)
+        if not all(_is_named(name, rules, changes) for name, rules in rule_sets.items()):
+            design["can_be_typed"] = False
+    shortest = min(cell.rules.games_per_set for cell in cells)
+    batch = batch_for(request, "sweep", base, arms, shortest, **design)
+    if outcomes:
+        outcomes_of(batch.describe(), bool(challengers))  # This refuses one that is wrong.
+    require_two_blocks(request.games, shortest)
+    return batch
 
 
-def _as_json(value: object) -> object:
-    return list(value) if isinstance(value, tuple) else value
+def _outcome_texts(outcomes: object) -> list[str]:
+    """Each as `--outcome` takes it."""
+    if isinstance(outcomes, Mapping):
+        texts = [name if name == text else f"{name}={text}" for name, text in outcomes.items()]
+        for (name, text), whole in zip(outcomes.items(), texts, strict=True):
+            if not isinstance(text, str) or name_and_expression(str(whole))[0] != name:
+                raise InputError(
+                    tr(
+                        "An outcome needs a plain name and an expression, not {given}.",
+                        given=shortened({name: text}),
+                    )
+                )
+    elif isinstance(outcomes, Iterable) and not isinstance(outcomes, str):
+        texts = list(outcomes)
+    else:
+        texts = [] if outcomes is None else [outcomes]
+    if len(texts) > MAX_OUTCOMES:
+        raise InputError(tr("A sweep takes at most {limit} outcomes.", limit=MAX_OUTCOMES))
+    return [" ".join(str(text).split()) for text in texts]
+
+
+def _challengers(
+    named: StrategyLike | None, field: list[StrategyLike], has_outcomes: bool, ways: Collection[str]
+) -> list[StrategyLike]:
+    """The challenger, or none, given the further ways of playing that the chosen outcomes need."""
+    require_one_strategy("challenger", named)
+    if named is not None and has_outcomes and CHALLENGED not in ways:
+        raise InputError(
+            tr("No outcome measures the challenger. Add one, such as --outcome skill_edge.")
+        )
+    if named is None and CHALLENGED in ways and SWAPPED not in ways:
+        raise InputError(tr("An outcome measures a challenger. Name one with --challenger."))
+    return [named] if named is not None else [usual_challenger(field)] * (SWAPPED in ways)
+
+
+def _setting_texts(settings: list[Setting], rules: Rules) -> list[str]:
+    """What was changed in every rule set, as `--set` takes it."""
+    parsed = DAIFUGO.parse(settings, rules)
+    effects = rules.effects if parsed.pop("effects", None) else ()
+    changes = [f"{option}={value_text(setting.value)}" for option, setting in parsed.items()]
+    return changes + [declaration_text(effect) for effect in effects]
+
+
+def _is_named(name: str, rules: Rules, changes: list[Setting]) -> bool:
+    """Whether a command would find these rules by that name. Those given in Python may have any."""
+    with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        return DAIFUGO.load(name, changes) == rules
+    return False
+
+
+def _warn_if_ineffective(option: str, cells: list[Arm]) -> None:
+    """Warn if, in every cell that varies `option`, a rule that it depends on is off."""
+    varying = [cell.rules for cell in cells if option in cell.label]
+    if all(DAIFUGO.missing_need(rules, option) for rules in varying):
+        need = DAIFUGO.missing_need(varying[0], option)
+        message = tr("{option} changes nothing while {need}.", option=option, need=need)
+        warnings.warn(message, DaifugoWarning, stacklevel=6)  # The user's call of `sweep`.
 
 
 def _factorial_labels(factors: dict[str, list[Any]], fixed: Iterable[str]) -> list[dict[str, Any]]:
@@ -189,12 +224,15 @@ def _factorial_labels(factors: dict[str, list[Any]], fixed: Iterable[str]) -> li
 
 
 def _one_at_a_time_labels(
-    base: Rules, factors: dict[str, list[Any]], fields: list[str]
+    base: Rules, factors: dict[str, list[Any]], options: list[str], fields: list[str]
 ) -> list[dict[str, Any]]:
     """The base rules and each change of them. Every one of any `fields` plays them all."""
     labels: list[dict[str, Any]] = [{}]  # The first cell is the base rules.
     for option, values in factors.items():
-        others = [value for value in values if value != _as_json(base._value(option))]
+        if values is fields:
+            continue
+        baseline = as_json(base._value(option)) if option in options else values[0]
+        others = [value for value in values if value != baseline]
         if not others:
             raise InputError(
                 tr(
@@ -214,7 +252,7 @@ def _check_size(cells: int) -> None:
     if cells > MAX_CELLS:
         raise InputError(
             tr(
-                "That makes {cells:,} cells, and the limit is {limit}. Vary less, or screen the "
+                "That makes {cells:,} cells, and the limit is {limit:,}. Vary less, or screen the "
                 "options with --one-at-a-time.",
                 cells=cells,
                 limit=MAX_CELLS,
@@ -222,50 +260,13 @@ def _check_size(cells: int) -> None:
         )
 
 
-def _cell_rules(base: Rules, label: dict[str, Any]) -> Rules:
-    values = ", ".join(f"{option}={value_text(value)}" for option, value in label.items())
+def _cell_rules(base: Rules, label: dict[str, Any], options: list[str]) -> Rules:
+    values = ", ".join(
+        f"{name}={value_text(value)}"
+        for name, value in label.items()
+        if name != FIELD or name in options
+    )
     source = tr("The cell {values}", values=values)  # An error in these rules starts with this.
-    return DAIFUGO.change(base, [Setting(option, value, source) for option, value in label.items()])
-
-
-def names_the_field(key: str) -> bool:
-    """Whether a key of `vary` stands for the strategy that fills the table."""
-    return folded(key) in (FIELD, "strategies", "戦略")
-
-
-def _fields_to_vary(setting: Setting, strategy: Lineup, one_at_a_time: bool) -> list[StrategyLike]:
-    """The fields that `setting` lists. The first is the baseline.
-
-    One at a time, the sweep's own `strategy` comes before them if it was given, or if they are
-    only one, just as the base rules come before an option's values.
-    """
-    given = split_specs(setting.value) if isinstance(setting.value, str) else setting.value
-    fields: list[StrategyLike] = list(given) if isinstance(given, Iterable) else [given]  # type: ignore[list-item]
-    if not fields:
-        raise setting.error(tr("{option} needs a list of values to take.", option=FIELD))
-    has_base = strategy is not DEFAULT_PLAYER
-    if has_base and not one_at_a_time:
-        raise InputError(tr("{option} is both set and varied. Drop one of the two.", option=FIELD))
-    if one_at_a_time and (has_base or len(fields) == 1):
-        base = list(dict.fromkeys(listed(strategy)))
-        if len(base) == 1:
-            fields = [*base, *(field for field in fields if field not in base)]
-        else:
-            fields = [base, *fields]  # type: ignore[list-item]
-    if any(not callable(field) and len(listed(field)) != 1 for field in fields):
-        raise setting.error(
-            tr("Each field of a sweep is one strategy, which takes every seat. Give no line-ups.")
-        )
-    return fields
-
-
-def _field_specs(setting: Setting, fields: Sequence[Strategy], one_at_a_time: bool) -> list[str]:
-    """The factor's values, once the strategies are found."""
-    specs = [field.spec for field in fields]
-    if len(set(specs)) < len(specs):
-        raise setting.error(tr("{option} has the same value twice. Keep one.", option=FIELD))
-    if one_at_a_time and len(specs) == 1:
-        raise InputError(
-            tr("{option} is {value} already. Give another value.", option=FIELD, value=specs[0])
-        )
-    return specs
+    return DAIFUGO.change(
+        base, [Setting(name, label[name], source) for name in options if name in label]
+    )

@@ -12,6 +12,7 @@ from daifugo.analysis.repeating import repeat_command
 from daifugo.analysis.report import Report, with_report
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.rules.spelling import find_language
+from daifugo.stored.exchanges import EXCHANGED, ExchangeReader
 
 if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow to import.
     import pandas as pd
@@ -26,7 +27,7 @@ if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow t
 class Run:
     """A run's folder. Nothing but the manifest is read until it is asked for."""
 
-    def __init__(self, reader: RunReader) -> None:
+    def __init__(self, reader: ExchangeReader) -> None:
         self._reader, self._folder = reader, reader.folder
 
     def __repr__(self) -> str:
@@ -64,22 +65,30 @@ class Run:
         """`games()`, a part at a time. No set is split between parts."""
         return map(_frame, self._reader.tables(columns))
 
-    def players(self, hands: bool = False) -> "pd.DataFrame":
+    def players(self, hands: bool = False, *, strategy: "Lineup" = ()) -> "pd.DataFrame":
         """A row for each player in each game, with strategy, previous place and points.
 
-        `hands` adds what each was dealt: `dealt_jokers`, `dealt_twos`, `dealt_pairs` and the like.
+        `hands` adds what each was dealt: `dealt_jokers`, `dealt_strength` and the like. If the run
+        was recorded or can be replayed, it adds the exchange too: `gave`, `got`, `hand` and their
+        counts. `strategy` is that of `replay`.
         """
         import pandas as pd
 
-        return pd.concat(self.iter_players(hands), ignore_index=True)
+        return pd.concat(self.iter_players(hands, strategy=strategy), ignore_index=True)
 
-    def iter_players(self, hands: bool = False) -> Iterator["pd.DataFrame"]:
+    def iter_players(
+        self, hands: bool = False, *, strategy: "Lineup" = ()
+    ) -> Iterator["pd.DataFrame"]:
         """`players()`, a part at a time."""
-        from daifugo.analysis.games.players import players_frame
+        from daifugo.analysis.games.players import players_frame, stored_for_players
 
-        self._reader.check_is_daifugo()
-        manifest, hands = self._folder.manifest, true_or_false("hands", hands)
-        return (players_frame(table, manifest, hands) for table in self._reader.tables())
+        reader, manifest = self._reader.naming(strategy), self._folder.manifest
+        reader.check_is_daifugo()
+        columns = stored_for_players(manifest)
+        if true_or_false("hands", hands) and (strategy or reader.knows_exchanges):
+            columns += EXCHANGED
+        tables = (reader.read_part(part, columns) for part in reader.stored_parts())
+        return (players_frame(table, manifest, hands) for table in tables)
 
     def estimate(
         self,
@@ -87,16 +96,19 @@ class Run:
         by: str | Sequence[str] = (),
         where: str | None = None,
         level: float = 0.95,
+        *,
+        strategy: "Lineup" = (),
     ) -> "pd.DataFrame":
         """The mean of a column or expression over players' games, with its interval over sets.
 
         There is a row for each group of `by`, as in `estimate("place == 1", by="dealt_jokers")`.
         Rows with a missing value are left out, and the parts are streamed. The result is
         descriptive: a gap between groups is not the effect of what they are grouped by.
+        `strategy` is that of `replay`, for a question about the exchange.
         """
         from daifugo.analysis.questions import AnswerReader
 
-        reader = AnswerReader(self._reader, value, () if by is None else by, where)
+        reader = AnswerReader(self._reader.naming(strategy), value, () if by is None else by, where)
         figures = reader.figures(level)
         frame = figures.frame().drop(columns=["metric", "by"]).infer_objects()
         return _with_source(frame, figures, reader)
@@ -175,9 +187,9 @@ def _frame(table: pa.Table) -> "pd.DataFrame":
 
 def load(path: str | os.PathLike[str]) -> Run:
     """Open a stored run. This runs no code from it."""
-    return Run(RunReader.open(path))
+    return Run(ExchangeReader.open(path))
 
 
 def reader_of(run: Run | str | os.PathLike[str]) -> RunReader:
     """The reader behind a `Run`, or a new one for a run's folder."""
-    return run._reader if isinstance(run, Run) else RunReader.open(run)
+    return run._reader if isinstance(run, Run) else ExchangeReader.open(run)

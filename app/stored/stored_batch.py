@@ -39,6 +39,7 @@ class StoredBatch(Batch):
                 arm.label,
                 arm.replay_of,
                 arm.leader,
+                arm.redraws,
             )
             for arm in manifest.arms
         ]
@@ -51,6 +52,19 @@ class StoredBatch(Batch):
             design=manifest.design,
         )
         check_strategy_versions(manifest, self.describe())
+
+    def require_same_code(self) -> None:
+        """Refuse a strategy whose code or weights are not those that played the run."""
+        for stored, current in zip(
+            self._manifest.strategies, self.describe().strategies, strict=True
+        ):
+            if any(getattr(stored, key) != getattr(current, key) for key in _VERSION_KEYS):
+                raise InputError(
+                    tr(
+                        "{spec} has changed since it played this run. Restore it, or start a new run.",
+                        spec=stored.spec,
+                    )
+                )
 
     def describe(self) -> JobDescription:
         """The stored description with current versions. A moved file keeps its stored name."""

@@ -22,7 +22,7 @@ class Rounds:
     A part takes a few milliseconds, so the loops do not poll the stop flag.
     """
 
-    games_per_block = rows_per_block = row_weight = 1
+    games_per_block = rows_per_block = row_weight = ways = 1
     microseconds_per_block = 0.5
     threads_help = True
 

@@ -60,7 +60,7 @@ _FIRST_FREE_BIT = next(_fixed_bits)
 assert _FIRST_FREE_BIT + MAX_EFFECTS_IN_FORCE <= 63
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=8192)  # This holds all the cells of the largest sweep.
 def all_events(rules: Rules) -> tuple[Event, ...]:
     """Every event that has a name under these rules, in the order of columns and transcripts."""
     bits = {
@@ -74,6 +74,12 @@ def all_events(rules: Rules) -> tuple[Event, ...]:
         *(event for event in built_in if event.name not in declared),
         *(Event(name, name, bits.get(name, 0), is_declared=True) for name in declared),
     )
+
+
+def event_names_of(rule_sets: Sequence[Rules]) -> list[str]:
+    """Those that a run of these rule sets could count. They may declare different effects."""
+    names = (event.name for rules in rule_sets for event in all_events(rules) if event.option)
+    return list(dict.fromkeys(names))
 
 
 def counted_events(rules: Rules) -> list[Event]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_origin
 import numpy as np
 
 from daifugo.sim.compiler.jit import in_python, jit
-from daifugo.sim.compiler.records import Array, allocate
+from daifugo.sim.compiler.records import Array, as_structures, layout
 from daifugo.sim.engine.bits import EVERY_RANK
 from daifugo.sim.engine.cards import (
     BELOW_THREE,
@@ -201,16 +201,18 @@ def group_index(rank: int, size: int, natural: bool) -> int:
 
 
 def write_rulebook(book: Any, rules: Rules) -> None:
-    for name, value in _fields(rules).items():
-        book[name] = value
+    books = _made_for(rules)
+    for name in Rulebook.__annotations__:
+        book[name] = books[name][0]
 
 
-@lru_cache(maxsize=512)
-def _fields(rules: Rules) -> dict[str, Any]:
-    books: Any = allocate(Rulebook)
+@lru_cache(maxsize=8192)  # This holds all the cells of the largest sweep.
+def _made_for(rules: Rules) -> Any:
+    books = np.zeros(1, layout(Rulebook))
+    book = as_structures(Rulebook, books)[0]  # Its fields are far quicker to reach than numpy's.
     for write in (_write_options, _write_deck, _write_tricks, _write_fouls, _write_effects):
-        write(books[0], rules)
-    return {name: np.asarray(books)[name][0] for name in Rulebook.__annotations__}
+        write(book, rules)
+    return books
 
 
 def _write_options(book: Rulebook, rules: Rules) -> None:

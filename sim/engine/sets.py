@@ -9,11 +9,12 @@ from daifugo.sim.compiler.jit import jit, kernel, subroutine
 from daifugo.sim.compiler.lanes import LANES, lane_numbers, store_lanes
 from daifugo.sim.compiler.native import call, peek, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array, address_of, array_at, layout, pointer_to
-from daifugo.sim.engine.cards import Cards, naturals
+from daifugo.sim.engine.cards import Cards, count, naturals
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, play_out, rightful_leader, sit_down
 from daifugo.sim.engine.state import NOBODY, BySeat, Player, State
 from daifugo.sim.engine.streams import Stream, draw_below, draw_cards, run_key, start, subkey
+from daifugo.sim.rules.options import MAX_PLAYERS
 
 # What a random stream is for. A player's own is PLAYER plus their number.
 BLIND, SEATING, DEAL, PLAYER = range(4)
@@ -39,6 +40,8 @@ class Session:
     stride: int
     # Places are carried on from the rows that start here. A study's replay takes another arm's.
     real_row: int
+    given_hand: Cards  # Player 0 is dealt these cards in each set's first game.
+    redraws: int  # This is 1 if the players draw other random numbers than in the real game.
     leader: int  # A seat that takes the lead from its rightful holder, or BY_RULE.
     counted: int  # One bit for each event that is stored in `Results.events`.
     event_lines: Annotated[Array[np.int16], 64]  # The line of `Results.events` for each of those.
@@ -75,7 +78,8 @@ def _shuffle_seats(session: Session, key: int) -> None:
 def draw_blind_cards(session: Session, key: int) -> None:
     rules = session.state.table.rules
     start(session.stream, subkey(subkey(key, 0), BLIND))
-    session.deck = rules.deck - draw_cards(session.stream, naturals(rules.deck), rules.blind_cards)
+    may_be_blind = naturals(rules.deck) & ~session.given_hand
+    session.deck = rules.deck - draw_cards(session.stream, may_be_blind, rules.blind_cards)
 
 
 @jit
@@ -89,6 +93,24 @@ def begin_set(session: Session, key: int) -> None:
 def carry_place(session: Session, player: int, place: int) -> None:
     session.places[player] = place
     session.scores[player] += session.state.table.rules.points[place - 1]
+
+
+@subroutine
+def _deal_around_given_hand(session: Session, key: int) -> None:
+    """Deal again, so that player 0 has the given cards and all the others lie at random."""
+    state, given, own_seat = session.state, session.given_hand, 0
+    for seat in range(state.table.rules.players):
+        own_seat = seat if session.seated[seat] == 0 else own_seat
+    # The usual deal only settles the hands' sizes, and is repeated until the given cards fit.
+    while count(state.hands[own_seat]) < count(given):
+        key = subkey(key, DEAL)
+        deal(state, session.deck, subkey(key, DEAL))
+    start(session.stream, subkey(key, BLIND))
+    left = session.deck - given
+    for seat in range(state.table.rules.players):
+        kept = given if seat == own_seat else 0
+        drawn = draw_cards(session.stream, left, count(state.hands[seat]) - count(kept))
+        state.hands[seat], left = kept + drawn, left - drawn
 
 
 @subroutine
@@ -106,10 +128,15 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
         sitting = unsigned(session.seated[seat])
         player = players[sitting]
         sit_down(state, seat, player)
-        start(player.stream, subkey(key, PLAYER + session.seated[seat]))
+        start(
+            player.stream,
+            subkey(key, PLAYER + session.seated[seat] + MAX_PLAYERS * session.redraws),
+        )
         table.previous[seat], table.scores[seat] = session.places[sitting], session.scores[sitting]
 
     deal(state, session.deck, subkey(key, DEAL))
+    if game == 1 and session.given_hand:
+        _deal_around_given_hand(session, key)
     begin_game(state)
     if game > 1:
         exchange_cards(state)
@@ -190,3 +217,40 @@ def play_sets(
             _write_row(session, results, unsigned(session.row + row))
             for player in range(rules.players):
                 carry_place(session, player, results.place[player, session.real_row + row])
+
+
+class Exchanges(NamedTuple):
+    """Each player's cards in some games whose places are known. The axes are as in `Results`."""
+
+    place: NDArray[np.int8]
+    dealt: NDArray[np.int64]
+    gave: NDArray[np.int64]
+    hand: NDArray[np.int64]  # This is the hand after the exchange.
+
+
+@kernel
+def exchange_in_sets(
+    sessions: Array[Session],
+    players: Array[Player],
+    exchanges: Exchanges,
+    seed: int,
+    first_set: int,
+    share: tuple[int, int, int],
+) -> None:
+    """Like `play_sets`, but each game ends after its exchange, since its places are known."""
+    session, state = sessions[0], sessions[0].state
+    for each in players:
+        each.stop = 0
+    for n in range(share[0], share[1], share[2]):
+        session.set = first_set + n
+        session.set_key = subkey(run_key(seed), session.set)
+        begin_set(session, session.set_key)
+        for game in range(state.table.rules.games_per_set):
+            deal_game(session, players, session.set_key, game + 1)
+            row = n * session.stride + game
+            for seat in range(state.table.rules.players):
+                player = session.seated[seat]
+                exchanges.dealt[player, session.row + row] = state.dealt[seat]
+                exchanges.gave[player, session.row + row] = state.gave[seat]
+                exchanges.hand[player, session.row + row] = state.hands[seat]
+                carry_place(session, player, exchanges.place[player, session.real_row + row])

@@ -4,21 +4,24 @@ A plain run has one arm. A study has several, which share the block's seats, dea
 """
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from daifugo.sim.engine import BEHAVIOUR_VERSION
-from daifugo.sim.engine.sets import BY_RULE, Results
+from daifugo.sim.engine.sets import BY_RULE, Exchanges, Results
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.engines import Work, compiling_engine_meanwhile, specialising_meanwhile
 from daifugo.sim.jobs.seating import Contestant, SeatContext, Seating
 from daifugo.sim.language import tr
+from daifugo.sim.records.notation import parse_cards
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import (
     JobDescription,
@@ -46,6 +49,8 @@ class Arm:
     # A replay starts each game from the places of this earlier arm, not from its own.
     replay_of: int | None = None
     leader: int | None = None  # A seat that leads every game, whatever the rules say.
+    # Its players draw other random numbers, and trained ones play as another of their trainings.
+    redraws: bool = False
 
     def microseconds(self, games: int) -> float:
         """Roughly how long that many games take, by the strategies' costs."""
@@ -53,13 +58,16 @@ class Arm:
 
     def describe(self, base_options: dict[str, Any]) -> ManifestArm:
         options = self.rules.model_dump(mode="json")
-        return ManifestArm(
+        arm = ManifestArm(
             label=dict(self.label),
             options={name: value for name, value in options.items() if value != base_options[name]},
             lineup=tuple(player.spec for player in self.lineup),
             replay_of=self.replay_of,
             leader=self.leader,
         )
+        if self.redraws:
+            arm.redraws = True
+        return arm
 
 
 class _SeatingCache(threading.local):
@@ -78,7 +86,7 @@ class Batch:
     rules: the base rules. The manifest stores how each arm's rules differ from them.
     record: whether to store every turn.
     games_per_block: how much a block counts towards `--games`; one set's games by default.
-    design: whatever else the run's analysis needs, for the manifest, and any `trainings`.
+    design: whatever else the run's analysis needs, for the manifest, and any `trainings` or `hand`.
     """
 
     def __init__(
@@ -96,12 +104,13 @@ class Batch:
         self._columns = Columns([arm.rules for arm in arms], record, has_arms=kind != "simulate")
         self._first_rows = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
         self._seatings = _SeatingCache()
+        self._given_hand = parse_cards(self._design.get("hand", ""))
         self._members = max(player._members for arm in arms for player in arm.lineup)
         # Block b is played with the weights of training b mod this, in every arm.
         self.trainings: int = self._design.get("trainings", self._members)
 
         self.games_per_block = games_per_block or rules.games_per_set
-        self.rows_per_block = self._first_rows[-1]
+        self.rows_per_block, self.ways = self._first_rows[-1], len(arms)
         if record and self.rows_per_block > MAX_RECORDED_ROWS:
             raise InputError(
                 tr(
@@ -202,19 +211,43 @@ class Batch:
         session.row, session.stride = self._first_rows[number], self.rows_per_block
         session.real_row = self._first_rows[number if arm.replay_of is None else arm.replay_of]
         session.leader = BY_RULE if arm.leader is None else arm.leader
+        session.redraws, session.given_hand = arm.redraws, self._given_hand
         self._columns.count_events(session, number)
         return seating
+
+    def _shares(self, blocks: range) -> Iterator[tuple[Seating, slice]]:
+        """Each arm's seating, made ready for each training in turn, and that training's blocks."""
+        for number, arm in enumerate(self.arms):
+            seating = self._seating(number)
+            trainings = self.trainings if seating.context.networks else 1
+            for offset, block in enumerate(blocks[:trainings]):
+                # For a redraw, the trainings swap in pairs: 0 with 1, 2 with 3, and so on.
+                training = ((block % trainings) ^ arm.redraws) % trainings
+                seating.context.adapt(self.rules_of_sets(number), training)
+                yield seating, slice(offset, None, trainings)
 
     def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:
         """Play `blocks` in every arm, and return the engine's arrays."""
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
-        for number in range(len(self.arms)):
-            seating = self._seating(number)
-            trainings = self.trainings if seating.context.networks else 1
-            for offset, block in enumerate(blocks[:trainings]):
-                seating.context.adapt(self.rules_of_sets(number), block % trainings)
-                seating.play(results, seed, blocks, stop, slice(offset, None, trainings))
+        for seating, share in self._shares(blocks):
+            seating.play(results, seed, blocks, stop, share)
         return results
+
+    def exchanges(self, seed: int, blocks: range, places: NDArray[np.int8]) -> Exchanges:
+        """The cards of blocks that have been played. `places` is indexed [player, row]."""
+        exchanges = Exchanges(places, *np.zeros((3, *places.shape), np.int64))
+        for seating, share in self._shares(blocks):
+            seating.exchange(exchanges, seed, blocks, share)
+        return exchanges
+
+    def of_arms(self, numbers: Sequence[int]) -> "Batch":
+        """A batch that plays only these arms, as this one would. They include any that they replay."""
+        renumbered: dict[int | None, int | None] = {old: new for new, old in enumerate(numbers)}
+        arms = [
+            replace(self.arms[n], replay_of=renumbered.get(self.arms[n].replay_of)) for n in numbers
+        ]
+        design = {**self._design, "trainings": self.trainings}
+        return Batch(self._kind, self._rules, arms, record=self._record, design=design)
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         results = self.results(seed, blocks, stop)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from daifugo.sim.compiler.records import layout
-from daifugo.sim.engine.events import all_events, counted_events
+from daifugo.sim.engine.events import counted_events, event_names_of
 from daifugo.sim.engine.sets import Results, Session
 from daifugo.sim.engine.state import FINISHES, State
 from daifugo.sim.records.recording import recorded_turns
@@ -27,10 +27,9 @@ class Columns:
     def __init__(self, arms: Sequence[Rules], record: bool, has_arms: bool) -> None:
         self._arms, self._record, self._has_arms = arms, record, has_arms
         self._players = max(rules.players for rules in arms)
-        self._counted_by_arm = [counted_events(rules) for rules in arms]
-        # Arms may switch a declared effect on or off, but all declare the same ones.
-        counted = {event for events in self._counted_by_arm for event in events}
-        self._events = [event for event in all_events(arms[0]) if event in counted]
+        self._counted_by_arm = [{e.name: e.bit for e in counted_events(rules)} for rules in arms]
+        counted = set().union(*self._counted_by_arm)
+        self._events = [name for name in event_names_of(arms) if name in counted]
         # Every block has the same values in the columns `arm` and `game`.
         sizes = [rules.games_per_set for rules in arms]
         self._arm = np.repeat(np.arange(len(arms), dtype=np.int16), sizes)
@@ -39,9 +38,9 @@ class Columns:
     def count_events(self, session: Session, arm: int) -> None:
         """Tell an arm's session which events to count, and in which lines of the results."""
         events = self._counted_by_arm[arm]
-        session.counted = sum(event.bit for event in events)
-        for event in events:
-            session.event_lines[event.bit.bit_length() - 1] = self._events.index(event)
+        session.counted = sum(events.values())
+        for name, bit in events.items():
+            session.event_lines[bit.bit_length() - 1] = self._events.index(name)
 
     def allocate(self, rows: int) -> Results:
         by_player = (self._players, rows)
@@ -73,7 +72,7 @@ class Columns:
         columns["toppled_by"] = column(results.toppled_by)
         for event, counts in zip(self._events, results.events, strict=True):
             is_on = [event in counted for counted in self._counted_by_arm]
-            columns[f"{event.name}_count"] = column(counts, is_on)
+            columns[f"{event}_count"] = column(counts, is_on)
         for player in range(self._players):
             is_seated = [player < rules.players for rules in self._arms]
             finish = column(results.finish[player], is_seated)
@@ -94,3 +93,12 @@ class Columns:
                 results.states, results.turns, self._arms, arm_of_game
             )
         return arrow.table(columns)
+
+    def with_these_arms(self, rows: pa.Table, sets: range) -> pa.Table:
+        """Rows of these arms that were put together from other runs, as `table` would give them."""
+        columns = {}
+        for name in self.table(self.allocate(0), range(0)).column_names:
+            column = rows[name].combine_chunks()
+            is_hand = name.rpartition("_")[0] in ("dealt", "gave", "hand")
+            columns[name] = column.fill_null(0) if is_hand and column.null_count else column
+        return arrow.table(columns | {"arm": arrow.numbers(np.tile(self._arm, len(sets)))})

@@ -14,7 +14,14 @@ from daifugo.sim.compiler.specialiser import Specialised
 from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.asking import IllegalAnswerError
 from daifugo.sim.engine.rulebook import write_rulebook
-from daifugo.sim.engine.sets import BY_RULE, Results, Session, play_sets
+from daifugo.sim.engine.sets import (
+    BY_RULE,
+    Exchanges,
+    Results,
+    Session,
+    exchange_in_sets,
+    play_sets,
+)
 from daifugo.sim.engine.state import PLAY, Player
 from daifugo.sim.jobs import engines
 from daifugo.sim.jobs.strategy_errors import strategy_error
@@ -132,6 +139,13 @@ class Seating:
             self._has_played = True
         with self.blaming():
             play_sets(*arguments, share.indices(len(sets)), stop.address)
+
+    def exchange(self, exchanges: Exchanges, seed: int, sets: range, share: slice) -> None:
+        """Deal a share of these sets again, and write each game's exchange to its row."""
+        arguments = (self.sessions, self.players, exchanges, seed, sets.start)
+        exchange_in_sets(*arguments, (0, 0, 1))
+        with self.blaming():
+            exchange_in_sets(*arguments, share.indices(len(sets)))
 
     def ask(self) -> int:
         """The play of the seat to move."""

@@ -6,6 +6,7 @@ holds `blocks_per_part` consecutive blocks.
 
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,6 +32,8 @@ from daifugo.sim.runner.parts import (
     read_columns,
 )
 
+# A finished run in this subfolder is about to take the place of the folder's own, which it includes.
+_SUCCESSOR = ".successor"
 SURPLUS = "surplus"  # The subfolder for files that were among the parts, and are not the run's.
 
 
@@ -47,7 +50,26 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> Self:
+        if (path / _SUCCESSOR / MANIFEST).is_file():  # A process was killed in `give_way_to`.
+            cls._move_in_successor(path)
         return cls(path, Manifest.read(path))
+
+    def give_way_to(self, other: "RunFolder") -> None:
+        """Let a finished run in a subfolder replace this one. A kill at any moment loses neither."""
+        shutil.rmtree(self.path / _SUCCESSOR, ignore_errors=True)
+        other.path.rename(self.path / _SUCCESSOR)
+        self._move_in_successor(self.path)
+        self.manifest = other.manifest
+
+    @classmethod
+    def _move_in_successor(cls, path: Path) -> None:
+        """Its manifest moves last, so this can be begun again until it is done."""
+        successor = RunFolder(path / _SUCCESSOR, Manifest.read(path / _SUCCESSOR))
+        for name in map(part_name, successor.stored_parts()):
+            (successor.games / name).replace(path / "games" / name)
+        RunFolder(path, successor.manifest).remove_parts(first=len(successor.parts))
+        (successor.path / MANIFEST).replace(path / MANIFEST)
+        shutil.rmtree(successor.path, ignore_errors=True)
 
     @property
     def games(self) -> Path:

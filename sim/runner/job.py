@@ -16,6 +16,7 @@ class Job(Protocol):
 
     games_per_block: int  # How much one block counts towards `--games`.
     rows_per_block: int
+    ways: int  # In how many ways a block is played. Each costs some time to set up for a part.
     row_weight: int  # The memory that a row takes, as a multiple of a row without recorded turns.
     microseconds_per_block: float  # This is an estimate, which sets the size of a part.
     bytes_per_block: float  # This is an estimate of the size on disk.

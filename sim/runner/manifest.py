@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -34,6 +34,11 @@ _ID_KEYS = (
     "practice",
     "members",
 )
+
+# Besides its own arm, which the field fills, a cell of a sweep may be played in these ways.
+CHALLENGED = "challenged"  # The challenger takes each seat in turn.
+SWAPPED = "swapped"  # The field's strategy does so at a table of the challenger's.
+REDRAWN = "redrawn"  # Each game is played again from its deal, with other random numbers.
 
 
 class _JsonModel(BaseModel):
@@ -82,6 +87,7 @@ class ManifestArm(_JsonModel):
     lineup: tuple[str, ...] = Field(strict=False)  # Each player's strategy, as a spec.
     replay_of: int | None  # The arm whose places each game starts from, if not this one.
     leader: int | None  # A seat that leads every game, whatever the rules say.
+    redraws: bool = False  # Whether it is a replay with other random numbers and trainings.
 
     # These are not stored. The manifest that lists the arm sets them.
     _number: int = 0
@@ -104,6 +110,8 @@ class ManifestArm(_JsonModel):
 
     @cached_property
     def rules(self) -> Rules:
+        if "effects" in self.options:  # Those of the base rules may be others.
+            return _daifugo_rules(self._base_options | self.options)
         base = _daifugo_rules(self._base_options)
         if not self.options:
             return base
@@ -144,6 +152,17 @@ class JobDescription(_JsonModel):
     # How many of `expert`'s shipped trainings share the sets, unless the design says otherwise.
     members: int = Field(default=1, ge=1, le=MAX_TRAININGS)
 
+    def model_post_init(self, context: Any) -> None:
+        """Tell each arm its place in the run. A block holds the arms' sets one after another."""
+        first_row = 0
+        for number, arm in enumerate(self.arms):
+            games = (self.rules | arm.options).get("games_per_set")
+            if not isinstance(games, int):
+                raise ValueError("games_per_set")
+            arm._number, arm._base_options = number, self.rules
+            arm._rows = range(first_row, first_row + games)
+            first_row += games
+
     @property
     def base_rules(self) -> Rules:
         """The rules of a run of Daifugo, from which its arms may differ."""
@@ -169,6 +188,10 @@ class _Design(_JsonModel):
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     one_at_a_time: bool = False
     cells: int = Field(default=1, ge=1)
+    outcome: list[str] = []
+    rule_sets: dict[str, dict[str, Any]] = {}
+    set: list[str] = []
+    hand: str = ""
 
 
 class _Header(_JsonModel):
@@ -196,17 +219,6 @@ class Manifest(JobDescription, _Header):
     trained_under: dict[str, dict[str, Any]] = {}  # The rules of each weights file that is named.
     # By spec: the rules of each network that a user's strategy calls under other rules.
     away_from: dict[str, list[dict[str, Any]]] = {}
-
-    def model_post_init(self, context: Any) -> None:
-        """Tell each arm its place in the run. A block holds the arms' sets one after another."""
-        first_row = 0
-        for number, arm in enumerate(self.arms):
-            games = (self.rules | arm.options).get("games_per_set")
-            if not isinstance(games, int):
-                raise ValueError("games_per_set")
-            arm._number, arm._base_options = number, self.rules
-            arm._rows = range(first_row, first_row + games)
-            first_row += games
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -269,7 +281,10 @@ class Manifest(JobDescription, _Header):
         is_matchup = self.kind == "compare" and "table" not in label
         if is_matchup and label.get("field") not in arm.lineup:
             yield "label"
-        if is_matchup or (self.kind == "sweep" and arm.number >= self.design["cells"]):
+        cells = {"sweep": self.design.get("cells"), "study skill": 1}.get(self.kind)
+        if arm.redraws:
+            return
+        if is_matchup or (cells and arm.number >= cells):
             is_seat = type(label.get("player")) is int and 0 <= label["player"] < len(arm.lineup)
             if not is_seat or label.get("challenger") not in arm.lineup:
                 yield "label"
@@ -292,7 +307,12 @@ def _wrong_key(folder: Path, key: str) -> InputError:
 
 def _daifugo_rules(stored: dict[str, Any]) -> Rules:
     """An option that is newer than the run gets its default, which is how the run was played."""
-    return DAIFUGO.change(Rules(), stored)
+    return _rules_of_json(json.dumps(stored))
+
+
+@lru_cache(maxsize=16)
+def _rules_of_json(text: str) -> Rules:
+    return DAIFUGO.change(Rules(), json.loads(text))
 
 
 def identifying_keys(stored: Mapping[str, Any]) -> dict[str, Any]:

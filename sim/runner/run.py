@@ -36,10 +36,12 @@ MAX_WORKERS = 1024
 # A part has enough rows for Parquet to compress well, unless a crash would then lose much work.
 ROWS_PER_PART = 120_000
 MICROSECONDS_PER_PART = 3_000_000
+# A block that is played in many ways needs larger parts, or setting them up would take the time.
+WAYS_IN_A_SMALL_PART, LARGEST_PART = 64, 8
 # Plain Python can be hundreds of times slower than its `cost` says.
 MICROSECONDS_PER_PLAIN_PYTHON_PART = 100_000
-# A job with very large blocks gets fewer threads, so that at most this many rows are in memory.
-MAX_ROWS_IN_MEMORY = 5_000_000
+# A job with large parts gets fewer threads, so that at most this many rows are in memory.
+MAX_ROWS_IN_MEMORY = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class RunResult:
     rows_played: int  # Rows that were already stored do not count.
     seconds: float
     workers: int
+    job: Job | None = None
 
 
 def run_job(
@@ -123,7 +126,7 @@ def run_job(
         try:
             own_parts = folder.parts[shard_number - 1 :: shards]
             parts = list(own_parts) if lock.replacing else folder.unfinished_parts(own_parts)
-            threads = _useful_threads(job, max_threads, len(parts))
+            threads = _useful_threads(job, max_threads, len(parts), folder.manifest.blocks_per_part)
             if not client:
                 blocks = min(len(parts) * folder.manifest.blocks_per_part, folder.manifest.blocks)
                 stack.enter_context(job.speeding_up(blocks, idle_core=threads < usable_cores()))
@@ -152,7 +155,7 @@ def run_job(
                 error.add_note(tr("To finish the run: {command}", command=command))
             raise
         cores = cluster.cores(client) if client else threads
-        return RunResult(folder, rows_played, time.perf_counter() - started, cores)
+        return RunResult(folder, rows_played, time.perf_counter() - started, cores, job)
 
 
 def tidy_whole_run(folder: RunFolder) -> RunResult:
@@ -250,20 +253,21 @@ def _new_manifest(
 
 def _blocks_per_part(job: Job, stopping: StoppingRule | None) -> int:
     part_time = MICROSECONDS_PER_PART if job.threads_help else MICROSECONDS_PER_PLAIN_PYTHON_PART
+    size = min(max(job.ways // WAYS_IN_A_SMALL_PART, 1), LARGEST_PART)
     limits = [
-        ROWS_PER_PART // (job.rows_per_block * job.row_weight),
-        int(part_time / job.microseconds_per_block),
+        size * ROWS_PER_PART // (job.rows_per_block * job.row_weight),
+        int(size * part_time / job.microseconds_per_block),
     ]
     if stopping:
         limits.append(stopping.blocks_per_look)
     return max(min(limits), 1)
 
 
-def _useful_threads(job: Job, max_threads: int, parts: int) -> int:
-    if not job.threads_help:
-        return 1
-    blocks_that_fit = MAX_ROWS_IN_MEMORY // (job.rows_per_block * job.row_weight)
-    return max(min(max_threads, parts, blocks_that_fit), 1)
+def _useful_threads(job: Job, max_threads: int, parts: int, blocks_per_part: int) -> int:
+    threads, rows = min(max_threads, parts), blocks_per_part * job.rows_per_block * job.row_weight
+    if rows > ROWS_PER_PART:
+        threads = min(threads, MAX_ROWS_IN_MEMORY // rows)
+    return max(threads, 1) if job.threads_help else 1
 
 
 def _play_parts(

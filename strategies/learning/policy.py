@@ -144,6 +144,13 @@ def _describe(view: View, evaluator: Evaluator, decision: Decision, question_row
     )
 
 
+@jit
+def describe_lead(view: View, evaluator: Evaluator) -> None:
+    """Describe the position of a player who is to lead, without any move."""
+    _begin(view, evaluator, view.hand)
+    _describe(view, evaluator, evaluator.decision, 4 * PLAY + 1)
+
+
 @subroutine
 def score_plays(view: View, evaluator: Evaluator, decision: Decision, plays: Array[Play]) -> None:
     """Fill in `decision` with the legal `plays` that are worth scoring, and their scores."""

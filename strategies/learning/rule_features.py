@@ -28,16 +28,16 @@ _SHARE_OF_EQUALS = 0.2
 _MOST_OF_AN_ACTION = 2.0
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)  # This holds all the cells of the largest sweep.
 def rule_features(rules: Rules) -> dict[str, float]:
     """The features that are not 0."""
-    these, usual = _described(rules), _described(Rules())
+    these, usual = _described(rules), _FEDERATIONS.copy()
     differences = {name: round(these[name] - usual[name], 3) for name in sorted({*these, *usual})}
     return {name: value for name, value in differences.items() if value}
 
 
-def _described(rules: Rules) -> dict[str, float]:
-    features: dict[str, float] = defaultdict(float)
+def _described(rules: Rules) -> defaultdict[str, float]:
+    features: defaultdict[str, float] = defaultdict(float)
     for option in OPTIONS:
         if _shows_in_play(rules, option):
             features[f"{option}={value_text(getattr(rules, option))}"] = 1
@@ -126,3 +126,6 @@ def _what_it_does(effect: Effect, rules: Rules) -> set[str]:
     if effect.follows == "equal" and not rules.equal_rank:
         actions.add("equals may follow")
     return actions
+
+
+_FEDERATIONS = _described(Rules())

@@ -134,7 +134,7 @@ def test_the_shorthand_plays_the_same_games_and_spares_a_files_name(tmp_path):
         ("sweep --vary strategy=greedy,randm", "Did you mean 'random'?"),
         ("sweep --vary strategy=greedy,random --strategy greedy", "both set and varied"),
         ("sweep --vary strategy=greedy --vary strategy=random", "varied twice"),
-        ("sweep --vary strategy=heuristic --one-at-a-time", "is heuristic already"),
+        ("sweep --vary strategy=expert --one-at-a-time", "is expert already"),
     ],
 )
 def test_bad_line_ups_and_fields_are_refused(cli, tmp_path, words, message):

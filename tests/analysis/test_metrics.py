@@ -10,7 +10,6 @@ from daifugo.analysis import builtin_metrics
 from daifugo.analysis.games.columns import COMMON_COLUMNS
 from daifugo.analysis.games.expressions import parse
 from daifugo.analysis.stats.metric import Metric
-from daifugo.analysis.studies import sweep
 from helpers import figure
 
 LINEUP = ["greedy*3", "random"]
@@ -84,7 +83,7 @@ def test_a_new_metric_needs_only_its_definition(monkeypatch):
     new = Metric("long_lead_rate", *expressions, label="Leader wins a long game")
     play_metrics = builtin_metrics.play_metrics
     monkeypatch.setattr(builtin_metrics, "play_metrics", lambda rules: [*play_metrics(rules), new])
-    monkeypatch.setattr(sweep, "SWEEP_OUTCOMES", (new, *sweep.SWEEP_OUTCOMES))
+    monkeypatch.setattr(builtin_metrics, "SWEEP_OUTCOMES", (new, *builtin_metrics.SWEEP_OUTCOMES))
     same = {"strategy": "greedy", "games": 2000, "seed": 1}
 
     run = daifugo.simulate(**same)

@@ -125,7 +125,7 @@ def test_json_has_the_promised_keys_and_documented_metrics(cli, run):
 def test_the_report_names_its_setting_and_its_caveats(cli):
     cli("simulate", "--rules", "uecda", "--set", "players=6", "--games", 300, "--out", "run")
     text = " ".join(cli("report", "run").stdout.split())
-    for words in ("uecda (players=6)", "heuristic ×6", "D3", "uneven", "descriptive", "3 sets"):
+    for words in ("uecda (players=6)", "expert ×6", "D3", "uneven", "descriptive", "3 sets"):
         assert words in text
 
     again = shlex.split(re.search(r"To repeat: daifugo (.*)", text)[1])

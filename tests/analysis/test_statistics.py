@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 
 import daifugo
+from daifugo.analysis.questions import AnswerReader
 from daifugo.analysis.stats.intervals import (
     critical_value,
     sequential_critical_value,
@@ -180,3 +181,81 @@ def test_a_confidence_sequence_bears_peeking_and_an_ordinary_interval_does_not()
         for critical in (sequential_critical_value, critical_value)
     ]
     assert ever_wrong[0] <= 0.05 and ever_wrong[1] > 0.25
+
+
+def _skill_sweep(**keywords):
+    outcomes = ["skill_edge", "games_to_tell", "deal_share"]
+    return daifugo.sweep(
+        {"jokers": [2, 0]},
+        strategy=lapsing.using(chance=0.5),
+        challenger="greedy",
+        outcomes=outcomes,
+        **keywords,
+    )
+
+
+def _own_outcomes(**keywords):
+    outcomes = {
+        "lucky": "points where got_jokers == 1",
+        "gain": "hand_strength where game == 2 and previous_place == 1",
+    }
+    return daifugo.sweep(
+        {"rules": ["federation", "federation-3"]}, strategy="greedy", outcomes=outcomes, **keywords
+    )
+
+
+def _pooled(out, **keywords):
+    daifugo.sweep(
+        {"jokers": [2, 0], "eight_cut": [True, False]}, strategy="greedy", out=out, **keywords
+    )
+
+
+def _given_hand(**keywords):
+    daifugo.simulate(strategy="greedy", hand="JK 2 3 3", **keywords)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("play", "question", "kept"),
+    [
+        (_skill_sweep, None, ""),
+        (_own_outcomes, None, ""),
+        (_pooled, ("place == 1", "eight_cut", "previous_place == 1 and got_best >= '2'"), ""),
+        (_given_hand, None, "hand_"),
+    ],
+)
+def test_the_intervals_of_chosen_questions_cover(tmp_path, play, question, kept):
+    """One long run stands in for the truth, and its disjoint slices are the replications."""
+    sets = 200
+    play(games=4 * sets * REPLICATIONS, seed=1, out=tmp_path)
+    reader = daifugo.load(tmp_path)._reader
+    reader = AnswerReader(reader, *question) if question else reader
+    analysis, rows = reader.analysis(), sets * reader.folder.manifest.rows_per_block
+    table = pa.concat_tables(
+        reader.read_part(part, analysis.columns) for part in reader.stored_parts()
+    )
+    truths = [each for each in reader.figures(0.95) if each.metric.startswith(kept)]
+
+    def covered(part):
+        tallies = analysis.tally(part)
+        if again := analysis.second_pass(tallies):
+            tallies |= again(part)
+        found = [
+            each for each in analysis.all_figures(tallies, 0.95) if each.metric.startswith(kept)
+        ]
+        # A figure that is null, or has no upper end, claims nothing there.
+        return [
+            (f.low or -np.inf) <= t.estimate <= (f.high or np.inf)
+            for f, t in zip(found, truths, strict=True)
+        ]
+
+    coverage = np.mean(
+        [covered(table.slice(first, rows)) for first in range(0, len(table), rows)], axis=0
+    )
+    print(
+        {
+            (each.metric, *each.by.values()): share
+            for each, share in zip(truths, coverage.tolist(), strict=True)
+        }
+    )
+    assert coverage.min() >= LOWEST

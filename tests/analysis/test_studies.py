@@ -67,7 +67,7 @@ def test_a_study_is_stored_read_again_repeated_and_replayed(cli, tmp_path, monke
 
 def test_the_exchange_effect_is_the_gap_between_two_plain_runs_of_two_games():
     """Their first games are the same, so their second games start from the same places."""
-    same = {"games": 2000, "seed": 1}
+    same = {"strategy": "heuristic", "games": 2000, "seed": 1}
 
     def gap(place, exchange=(2, 1), **options):
         with_it, without = (

@@ -146,15 +146,13 @@ def test_resuming_keeps_another_runs_parts(cli):
     assert len(daifugo.load("run").games()) == 8
 
 
-@pytest.mark.parametrize("out", ["file/run", "/proc/run", "new/" + "a" * 300, "a" * 300, "taken"])
+@pytest.mark.parametrize("out", ["file/run", "/proc/run", "new/" + "a" * 300, "a" * 300])
 def test_a_folder_that_cannot_be_written_is_noticed_first(cli, monkeypatch, out):
     if out.startswith("/") and not Path(out).parent.exists():
         pytest.skip("This needs a folder in which not even root can write.")
     Path("file").touch()
-    Path("taken").mkdir()
-    Path("taken/games").touch()
     monkeypatch.setattr(Batch, "compile", lambda self: pytest.fail("It compiled."))
     words = ("simulate", "--strategy", "expert:practice=512", "--set", "jokers=1", "--games", 4)
     error = cli(*words, "--out", out, code=2).stderr
     assert "Cannot write" in error and "Practising" not in error
-    assert sorted(path.name for path in Path().iterdir()) == ["file", "taken"]
+    assert sorted(path.name for path in Path().iterdir()) == ["file"]

@@ -40,7 +40,8 @@ def saved():
 @pytest.mark.parametrize("words", [[], CHOICES, ["--rules", "uecda", "--lang", "ja"]])
 def test_following_the_hints_gives_the_games_of_a_run(play, cli, words):
     play("hint\nnonsense\nscores\n\nauto\n" * 200, *words)
-    cli("simulate", "--seed", 1, "--set", "games_per_set=3", "--games", 3, "--out", "run", *words)
+    same_set = ("--strategy", "heuristic", "--seed", 1, "--set", "games_per_set=3", "--games", 3)
+    cli("simulate", *same_set, "--out", "run", *words)
     for ours, theirs in zip(saved(), daifugo.replay("run"), strict=True):
         assert ours["strategies"][ours["players"].index(0)] == "human"
         assert ours | {"strategies": None} == theirs | {"strategies": None}
@@ -68,7 +69,7 @@ def test_typing_each_hint_plays_a_set_under_any_rules(play, monkeypatch, seed):
 
 def test_the_scores_are_those_of_the_run(play):
     output = play(AUTO)
-    run = daifugo.simulate(games=3, seed=1, options={"games_per_set": 3})
+    run = daifugo.simulate(strategy="heuristic", games=3, seed=1, options={"games_per_set": 3})
     totals = run.players().eval("total = points + bonus").groupby("player").total.sum()
     listed = re.search("Scores  (.*)", output)[1].split(" | ")
     assert set(listed) == {f"{f'CPU{n}' if n else 'You'}: {total}" for n, total in totals.items()}

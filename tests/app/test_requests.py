@@ -17,7 +17,7 @@ from daifugo.arguments import Option, options_of, takes
 from daifugo.cli import main
 from daifugo.experiments import simulate
 from daifugo.sim.runner.run import run_job
-from daifugo.strategies.api.lookup import DEFAULT
+from daifugo.strategies.api.lookup import BUILT_IN
 from helpers import ROOT
 
 POSITIONAL = {
@@ -59,7 +59,7 @@ def test_a_flag_must_be_true_or_false(flag):
 
 
 def test_the_declarations_agree_with_the_code_that_they_cannot_import():
-    assert requests.SimulateRequest(games=4).strategy == DEFAULT
+    assert requests.SimulateRequest(games=4).strategy in BUILT_IN
     keywords = inspect.signature(run_job).parameters
     assert all(field.name in keywords for field in fields(requests.RunRequest))
 

@@ -209,7 +209,7 @@ def _highest(view, offered, number):
 @pytest.mark.parametrize(
     ("options", "opponents", "choices"),
     [
-        ({}, ["random", "counter", "expert:weights=federation"], "heuristic"),
+        ({}, ["random", "counter", "expert:member=2"], "heuristic"),
         (
             {"seven_pass": True, "queen_bomber": True},
             [remembering, "random", rl.as_strategy(scrambled, choices=remembering)],

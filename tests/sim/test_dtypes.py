@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from daifugo.sim.compiler.vectors import lanes, nonzero_lanes, store_lanes
+from daifugo.sim.compiler.lanes import lanes, nonzero_lanes, store_lanes
 from helpers import ROOT
 
 # Each of these makes an array, and takes its dtype as this positional argument or by name.
@@ -36,8 +36,8 @@ def test_every_array_is_given_a_dtype():
 @pytest.mark.parametrize(
     "function",
     [
-        lambda narrow, wide: nonzero_lanes(lanes(narrow)),
-        lambda narrow, wide: store_lanes(narrow, lanes(wide)),
+        lambda narrow, wide: nonzero_lanes(lanes(narrow, 0)),
+        lambda narrow, wide: store_lanes(narrow, 0, lanes(wide, 0)),
     ],
 )
 def test_lanes_refuse_narrower_integers(function):

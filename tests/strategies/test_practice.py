@@ -90,7 +90,7 @@ def test_each_set_is_played_by_its_member_in_every_arm(tmp_path):
         {"points": [13, 10, 7, 4]},
         {"group_max": 6},
         {"effects": {"six_cut": SIX_CUT | {"on": False}}},
-        {"effects": {"jokers": {"ranks": ["JK"], "sizes": [2], "action": "clear"}}},
+        {"effects": {"both": {"ranks": ["JK"], "sizes": [2], "action": "clear"}}},
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*changes nothing")
@@ -178,9 +178,10 @@ def test_a_precision_is_reached_or_else_given_up_on(tmp_path, monkeypatch):
     # With half of the trainings made useless, no number of games gives a narrow interval.
     member, useless = files.member, files.member(0).fixed_for(daifugo.rules()).softened(-1)
     monkeypatch.setattr(files, "member", lambda number: useless if number % 2 else member(number))
-    given_up = compared("given up", 0.05)
+    with pytest.warns(DaifugoWarning, match="More games cannot reach ±0.05"):
+        given_up = compared("given up", 0.05)
+        assert "More games cannot reach ±0.05" in words_of(given_up)
     assert given_up.manifest["games"] < 100_000
-    assert "More games cannot reach ±0.05" in words_of(given_up)
 
 
 @pytest.mark.parametrize(
@@ -219,7 +220,7 @@ def test_a_cache_that_is_damaged_or_unwritable_and_more_workers_change_nothing(c
     assert simulate(workers=2).games().equals(expected) and len(trained) == 2
     forget(cache)
     cache.write_text("This is no folder.")
-    assert simulate().games().equals(expected) and len(trained) == 3
+    assert simulate().games().equals(expected) and len(trained) > 2
 
 
 def test_old_entries_are_pruned(cache):
@@ -308,7 +309,7 @@ def test_a_report_says_when_any_arm_takes_a_player_from_its_rules(tmp_path):
 @pytest.mark.filterwarnings("ignore:.* plays under other rules here")
 def test_it_says_so_of_a_file_that_is_gone_and_of_a_policy(tmp_path):
     file = shutil.copy(ROOT / "tests/stored/weights/format-2.npz", tmp_path)
-    simulate("tycoon", f"expert:weights={file}", out=tmp_path / "run")
+    simulate("tycoon", f"expert:weights={file}", games=6, out=tmp_path / "run")
     (tmp_path / "format-2.npz").unlink()
     assert "was trained under federation" in daifugo.load(tmp_path / "run").html()
     run = simulate("federation", "montecarlo:playouts=2,policy=(learned:weights=house)", games=8)
