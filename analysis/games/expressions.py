@@ -157,7 +157,9 @@ class _Reader:
         typed = self._as_typed(typed)
         if name := self._names.get(folded(typed)):
             return name
-        raise unknown(tr("column"), typed, self._columns)
+        # For a bare word such as `jokers`, the dealt hand's column is likelier than its twins.
+        twins = tuple(start for start in ("gave_", "got_", "hand_") if start[:2] != typed[:2])
+        raise unknown(tr("column"), typed, [n for n in self._columns if not n.startswith(twins)])
 
     def term(self, node: ast.expr) -> Term:
         key = ast.dump(node)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from daifugo.analysis.builtin_metrics import CHAMPION_LAST, MIYAKO_OCHI
@@ -167,17 +168,12 @@ class SweepReport:
             charts = [IntervalChart(outcome.name, f"{heading}: {title}", series, style, 0)]
         charts += self._heat_map(outcome, interactions)
 
-        brief = tables
-        if sum(LINES_OF_A_HEAD + len(table.rows) for table in tables) > lines:
-            clear = _largest(
-                [each for each in effects if clear_sign(each)], max(lines - LINES_OF_A_HEAD, 0)
-            )
-            if len(self._varied) == 1 and LINES_OF_A_HEAD + len(cells) <= lines:
-                brief = [of_cells]  # With one factor, the cells say all that its effects do.
-            else:
-                brief = [
-                    self._table(tr("Largest clear effects"), self._change, clear, heading, style)
-                ] * (len(clear) > 1)
+        # The terminal gets the tables that fit, or else the largest effects that are clear of zero.
+        ends = accumulate(LINES_OF_A_HEAD + len(table.rows) for table in tables)
+        brief = [table for table, end in zip(tables, ends, strict=True) if end <= lines]
+        clear = _largest(list(filter(clear_sign, effects)), max(lines - LINES_OF_A_HEAD, 0))
+        if not brief and len(clear) > 1:
+            brief = [self._table(tr("Largest clear effects"), self._change, clear, heading, style)]
         return Section(title, answer, tables, charts, notes, in_brief=Section(title, answer, brief))
 
     def _answer(self, main_effects: Sequence[Figure], style: Style) -> str:

@@ -201,7 +201,7 @@ def test_the_dealt_hand_is_counted_as_its_cards_read(options, shortest):
         naturals = frozenset(("3456789TJQKA2".index(c[1]), c[0]) for c in cards if c != "JK")
         ranks = Counter(card[1] for card in cards if card != "JK")
         sizes = Counter(ranks.values())
-        assert row[-9:] == (
+        assert row[13:22] == (
             *(len(cards), cards.count("JK"), ranks["2"], ranks["A"], ranks["8"]),
             *(sizes[2], sizes[3], sizes[4], fewest_plays(naturals, shortest)),
         )

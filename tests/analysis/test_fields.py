@@ -9,7 +9,7 @@ import pytest
 
 import daifugo
 from daifugo.analysis.stats.figures import Figure
-from daifugo.analysis.studies.sweep import EffectsByField
+from daifugo.analysis.studies.sweep_report import EffectsByField
 from daifugo.strategies.api.lookup import listed
 from daifugo.strategies.api.specs import join_specs, split_specs
 from helpers import figure

@@ -47,7 +47,7 @@ def test_first_of_three_is_fugo(cli, command):
     cli(*command, *CHEAP, "--set", "players=3")
     text = daifugo.load("run").text(lang="ja")
     below_the_title = text.partition("\n")[2]  # The title may name the game, which is 大富豪.
-    assert re.search("富豪の連覇率|富豪が最下位", below_the_title)
+    assert re.search("富豪の連覇率|貧民 → 富豪", below_the_title)
     assert not re.search("大富豪|大貧民", below_the_title)
 
 
