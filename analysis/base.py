@@ -15,6 +15,7 @@ from daifugo.analysis.render.rule_names import rules_lines
 from daifugo.analysis.stats.estimates import Measurements, Tally
 from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.stats.metric import Metric
+from daifugo.analysis.strategy_reports.clients import REFUSED, add_refusals, refusal_lines
 from daifugo.analysis.strategy_reports.training import (
     away_warnings,
     training_lines,
@@ -67,6 +68,8 @@ class Analysis(ABC):
         units = next(iter(tallies.values())).units  # Every tally covers the same blocks.
         figures = Figures(units, level, self.stops_early)
         self.add_figures(figures, tallies)
+        if REFUSED in tallies:
+            add_refusals(figures, self.manifest, tallies[REFUSED])
         return figures
 
     def warnings(self, tallies: Tallies) -> list[str]:
@@ -81,7 +84,7 @@ class Analysis(ABC):
         with in_language(language):
             return Page(
                 title=self.title(),
-                setting=self.setting(figures.units),
+                setting=self.setting(figures.units) + refusal_lines(figures),
                 sections=self.sections(figures),
                 method=self.method(f"{figures.level * 100:g}%") + training_method(self.manifest),
                 command=provenance[language].command,

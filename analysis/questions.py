@@ -314,6 +314,8 @@ def _group_label(grouping: Expression, code: float) -> str | bool | float:
 class AnswerReader(RunReader):
     """A run whose figures and page are the answer to one question, in place of its report."""
 
+    _counts_refusals = False
+
     def __init__(self, run: RunReader, value: object, by: object, where: object) -> None:
         super().__init__(run.folder, run._workers)
         run.check_is_daifugo()

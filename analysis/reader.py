@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
@@ -44,6 +44,8 @@ MAX_READING_THREADS = 4  # Each thread holds a part and its features in memory.
 
 class RunReader:
     """What the commands and `Run` read a run through. `workers` limits the threads that it uses."""
+
+    _counts_refusals = True
 
     def __init__(self, folder: RunFolder, workers: int | None = None) -> None:
         if folder.manifest.kind not in _ANALYSES:
@@ -155,10 +157,15 @@ class RunReader:
 
     def _tallies(self, analysis: "Analysis") -> "Tallies":
         from daifugo.analysis.base import merge
+        from daifugo.analysis.strategy_reports.clients import (
+            REFUSED_COLUMNS,
+            clients_of,
+            tally_refusals,
+        )
 
-        def over_parts(tally: "Callable[[pa.Table], Tallies]") -> "Tallies":
+        def over_parts(tally: Callable[[pa.Table], Any], columns: list[str] | None) -> "Tallies":
             def tally_part(part: int) -> "Tallies":
-                return tally(self.read_part(part, analysis.columns))
+                return tally(self.read_part(part, columns))
 
             workers = usable_cores() if self._workers is None else self._workers
             total: Tallies = {}
@@ -169,9 +176,11 @@ class RunReader:
         parts = self.stored_parts()
         modified = [(self.folder.games / part_name(part)).stat().st_mtime_ns for part in parts]
         if self._cached_tallies is None or self._cached_tallies[0] != modified:
-            total = over_parts(analysis.tally)
+            total = over_parts(analysis.tally, analysis.columns)
             if again := analysis.second_pass(total):
-                total |= over_parts(again)
+                total |= over_parts(again, analysis.columns)
+            if self._counts_refusals and clients_of(self.folder.manifest):
+                total |= over_parts(partial(tally_refusals, self.folder.manifest), REFUSED_COLUMNS)
             self._cached_tallies = modified, total
         return self._cached_tallies[1]
 

@@ -14,6 +14,7 @@ from .experiments.simulate import simulate as simulate
 from .experiments.study import study as study
 from .experiments.sweep import sweep as sweep
 from .rl.environments import env as env
+from .rl.environments import single_env as single_env
 from .rl.environments import vector_env as vector_env
 from .sim.errors import DaifugoError as DaifugoError
 from .sim.errors import DaifugoWarning as DaifugoWarning

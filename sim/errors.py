@@ -25,6 +25,12 @@ class StrategyError(DaifugoError):
     """A strategy raised an exception or gave an illegal answer."""
 
 
+class ProgramError(StrategyError):
+    """An outside program failed. Its message says how, and `errors` is the end of its standard error."""
+
+    errors = ""
+
+
 class DaifugoWarning(UserWarning):
     """The work goes on, but not quite as it was asked for."""
 

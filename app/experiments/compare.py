@@ -219,15 +219,22 @@ def _measure_decision_time(rules: Rules, strategy: Strategy, stop: StopFlag) -> 
     arm = Arm(short, (strategy,) * rules.players)
     batch = Batch("simulate", rules, [arm], record=False, design={"trainings": 1})
     batch.compile()
+    # Each program's CPU time is counted in ticks of its own.
+    seconds = TIMING_SECONDS * (rules.players if strategy._runs_programs else 1)
+
+    def cpu_seconds() -> float:
+        return time.thread_time() + batch.cpu_of_programs
+
     sets, warm = 1, False
-    while True:
-        cpu, wall, decisions = time.thread_time(), time.perf_counter(), batch.decisions
-        batch.results(0, range(sets), stop)
-        cpu, wall = time.thread_time() - cpu, time.perf_counter() - wall
-        share_of_target = max(cpu / TIMING_SECONDS, wall / MAX_WALL_SECONDS)
-        if stop.is_set() or (warm and share_of_target >= 1):
-            return cpu / max(batch.decisions - decisions, 1)
-        warm = share_of_target >= 1
-        if not warm:
-            # Aim a little past the target time, but grow at most tenfold on so rough a reading.
-            sets = math.ceil(sets * 1.3 / max(share_of_target, 0.13))
+    with batch.speeding_up(0, idle_core=False):  # This keeps any outside programs running.
+        while True:
+            cpu, wall, decisions = cpu_seconds(), time.perf_counter(), batch.decisions
+            batch.results(0, range(sets), stop)
+            cpu, wall = cpu_seconds() - cpu, time.perf_counter() - wall
+            share_of_target = max(cpu / seconds, wall / MAX_WALL_SECONDS)
+            if stop.is_set() or (warm and share_of_target >= 1):
+                return cpu / max(batch.decisions - decisions, 1)
+            warm = share_of_target >= 1
+            if not warm:
+                # Aim a little past the target time, but grow at most tenfold on so rough a reading.
+                sets = math.ceil(sets * 1.3 / max(share_of_target, 0.13))

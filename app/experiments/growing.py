@@ -7,8 +7,8 @@ the parts that are there.
 
 import json
 import shutil
-from collections.abc import Hashable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -183,8 +183,10 @@ class GrownSweep(Batch):
         if self._new_arms:
             self._new_arms.compile()
 
-    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
-        return self._new_arms.speeding_up(blocks, idle_core) if self._new_arms else nullcontext()
+    @contextmanager
+    def speeding_up(self, blocks: int, idle_core: bool) -> Iterator[None]:
+        with self._new_arms.speeding_up(blocks, idle_core) if self._new_arms else nullcontext():
+            yield
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         tables = [chunk.rows for chunk in stored_chunks(self._reader, [blocks], rows=2**62)]

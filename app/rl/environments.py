@@ -1,4 +1,4 @@
-"""`env` and `vector_env`. Only they need the extra, so they import it when they are called."""
+"""`env`, `single_env` and `vector_env`. Only they need the extra, so they import it when they are called."""
 
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -8,10 +8,12 @@ from daifugo.rl.tables import MAX_TABLES, Tables
 from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO, Options, RulesLike
+from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api.lookup import DEFAULT, Lineup, StrategyLike, find, find_all
 
 if TYPE_CHECKING:
     from daifugo.rl.aec import DaifugoEnv
+    from daifugo.rl.single import DaifugoSingleEnv
     from daifugo.rl.vector import DaifugoVectorEnv
 
 
@@ -65,6 +67,29 @@ def vector_env(
     from daifugo.rl.vector import DaifugoVectorEnv
 
     chosen, count = DAIFUGO.load(rules, options), whole_number("n", n, 1, MAX_TABLES)
+    return DaifugoVectorEnv(_tables_against(opponents, chosen, choices, count))
+
+
+def single_env(
+    rules: RulesLike = "federation",
+    opponents: Lineup = DEFAULT,
+    *,
+    options: Options = None,
+    choices: StrategyLike = DEFAULT,
+) -> "DaifugoSingleEnv":
+    """A plain Gymnasium environment of one table, with `action_masks()`. An episode is one set.
+
+    rules: a preset, a rule file or `Rules`. `options` is a dict of changes to them.
+    opponents: a strategy for all the other players, or a list with one for each.
+    choices: the strategy that makes the agent's choices other than plays, such as in the exchange.
+    """
+    _require("gymnasium")
+    from daifugo.rl.single import DaifugoSingleEnv
+
+    return DaifugoSingleEnv(_tables_against(opponents, DAIFUGO.load(rules, options), choices, 1))
+
+
+def _tables_against(opponents: Lineup, chosen: Rules, choices: StrategyLike, count: int) -> Tables:
     require_one_strategy("choices", choices)
     others, needed = find_all(opponents), chosen.players - 1
     if len(others) not in (1, needed):
@@ -76,4 +101,4 @@ def vector_env(
             )
         )
     lineup = [find(choices), *others * (needed // len(others))]
-    return DaifugoVectorEnv(Tables(chosen, lineup, agents=1, count=count))
+    return Tables(chosen, lineup, agents=1, count=count)

@@ -14,9 +14,13 @@ def new_action_space() -> spaces.Space[Any]:
     return spaces.Discrete(NUM_ACTIONS)
 
 
+def new_array_space() -> spaces.Space[Any]:
+    """That of an observation without its mask."""
+    return spaces.Box(0, HIGH, dtype=np.int8)
+
+
 def new_observation_space() -> spaces.Space[Any]:
-    observation = spaces.Box(0, HIGH, dtype=np.int8)
-    return spaces.Dict(observation=observation, action_mask=spaces.MultiBinary(NUM_ACTIONS))
+    return spaces.Dict(observation=new_array_space(), action_mask=spaces.MultiBinary(NUM_ACTIONS))
 
 
 def new_batched_observation_space(tables: int) -> spaces.Space[Any]:

@@ -170,6 +170,10 @@ class Tables:
         observe_one(self._records, agent, seen["observation"], seen["action_mask"])
         return seen
 
+    def close(self) -> None:
+        """End any outside programs that play at the tables."""
+        self._seating.context.close_programs()
+
     def _require_ready(self) -> None:
         if not self._is_ready:
             raise DaifugoError(tr("No episode is under way. Call reset() first."))

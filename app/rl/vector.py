@@ -57,6 +57,9 @@ class DaifugoVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
             self._note_seeds()
         return seen, {}
 
+    def close_extras(self, **keywords: Any) -> None:
+        self._tables.close()
+
     def _note_seeds(self) -> None:
         """Make `np_random_seed` the tables' own seeds, and seed `np_random` with them."""
         seeds: Any = self._tables.seeds

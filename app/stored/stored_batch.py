@@ -120,6 +120,10 @@ def possible_matches(stored: ManifestStrategy, given: Sequence[Strategy]) -> lis
         )
 
     is_built_in = stored.origin == "built-in"
+    if stored.origin == "program":  # Every program has the same name, so its command must agree.
+        given = [
+            each for each in given if each.parameters.get("cmd") == stored.parameters.get("cmd")
+        ]
     matches = [
         strategy
         for strategy in given
@@ -136,19 +140,38 @@ def _same_files(strategy: Strategy, stored: ManifestStrategy) -> bool:
 
 def _rebuild(stored: ManifestStrategy, given: Sequence[Strategy]) -> Strategy:
     """The live strategy for a stored one. A user's code comes only from `given`."""
-    parameters, matches = stored.parameters, possible_matches(stored, given)
+    matches = possible_matches(stored, given)
+    rebuilt = _from_matches(stored, matches)
+    # Whatever a manifest says of itself, a program runs only by a command that the user has given.
+    if rebuilt._runs_programs and not any(
+        _commands(each) == _commands(rebuilt) for each in matches
+    ):
+        raise _needs_naming(stored)
+    return rebuilt
+
+
+def _commands(strategy: Strategy) -> list[str]:
+    return [resource.spec for resource, _ in strategy._every_resource()]
+
+
+def _needs_naming(stored: ManifestStrategy) -> InputError:
+    return InputError(
+        tr(
+            "This run used the strategy {spec}. A run never loads code by itself: if you "
+            "trust it, name it again with --strategy.",
+            spec=stored.spec,
+        )
+    )
+
+
+def _from_matches(stored: ManifestStrategy, matches: Sequence[Strategy]) -> Strategy:
+    parameters = stored.parameters
     # A text parameter can name a file that has moved, so a given strategy keeps its own texts.
     numbers = {key: value for key, value in parameters.items() if not isinstance(value, str)}
     texts = [value for value in parameters.values() if isinstance(value, str)]
     if stored.needs_code or any(".py" in text.lower() for text in texts):
         if not matches:
-            raise InputError(
-                tr(
-                    "This run used the strategy {spec}. A run never loads code by itself: if you "
-                    "trust it, name it again with --strategy.",
-                    spec=stored.spec,
-                )
-            )
+            raise _needs_naming(stored)
         return matches[0].using(**numbers)
     if stored.parameter_versions and matches and _same_files(matches[0], stored):
         return matches[0].using(**numbers)

@@ -11,14 +11,24 @@ from daifugo.sim.records.notation import NOT_A_PLAY, cards_text, parse_cards, pa
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.runner.run import MAX_SEED
 from daifugo.strategies.api.lookup import DEFAULT, StrategyLike, find
+from daifugo.strategies.programs.grids import (
+    ACCEPTED,
+    GAME_OVER,
+    MATCH_OVER,
+    NEXT_TURN,
+    REFUSED,
+    Grid,
+    greeting,
+    grid_text,
+    held_text,
+    text_grid,
+)
+from daifugo.uecda.connection import Connection
 from daifugo.uecda.server_game import ServerGame
-from daifugo.uecda.wire import Connection, Grid, greeting, grid_text, text_grid
 
 RULES = DAIFUGO.preset("uecda")
 PLAYERS = range(RULES.players)
 _DECK = NATURALS + JOKER
-REFUSED, ACCEPTED = 8, 9
-NEXT_TURN, GAME_OVER, MATCH_OVER = range(3)
 # The cells of a grid that hold the game's state. The last three have a column for each player
 # or seat.
 TO_GIVE, MOVER, IS_CLEAR = (5, 1), (5, 3), (5, 4)
@@ -65,9 +75,7 @@ class _Client:
 
     def _read_hand(self, grid: Grid) -> Cards:
         try:
-            hand = parse_cards(
-                " ".join(token.partition("=")[0] for token in grid_text(grid).split())
-            )
+            hand = parse_cards(held_text(grid))
         except InputError:
             raise self.server.protocol_error(tr("it sent a hand that no deck has.")) from None
         return hand

@@ -60,6 +60,11 @@ def as_structures(kind: type[T], records: Any) -> Array[T]:
     return (_structure(cast(Any, kind)) * len(records)).from_buffer(records.view(np.uint8))
 
 
+def structure_at(kind: type[T], address: int) -> T:
+    """The record at an address, for plain Python that knows it to be alive."""
+    return _structure(cast(Any, kind)).from_address(address)
+
+
 @cache
 def _structure(kind: Any) -> Any:
     return np.ctypeslib.as_ctypes_type(layout(kind))

@@ -19,6 +19,7 @@ from daifugo.sim.engine.cards import (
 from daifugo.sim.engine.movegen import is_legal
 from daifugo.sim.engine.plays import Play, cards_of
 from daifugo.sim.engine.state import (
+    GAME_OVER,
     NAME_RANK,
     PASS_TO,
     PLAY,
@@ -131,3 +132,14 @@ def ask_for_seat(state: State, seat: int, cards: Cards, next_seat: int) -> int:
     state.question.offered, state.question.number = cards, next_seat
     chosen = _ask(state, seat, PASS_TO, cards, next_seat)
     return _require(0 <= chosen < MAX_PLAYERS and (others >> chosen) & 1 == 1, state, chosen)
+
+
+@subroutine
+def tell_game_over(state: State) -> None:
+    """Tell each seat that listens. It answers how many of its answers in the game were refused."""
+    for seat in range(state.table.rules.players):
+        player, refused = player_at(state.player_addresses[seat]), 0
+        if player.answers[GAME_OVER]:
+            player.asked, player.hand, state.question.seat = GAME_OVER, state.hands[seat], seat
+            refused = call(player.answers[GAME_OVER], address_of(player), 0, 0)
+        state.refused[seat] = _require(refused >= 0, state, refused)

@@ -52,7 +52,7 @@ new_pile, new_stream = on_stack(Pile), on_stack(Stream)
 @jit
 def sit_down(state: State, seat: int, player: Player) -> None:
     """The player takes a seat for a new game, and remembers nothing."""
-    state.player_addresses[seat] = address_of(player)
+    state.player_addresses[seat], state.table.numbers[seat] = address_of(player), player.number
     player.table, player.seat, player.gave, player.got = address_of(state.table), seat, 0, 0
     player.passed_on = player.received = 0
     memory = array_at(player.memory, player.memory_size, np.int64)

@@ -9,6 +9,7 @@ from daifugo.sim.compiler.jit import jit, kernel, subroutine
 from daifugo.sim.compiler.lanes import LANES, lane_numbers, store_lanes
 from daifugo.sim.compiler.native import call, peek, popcount, trailing_zeros, unsigned
 from daifugo.sim.compiler.records import Array, address_of, array_at, layout, pointer_to
+from daifugo.sim.engine.asking import tell_game_over
 from daifugo.sim.engine.cards import Cards, count, naturals
 from daifugo.sim.engine.exchange import exchange_cards
 from daifugo.sim.engine.game import begin_game, deal, give_lead, play_out, rightful_leader, sit_down
@@ -181,7 +182,8 @@ def _write_row(session: Session, results: Results, row: int) -> None:
         events &= events - 1
         lane, byte, line = event & 7, event >> 3, unsigned(int(session.event_lines[event & 63]))
         results.events[line, row] = session.event_counts[lane] >> ((8 * byte) & 63)
-    if len(results.states):
+    if len(results.states):  # A game with an outside program is always recorded.
+        tell_game_over(state)
         results.states[row] = state
 
 

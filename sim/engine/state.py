@@ -24,6 +24,8 @@ WENT_OUT, LEFT_OVER, FELL, FOULED, INVERTED = range(len(FINISHES))
 # What a strategy can be asked.
 QUESTIONS = ("play", "give", "tribute", "pass_on", "discard", "name_rank", "pass_to")
 PLAY, GIVE, TRIBUTE, PASS_ON, DISCARD, NAME_RANK, PASS_TO = range(len(QUESTIONS))
+# An outside program is also told when a game has ended, as if that were one more question.
+MESSAGES, GAME_OVER = (*QUESTIONS, "game_over"), len(QUESTIONS)
 
 Seats: TypeAlias = int  # A set of seats has one bit for each.
 BySeat: TypeAlias = Annotated[Array[int], MAX_PLAYERS]
@@ -85,6 +87,7 @@ class Table:
 
     # The game's place in its set.
     game: int  # Games count from 1.
+    numbers: BySeat  # The place in the line-up of each seat's player.
     previous: BySeat  # Each seat's place in the game before, or 0 in the first game.
     seat_by_place: BySeat  # The seat that had each of those places, the first place at 0.
     scores: BySeat  # Each seat's points so far in the set.
@@ -118,7 +121,7 @@ class Player:
     received: Cards  # All that others have handed to the player during the game.
     stream: Stream
     # The address of the function that answers each question, or 0 for the default answer.
-    answers: Annotated[Array[int], len(QUESTIONS)]
+    answers: Annotated[Array[int], len(MESSAGES)]
     asked: int  # The latest question.
     fewest: int  # The fewest cards that will do in answer to it.
     callback: int  # The address of what the strategy calls: plain Python, or other strategies.
@@ -153,6 +156,7 @@ class State:
     dealt: BySeat  # The hands as they were dealt.
     gave: BySeat  # The cards that each seat gave in the exchange.
     exchanged: BySeat  # The hands after the exchange.
+    refused: BySeat  # How many of a contest client's answers were against the rules.
     passed_on: Annotated[Array[Cards], DECK_SIZE]  # The cards handed on with each play.
 
 

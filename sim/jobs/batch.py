@@ -4,8 +4,8 @@ A plain run has one arm. A study has several, which share the block's seats, dea
 """
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
@@ -19,11 +19,12 @@ from daifugo.sim.engine.sets import BY_RULE, Exchanges, Results
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.columns import Columns
 from daifugo.sim.jobs.engines import Work, compiling_engine_meanwhile, specialising_meanwhile
-from daifugo.sim.jobs.seating import Contestant, SeatContext, Seating
+from daifugo.sim.jobs.seating import Contestant, Program, SeatContext, Seating
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import parse_cards
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.runner.manifest import (
+    CONTEST_CLIENT,
     JobDescription,
     ManifestArm,
     ManifestStrategy,
@@ -77,6 +78,7 @@ class _SeatingCache(threading.local):
         self.by_arm: dict[int, Seating] = {}
         self.by_lineup: dict[tuple[Contestant, ...], Seating] = {}
         self.lineups_kept = 0
+        self.programs: dict[Hashable, Program] = {}
 
 
 class Batch:
@@ -100,12 +102,18 @@ class Batch:
         design: Mapping[str, Any] | None = None,
     ) -> None:
         self._kind, self._rules, self.arms, self._design = kind, rules, arms, design or {}
-        self._record = record
-        self._columns = Columns([arm.rules for arm in arms], record, has_arms=kind != "simulate")
+        players = {player for arm in arms for player in arm.lineup}
+        self._record = record = record or any(player._runs_programs for player in players)
+        # While a run lasts, this has the programs of its threads. Otherwise none is left running.
+        self._running: set[Program] | None = None
+        has_clients = record and any(each._describe()["name"] == CONTEST_CLIENT for each in players)
+        self._columns = Columns(
+            [arm.rules for arm in arms], record, kind != "simulate", has_clients
+        )
         self._first_rows = [0, *accumulate(arm.rules.games_per_set for arm in arms)]
         self._seatings = _SeatingCache()
         self._given_hand = parse_cards(self._design.get("hand", ""))
-        self._members = max(player._members for arm in arms for player in arm.lineup)
+        self._members = max(player._members for player in players)
         # Block b is played with the weights of training b mod this, in every arm.
         self.trainings: int = self._design.get("trainings", self._members)
 
@@ -125,13 +133,13 @@ class Batch:
         self.row_weight = RECORDED_ROW_WEIGHT if record else 1
         self.microseconds_per_block = sum(arm.microseconds(arm.rules.games_per_set) for arm in arms)
         # These sizes on disk are rough. Arms share their deals, which compress to a single copy.
-        players = max(len(arm.lineup) for arm in arms)
-        bytes_per_row = 1 + 1.1 * players + (RECORDED_BYTES if record else 0)
-        bytes_per_deal = 6 + 3.9 * players
+        seats = max(len(arm.lineup) for arm in arms)
+        bytes_per_row = 1 + 1.1 * seats + (RECORDED_BYTES if record else 0)
+        bytes_per_deal = 6 + 3.9 * seats
         self.bytes_per_block = (
             self.rows_per_block * bytes_per_row + rules.games_per_set * bytes_per_deal
         )
-        self.threads_help = all(player._threads_help for arm in arms for player in arm.lineup)
+        self.threads_help = all(player._threads_help for player in players)
 
     def __getstate__(self) -> dict[str, Any]:
         """Seatings hold memory addresses, so they are not sent to another process."""
@@ -169,7 +177,8 @@ class Batch:
             self._seating(number).play(nothing, 0, range(0), StopFlag())
         self._columns.table(nothing, range(0))
 
-    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
+    @contextmanager
+    def speeding_up(self, blocks: int, idle_core: bool) -> Iterator[None]:
         work = [
             Work(
                 self._seating(number).specialised,
@@ -178,7 +187,19 @@ class Batch:
             )
             for number, arm in enumerate(self.arms)
         ]
-        return specialising_meanwhile(work, idle_core)
+        running = self._running = set()
+        try:
+            with specialising_meanwhile(work, idle_core):
+                yield
+        finally:
+            self._running = None
+            for program in list(running):
+                program.close()
+
+    @property
+    def cpu_of_programs(self) -> float:
+        """The CPU seconds of the outside programs that this thread has running."""
+        return sum(program.cpu_seconds for program in self._seatings.programs.values())
 
     @property
     def decisions(self) -> int:
@@ -194,7 +215,9 @@ class Batch:
         if arm.lineup in cache.by_lineup:
             seating = cache.by_lineup[arm.lineup].under_other_rules(arm.rules)
         else:
-            context = SeatContext(arm.rules, self._rules, self.rules_of_sets(number))
+            context = SeatContext(
+                arm.rules, self._rules, self.rules_of_sets(number), programs=cache.programs
+            )
             seating = Seating(arm.rules, arm.lineup, context)
             if cache.lineups_kept == MAX_LINEUPS_KEPT:
                 return self._assign_to_arm(seating, number)
@@ -229,9 +252,20 @@ class Batch:
     def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:
         """Play `blocks` in every arm, and return the engine's arrays."""
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
-        for seating, share in self._shares(blocks):
-            seating.play(results, seed, blocks, stop, share)
+        try:
+            for seating, share in self._shares(blocks):
+                seating.play(results, seed, blocks, stop, share)
+        finally:
+            self._put_programs_away()
         return results
+
+    def _put_programs_away(self) -> None:
+        programs = self._seatings.programs.values()
+        if (running := self._running) is not None:
+            running.update(programs)
+        if self._running is None:  # It is looked at again, since the run may just have ended.
+            for program in programs:
+                program.close()
 
     def exchanges(self, seed: int, blocks: range, places: NDArray[np.int8]) -> Exchanges:
         """The cards of blocks that have been played. `places` is indexed [player, row]."""

@@ -21,10 +21,14 @@ class Columns:
     """Turns the engine's results into a table, with one schema for all the arms of a run.
 
     `arms` are each arm's rules. An event or a player that an arm lacks is null in its rows.
-    `has_arms` says whether the table has an `arm` column.
+    `has_arms` says whether the table has an `arm` column, and `has_clients` whether it counts
+    the refused answers of contest clients.
     """
 
-    def __init__(self, arms: Sequence[Rules], record: bool, has_arms: bool) -> None:
+    def __init__(
+        self, arms: Sequence[Rules], record: bool, has_arms: bool, has_clients: bool = False
+    ) -> None:
+        self._has_clients = has_clients
         self._arms, self._record, self._has_arms = arms, record, has_arms
         self._players = max(rules.players for rules in arms)
         self._counted_by_arm = [{e.name: e.bit for e in counted_events(rules)} for rules in arms]
@@ -88,6 +92,9 @@ class Columns:
                     cards = results.states[field][rows, results.seat[player]]
                     cards[results.place[player] == 0] = 0  # This arm has no such player.
                     columns[f"{name}_{player}"] = column(stored_hands(cards))
+                if self._has_clients:
+                    refused = results.states["refused"][rows, results.seat[player]]
+                    columns[f"refused_{player}"] = column(refused.astype(np.int16))
             arm_of_game = np.tile(self._arm, len(sets))
             columns["record"] = recorded_turns(
                 results.states, results.turns, self._arms, arm_of_game

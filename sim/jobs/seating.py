@@ -35,6 +35,15 @@ class Adaptable(Protocol):
     def adapt(self, rules: Rules, training: int) -> None: ...
 
 
+class Program(Protocol):
+    """An outside program in one seat. It is started when it is first asked something."""
+
+    def close(self) -> None: ...
+
+    @property
+    def cpu_seconds(self) -> float: ...
+
+
 @dataclass
 class SeatContext:
     """A table as it is being set up, and what its seats have left in its care."""
@@ -50,12 +59,18 @@ class SeatContext:
     python_seats: list[Any] = field(default_factory=list)
     # Seats with the same weights take turns, and so share one network.
     networks: dict[Hashable, Adaptable] = field(default_factory=dict)
+    # The tables of one thread take turns, and so may share this, and the programs in it.
+    programs: dict[Hashable, Program] = field(default_factory=dict)
     # These are the values of all the parameters of the strategy that is being seated.
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def under(cls, rules: Rules) -> Self:
         return cls(rules, rules, rules)
+
+    def close_programs(self) -> None:
+        for program in self.programs.values():
+            program.close()
 
     def adapt(self, rules: Rules, training: int) -> None:
         """Give every network the weights of one training, for sets under these rules."""
@@ -81,6 +96,10 @@ class Contestant(Protocol):
     @property
     def _members(self) -> int:
         """How many independent trainings it has, which take turns over a run's sets."""
+
+    @property
+    def _runs_programs(self) -> bool:
+        """Whether an outside program plays for it. A seed cannot give such games again."""
 
     def _describe(self) -> dict[str, Any]:
         """Its entry in a run's manifest."""

@@ -8,8 +8,8 @@ from daifugo.sim.compiler.checks import ORIGINS
 from daifugo.sim.compiler.dependencies import is_our_file
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.sets import Session
-from daifugo.sim.engine.state import NAME_RANK, PASS_TO, PLAY, QUESTIONS, Player
-from daifugo.sim.errors import StrategyError
+from daifugo.sim.engine.state import GAME_OVER, NAME_RANK, PASS_TO, PLAY, QUESTIONS, Player
+from daifugo.sim.errors import ProgramError, StrategyError
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.records.notation import answer_text, cards_text, choice_text, play_text
 
@@ -42,6 +42,12 @@ def strategy_error(
     """
     number = session.seated[int(session.state.question.seat)]
     player, spec = players[number], specs[number]
+    if isinstance(cause, ProgramError):
+        fault = tr("Strategy {spec} failed: {problem}", spec=spec, problem=cause)
+        last_words = (
+            tr("The end of its standard error:") + f"\n{cause.errors}" if cause.errors else ""
+        )
+        return StrategyError(f"{fault} {_situation(session, player)} {last_words}".rstrip())
     if cause:
         exception = _described(cause, ORIGINS.get(player.answers[player.asked]))
         fault = tr("Strategy {spec} raised {exception}.", spec=spec, exception=exception)
@@ -85,6 +91,8 @@ def _situation(session: Session, player: Player) -> str:
         "seat": seat,
         "hand": cards_text(state.hands[seat]),
     }
+    if asked == GAME_OVER:
+        return tr("It was in set {set}, game {game}, seat {seat}, at the game's end.", **facts)
     if asked == PLAY and table.top:
         return tr(
             "It was in set {set}, game {game}, seat {seat}, to follow {top}, holding {hand}.",

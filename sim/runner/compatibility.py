@@ -99,7 +99,9 @@ def _is_list_of_objects(value: object) -> bool:
 
 def check_same_rows(job: Job, folder: RunFolder) -> None:
     """Refuse to continue a run whose users' strategies no longer give its stored rows."""
-    if all(map(_is_wholly_built_in, job.describe().strategies)):
+    strategies = job.describe().strategies
+    # An outside program need not play a deal alike twice, so only its files' digest is checked.
+    if all(map(_is_wholly_built_in, strategies)) or any(s.origin == "program" for s in strategies):
         return
     budget = MICROSECONDS_OF_CHECKING if job.threads_help else MICROSECONDS_OF_CHECKING_PLAIN_PYTHON
     blocks = max(int(budget / (job.microseconds_per_block * job.row_weight)), 1)

@@ -29,7 +29,7 @@ class Job(Protocol):
         """Compile all that `play` needs, so that a broken strategy is found before the run."""
 
     def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
-        """While so many blocks are played, compile any faster code that would repay its cost."""
+        """While so many blocks are played, compile faster code if it pays, and keep programs running."""
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         """The rows of these blocks, or None if `stop` was set."""

@@ -18,6 +18,7 @@ from daifugo.sim.textfile import read_text
 FORMAT = "daifugo-run"
 FORMAT_VERSION = 3  # The formats differ in which keys they may have, so one model reads them all.
 MAX_TRAININGS = 100
+PIPE_PROGRAM, CONTEST_CLIENT = "program", "uecda"  # These strategies are outside programs.
 MAX_COUNT = 2**62  # No count of games or blocks is larger, so `len` can give it.
 MANIFEST = "manifest.json"
 MAX_MANIFEST_CHARACTERS = 20_000_000
@@ -68,7 +69,8 @@ class ManifestStrategy(_JsonModel):
     @property
     def needs_python(self) -> bool:
         """Whether it was a Python object, which no command line can name."""
-        return self.origin == "python" or (self.needs_code and ".py" not in self.spec.lower())
+        is_typed = self.origin == "program" or ".py" in self.spec.lower()
+        return self.origin == "python" or (self.needs_code and not is_typed)
 
     def _has_valid_parameters(self) -> bool:
         """Each is a single value. A report reads two of the built-in players' by their names."""

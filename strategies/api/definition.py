@@ -75,7 +75,7 @@ class Strategy:
         self._code = code
         code.add("play", play)
         self._changed: dict[str, Any] = {}  # The parameters that `using` has set.
-        self._origin = "python"  # Or "built-in", "installed" or "file", once found by a spec.
+        self._origin = "python"  # Or "built-in", "program", "installed" or "file", once found.
         self._find_again: Callable[[], Strategy] | None = None
         self._is_numbered = False
 
@@ -238,7 +238,8 @@ class Strategy:
     @property
     def _threads_help(self) -> bool:
         others = (*self._helpers, *self._called.values())
-        return self._code.jit and all(each._threads_help for each in others)
+        frees_the_interpreter = self._code.jit or self._origin == "program"
+        return frees_the_interpreter and all(each._threads_help for each in others)
 
     @property
     def _suits_any_rules(self) -> bool:
@@ -251,6 +252,10 @@ class Strategy:
     @property
     def _members(self) -> int:
         return max((each.members(values) for each, values in self._every_resource()), default=1)
+
+    @property
+    def _runs_programs(self) -> bool:
+        return any(resource.is_a_program for resource, _ in self._every_resource())
 
     def _describe(self) -> dict[str, Any]:
         return identity.manifest_entry(self)

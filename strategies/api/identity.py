@@ -39,9 +39,9 @@ def manifest_entry(strategy: "Strategy") -> dict[str, Any]:
         "parameters": strategy.parameters,
         "version": strategy.version,
         # A built-in strategy's version changes whenever its results do, so it needs no digest.
-        "code": None if strategy._origin == "built-in" else strategy._digest,
+        "code": None if strategy._origin in ("built-in", "program") else strategy._digest,
         "parameter_versions": _parameter_versions(strategy),
-        "needs_code": bool(origins & {"file", "python"}),
+        "needs_code": bool(origins & {"file", "python", "program"}),
     }
 
 
@@ -49,7 +49,7 @@ def _parameter_versions(strategy: "Strategy") -> dict[str, str]:
     """Digests of the files and strategies that parameters name, and of theirs in turn."""
     versions = {}
     for name, resource in strategy._resources.items():
-        if digest := resource.digest:
+        if digest := resource.digest_with(strategy._values):
             versions[name] = digest
         for helper in resource.strategies:
             versions |= {f"{name}.{k}": v for k, v in _parameter_versions(helper).items()}

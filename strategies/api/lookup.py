@@ -15,6 +15,7 @@ from numba.extending import is_jitted, overload
 from daifugo.sim.errors import InputError, shortened, unknown
 from daifugo.sim.language import tr
 from daifugo.sim.rules.spelling import find_name, folded, plain
+from daifugo.sim.runner.manifest import CONTEST_CLIENT, PIPE_PROGRAM
 from daifugo.strategies.api import identity
 from daifugo.strategies.api.definition import Strategy, strategy
 from daifugo.strategies.api.specs import has_count, repeated, split_parameters
@@ -34,6 +35,7 @@ BUILT_IN = (
     "expert",
     "master",
 )
+PROGRAMS = (PIPE_PROGRAM, CONTEST_CLIENT)
 DEFAULT = "heuristic"
 ENTRY_POINT_GROUP = "daifugo.strategies"
 
@@ -98,7 +100,9 @@ def _path_in(spec: str) -> str | None:
         if os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113 (These never raise.)
             return path
     # After a built-in strategy's name, a path can only be a parameter.
-    return paths[0] if paths and folded(_split_at_colon(spec)[0]) not in BUILT_IN else None
+    return (
+        paths[0] if paths and folded(_split_at_colon(spec)[0]) not in BUILT_IN + PROGRAMS else None
+    )
 
 
 def listed(specs: Lineup) -> list[StrategyLike]:
@@ -181,8 +185,13 @@ def named(given: str) -> Strategy:
     if (name := folded(given)) in BUILT_IN:
         module = importlib.import_module(f"daifugo.strategies.builtin.{name}")
         return _found(getattr(module, name), name, "built-in", partial(named, name))
+    if name in PROGRAMS:
+        module = importlib.import_module("daifugo.strategies.programs.strategies")
+        return _found(getattr(module, name), name, "program", partial(named, name))
     installed = entry_points(group=ENTRY_POINT_GROUP)
-    name = find_name(tr("strategy"), given, dict.fromkeys((*BUILT_IN, *installed.names), ""))
+    name = find_name(
+        tr("strategy"), given, dict.fromkeys((*BUILT_IN, *PROGRAMS, *installed.names), "")
+    )
     try:
         return _found(installed[name].load(), name, "installed", partial(named, name))
     except Exception as error:

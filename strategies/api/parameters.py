@@ -42,6 +42,10 @@ class Resource(ABC):
     def digest(self) -> str | None:
         """A hash of whatever decides the results besides the spec, such as a file's contents."""
 
+    def digest_with(self, parameters: Mapping[str, Any]) -> str | None:
+        """The digest, for a resource whose files depend on the strategy's other parameters."""
+        return self.digest
+
     @property
     def strategies(self) -> list[Any]:
         """The strategies that the resource plays with."""
@@ -53,6 +57,14 @@ class Resource(ABC):
     @property
     def suits_any_rules(self) -> bool:
         """Whether what `address` gives for one rule set also serves under others."""
+        return False
+
+    def answers(self, seat: SeatContext, address: int) -> dict[str, Callable[..., int]] | None:
+        """If it is an outside program: what answers each message for the Player at `address`."""
+        return None
+
+    @property
+    def is_a_program(self) -> bool:
         return False
 
     def members(self, parameters: Mapping[str, Any]) -> int:

@@ -21,7 +21,7 @@ from daifugo.sim.compiler.jit import compiled, subroutine
 from daifugo.sim.compiler.native import call_c, entry_point
 from daifugo.sim.compiler.records import allocate, offset_of
 from daifugo.sim.compiler.specialiser import Inlinable
-from daifugo.sim.engine.state import PLAY, QUESTIONS, Player, player_at
+from daifugo.sim.engine.state import MESSAGES, PLAY, QUESTIONS, Player, player_at
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.jobs.seating import SeatContext
 from daifugo.sim.language import tr
@@ -73,8 +73,11 @@ def _seat_alone(strategy: "Strategy", player: Player, address: int, context: Sea
             player.answers[QUESTIONS.index(question)] = answer
         parameters.write(player, replace(context, parameters=strategy._values))
     else:
-        check_helpers(reached_from(*code.functions.values()), HelperCompiler)
-        answers = {question: _plain_answer(strategy, question) for question in code.functions}
+        seat = replace(context, parameters=strategy._values)
+        of_programs = (each.answers(seat, address) for each in strategy._resources.values())
+        if not (answers := next(filter(None, of_programs), None)):
+            check_helpers(reached_from(*code.functions.values()), HelperCompiler)
+            answers = {question: _plain_answer(strategy, question) for question in code.functions}
         context.python_seats.append(PythonSeat(player, links, answers, View(address, context.kept)))
     return links
 
@@ -215,11 +218,11 @@ class PythonSeat:
         self._callback = _CALLBACK(self._answer)
         links.python = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         for question in answers:
-            player.answers[QUESTIONS.index(question)] = entry_point(_call_python)
+            player.answers[MESSAGES.index(question)] = entry_point(_call_python)
 
     def _answer(self, question: int, offered: int, number: int) -> int:
         try:
-            answer = self._answers[QUESTIONS[question]](self._view, offered, number)
+            answer = self._answers[MESSAGES[question]](self._view, offered, number)
             if not isinstance(answer, int | np.integer) or not -(2**63) <= answer < 2**63:
                 raise TypeError(
                     tr(

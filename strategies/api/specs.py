@@ -155,7 +155,8 @@ def _bracketed(name: str, text: str, defaults: Mapping[str, Any]) -> str:
     """The text, in brackets if `split_parameters` would otherwise not read it back whole."""
     if not isinstance(defaults[name], Resource) or (text[:1], text[-1:]) == ("(", ")"):
         return text
-    is_misread = text.startswith(_LEFT_PARENTHESES) or has_count(f"{name}={text}")
+    is_command = defaults[name].is_a_program  # Its spaces read better in brackets.
+    is_misread = is_command or text.startswith(_LEFT_PARENTHESES) or has_count(f"{name}={text}")
     with suppress(InputError):
         if not is_misread and split_parameters(f"{name}={text}", "", defaults) == {name: text}:
             return text

@@ -113,7 +113,9 @@ def test_a_sweep_lists_only_the_rules_that_every_cell_has(cli):
 
 def test_an_effect_with_a_local_rules_name_keeps_that_name_in_japanese():
     def japanese(**options):
-        frame = daifugo.sweep({"five_skip": [False, True]}, options=options, **GREEDY)
+        frame = daifugo.sweep(
+            {"five_skip": [False, True]}, options=options, outcomes=["turns"], **GREEDY
+        )
         return daifugo.report(frame).text("ja")
 
     own = japanese(effects={"five_skip": SIX_CUT})

@@ -429,3 +429,26 @@ def test_a_table_takes_under_12_kb(rules, opponent):
     finally:
         tracemalloc.stop()
     assert peak < 4000 * 12_000
+
+
+def test_single_env_passes_gymnasiums_checker_and_plays_the_sets_of_a_run():
+    from gymnasium.utils.env_checker import check_env
+
+    check_env(daifugo.single_env("house", "random"), skip_render_check=True)
+    single, returns = daifugo.single_env("federation", "greedy"), []
+    for episode in range(5):
+        seen, total, ended = single.reset(seed=None if episode else 5)[0], 0, False
+        while not ended:
+            action = scrambled(
+                {"observation": seen, "action_mask": single.action_masks().astype(np.int8)}
+            )
+            seen, reward, ended, _, info = single.step(action)
+            total += reward
+            assert info["was_legal"]
+        returns.append(total)
+    run = daifugo.simulate("federation", [rl.as_strategy(scrambled), "greedy*3"], games=20, seed=5)
+    assert returns == list(points_by_set(run)[:, 0])
+    single.reset()
+    assert not single.step(np.flatnonzero(~single.action_masks())[0])[4]["was_legal"]
+    with pytest.raises(InputError, match="An action is a whole number"):
+        single.step(-1)

@@ -1,63 +1,14 @@
-"""The contest's protocol, version 20070: big-endian integers, and grids of 8 by 15 of them.
-
-In a grid of cards, rows 0 to 3 are the suits and the columns are the ranks. A cell holds NATURAL
-for that card, or JOKER for a joker that stands for it. Row 4 is for a joker that stands for none.
-"""
+"""A client's connection to a contest server."""
 
 import socket
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from daifugo.sim.errors import DaifugoError
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import RANKS
-from daifugo.sim.rules.card_names import SUITS
+from daifugo.strategies.programs.grids import INTEGER, SHAPE, VERSION, Grid
 
-Grid: TypeAlias = NDArray[Any]
-VERSION = 20070
-NATURAL, JOKER = 1, 2
 CONNECT_SECONDS = 10
-_INTEGER, _SHAPE, _JOKER_ROW = np.dtype(">i4"), (8, 15), 4
-
-
-def blank() -> Grid:
-    return np.zeros(_SHAPE, _INTEGER)
-
-
-def greeting(name: str) -> Grid:
-    grid, letters = blank(), list(name.encode("ascii", "replace")[:14])
-    grid[0, 0], grid[1, : len(letters)] = VERSION, letters
-    return grid
-
-
-def grid_text(grid: Grid) -> str:
-    """A grid's cards as text. A joker stands for its cell's card only among other cards."""
-    cells = [(row, column) for column in range(15) for row in range(5) if grid[row, column]]
-    tokens = []
-    for row, column in cells:
-        if row == _JOKER_ROW or (grid[row, column] == JOKER and len(cells) == 1):
-            tokens.append("JK")
-        elif grid[row, column] == JOKER:
-            tokens.append(f"JK={SUITS[row]}{RANKS[column]}")
-        else:
-            tokens.append(SUITS[row] + RANKS[column])
-    return " ".join(tokens)
-
-
-def text_grid(text: str, is_play: bool) -> Grid:
-    """The grid for a play, or with `is_play` False for the cards given in the exchange."""
-    grid, column = blank(), 1
-    for token in text.replace("pass", "").split():
-        if is_play and text == "JK":
-            grid[0, 14] = JOKER  # A lone joker is played as a spade above the 2.
-        elif token == "JK":
-            grid[_JOKER_ROW, column if is_play else 1] = JOKER
-        else:
-            column = RANKS.index(token[-1])
-            grid[SUITS.index(token[-2]), column] = JOKER if token.startswith("JK") else NATURAL
-    return grid
 
 
 class Connection:
@@ -90,7 +41,7 @@ class Connection:
             raise self._connection_lost(error) from None
 
     def _read_integers(self, count: int) -> Grid:
-        size = count * _INTEGER.itemsize
+        size = count * INTEGER.itemsize
         try:
             # The contest's server uses Nagle's algorithm, so a delayed ACK would stall each turn.
             if hasattr(socket, "TCP_QUICKACK"):
@@ -115,7 +66,7 @@ class Connection:
                     size=size,
                 )
             )
-        return np.frombuffer(data, _INTEGER)
+        return np.frombuffer(data, INTEGER)
 
     def number(self, *expected: int) -> int:
         """Read one integer, which must be among `expected`."""
@@ -131,7 +82,7 @@ class Connection:
         return number
 
     def grid(self) -> Grid:
-        return self._read_integers(_SHAPE[0] * _SHAPE[1]).reshape(_SHAPE)
+        return self._read_integers(SHAPE[0] * SHAPE[1]).reshape(SHAPE)
 
     def protocol_error(self, reason: str) -> DaifugoError:
         """The error for a message that makes no sense. `reason` is a translated sentence."""

@@ -1,0 +1,1 @@
+"""Outside programs as seats: on a pipe, or as clients of the UEC contest."""
