@@ -23,7 +23,7 @@ from daifugo.analysis.strategy_reports.training import (
 )
 from daifugo.sim.language import in_language, tr
 from daifugo.sim.rules.spelling import find_language
-from daifugo.sim.runner.manifest import Manifest, ManifestArm
+from daifugo.sim.runner.manifest import SHEET, Manifest, ManifestArm
 
 Tallies = dict[Hashable, Tally]
 
@@ -90,7 +90,7 @@ class Analysis(ABC):
                 command=provenance[language].command,
                 language=language,
                 warnings=provenance[language].warnings,
-                seed=self.manifest.seed,
+                seed=None if self.manifest.kind == SHEET else self.manifest.seed,
             )
 
     @property

@@ -331,13 +331,14 @@ def _wider_margin(figure: Figure) -> float:
 
 
 def _places_section(figures: Figures, arm: ManifestArm) -> Section:
-    title, players = tr("Places from game to game"), arm.rules.players
     if arm.rules.games_per_set == 1:
         return Section(
-            title,
-            tr("With one game a set, no place carries on."),
+            tr("Places from game to game"), tr("With one game a set, no place carries on.")
         )
+    return transition_section(figures, arm.rules.players)
 
+
+def transition_section(figures: Figures, players: int) -> Section:
     def before(figure: Figure) -> str:
         return place_label(figure.by["previous_place"], players)
 
@@ -370,13 +371,13 @@ def _places_section(figures: Figures, arm: ManifestArm) -> Section:
     index = shown(figures.one("place_mobility"), "number")
     points = {tr("Points"): (figures.select("points_by_previous_place"), "number")}
     return Section(
-        title,
+        tr("Places from game to game"),
         tr(
             "The {champion} wins again {stays} of the time. Mobility is {index}, where 0 "
             "means that places never change and 1 that they are drawn afresh.",
             stays=stays,
             index=index,
-            champion=champion_title(arm.rules.players),
+            champion=champion_title(players),
         ),
         [figure_table(previous, before, points), matrix],  # type: ignore[arg-type]
         [HeatMap("place_transition", previous, following, cells, "percent")],

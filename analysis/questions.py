@@ -151,9 +151,8 @@ class Answer(Analysis):
 
     @property
     def columns(self) -> list[str]:
-        for_length_and_trainings = "set" if self.manifest.trainings > 1 else "game"
         terms = [*self._question.metric.terms, *(each.term for each in self._question.by)]
-        return list(dict.fromkeys([for_length_and_trainings, *stored_columns(terms)]))
+        return list(dict.fromkeys([*self.manifest.layout_columns, *stored_columns(terms)]))
 
     def tally(self, table: pa.Table) -> Tallies:
         """Each group's tally has only the blocks in which it has rows. Its sums are in steps."""
@@ -318,7 +317,7 @@ class AnswerReader(RunReader):
 
     def __init__(self, run: RunReader, value: object, by: object, where: object) -> None:
         super().__init__(run.folder, run._workers)
-        run.check_is_daifugo()
+        run.check_has_sets()
         self._run = run
         self._question = Question.read(run.folder.manifest, value, by, where)
 

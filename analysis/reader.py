@@ -16,6 +16,7 @@ from daifugo.sim.files import user_path
 from daifugo.sim.language import LANGUAGES, in_language, tr
 from daifugo.sim.rules.spelling import find_language
 from daifugo.sim.runner.folder import SURPLUS, RunFolder
+from daifugo.sim.runner.manifest import SHEET, TOURNAMENT
 from daifugo.sim.runner.parts import DamagedPartError, part_name
 from daifugo.sim.runner.threads import in_order, usable_cores
 
@@ -29,6 +30,8 @@ _ANALYSES = {
     "simulate": "overview.Overview",
     "study exchange": "studies.exchange.Exchange",
     "study event": "studies.event.EventStudy",
+    TOURNAMENT: "studies.tournament.TournamentStudy",
+    SHEET: "sheets.report.SheetReport",
     "study first-player": "studies.first_player.FirstPlayer",
     "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
     "study skill": "studies.skill_study.SkillStudy",
@@ -69,11 +72,16 @@ class RunReader:
         reader._warn_of_missing_or_surplus_parts()
         return reader
 
-    def check_is_daifugo(self) -> None:
-        """Refuse a casino run, which has no players."""
-        if not self.folder.manifest.arms:
+    def check_has_sets(self) -> None:
+        """Refuse a casino run, which has no players, and an event, whose tables change."""
+        manifest, path = self.folder.manifest, self.folder.path
+        if not manifest.arms:
             raise InputError(
-                tr("{path} is not a run of Daifugo. games() has its rounds.", path=self.folder.path)
+                tr("{path} is not a run of Daifugo. games() has its rounds.", path=path)
+            )
+        if manifest.kind == TOURNAMENT:
+            raise InputError(
+                tr("{path} is an event over several tables. games() has its places.", path=path)
             )
 
     def tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
@@ -133,7 +141,8 @@ class RunReader:
         assert self._cached_tallies
         found = self.analysis().warnings(self._cached_tallies[1])
         finished_share = figures.units / self.folder.manifest.blocks
-        return [_unfinished_warning(finished_share), *found] if finished_share < 1 else found
+        is_whole = finished_share >= 1 or self.folder.manifest.kind == SHEET
+        return found if is_whole else [_unfinished_warning(finished_share), *found]
 
     def page(self, level: float, lang: str) -> "Page":
         """The report, ready to be shown in a terminal or as HTML."""
@@ -157,6 +166,7 @@ class RunReader:
 
     def _tallies(self, analysis: "Analysis") -> "Tallies":
         from daifugo.analysis.base import merge
+        from daifugo.analysis.games.sets import even_pieces
         from daifugo.analysis.strategy_reports.clients import (
             REFUSED_COLUMNS,
             clients_of,
@@ -165,7 +175,10 @@ class RunReader:
 
         def over_parts(tally: Callable[[pa.Table], Any], columns: list[str] | None) -> "Tallies":
             def tally_part(part: int) -> "Tallies":
-                return tally(self.read_part(part, columns))
+                of_part: Tallies = {}
+                for piece in even_pieces(self.read_part(part, columns), self.folder.manifest):
+                    merge(of_part, tally(piece))
+                return of_part
 
             workers = usable_cores() if self._workers is None else self._workers
             total: Tallies = {}

@@ -1,14 +1,16 @@
 """The command that plays a run, from the keys of its manifest that its `id` covers."""
 
+import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from daifugo.sim.engine import BEHAVIOUR_VERSION
 from daifugo.sim.language import tr
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.spelling import value_text
-from daifugo.sim.runner.commands import command_words, how_to_repeat
-from daifugo.sim.runner.manifest import JobDescription, Manifest, ManifestArm
+from daifugo.sim.runner.commands import command_line, command_words, how_to_repeat
+from daifugo.sim.runner.manifest import SHEET, TOURNAMENT, JobDescription, Manifest, ManifestArm
 
 
 def repeat_command(manifest: Manifest) -> str:
@@ -16,6 +18,8 @@ def repeat_command(manifest: Manifest) -> str:
 
     If this release would play other games, a sentence that says so comes first.
     """
+    if manifest.kind == SHEET:
+        return command_line(["daifugo", *arguments_of(manifest), "--out", "DIR"])
     arguments = None
     if not manifest.needs_python:
         size = ["--games", str(manifest.games), "--seed", str(manifest.seed)]
@@ -65,12 +69,22 @@ def arguments_of(job: JobDescription) -> list[str]:
     if command == "casino":
         return _casino_arguments(job, *operands)
     options: dict[str, Any]
+    if job.kind == SHEET:
+        options = {name: job.design.get(name) for name in ("cells", "tab")}
+        sheet = re.sub("^-", "./-", job.design["sheet"])
+        return command_words(command, [sheet], rules=DAIFUGO.arguments(job.base_rules), **options)
     if command == "compare":
         operands, options = _comparison(job)
     elif command == "sweep":
         options = _sweep(job)
     else:
         options = {"strategy": _lineup(job.arms[0])}
+    if job.kind == TOURNAMENT:
+        operands = ["event"]
+        options["vary"] = [
+            f"{key}={','.join(value_text(arm.label[key]) for arm in job.arms)}"
+            for key in job.arms[0].label
+        ]
     if job.kind == "study skill":
         options["challenger"] = job.arms[1].label["challenger"]
     options.setdefault("rules", DAIFUGO.arguments(job.base_rules))
@@ -93,7 +107,10 @@ def _casino_arguments(job: JobDescription, game: str) -> list[str]:
 
 def _lineup(arm: ManifestArm) -> list[str]:
     """The values of `--strategy`: one for all players if they are alike, or else one for each."""
-    return arm.strategies if len(arm.strategies) == 1 else list(arm.lineup)
+    if len(arm.strategies) == 1:
+        return arm.strategies
+    runs = [(spec, len(list(seats))) for spec, seats in groupby(arm.lineup)]
+    return [f"{spec}*{seats}" if seats > 1 else spec for spec, seats in runs]
 
 
 def _comparison(job: JobDescription) -> tuple[list[str], dict[str, Any]]:

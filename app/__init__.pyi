@@ -16,6 +16,7 @@ from .experiments.sweep import sweep as sweep
 from .rl.environments import env as env
 from .rl.environments import single_env as single_env
 from .rl.environments import vector_env as vector_env
+from .sheets.importing import import_sheet as import_sheet
 from .sim.errors import DaifugoError as DaifugoError
 from .sim.errors import DaifugoWarning as DaifugoWarning
 from .sim.errors import InputError as InputError

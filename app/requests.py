@@ -201,6 +201,33 @@ class StudyRequest(DaifugoRequest):
             doc="For `skill`: the other strategy; `heuristic` by default.",
         ),
     ] = None
+    entrants: Annotated[
+        int | None,
+        Option(
+            "For event: how many play, at several tables. --strategy then lists them.", type=COUNT
+        ),
+    ] = None
+    rounds: Annotated[
+        int | None, Option("For event: the sets that each entrant plays.", type=COUNT)
+    ] = None
+    pairing: Annotated[
+        str | None,
+        Option(
+            "For event: fill the tables by lot, or by standing.  [default: random]", "random|swiss"
+        ),
+    ] = None
+    final: Annotated[
+        bool, Option("For event: the leaders play one more set, which decides it.")
+    ] = False
+    vary: Annotated[
+        "Vary",
+        Option(
+            "For event: ways of scoring to compare.",
+            "points=[...],[...]",
+            multiple=True,
+            callback=settings,
+        ),
+    ] = ()
     level: _Level = 0.95
 
 
@@ -316,6 +343,30 @@ class ResumeRequest(Request):
     shard: _Shard = None
     scheduler: _Scheduler = None
     progress: _Progress = False
+
+
+@dataclass
+class ImportRequest(Request):
+    sheet: Annotated[str | PathLike[str], Operand("SHEET", "A CSV or xlsx file.")]
+    rules: _Rules = "federation"
+    _: KW_ONLY
+    options: _Changes = None
+    cells: Annotated[
+        str | None, Option("What the results are, if they could be either.", "places|points|titles")
+    ] = None
+    tab: Annotated[str | None, Option("The workbook's tab, if several have results.", "NAME")] = (
+        None
+    )
+    out: Annotated[
+        str | PathLike[str] | None,
+        Option(
+            "The run's folder.",
+            "DIR",
+            doc="The run's folder, which `load` opens. Without it, a temporary one is used.",
+            required=True,
+        ),
+    ] = None
+    overwrite: Annotated[bool, Option("Replace the run that is in DIR.")] = False
 
 
 @dataclass

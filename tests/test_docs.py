@@ -19,7 +19,7 @@ PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md")
 
 GAMES = 240
 GAMES_BY_COMMAND = {"tune": 4000, "review": 8, "train": 16}
-SMALL_BUDGETS = {"--playouts": "16", "--trainings": "2"}
+SMALL_BUDGETS = {"--playouts": "16", "--trainings": "2", "--rounds": "2"}
 
 
 def page_name(page):

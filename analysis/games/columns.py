@@ -15,7 +15,7 @@ from daifugo.analysis.games.terms import MISSING, Kind, Term, Values
 from daifugo.sim.engine.events import counted_events, event_names_of
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules
 from daifugo.sim.rules.spelling import value_text
-from daifugo.sim.runner.manifest import JobDescription
+from daifugo.sim.runner.manifest import SHEET, JobDescription
 
 RULE_SET = "rules"  # The factor of a sweep whose values are whole rule sets.
 _MOST_SETS_LISTED = 10_000  # As the possible values of the column `set`.
@@ -64,7 +64,19 @@ def _option_column(values: Sequence[object]) -> Term:
     )
 
 
+def _columns_of_sheet(people: Sequence[str]) -> dict[str, Term]:
+    of_places = {
+        name: term for name, term in COMMON_COLUMNS.items() if {*term.stored} <= {"place_P"}
+    }
+    person = Term(
+        Kind.TEXT, lambda sets: Values(sets.by_player("person")), ("person_P",), tuple(people)
+    )
+    return {"set": _SET, "person": person, **of_places}
+
+
 def _columns_of_games(manifest: JobDescription) -> dict[str, Term]:
+    if manifest.kind == SHEET:
+        return _columns_of_sheet(manifest.design["people"])
     # These import numba, which a report that asks no question of its own can do without.
     from daifugo.analysis.games.hands import DEALT_COLUMNS, EXCHANGE_COLUMNS
     from daifugo.sim.engine.state import FINISHES
@@ -74,10 +86,9 @@ def _columns_of_games(manifest: JobDescription) -> dict[str, Term]:
     def neighbour(step: int) -> Term:
         return Term(Kind.TEXT, partial(_neighbour, specs, step), ("seat_P",), specs)
 
-    set_numbers = range(_MOST_SETS_LISTED)
     events = event_names_of([arm.rules for arm in manifest.arms])
     return {
-        "set": _number(lambda sets: sets.column("set")[:1], lambda rules: set_numbers, "set"),
+        "set": _SET,
         "arm": _number(
             lambda sets: np.int16(sets.arm.number), lambda rules: range(len(manifest.arms))
         ),
@@ -226,6 +237,7 @@ def common_facts(rules: Rules) -> Hashable:
     return shape, rules.miyako_ochi, rules._has_fouls
 
 
+_SET = _number(lambda sets: sets.column("set")[:1], lambda rules: range(_MOST_SETS_LISTED), "set")
 # These columns are alike in every run. `columns_of` adds those that depend on the run.
 COMMON_COLUMNS = {
     "game": _number(_game, lambda rules: range(1, rules.games_per_set + 1)),

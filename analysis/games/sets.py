@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from daifugo.sim.runner import arrow
-from daifugo.sim.runner.manifest import Manifest, ManifestArm
+from daifugo.sim.runner.manifest import SHEET, Manifest, ManifestArm
 
 Array: TypeAlias = Any  # A numpy array. Its stubs cannot tell a reduced array from a scalar.
 
@@ -20,13 +20,27 @@ def lineup_text(specs: Sequence[str]) -> str:
     return ", ".join(f"{spec} ×{n}" if n > 1 else spec for spec, n in Counter(specs).items())
 
 
+def even_pieces(table: pa.Table, manifest: Manifest) -> Iterator[pa.Table]:
+    """A part in pieces that `Blocks` can take. Only a score sheet has sets of several lengths."""
+    if manifest.kind != SHEET:
+        yield table
+        return
+    sets = arrow.to_numpy(table["set"])
+    lengths = np.bincount(sets)[sets]
+    for length in np.unique(lengths):
+        yield table.take(arrow.numbers(np.flatnonzero(lengths == length)))
+
+
 class Blocks:
     """Some whole blocks of a run. Indexing by an arm's number gives that arm's sets."""
 
     def __init__(self, table: pa.Table, manifest: Manifest) -> None:
         self._table, self._arms, self._trainings = table, manifest.arms, manifest.trainings
         self._rows_per_block = manifest.rows_per_block
-        self._players = range(max(len(arm.lineup) for arm in self._arms))
+        if manifest.kind == SHEET:
+            self._rows_per_block = int(arrow.to_numpy(table["game"]).max())
+            self._arms = [self._arms[0].with_sets_of(self._rows_per_block)]
+        self._players = range(max(arm.rules.players for arm in self._arms))
         self._arrays: dict[Hashable, Array] = {}
 
     def __len__(self) -> int:

@@ -40,7 +40,7 @@ _STEMS = {
     "study": (
         *("exchange_effect", "exchange_effect_by_miyako_ochi", "exchange_dose_effect"),
         *("lead_effect", "first_game_points", "miyako_ochi_rate", "miyako_ochi_effect"),
-        *("event_win_rate", "places_ahead"),
+        *("event_win_rate*", "places_ahead"),
     ),
     "compare": ("leaderboard", "strategy_matrix", "points_per_game", "points_per_game-against-*"),
     "sweep": (

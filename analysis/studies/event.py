@@ -17,7 +17,7 @@ from daifugo.analysis.builtin_metrics import SET_POINTS
 from daifugo.analysis.games.columns import stored_columns
 from daifugo.analysis.games.sets import Array, Blocks
 from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
-from daifugo.analysis.stats.estimates import Measurements, Tally
+from daifugo.analysis.stats.estimates import Measurements, Quantity, Tally
 from daifugo.analysis.stats.figures import Figure, Figures
 from daifugo.analysis.stats.metric import Metric
 from daifugo.sim.language import tr
@@ -103,18 +103,40 @@ class EventTally(Tally):
             self.wins[length] = wins
 
 
-def _sets_needed(rates: list[Figure]) -> tuple[int | None, tuple[int, int] | None]:
-    """The shortest event whose rate reaches the target, and the lengths that the intervals allow.
+def add_win_rate(
+    figures: Figures,
+    won: Quantity,
+    events: Quantity,
+    field_share: float,
+    copies: int,
+    by: dict[str, Any],
+) -> None:
+    """Add one player's chance: that of their strategy, shared among the `copies` who play it."""
+    over_events = Figures(won.tally.units, figures.level)
+    # A strategy that fills the field wins every event, so its interval has no width.
+    add = over_events.share if field_share < 1 else over_events.mean
+    add("event_win_rate", won, events, **by)
+    (whole,) = over_events
+    estimate, low, high = (v and v / copies for v in (whole.estimate, whole.low, whole.high))
+    denominator = whole.units * copies
+    figures.include(replace(whole, estimate=estimate, low=low, high=high, denominator=denominator))
+
+
+def add_sets_needed(figures: Figures, rates: list[Figure], by: dict[str, Any]) -> None:
+    """Add the shortest event whose rate reaches the target, and the lengths that the intervals allow.
 
     `rates` are in order of length. The range starts after the last shorter event that is clearly
     below the target, and ends at the first that is clearly above it. Without that one it is None.
     """
     needed = next((f.by["sets"] for f in rates if (f.estimate or 0) >= TARGET), None)
-    enough = next((f.by["sets"] for f in rates if (f.low or 0) >= TARGET), None)
-    if needed is None or enough is None:
-        return needed, None
-    too_short = [f.by["sets"] for f in rates if (f.high or 1) < TARGET and f.by["sets"] < needed]
-    return needed, (max(too_short, default=0) + 1, enough)
+    high = next((f.by["sets"] for f in rates if (f.low or 0) >= TARGET), None)
+    too_short = [
+        f.by["sets"] for f in rates if (f.high or 1) < TARGET and f.by["sets"] < (needed or 0)
+    ]
+    low, denominator = high and max(too_short, default=0) + 1, figures.units if needed else 0
+    figures.include(
+        Figure("sets_needed", by, needed, low, high, figures.level, denominator, figures.units)
+    )
 
 
 class EventStudy(SetsAnalysis):
@@ -141,30 +163,19 @@ class EventStudy(SetsAnalysis):
     def add_figures(self, figures: Figures, tallies: Tallies) -> None:
         tally = tallies["sets"]
         assert isinstance(tally, EventTally)
-        for strategy in self._players:
+        for strategy, own in self._players.items():
             for length, wins in sorted(tally.wins.items()):
                 if length == 1 or wins.units > 1:
-                    figures.include(self._win_rate(wins, strategy, length, figures.level))
+                    by, share = (
+                        {"strategy": strategy, "sets": length},
+                        len(own) / self.rules.players,
+                    )
+                    add_win_rate(
+                        figures, wins["won", strategy], wins["events"], share, len(own), by
+                    )
         # The longer an event is, the surer the highest mean total is to win it.
         best = max(self._players, key=lambda strategy: tally[strategy].value)
-        needed, allowed = _sets_needed(self._well_measured(figures, best))
-        denominator = 0 if needed is None else figures.units
-        (low, high), by = allowed or (None, None), {"strategy": best}
-        figures.include(
-            Figure("sets_needed", by, needed, low, high, figures.level, denominator, figures.units)
-        )
-
-    def _win_rate(self, wins: Tally, strategy: str, length: int, level: float) -> Figure:
-        """One player's chance: that of the strategy as a whole, shared among its players."""
-        over_events, copies = Figures(wins.units, level), len(self._players[strategy])
-        # A strategy that fills the table wins every event, so its interval has no width.
-        add = over_events.share if len(self._players) > 1 else over_events.mean
-        add("event_win_rate", wins["won", strategy], wins["events"], strategy=strategy, sets=length)
-        (whole,) = over_events
-        estimate, low, high = (v and v / copies for v in (whole.estimate, whole.low, whole.high))
-        return replace(
-            whole, estimate=estimate, low=low, high=high, denominator=wins.units * copies
-        )
+        add_sets_needed(figures, self._well_measured(figures, best), {"strategy": best})
 
     @staticmethod
     def _well_measured(figures: Figures, strategy: str) -> list[Figure]:
@@ -180,7 +191,7 @@ class EventStudy(SetsAnalysis):
         if len(self._players) == 1:
             return tr(
                 "The players are all alike, so each wins {chance:.1%} of events of any length. "
-                "Give a line-up, such as --strategy learned --strategy 'heuristic*{others}'.",
+                "Give a line-up, such as --strategy expert --strategy 'heuristic*{others}'.",
                 chance=1 / copies,
                 others=copies - 1,
             )

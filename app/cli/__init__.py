@@ -127,6 +127,7 @@ for _command in (
     experiments.resume,
     reports.report,
     reports.estimate,
+    reports.import_sheet,
     experiments.study,
     experiments.compare,
     experiments.sweep,

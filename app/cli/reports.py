@@ -1,4 +1,4 @@
-"""The commands that read a stored run: `report`, `estimate` and `replay`."""
+"""The commands that read a stored run, `report`, `estimate` and `replay`, or a sheet, `import`."""
 
 import json
 import re
@@ -7,13 +7,16 @@ from typing import Any
 import click
 
 import daifugo
+from daifugo.arguments import options_of
 from daifugo.cli.shared import (
     Output,
     long_lived_imports,
     report_options,
 )
-from daifugo.sim.errors import InputError
+from daifugo.requests import ImportRequest
+from daifugo.sim.errors import InputError, printable
 from daifugo.sim.language import tr
+from daifugo.sim.runner.commands import command_line
 
 _strategy_option = click.option(
     "--strategy",
@@ -23,17 +26,45 @@ _strategy_option = click.option(
 )
 
 
+@click.command("import")
+@options_of(ImportRequest)
+def import_sheet(**parsed: Any) -> None:
+    """Store a club's score sheet, CSV or xlsx, as a run that has places and no cards."""
+    from daifugo.sheets.importing import store
+
+    folder = store(ImportRequest.from_command(parsed)).folder
+    people, sets = (
+        folder.manifest.design["people"],
+        folder.read_part(0, ["set"])["set"][-1].as_py() + 1,
+    )
+    sample = tr(
+        "{games:,} games in {sets:,} sets, among {people:,} people",
+        games=folder.manifest.games,
+        sets=sets,
+        people=len(people),
+    )
+    click.echo(printable(f"{sample}: {', '.join(people)}"))
+    command = command_line(["daifugo", "report", folder.argument])
+    click.echo(printable(tr("For the statistics: {command}", command=command)))
+
+
 @click.command()
 @click.argument("folder", metavar="DIR")
+@click.option(
+    "--beside",
+    metavar="SPEC",
+    help="For a score sheet: simulate its rules with this strategy as well.",
+)
 @_strategy_option
 @report_options
-def report(**parsed: Any) -> None:
+def report(beside: str | None, **parsed: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
     with long_lived_imports():
-        from daifugo.stored.exchanges import ExchangeReader
+        from daifugo.stored.run import load, reader_of
 
-    Output.from_command(parsed).show_stored(
-        ExchangeReader.open(parsed["folder"]).naming(parsed["strategy"])
+    output, run = Output.from_command(parsed), load(parsed["folder"])
+    output.show_stored(
+        reader_of(run if beside is None else run.beside(beside)).naming(parsed["strategy"])
     )
 
 

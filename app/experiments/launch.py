@@ -125,8 +125,8 @@ def batch_for(
 
 def start(job: Job, request: RunRequest, **hooks: Any) -> RunResult:
     """Play a job. `hooks` are further keywords of `run_job`."""
-    if isinstance(job, Batch):
-        hooks["prepare"], notes = practice_for(job, request.games), notes_for_report(job)
+    if isinstance(batch := getattr(job, "batch", job), Batch):  # A tournament has a batch.
+        hooks["prepare"], notes = practice_for(batch, request.games), notes_for_report(batch)
         measure = hooks.get("measure", dict)
         hooks["measure"] = lambda: measure() | notes
     how = {field.name: getattr(request, field.name) for field in fields(RunRequest)}

@@ -9,11 +9,12 @@ from daifugo.experiments.launch import start
 from daifugo.requests import ResumeRequest, RunRequest
 from daifugo.sim.errors import InputError
 from daifugo.sim.files import user_path
+from daifugo.sim.jobs.tournament import Tournament
 from daifugo.sim.language import tr
 from daifugo.sim.runner.compatibility import OtherVersionError
 from daifugo.sim.runner.folder import RunFolder
 from daifugo.sim.runner.job import Job, StoppingRule
-from daifugo.sim.runner.manifest import Manifest
+from daifugo.sim.runner.manifest import SHEET, TOURNAMENT, Manifest
 from daifugo.sim.runner.run import RunResult, tidy_whole_run
 from daifugo.stored.stored_batch import StoredBatch, possible_matches
 from daifugo.strategies.api.lookup import StrategyLike, find_all
@@ -23,6 +24,14 @@ def play(request: ResumeRequest) -> RunResult:
     folder, strategy = request.folder, request.strategy
     reader = RunReader(RunFolder.open(user_path(folder)))  # This refuses an unknown kind of run.
     manifest = reader.folder.manifest
+    if manifest.kind == SHEET:
+        raise InputError(
+            tr(
+                "{path} is a score sheet. To bring it up to date: {command}",
+                path=folder,
+                command=reader.folder.resume_command(),
+            )
+        )
     rebuild = _daifugo_job if manifest.arms else _casino_job
     total = manifest.games_asked if request.games is None else request.games
     shared = {field.name for field in fields(RunRequest)} & vars(request).keys()
@@ -69,6 +78,8 @@ def _daifugo_job(
                 tr("This run did not use {spec}. Drop that --strategy.", spec=strategy.spec)
             )
     design = manifest.design
+    if manifest.kind == TOURNAMENT:
+        return Tournament(batch), None
     if "precision" not in design:
         return batch, None
     from daifugo.experiments.compare import PrecisionTarget

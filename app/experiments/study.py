@@ -14,6 +14,7 @@ from daifugo.experiments.launch import (
     start,
     usual_challenger,
 )
+from daifugo.experiments.tournament import options_given, tournament_of
 from daifugo.requests import StudyRequest
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.batch import Arm
@@ -113,6 +114,14 @@ def play(request: StudyRequest) -> RunResult:
         raise InputError(
             tr("{option} is only for the study {name}.", option="--challenger", name="skill")
         )
+    if of_events := options_given(request):
+        if name != "event":
+            raise InputError(
+                tr("{option} is only for the study {name}.", option=of_events[0], name="event")
+            )
+        tournament = tournament_of(request, rules)
+        require_two_blocks(request.games, tournament.games_per_block)
+        return start(tournament, request)
     require_one_strategy("challenger", request.challenger)
     given = listed(request.strategy)
     others = [request.challenger or usual_challenger(given)] if name == "skill" else []

@@ -16,7 +16,7 @@ from daifugo.stored.stored_batch import recording_batch, require_same_rows
 from daifugo.stored.stored_sets import (
     Chunk,
     SetsLike,
-    require_daifugo,
+    require_cards,
     set_spans,
     stored_chunks,
 )
@@ -44,7 +44,7 @@ def replay(
     `legal` adds each turn's legal plays.
     """
     reader = reader_of(run)
-    require_daifugo(reader.folder)
+    require_cards(reader.folder)
     manifest = reader.folder.manifest
     arms, spans = manifest.arms, set_spans(sets, manifest.blocks)
     if arm is not None:

@@ -13,6 +13,7 @@ from daifugo.analysis.report import Report, with_report
 from daifugo.sim.errors import true_or_false
 from daifugo.sim.rules.spelling import find_language
 from daifugo.stored.exchanges import EXCHANGED, ExchangeReader
+from daifugo.stored.stored_sets import require_cards
 
 if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow to import.
     import pandas as pd
@@ -21,7 +22,7 @@ if TYPE_CHECKING:  # Playing a run needs none of these here, and they are slow t
     from daifugo.analysis.render.exports import PathLike
     from daifugo.analysis.stats.figures import Figures
     from daifugo.stored.stored_sets import SetsLike
-    from daifugo.strategies.api.lookup import Lineup
+    from daifugo.strategies.api.lookup import Lineup, StrategyLike
 
 
 class Run:
@@ -83,10 +84,11 @@ class Run:
         from daifugo.analysis.games.players import players_frame, stored_for_players
 
         reader, manifest = self._reader.naming(strategy), self._folder.manifest
-        reader.check_is_daifugo()
+        reader.check_has_sets()
         columns = stored_for_players(manifest)
-        if true_or_false("hands", hands) and (strategy or reader.knows_exchanges):
-            columns += EXCHANGED
+        if true_or_false("hands", hands):
+            require_cards(self._folder)
+            columns += EXCHANGED if strategy or reader.knows_exchanges else []
         tables = (reader.read_part(part, columns) for part in reader.stored_parts())
         return (players_frame(table, manifest, hands) for table in tables)
 
@@ -130,11 +132,22 @@ class Run:
 
         return iter_turns(self._reader, sets, strategy)
 
-    def report(self, level: float = 0.95) -> "pd.DataFrame":
+    def beside(self, strategy: "StrategyLike") -> "Run":
+        """This score sheet, whose reports now put a simulation of its rules beside its figures."""
+        from daifugo.stored.beside import BesideReader
+
+        return Run(BesideReader(self._reader, strategy))
+
+    def report(
+        self, level: float = 0.95, *, beside: "StrategyLike | None" = None
+    ) -> "pd.DataFrame":
         """A row for each figure, with its interval. The parts are streamed, not held.
 
         The frame's `attrs` have the `seed`, the `command` that repeats the run, and `warnings`.
+        `beside` is short for `beside(...).report()`.
         """
+        if beside is not None:
+            return self.beside(beside).report(level)
         figures = self._reader.figures(level)
         return _with_source(figures.frame(), figures, self._reader)
 
@@ -190,6 +203,6 @@ def load(path: str | os.PathLike[str]) -> Run:
     return Run(ExchangeReader.open(path))
 
 
-def reader_of(run: Run | str | os.PathLike[str]) -> RunReader:
+def reader_of(run: Run | str | os.PathLike[str]) -> ExchangeReader:
     """The reader behind a `Run`, or a new one for a run's folder."""
     return run._reader if isinstance(run, Run) else ExchangeReader.open(run)

@@ -11,6 +11,7 @@ from daifugo.analysis.reader import RunReader
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.runner.folder import RunFolder
+from daifugo.sim.runner.manifest import SHEET, TOURNAMENT
 
 SetsLike: TypeAlias = int | slice | Iterable[int]
 
@@ -22,11 +23,13 @@ class Chunk(NamedTuple):
     rows: pa.Table
 
 
-def require_daifugo(folder: RunFolder) -> None:
+def require_cards(folder: RunFolder) -> None:
     if not folder.manifest.arms:
         raise InputError(
             tr("{path} is not a run of Daifugo, so it has no turns to replay.", path=folder.path)
         )
+    if folder.manifest.kind in (SHEET, TOURNAMENT):
+        raise InputError(tr("{path} has only places, and no cards or turns.", path=folder.path))
 
 
 def set_spans(sets: Any, available: int) -> list[range]:

@@ -39,7 +39,7 @@ from daifugo.stored.stored_batch import recording_batch, require_same_rows
 from daifugo.stored.stored_sets import (
     Chunk,
     SetsLike,
-    require_daifugo,
+    require_cards,
     set_spans,
     stored_chunks,
 )
@@ -94,7 +94,7 @@ def iter_turns(
 
 def _spans(reader: RunReader, sets: SetsLike | None) -> list[range]:
     folder = reader.folder
-    require_daifugo(folder)
+    require_cards(folder)
     if sets is None:
         return [folder.blocks_of(part) for part in reader.stored_parts()]
     return set_spans(sets, folder.manifest.blocks)

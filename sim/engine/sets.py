@@ -31,6 +31,8 @@ class Session:
     set_key: int  # The key of the set's random streams.
     deck: Cards  # The cards that are dealt, which leaves out the blind ones.
     seated: BySeat  # The player in each seat.
+    # Player n's record is the n-th plus this. It is 0 unless they are picked from an event's entrants.
+    record_offsets: BySeat
     places: BySeat  # Each player's place in the game before.
     scores: BySeat  # Each player's points so far in the set.
     stream: Stream
@@ -127,7 +129,7 @@ def deal_game(session: Session, players: Array[Player], set_key: int, game: int)
     table.game = game
     for seat in range(rules.players):
         sitting = unsigned(session.seated[seat])
-        player = players[sitting]
+        player = players[unsigned(session.seated[seat] + session.record_offsets[sitting])]
         sit_down(state, seat, player)
         start(
             player.stream,

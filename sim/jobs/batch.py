@@ -172,16 +172,16 @@ class Batch:
     def compile(self) -> None:
         nothing = self._columns.allocate(0)
         with compiling_engine_meanwhile():
-            self._seating(0)
+            self.seating(0)
         for number in range(len(self.arms)):
-            self._seating(number).play(nothing, 0, range(0), StopFlag())
+            self.seating(number).play(nothing, 0, range(0), StopFlag())
         self._columns.table(nothing, range(0))
 
     @contextmanager
     def speeding_up(self, blocks: int, idle_core: bool) -> Iterator[None]:
         work = [
             Work(
-                self._seating(number).specialised,
+                self.seating(number).specialised,
                 blocks * arm.rules.games_per_set,
                 arm.microseconds(1),
             )
@@ -207,7 +207,7 @@ class Batch:
         seatings = self._seatings.by_arm.values()
         return sum(int(seating.session.state.question.count) for seating in seatings)
 
-    def _seating(self, number: int) -> Seating:
+    def seating(self, number: int) -> Seating:
         """The seating of arm `number`. Arms are played in turn, so they can share a lineup's players."""
         cache, arm = self._seatings, self.arms[number]
         if number in cache.by_arm:
@@ -238,22 +238,22 @@ class Batch:
         self._columns.count_events(session, number)
         return seating
 
-    def _shares(self, blocks: range) -> Iterator[tuple[Seating, slice]]:
-        """Each arm's seating, made ready for each training in turn, and that training's blocks."""
+    def shares(self, blocks: range) -> Iterator[tuple[int, Seating, slice]]:
+        """Each arm's number and seating, made ready for each training in turn, and that training's blocks."""
         for number, arm in enumerate(self.arms):
-            seating = self._seating(number)
+            seating = self.seating(number)
             trainings = self.trainings if seating.context.networks else 1
             for offset, block in enumerate(blocks[:trainings]):
                 # For a redraw, the trainings swap in pairs: 0 with 1, 2 with 3, and so on.
                 training = ((block % trainings) ^ arm.redraws) % trainings
                 seating.context.adapt(self.rules_of_sets(number), training)
-                yield seating, slice(offset, None, trainings)
+                yield number, seating, slice(offset, None, trainings)
 
     def results(self, seed: int, blocks: range, stop: StopFlag) -> Results:
         """Play `blocks` in every arm, and return the engine's arrays."""
         results = self._columns.allocate(len(blocks) * self.rows_per_block)
         try:
-            for seating, share in self._shares(blocks):
+            for _, seating, share in self.shares(blocks):
                 seating.play(results, seed, blocks, stop, share)
         finally:
             self._put_programs_away()
@@ -270,7 +270,7 @@ class Batch:
     def exchanges(self, seed: int, blocks: range, places: NDArray[np.int8]) -> Exchanges:
         """The cards of blocks that have been played. `places` is indexed [player, row]."""
         exchanges = Exchanges(places, *np.zeros((3, *places.shape), np.int64))
-        for seating, share in self._shares(blocks):
+        for _, seating, share in self.shares(blocks):
             seating.exchange(exchanges, seed, blocks, share)
         return exchanges
 

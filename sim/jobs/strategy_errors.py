@@ -41,6 +41,7 @@ def strategy_error(
     `specs` names each of `players`. `cause` is what it raised, or None for an illegal answer.
     """
     number = session.seated[int(session.state.question.seat)]
+    number += session.record_offsets[number]
     player, spec = players[number], specs[number]
     if isinstance(cause, ProgramError):
         fault = tr("Strategy {spec} failed: {problem}", spec=spec, problem=cause)

@@ -38,7 +38,7 @@ def _without_clashes(arguments: Sequence[str]) -> list[str]:
 
     The value cannot be dropped: the base rules are stored, and the cells follow from them.
     """
-    if "--one-at-a-time" in arguments:
+    if arguments[0] != "sweep" or "--one-at-a-time" in arguments:
         return list(arguments)
     # Pair each argument with the option that the next one names, as in --set jokers=2.
     names = [argument.partition("=")[0] for argument in arguments[1:]] + [""]

@@ -21,7 +21,7 @@ from daifugo.sim.errors import DaifugoError
 from daifugo.sim.files import names_beside, remove_with, write_whole
 from daifugo.sim.language import tr
 from daifugo.sim.runner.commands import command_line
-from daifugo.sim.runner.manifest import MANIFEST, Manifest, damaged_manifest
+from daifugo.sim.runner.manifest import MANIFEST, SHEET, Manifest, damaged_manifest
 from daifugo.sim.runner.parts import (
     DamagedPartError,
     encode_part,
@@ -196,6 +196,10 @@ class RunFolder:
 
     def resume_command(self, *extra_arguments: str) -> str:
         """The command that finishes this run, or a sentence if none can."""
+        if self.manifest.kind == SHEET:
+            return command_line(
+                ["daifugo", *self.manifest.arguments, "--out", self.argument, "--overwrite"]
+            )
         if self.manifest.needs_python:
             return tr(
                 "This run used a Python object as a strategy, so make the same call again in "

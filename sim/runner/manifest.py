@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_serializer
 
@@ -19,6 +19,9 @@ FORMAT = "daifugo-run"
 FORMAT_VERSION = 3  # The formats differ in which keys they may have, so one model reads them all.
 MAX_TRAININGS = 100
 PIPE_PROGRAM, CONTEST_CLIENT = "program", "uecda"  # These strategies are outside programs.
+# Runs of these kinds store only places: a score sheet, and an event over several tables.
+SHEET, TOURNAMENT = "import", "study event tables"
+MAX_ENTRANTS, MAX_ROUNDS = 512, 200
 MAX_COUNT = 2**62  # No count of games or blocks is larger, so `len` can give it.
 MANIFEST = "manifest.json"
 MAX_MANIFEST_CHARACTERS = 20_000_000
@@ -122,6 +125,13 @@ class ManifestArm(_JsonModel):
         pinned |= {"unbeatable_clears": True} if base.unbeatable_clears else {}
         return DAIFUGO.change(base, pinned | self.options)
 
+    def with_sets_of(self, games: int) -> Self:
+        """A score sheet's arm, for those of its sets that have so many games."""
+        arm = self.model_copy()
+        arm._rows = range(games)
+        vars(arm)["rules"] = self.rules.model_copy(update={"games_per_set": games})
+        return arm
+
     @property
     def strategies(self) -> list[str]:
         """The distinct specs of the lineup, in order."""
@@ -162,8 +172,16 @@ class JobDescription(_JsonModel):
             if not isinstance(games, int):
                 raise ValueError("games_per_set")
             arm._number, arm._base_options = number, self.rules
-            arm._rows = range(first_row, first_row + games)
-            first_row += games
+            arm._rows = range(first_row, first_row + games * self.sets_per_block)
+            first_row = arm._rows.stop
+
+    @property
+    def sets_per_block(self) -> int:
+        """In each arm. An event's block has a set for each table in each round, and for any final."""
+        if self.kind != TOURNAMENT:
+            return 1
+        plan = _Plan.model_validate(self.design).model_dump()
+        return sets_in_event(plan, self.base_rules.players)
 
     @property
     def base_rules(self) -> Rules:
@@ -176,9 +194,29 @@ class JobDescription(_JsonModel):
         return any(strategy.needs_python for strategy in self.strategies)
 
     @property
+    def layout_columns(self) -> list[str]:
+        """The stored columns that say how many blocks a part has, and which training played each."""
+        if self.kind == SHEET:
+            return ["set", "game"]
+        return ["set"] if self.trainings > 1 else ["game"]
+
+    @property
     def trainings(self) -> int:
         """Block b is played with the weights of training b mod this."""
         return int(self.design.get("trainings", self.members))
+
+
+class _Plan(_JsonModel):
+    """The `design` of an event over several tables."""
+
+    entrants: int = Field(ge=2, le=MAX_ENTRANTS)
+    rounds: int = Field(ge=1, le=MAX_ROUNDS)
+    pairing: Literal["random", "swiss"]
+    final: bool
+
+
+def sets_in_event(plan: Mapping[str, Any], players: int) -> int:
+    return int(plan["entrants"] // players * plan["rounds"] + plan["final"])
 
 
 class _Design(_JsonModel):
@@ -194,6 +232,7 @@ class _Design(_JsonModel):
     rule_sets: dict[str, dict[str, Any]] = {}
     set: list[str] = []
     hand: str = ""
+    people: list[str] = []
 
 
 class _Header(_JsonModel):
@@ -258,6 +297,10 @@ class Manifest(JobDescription, _Header):
         for number, strategy in enumerate(self.strategies):
             if not strategy._has_valid_parameters():
                 yield f"strategies.{number}.parameters"
+        if self.kind == SHEET:  # It has no line-up, and each of its blocks is one game.
+            yield from ["design"] * (not {"people", "sheet"} <= self.design.keys())
+            yield from ["blocks"] * (self.rows_per_block != 1 or self.blocks_per_part < self.blocks)
+            return
         for arm in self.arms:
             yield from (f"arms.{arm.number}.{key}" for key in self._wrong_keys_of(arm))
         # The `id` does not cover the keys below, but the keys that it covers decide them.
@@ -272,7 +315,7 @@ class Manifest(JobDescription, _Header):
 
     def _wrong_keys_of(self, arm: ManifestArm) -> Iterator[str]:
         specs, label = {strategy.spec for strategy in self.strategies}, arm.label
-        players = (self.rules | arm.options).get("players")
+        players = self.design.get("entrants") or (self.rules | arm.options).get("players")
         if len(arm.lineup) != players or not specs.issuperset(arm.lineup):
             yield "lineup"
         if arm.replay_of is not None and not 0 <= arm.replay_of < arm.number:

@@ -26,7 +26,7 @@ from daifugo.sim.runner.compatibility import check_same_rows
 from daifugo.sim.runner.folder import RunFolder, TemporaryFolder, cannot_write
 from daifugo.sim.runner.folder_lock import RunFolderLock
 from daifugo.sim.runner.job import Job, Order, StoppingRule, make_part
-from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, Manifest, run_id
+from daifugo.sim.runner.manifest import FORMAT, FORMAT_VERSION, MANIFEST, SHEET, Manifest, run_id
 from daifugo.sim.runner.progress import GAMES, announcing_compilation, progress_bar
 from daifugo.sim.runner.threads import StopFlag, in_order, usable_cores
 
@@ -243,7 +243,8 @@ def _new_manifest(
         games=rounded_games,
         games_asked=rounded_games,
         blocks=blocks,
-        blocks_per_part=_blocks_per_part(job, stopping),
+        # No set may be split between parts, and a sheet's sets follow no pattern.
+        blocks_per_part=blocks if identifying["kind"] == SHEET else _blocks_per_part(job, stopping),
         games_per_block=job.games_per_block,
         rows_per_block=job.rows_per_block,
         arguments=list(arguments),

@@ -14,8 +14,8 @@ from typing import Any
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.rules.names import plain
-from daifugo.sim.rules.options import MAX_PLAYERS
 from daifugo.sim.rules.spelling import folded
+from daifugo.sim.runner.manifest import MAX_ENTRANTS
 from daifugo.strategies.api.parameters import Resource, text_of
 
 _WITH_COUNT = re.compile(r"(?P<spec>.*)[*＊×](?P<count>[\d\s.,+-]*)", re.DOTALL)
@@ -38,13 +38,13 @@ def repeated(text: str) -> list[str]:
     if not match or not has_count(text):
         return [text]
     spec, count = match["spec"].strip(), plain(match["count"]).strip()
-    if not spec or has_count(spec) or count not in map(str, range(1, MAX_PLAYERS + 1)):
+    if not spec or has_count(spec) or count not in map(str, range(1, MAX_ENTRANTS + 1)):
         raise InputError(
             tr(
                 "{text}: give a strategy and then its number of seats, from 1 to {limit}, as in "
                 "heuristic*3.",
                 text=shortened(text),
-                limit=MAX_PLAYERS,
+                limit=MAX_ENTRANTS,
             )
         )
     return [spec] * int(count)

@@ -144,8 +144,8 @@ def test_the_rules_and_a_users_strategy_are_compiled_in(monkeypatch):
     one, other = batch(last_in_hand, True), batch(strategy(lambda view: view.random_play()), False)
     with one.speeding_up(2, idle_core=True):
         assert turns(other) != turns(one)
-        other._seating(0).players[:]["parameters"] = one._seating(0).players[:]["parameters"]
-        other._seating(0).specialised = one._seating(0).specialised
+        other.seating(0).players[:]["parameters"] = one.seating(0).players[:]["parameters"]
+        other.seating(0).specialised = one.seating(0).specialised
         assert turns(other) == turns(one)
 
 

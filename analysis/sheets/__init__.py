@@ -1,0 +1,1 @@
+"""The report on an imported score sheet, and the ratings of its people."""
