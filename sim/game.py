@@ -259,7 +259,11 @@ class Game:
         return {**others, "_sessions": np.copy(self._sessions), "_known": self._knowledge()}
 
     def _knowledge(self) -> list[tuple[Cards, ...]]:
-        return [(each.gave, each.got, each.passed_on, each.received) for each in self._players]
+        return list(map(self._known_to, self._seats))
+
+    def _known_to(self, seat: int) -> tuple[Cards, ...]:
+        player = self._players[seat]
+        return player.gave, player.got, player.passed_on, player.received
 
     def _restore(self, session: bytes) -> None:
         self._sessions.view(np.uint8)[:] = np.frombuffer(session, np.uint8)
@@ -398,8 +402,18 @@ class Game:
     ) -> None:
         """Make a play, with its choices under local rules. An illegal one changes nothing."""
         check_turn_types(play, passed_on, discarded, named)
-        parsed, seat = self._read(play), self.turn
-        if seat is None:
+        self._make(play, self._read(play), passed_on, passed_to, discarded, named)
+
+    def _make(
+        self,
+        play: str,
+        parsed: Play,
+        passed_on: str,
+        passed_to: int | None,
+        discarded: str,
+        named: str | Sequence[str],
+    ) -> None:
+        if (seat := self.turn) is None:
             raise AgainstRulesError(tr("The game is over."))
         has_choices = passed_on or passed_to is not None or discarded or len(named)
         if self._table.rules.has_local_rules or has_choices:

@@ -124,6 +124,9 @@ def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
     import chardet
 
     for block in blocks:
+        if block.isascii() and b"\0" not in block:  # UTF-16 can look like ASCII, but for its zeros.
+            yield block.decode()
+            continue
         sample = block.replace(b"\x1a", b" ")  # Ctrl-Z would make a small file look binary.
         encoding = chardet.detect(
             sample,

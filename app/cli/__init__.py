@@ -120,6 +120,8 @@ def main() -> None:
     """Simulate the card game Daifugo (大富豪), and measure what its rules do."""
     # --workers says how many cores to use, so the linear algebra must not take more.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's allocator would hand its pages back after each part, and the next would fetch them again.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "10000")
 
 
 for _command in (

@@ -184,8 +184,10 @@ class GrownSweep(Batch):
             self._new_arms.compile()
 
     @contextmanager
-    def speeding_up(self, blocks: int, idle_core: bool) -> Iterator[None]:
-        with self._new_arms.speeding_up(blocks, idle_core) if self._new_arms else nullcontext():
+    def speeding_up(self, blocks: int, idle_core: bool, wait: bool = False) -> Iterator[None]:
+        with (
+            self._new_arms.speeding_up(blocks, idle_core, wait) if self._new_arms else nullcontext()
+        ):
             yield
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:

@@ -1,8 +1,7 @@
 """The tables behind both environments: their records, their seeds and their errors."""
 
 import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from daifugo.rl.actions import play_of
 from daifugo.rl.episodes import Paused, Records, Shared, observe_one, reset_tables, step_tables
 from daifugo.rl.observations import Observation, blank
-from daifugo.sim.compiler.records import allocate
+from daifugo.sim.compiler.records import allocate, as_structures
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import NOBODY
 from daifugo.sim.errors import DaifugoError, InputError, whole_number
@@ -56,6 +55,7 @@ class Tables:
             allocate(Paused, count),
         )
         self._records.sessions[:] = self._seating.sessions
+        self._first_session = as_structures(Session, np.asarray(self._records.sessions)[:1])[0]
         shared = self._records.shared[0]
         shared.agents, shared.seed = agents, secrets.randbelow(MAX_SEED + 1)
         shared.memory, shared.memory_size = self._memory.ctypes.data, memory_size
@@ -80,7 +80,7 @@ class Tables:
     @property
     def first_session(self) -> Session:
         self._require_ready()
-        return self._records.sessions[0]
+        return self._first_session
 
     @property
     def seeds(self) -> int | tuple[int, ...]:
@@ -101,8 +101,7 @@ class Tables:
         for seat in self._seating.context.python_seats:
             seat.failure = None
         seen = blank(self.count)
-        with self._playing():
-            reset_tables(self._records, chosen, seen["observation"], seen["action_mask"])
+        self._play(reset_tables, chosen, seen["observation"], seen["action_mask"])
         return seen
 
     def reset_each(self, seeds: Sequence[int | None], chosen: NDArray[np.bool_]) -> Observation:
@@ -132,24 +131,23 @@ class Tables:
             paused["seed"][chosen], paused["stride"][chosen] = seed, self.count
             paused["next_set"][chosen] = np.flatnonzero(chosen)
 
-    @contextmanager
-    def _playing(self) -> Iterator[None]:
+    def _play(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         self._is_ready = False  # It stays so if a strategy fails part of the way through.
-        with self._seating.blaming():
-            try:
-                yield
-            except Exception:
-                # The message describes the seating's own session.
-                self._seating.sessions[0] = self._records.sessions[self._records.shared[0].current]
+        try:
+            result = kernel(self._records, *arguments)
+        except Exception:
+            # The message describes the seating's own session.
+            self._seating.sessions[0] = self._records.sessions[self._records.shared[0].current]
+            with self._seating.blaming():
                 raise
         self._is_ready = True
+        return result
 
     def step(self, actions: NDArray[np.int64]) -> Step:
         """Take one action at each table. If any is illegal, no table changes."""
         self._require_ready()
         step = self._blank_step(self.count)
-        with self._playing():
-            refused = step_tables(self._records, actions, *self._arrays(step))
+        refused = self._play(step_tables, actions, *self._arrays(step))
         if refused != NOBODY:
             action = int(actions[refused])
             raise InputError(

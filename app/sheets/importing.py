@@ -118,7 +118,9 @@ class _SheetJob:
     def compile(self) -> None:
         """There is nothing to compile."""
 
-    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
+    def speeding_up(
+        self, blocks: int, idle_core: bool, wait: bool = False
+    ) -> AbstractContextManager[None]:
         return nullcontext()
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table:

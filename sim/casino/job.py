@@ -45,7 +45,9 @@ class Rounds:
     def compile(self) -> None:
         self.play(0, range(0), StopFlag())
 
-    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
+    def speeding_up(
+        self, blocks: int, idle_core: bool, wait: bool = False
+    ) -> AbstractContextManager[None]:
         return nullcontext()
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:

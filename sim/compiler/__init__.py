@@ -16,6 +16,7 @@ dependencies.py  dispatcher.Dispatcher, extending._Intrinsic (._defn), a jitclas
 handles.py       imputils.lower_constant, ._numba_type_, and the option _nrt
 jit.py           compiler.Compiler, registry.CPUDispatcher (._cache, ._compiler, .get_call_template,
                  .get_overload), and the option _nrt
+lanes.py         cgutils, as in vectors.py
 linking.py       codegen.JITCodeLibrary (the steps of .finalize, ._shared_module), compiler.Compiler,
                  compiler.CompileResult, compiler_machinery, ir, lowering.Lower,
                  typed_passes.NativeLowering
@@ -23,7 +24,6 @@ native.py        cgutils, a context's .call_conv, and a compiled function's .fnd
 placeholders.py  cgutils, and a context's .call_conv
 readonly.py      cgutils, typing.templates.AttributeTemplate, ._getvalue, ._numba_type_
 records.py       ._getvalue
-simd.py          cgutils
 specialiser.py   compiler_lock, registry.cpu_target, a codegen's ._create_empty_module, ._engine._ee
                  and ._tm, and a library's ._final_module, ._get_module_for_linking and
                  ._optimize_final_module

@@ -28,6 +28,7 @@ from numba.core.typed_passes import NativeLowering, NativeParforLowering, Nopyth
 from numba.core.untyped_passes import InlineInlinables
 
 from daifugo.sim.compiler.dependencies import fingerprint, overloads_of
+from daifugo.sim.compiler.lines import stable_location
 from daifugo.sim.compiler.linking import LinkableLower, LinkableLowering, replace_lowering
 from daifugo.sim.compiler.readonly import ReadOnlyRecordType
 from daifugo.sim.language import translatable
@@ -89,7 +90,8 @@ class _CheckingCallConvention(callconv.CPUCallConv):  # type: ignore[misc]
         if loc is None and builder is self.lower.builder:
             loc = self.lower.loc
         if loc is not None and builder is self.lower.builder:
-            loc, func_name = _LineOnly(loc.filename, loc.line), self.lower.func_ir.func_id.func_name
+            loc = _LineOnly(*stable_location(loc.filename, loc.line))
+            func_name = self.lower.func_ir.func_id.func_name
         super().return_user_exc(builder, exc, exc_args, loc, func_name)
 
     def call_function(self, builder: Any, *args: Any, **keywords: Any) -> Any:
@@ -183,7 +185,7 @@ def _source_digest(compiler: type) -> str:
 def checked(function: Any, compiler: type, lines: object) -> None:
     """Have a function from `jit.compiled`, not yet called, use this compiler.
 
-    `lines` are its line numbers. Its errors quote them, so moving a line must recompile it.
+    `lines` are from `note_lines`. Its errors quote them, so splitting a line must recompile it.
     """
     function._compiler.pipeline_class = compiler
     # No variable has this name. The entry only adds the compiler and the lines to the cache key.

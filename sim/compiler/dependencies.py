@@ -438,9 +438,3 @@ def overloads_of(function: Any) -> list[Any]:
     kinds = (kind for key, kind in builtin_registry.globals if key is function)
     templates = (template for kind in kinds for template in getattr(kind, "templates", ()))
     return [template for template in templates if hasattr(template, "_jit_options")]
-
-
-def lines_of(functions: list[Any]) -> list[tuple[str, int, bytes]]:
-    """Each plain function's file and line numbers, which the walk leaves out."""
-    codes = [each.__code__ for each in functions if isinstance(each, FunctionType)]
-    return sorted((code.co_filename, code.co_firstlineno, code.co_linetable) for code in codes)

@@ -1,5 +1,6 @@
 """The decorators that compile: `jit`, `subroutine`, `kernel` and `compiled`."""
 
+import gc
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -33,7 +34,14 @@ class Dispatcher(CPUDispatcher):  # type: ignore[misc]
 
     def compile(self, signature: Any) -> Any:
         require_jit()
-        return super().compile(signature)
+        # Python's searches for garbage among numba's many objects would take 8% of the time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Numba would compile a function again for each constant that it is called with.

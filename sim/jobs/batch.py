@@ -178,7 +178,7 @@ class Batch:
         self._columns.table(nothing, range(0))
 
     @contextmanager
-    def speeding_up(self, blocks: int, idle_core: bool) -> Iterator[None]:
+    def speeding_up(self, blocks: int, idle_core: bool, wait: bool = False) -> Iterator[None]:
         work = [
             Work(
                 self.seating(number).specialised,
@@ -189,7 +189,7 @@ class Batch:
         ]
         running = self._running = set()
         try:
-            with specialising_meanwhile(work, idle_core):
+            with specialising_meanwhile(work, idle_core, wait):
                 yield
         finally:
             self._running = None

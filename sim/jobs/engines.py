@@ -121,16 +121,19 @@ def _require_compiled(engines: Sequence[Specialised]) -> None:
 
 
 @contextmanager
-def specialising_meanwhile(work: Sequence[Work], idle_core: bool) -> Iterator[None]:
-    """Compile the engines that would repay it, for as long as the block lasts."""
+def specialising_meanwhile(
+    work: Sequence[Work], idle_core: bool, wait: bool = False
+) -> Iterator[None]:
+    """Compile the engines that would repay it, for as long as the block lasts, or with `wait` before it."""
     missing = [each for each in dict.fromkeys(_worthwhile(work, idle_core)) if not each.load()]
     if not missing:
         yield
         return
     process = start_compiling(missing)
     try:
-        if mode() == "always":
+        if wait or mode() == "always":
             wait_for_process(process)
+        if mode() == "always":
             _require_compiled(missing)
         yield
     finally:

@@ -6,6 +6,7 @@ from typing import Any
 
 from daifugo.sim.compiler.checks import ORIGINS
 from daifugo.sim.compiler.dependencies import is_our_file
+from daifugo.sim.compiler.lines import current_location
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.sets import Session
 from daifugo.sim.engine.state import GAME_OVER, NAME_RANK, PASS_TO, PLAY, QUESTIONS, Player
@@ -139,11 +140,12 @@ def _described(error: BaseException, function: Any) -> str:
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         code = frame.f_code
         if not is_our_file(code.co_filename):
+            file, line = current_location(code.co_filename, line)
             return tr(
                 "{exception} in {function} ({file}, line {line})",
                 exception=text,
                 function=code.co_name,
-                file=code.co_filename,
+                file=file,
                 line=line,
             )
     if function is None:

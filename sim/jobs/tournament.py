@@ -139,7 +139,9 @@ class Tournament:
             self.batch.seating(number)
         self.play(0, range(0), StopFlag())
 
-    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
+    def speeding_up(
+        self, blocks: int, idle_core: bool, wait: bool = False
+    ) -> AbstractContextManager[None]:
         """The line-up differs from table to table, so no engine can be specialised for it."""
         return nullcontext()
 

@@ -61,7 +61,8 @@ def parse_cards(text: str) -> Cards:
     """Cards from their names, such as `"S3 H10 JK"`."""
     with suppress(KeyError, AttributeError):  # Most text is in the standard spelling already.
         cards = sum(map(_STANDARD.__getitem__, names := text.split()))
-        if cards.bit_count() == len(names):  # No card is repeated.
+        has_both_jokers = names.count("JK") == 2  # They share one bit.
+        if cards.bit_count() + has_both_jokers == len(names):  # No card is repeated.
             return cards
     written = _cards_in_full(text)
     if declared := [card for card in written if card.is_joker and card.rank]:

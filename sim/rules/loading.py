@@ -134,7 +134,8 @@ class RuleFamily(Generic[M]):
 
     def change(self, rules: M, options: Options) -> M:
         """A checked copy of `rules` with `options` changed."""
-        settings = self.parse(settings_of(options), rules)
+        if not (settings := self.parse(settings_of(options), rules)):
+            return rules
         changes = {option: setting.value for option, setting in settings.items()}
         try:
             return self.model(**self._fields(rules, self.following(rules, changes) | changes))

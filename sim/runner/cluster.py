@@ -57,14 +57,17 @@ def cores(client: Any) -> int:
 
 
 def parts_from(
-    client: Any, job: Job, orders: Iterable[Order]
+    client: Any, job: Job, orders: Iterable[Order], blocks: int
 ) -> Generator[bytes | None, None, None]:
-    """Yield each order's encoded part, in order. Dask plays a part again if its worker dies."""
+    """Yield each order's encoded part, in order. Dask plays a part again if its worker dies.
+
+    `blocks` is how many the orders have in all.
+    """
     import cloudpickle
     from distributed import KilledWorker
 
     try:
-        packed = cloudpickle.dumps((job, job.describe()))
+        packed = cloudpickle.dumps((job, job.describe(), blocks // max(len(client.nthreads()), 1)))
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
             tr("A strategy cannot be sent to the workers: {error}. Put it in a file.", error=error)
@@ -125,13 +128,15 @@ def _result(client: Any, future: Any) -> bytes | None:
 
 @lru_cache(maxsize=4)
 def _unpacked(packed: bytes) -> Job:
-    job, expected = pickle.loads(packed)
+    job, expected, own_blocks = pickle.loads(packed)
     found = differences(expected.as_json(), job.describe().as_json())
     if mismatches := [fact for fact in found if "version" in fact]:
         raise DaifugoError(
             tr("A worker has another release of daifugo: {difference}.", difference=mismatches[0])
         )
-    return job
+    # Machine code suits one kind of processor, so each worker compiles its own, if its share repays it.
+    with job.speeding_up(own_blocks, idle_core=False, wait=True):
+        return job
 
 
 def make_packed_part(packed: bytes, order: bytes, language: str) -> bytes | Exception | None:

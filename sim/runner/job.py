@@ -28,8 +28,13 @@ class Job(Protocol):
     def compile(self) -> None:
         """Compile all that `play` needs, so that a broken strategy is found before the run."""
 
-    def speeding_up(self, blocks: int, idle_core: bool) -> AbstractContextManager[None]:
-        """While so many blocks are played, compile faster code if it pays, and keep programs running."""
+    def speeding_up(
+        self, blocks: int, idle_core: bool, wait: bool = False
+    ) -> AbstractContextManager[None]:
+        """While so many blocks are played, compile faster code if it pays, and keep programs running.
+
+        With `wait`, the code is compiled first.
+        """
 
     def play(self, seed: int, blocks: range, stop: StopFlag) -> pa.Table | None:
         """The rows of these blocks, or None if `stop` was set."""

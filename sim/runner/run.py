@@ -289,7 +289,9 @@ def _play_parts(
     stop, seed = StopFlag(), folder.manifest.seed
     orders = (Order(seed, folder.blocks_of(part), folder.identity(part)) for part in parts)
     if client:
-        encoded_parts = cluster.parts_from(client, job, orders)
+        encoded_parts = cluster.parts_from(
+            client, job, orders, sum(len(folder.blocks_of(part)) for part in parts)
+        )
     else:
         encoded_parts = in_order(lambda order: make_part(job, order, stop), orders, threads, stop)
 

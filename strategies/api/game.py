@@ -176,7 +176,7 @@ class Game(stepped.Game):
         first: int | None = None,
         seed: int = 0,
     ) -> None:
-        rules = DAIFUGO.load(rules)
+        rules = rules if isinstance(rules, Rules) else DAIFUGO.load(rules)
         super().__init__(rules, hands=hands, previous=previous, gave=gave, first=first, seed=seed)
         self._seed = whole_number("seed", seed, 0, MAX_SEED)
         self._turns: list[tuple[Position, Play]] = []
@@ -223,9 +223,7 @@ class Game(stepped.Game):
             passed_on, discarded, named = play.passed_on, play.discarded, play.named
             passed_to = play.passed_to if passed_to is None else passed_to
         parsed, position = self._read(play), self._now()
-        super().play(
-            play, passed_on=passed_on, passed_to=passed_to, discarded=discarded, named=named
-        )
+        self._make(play, parsed, passed_on, passed_to, discarded, named)
         self._turns.append((position, parsed))
 
     def view(self) -> View:
@@ -269,7 +267,7 @@ class Game(stepped.Game):
     def _now(self) -> Position:
         if (seat := self.turn) is None:
             raise AgainstRulesError(tr("The game is over."))
-        return Position(seat, self._sessions.tobytes(), self._knowledge()[seat])
+        return Position(seat, self._sessions.tobytes(), self._known_to(seat))
 
     def _answer(self, given: StrategyLike, play: Play | None) -> Answer:
         position, asked, turn = self._now(), self._asked_as(given), len(self._turns)

@@ -16,8 +16,9 @@ from numba import NumbaError, types
 from numba.extending import intrinsic
 
 from daifugo.sim.compiler.checks import ORIGINS, check_helpers, checked, compiling_alone
-from daifugo.sim.compiler.dependencies import fingerprint, is_ours, lines_of, reached_from
+from daifugo.sim.compiler.dependencies import fingerprint, is_ours, reached_from
 from daifugo.sim.compiler.jit import compiled, subroutine
+from daifugo.sim.compiler.lines import note_lines
 from daifugo.sim.compiler.native import call_c, entry_point
 from daifugo.sim.compiler.records import allocate, offset_of
 from daifugo.sim.compiler.specialiser import Inlinable
@@ -185,7 +186,7 @@ def jitted_answer(function: Callable[..., int], size: int, slots: Sequence[tuple
         return Inlinable(answer).address
     reached = reached_from(function)
     with compiling_alone(), explained(function, reached):
-        checked(decide, AnswerCompiler, lines_of(reached))
+        checked(decide, AnswerCompiler, note_lines(reached))
         check_helpers(reached, HelperCompiler)
         address = Inlinable(answer).address
     ORIGINS[address] = function

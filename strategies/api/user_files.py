@@ -1,7 +1,6 @@
 """Running a user's strategy file, always as it is on disk now."""
 
 import builtins
-import hashlib
 import importlib
 import os
 import shutil
@@ -19,6 +18,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, ClassVar
 
 from daifugo.sim.compiler.bytecode import modules_imported
+from daifugo.sim.compiler.dependencies import fingerprint
 from daifugo.sim.errors import InputError, describe_exception
 from daifugo.sim.language import tr
 from daifugo.sim.textfile import read_text
@@ -33,16 +33,18 @@ def load_file(path: Path) -> tuple[ModuleType, dict[str, bytes]]:
             tr("{path} is not an ordinary file, so it cannot hold a strategy.", path=path)
         )
     source = _read_source(path)
-    # The module is named after a hash, so a file called random.py or numpy.py displaces nothing.
-    module = ModuleType(f"_daifugo_strategy_{hashlib.sha256(source.encode()).hexdigest()[:16]}")
-    module.__file__ = str(path.resolve())
     neighbours = _Neighbours(path.resolve().parent)
-    neighbours.adopt(module)
     importlib.invalidate_caches()
     try:
+        code = compile(source, str(path.resolve()), "exec")
+        # The module is named after a digest, so a file called random.py or numpy.py displaces nothing.
+        # Cached machine code needs that name, so the digest leaves comments out.
+        module = ModuleType(f"_daifugo_strategy_{fingerprint(code).digest[:16]}")
+        module.__file__ = code.co_filename
+        neighbours.adopt(module)
         with neighbours.importable():
             sys.modules[module.__name__] = module
-            exec(code := compile(source, module.__file__, "exec"), vars(module))
+            exec(code, vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(
             tr("{path} cannot be loaded: {error}", path=path, error=describe_exception(error))

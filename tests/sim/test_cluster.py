@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import logging
+import pickle
 import subprocess
 import sys
 import time
@@ -12,9 +13,12 @@ import pytest
 from distributed import Client, LocalCluster
 
 import daifugo
+from daifugo.sim.compiler.specialiser import Specialised
+from daifugo.sim.jobs import engines
+from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.runner import run as runner
-from daifugo.sim.runner.cluster import connect
-from daifugo.strategies import lowest_cards, strategy
+from daifugo.sim.runner.cluster import _unpacked, connect
+from daifugo.strategies import find, lowest_cards, strategy
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning",
@@ -175,3 +179,18 @@ def test_a_worker_practises_to_the_same_weights(cluster, tmp_path):
         strategy="expert:practice=512", games=80, out=tmp_path / "2", **keywords
     )
     assert there.games().equals(here.games())
+
+
+def test_a_worker_compiles_a_specialised_engine_if_its_share_repays_it(monkeypatch):
+    monkeypatch.setenv("DAIFUGO_SPECIALISE", "auto")
+    rules, compiled = daifugo.rules(blind_cards=9), []
+    batch = Batch("simulate", rules, [Arm(rules, (find("random"),) * 4)], record=False)
+    monkeypatch.setattr(Specialised, "load", lambda engine: 0)
+    monkeypatch.setattr(
+        engines,
+        "start_compiling",
+        lambda wanted: compiled.append(wanted) or subprocess.Popen([sys.executable, "-c", ""]),
+    )
+    for blocks, engines_so_far in ((1000, 0), (10**8, 1)):
+        _unpacked(pickle.dumps((batch, batch.describe(), blocks)))
+        assert len(compiled) == engines_so_far

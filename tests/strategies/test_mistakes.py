@@ -11,6 +11,7 @@ import daifugo
 from daifugo.sim.compiler.dependencies import is_our_file
 from daifugo.sim.language import in_language
 from daifugo.strategies import strategy
+from helpers import python
 
 SOURCE = """\
 import numba, numpy as np, near
@@ -181,3 +182,20 @@ def test_the_rules_read_alike_in_jitted_code_and_plain_python(jit):
     exec(source, scope := {"np": np, "seats": seats, "__name__": "reader"})
     player = strategy(jit=jit)(scope["reader"])
     assert len(daifugo.simulate("uecda", player, games=100, seed=1, workers=1).games()) > 0
+
+
+def test_a_comment_compiles_nothing_and_an_error_names_its_new_line(tmp_path, monkeypatch):
+    source = "from daifugo.strategies import strategy\n@strategy\ndef broken(view):\n{}    return view.memory[9]\n"
+    script = """
+import daifugo
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    try:
+        daifugo.simulate(strategy="mine.py:broken", games=4)
+    except daifugo.StrategyError as error:
+        print(len(compiled.buffer) > 0, error)
+"""
+    for comments in (0, 3):
+        (tmp_path / "mine.py").write_text(source.format("    # A remark.\n" * comments))
+        said = python("-c", script, cwd=tmp_path).stdout
+        assert said.startswith(str(not comments)) and f"mine.py, line {4 + comments})" in said
