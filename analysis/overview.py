@@ -12,6 +12,7 @@ from daifugo.analysis.base import (
     interval_method,
     measure_metrics,
 )
+from daifugo.analysis.fairness import fairness_section
 from daifugo.analysis.games.sets import Blocks, Sets
 from daifugo.analysis.games.sums import Sums
 from daifugo.analysis.render.page import (
@@ -86,6 +87,7 @@ class Overview(SetsAnalysis):
     def sections(self, figures: Figures) -> list[Section]:
         topics = (
             _strategies_section,
+            lambda figures, arm: fairness_section(figures, arm.rules.players),
             miyako_ochi_section,
             first_player_section,
             _places_section,

@@ -22,6 +22,7 @@ from daifugo.analysis.games.sets import Blocks, Sets, lineup_text
 from daifugo.analysis.games.sums import GroupSums, Sums, sum_by_group
 from daifugo.analysis.games.terms import Kind
 from daifugo.analysis.reader import RunReader
+from daifugo.analysis.render.column_names import ColumnNames
 from daifugo.analysis.render.page import (
     Cell,
     IntervalChart,
@@ -280,10 +281,15 @@ class Answer(Analysis):
 
     def setting(self, units: int) -> list[tuple[str, str]]:
         where = self._question.where
-        return self._report.setting(units) + ([(tr("Rows where"), where.text)] if where else [])
+        return self._report.setting(units) + (
+            [(tr("Rows where"), self._names().expression(where.text))] if where else []
+        )
 
     def sections(self, figures: Figures) -> list[Section]:
-        return [_answer_section(self._question, list(figures), self.manifest.arms)]
+        return [_answer_section(self._question, list(figures), self.manifest.arms, self._names())]
+
+    def _names(self) -> ColumnNames:
+        return ColumnNames(self.manifest.base_rules)
 
     def method(self, level: str) -> list[str]:
         sequences = tr("The run could stop early, so the intervals are confidence sequences.")
@@ -360,9 +366,20 @@ def _arm_list(arms: Sequence[ManifestArm]) -> str:
 
 
 def _answer_section(
-    question: Question, figures: Sequence[Figure], arms: Sequence[ManifestArm]
+    question: Question, figures: Sequence[Figure], arms: Sequence[ManifestArm], columns: ColumnNames
 ) -> Section:
-    value, names = question.value.text, [grouping.text for grouping in question.by]
+    value, *names = (columns.expression(each.text) for each in (question.value, *question.by))
+    shown_arms = dict.fromkeys(figure.by["arm"] for figure in figures) if question.by_arm else ()
+    figures = [
+        replace(
+            figure,
+            by={
+                columns.expression(key): columns.value(key, label)
+                for key, label in figure.by.items()
+            },
+        )
+        for figure in figures
+    ]
     is_share, style = question.metric.is_share, question.metric.style
     title = (
         tr("Share with {value}", value=value) if is_share else tr("Mean of {value}", value=value)
@@ -395,9 +412,7 @@ def _answer_section(
                 "gave the same one."
             )
         )
-    if question.by_arm:
-        shown_arms = dict.fromkeys(figure.by["arm"] for figure in figures)
-        notes += [tr("Arm {arm}", arm=_arm_text(arms[number])) for number in shown_arms]
+    notes += [tr("Arm {arm}", arm=_arm_text(arms[number])) for number in shown_arms]
     charts = []
     if len(figures) <= MAX_POINTS_CHARTED:
         charts.append(
@@ -407,18 +422,20 @@ def _answer_section(
         notes.append(tr("More than {limit} groups get no chart.", limit=MAX_POINTS_CHARTED))
     headline = _headline(figures, style)
     if question.where:  # The headline is also a table's caption, which must stand alone.
-        headline += " " + tr("Only rows where {where} count.", where=question.where.text)
+        headline += " " + tr(
+            "Only rows where {where} count.", where=columns.expression(question.where.text)
+        )
     return Section(title, headline, [table], charts, notes)
 
 
 def _labels(figure: Figure) -> list[str]:
-    return [value_text(label) for label in figure.by.values()]
+    return list(figure.by.values())
 
 
 def _named_labels(figure: Figure) -> list[str]:
     """Such as `dealt_jokers = 1`, or for an expression `(place == 1) = true`."""
     return [
-        f"{name if name.isidentifier() else f'({name})'} = {value_text(label)}"
+        f"{name if name.isidentifier() else f'({name})'} = {label}"
         for name, label in figure.by.items()
     ]
 

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from daifugo.analysis.stats.figures import Figure, Style
+from daifugo.sim.language import in_language, tr
 
 MAX_DECIMALS = 5
+_DETAILS = ("In force", "Own effects", "Training", "Sample")  # These are headings of a setting.
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,13 @@ class Page:
     language: str
     warnings: Sequence[str] = ()
     seed: int | None = None
+
+    def split_setting(self) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+        """The few lines that come before the answers, and the details that come after them."""
+        with in_language(self.language):
+            later = set(map(tr, _DETAILS))
+        opening = [line for line in self.setting if line[0] not in later]
+        return opening, [line for line in self.setting if line[0] in later]
 
     @property
     def charts(self) -> list[IntervalChart | HeatMap]:

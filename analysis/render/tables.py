@@ -1,5 +1,6 @@
 """Laying figures out as tables, and fitting tables and text into a width."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from rich.cells import cell_len
@@ -7,6 +8,15 @@ from rich.cells import cell_len
 from daifugo.analysis.render.page import Cell, TextTable, table_cell
 from daifugo.analysis.stats.figures import Figure, Style
 from daifugo.sim.language import tr
+
+_LONGEST_TERM = (
+    20  # Japanese that is no wider than this between two spaces, as in a list, stays whole.
+)
+_WORD = re.compile(r"(?:\[[-+\d., ]+\]|\S)+")  # An interval counts as one word.
+# An opening bracket goes with what follows, and particles and closing marks with what comes before.
+_UNBROKEN = re.compile(
+    r"[（「]*(?:[!-~♠♥♦♣ァ-ヶー一-龥]+|.)[ぁ-ん]{0,6}[ゃゅょっ]?[、。）」：？,]*"
+)
 
 
 def by_label(figures: Sequence[Figure], label: Callable[[Figure], str]) -> dict[str, Figure]:
@@ -54,18 +64,22 @@ def _count_text(count: int) -> str:
 
 
 def wrapped(text: str, width: int, measure: Callable[[str], int] = cell_len) -> list[str]:
-    """Lines that break at spaces, and within a word only if it is wider than `width`.
+    """Lines that break at spaces, and between Japanese words where their rules (禁則) allow.
 
     Unlike `textwrap`, this knows that a Japanese character is two wide.
     """
     lines = []
     for paragraph in text.split("\n"):
         lines.append("")
-        for word in paragraph.split():
-            for piece in [f" {word}"] if measure(word) <= width else f" {word}":
-                if measure((lines[-1] + piece).strip()) > width:
-                    lines.append("")
-                lines[-1] += piece
+        for word in _WORD.findall(paragraph):
+            first, *rest = (
+                [word] if measure(word) <= min(width, _LONGEST_TERM) else _UNBROKEN.findall(word)
+            )
+            for unbroken in (f" {first}", *rest):
+                for piece in [unbroken] if measure(unbroken.strip()) <= width else unbroken:
+                    if measure((lines[-1] + piece).strip()) > width:
+                        lines.append("")
+                    lines[-1] += piece
     return [line.strip() for line in lines]
 
 

@@ -1,6 +1,7 @@
 """Reports in a terminal. Every string goes through `literal`, so users' text stays text."""
 
 import io
+import re
 import sys
 from collections.abc import Iterable
 
@@ -11,7 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from daifugo.analysis.render.page import Page, TextTable
-from daifugo.analysis.render.tables import split_columns, stacked
+from daifugo.analysis.render.tables import split_columns, stacked, wrapped
 from daifugo.sim.errors import printable
 from daifugo.sim.language import in_language, tr
 
@@ -94,30 +95,42 @@ def _widest(texts: Iterable[str]) -> int:
     return max(map(cell_len, texts), default=0)
 
 
+def paragraph(text: str, width: int, style: str = "") -> Text:
+    """`literal`, in lines that fit. Rich would break Japanese only at its few spaces."""
+    text = printable(text).replace("。 ", "。")  # Sentences are joined as in English.
+    if cell_len(text) > width and re.search("[ぁ-ん、。]", text):
+        text = "\n".join(wrapped(text, width))
+    return Text(text, style)
+
+
 def print_page(page: Page, out: Console) -> None:
-    out.print(literal(page.title, "bold"))
-    for name, value in page.setting:
-        out.print(literal(f"{name}: {value}"))
+    def say(text: str, style: str = "") -> None:
+        out.print(paragraph(text, out.width, style))
+
+    opening, details = page.split_setting()
+    say(page.title, "bold")
+    for name, value in opening:
+        say(f"{name}: {value}")
     for warning in page.warnings:
-        out.print(literal(warning, "bold yellow"))
+        say(warning, "bold yellow")
     for section in (each.in_brief or each for each in page.sections):
         if section.is_detail:
             continue
         out.print()
-        out.print(literal(section.title, "bold underline"))
-        out.print(literal(section.answer, "bold"))
+        say(section.title, "bold underline")
+        say(section.answer, "bold")
         for table in section.tables:
             for drawn in _fitted_grids(table, out.width):
                 out.print()
                 out.print(drawn)
         notes = [*section.notes, section.terminal_note] if section.terminal_note else section.notes
-        if notes:
+        if notes and section.tables:
             out.print()
         for note in notes:
-            out.print(literal(note, "dim"))
+            say(note, "dim" if section.tables else "")
     out.print()
-    for line in page.method:
-        out.print(literal(line, "dim"))
+    for line in [*(f"{name}: {value}" for name, value in details), *page.method]:
+        say(line, "dim")
     with in_language(page.language):
         repeat = tr("To repeat")
     out.print(literal(f"{repeat}: {page.command}", "dim"), soft_wrap=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from daifugo.sim.engine.state import GIVE
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
-from daifugo.sim.rules.card_names import SUITS
+from daifugo.sim.rules.card_names import SUITS, for_people
 from daifugo.strategies.search.positions import Snapshot
 
 
@@ -50,14 +50,14 @@ def describe(seen: Seen) -> list[tuple[str, str]]:
         return tr("player {number}", number=player) if player else tr("you")
 
     if seen.top:
-        table = [tr("{play} by {player}", play=seen.top, player=name(seen.by))]
+        table = [tr("{play} by {player}", play=for_people(seen.top), player=name(seen.by))]
     else:
         table = [tr("the exchange") if seen.exchange else tr("your lead")]
     table += [tr("{player} passed", player=name(player)) for player in seen.passed]
     table += [tr("in revolution")] * seen.revolution + [tr("under a jack-back")] * seen.jack_back
-    table += [tr("locked to {suits}", suits=seen.lock)] * bool(seen.lock)
+    table += [tr("locked to {suits}", suits=for_people(seen.lock))] * bool(seen.lock)
     lines = [
-        (tr("Hand"), seen.hand),
+        (tr("Hand"), for_people(seen.hand)),
         (tr("Others' cards"), ", ".join(map(str, seen.left))),
         (tr("On the table"), ", ".join(table)),
     ]

@@ -16,6 +16,7 @@ from daifugo.analysis.stats.intervals import DifferingBlocks
 from daifugo.analysis.strategy_reports.positions import Seen, describe
 from daifugo.analysis.strategy_reports.training import warnings_of_homes
 from daifugo.sim.language import in_language, tr, translatable
+from daifugo.sim.rules.card_names import for_people
 from daifugo.sim.rules.options import Rules
 from daifugo.sim.rules.spelling import find_language
 from daifugo.sim.runner.commands import how_to_repeat
@@ -151,7 +152,14 @@ class Review:
         for mistake in self.costliest:
             where = tr("Set {set}, game {game}", set=mistake.set, game=mistake.game)
             lines = [where, *(f"  {name}: {text}" for name, text in describe(mistake.seen))]
-            rows.append(("\n".join(lines), mistake.played, mistake.better, f"{mistake.regret:.1f}"))
+            rows.append(
+                (
+                    "\n".join(lines),
+                    for_people(mistake.played),
+                    for_people(mistake.better),
+                    f"{mistake.regret:.1f}",
+                )
+            )
         section = Section(
             tr("The costliest decisions"),
             tr("Each was scored once more on new deals, so that luck does not inflate its cost."),

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from daifugo.analysis.builtin_metrics import CHAMPION_LAST, MIYAKO_OCHI
+from daifugo.analysis.fairness import fairness_of_changes
 from daifugo.analysis.games.columns import RULE_SET
 from daifugo.analysis.render.page import (
     Cell,
@@ -66,7 +67,12 @@ class SweepReport:
             "--html shows every effect and cell, with charts. --csv and --json give them as rows."
         )
         in_brief = replace(last.in_brief, notes=units, terminal_note=where)
-        return [*sections, replace(last, notes=[*last.notes, *units], in_brief=in_brief)]
+        fairness = fairness_of_changes(self._figures, self._players, self._change)
+        return [
+            *filter(None, [fairness]),
+            *sections,
+            replace(last, notes=[*last.notes, *units], in_brief=in_brief),
+        ]
 
     def _last_is_a_fall(self, outcomes: Sequence[Metric]) -> bool:
         """Whether the champion comes last just as often as they fall, so that one outcome will do."""

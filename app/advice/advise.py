@@ -1,6 +1,6 @@
 """`daifugo advise`: the expected points of each choice in a position that its player describes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from daifugo.advice.description import typed_flags
 from daifugo.advice.position import DescribedPosition
 from daifugo.analysis.stats.estimates import Tally, count_differing
 from daifugo.analysis.stats.figures import Figure, Figures
-from daifugo.analysis.stats.intervals import DifferingBlocks
+from daifugo.analysis.stats.intervals import DifferingBlocks, critical_value
 from daifugo.analysis.strategy_reports.advice import Advice, Choice
 from daifugo.analysis.strategy_reports.positions import Seen
 from daifugo.arguments import takes
@@ -67,13 +67,17 @@ def make_advice(request: AdviseRequest) -> Advice:
             exact = float(rules.points[certain_place[verdict] - 1])
             figure = Figure("points", {}, exact, exact, exact, level, 0, 0)
         text = cards_text(position.owed + choice) if request.exchange else play_text(choice)
-        choices.append(Choice(text, figure, verdict == WINS, verdict == FOULS))
+        follow_up = {} if request.exchange else adviser.follow_up(choice)
+        choices.append(Choice(text, figure, verdict == WINS, verdict == FOULS, follow_up))
+    by_text = {
+        each.play: samples.get(choice) for each, choice in zip(choices, verdicts, strict=True)
+    }
+    choices = _best_first(choices)
+    choices = [each._replace(is_tied=_are_tied(choices[0], each, by_text)) for each in choices]
     flags = typed_flags(replace(request, playouts=playouts, seed=seed))
     words = command_words("advise", rules=DAIFUGO.arguments(rules), **flags)
     command = command_line(["daifugo", *words])
-    return Advice(
-        rules, Seen.of(snapshot), certain_place[WINS], _best_first(choices), seed, command
-    )
+    return Advice(rules, Seen.of(snapshot), certain_place[WINS], choices, seed, command)
 
 
 def _best_first(choices: list[Choice]) -> list[Choice]:
@@ -93,6 +97,21 @@ def _best_first(choices: list[Choice]) -> list[Choice]:
         return choice.points.denominator in (0, most_deals) and worth(choice) >= lowest
 
     return sorted(choices, key=lambda choice: (contends(choice), worth(choice)), reverse=True)
+
+
+def _are_tied(
+    best: Choice, other: Choice, samples: Mapping[str, NDArray[np.float64] | None]
+) -> bool:
+    """Whether the deals that both were tried on leave it open which is the better."""
+    sampled = [samples[each.play] for each in (best, other)]
+    deals = min((len(points) for points in sampled if points is not None), default=MIN_DEALS)
+    ours, theirs = (
+        np.full(deals, each.points.estimate) if points is None else points[:deals]
+        for each, points in zip((best, other), sampled, strict=True)
+    )
+    gaps = ours - theirs
+    margin = critical_value(deals, best.points.level) * gaps.std(ddof=1) / np.sqrt(deals)
+    return bool(gaps.mean() <= margin)
 
 
 def _sample(

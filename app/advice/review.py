@@ -3,7 +3,8 @@
 import heapq
 import math
 import threading
-from contextlib import closing
+from contextlib import closing, nullcontext
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -118,13 +119,15 @@ def make_review(request: ReviewRequest) -> Review:
         judges = _Judges(rules, playouts, seed, stop_judging)
         watched = watch_games(rules, lineup, seed, sets, stop_playing)
         with (
-            progress_bar(total, GAMES, progress) as advance,
             closing(in_order(lambda _: next(watched), range(total), 1, stop_playing)) as played,
             closing(
                 in_order(lambda g: judges.findings(g), played, workers, stop_judging)
             ) as judged,
+            # The bar appears only after the first game, which may have to wait for the compiler.
+            nullcontext(next(judged)) as first,
+            progress_bar(total, GAMES, progress) as advance,
         ):
-            for findings in judged:
+            for findings in chain([first], judged):
                 for finding in findings:
                     for column in _columns(finding.game.snapshots[finding.n]):
                         regret[finding.game.set, column] += finding.regret

@@ -59,14 +59,13 @@ def simulate(**parsed: Any) -> None:
     """Play games, and store them as Parquet."""
     with long_lived_imports():
         from daifugo.analysis.games.sets import lineup_text
-        from daifugo.analysis.render.rule_names import rules_lines
+        from daifugo.analysis.render.rule_names import rules_text
         from daifugo.experiments.launch import reader_for
         from daifugo.experiments.simulate import play
 
     result = play(requests.SimulateRequest.from_command(parsed))
     (arm,) = result.folder.manifest.arms
-    for heading, text in rules_lines(arm.rules):
-        click.echo(printable(f"{heading}: {text}"))
+    click.echo(printable(f"{tr('Rules')}: {rules_text(arm.rules)}"))
     click.echo(printable(tr("Players: {players}", players=lineup_text(arm.lineup))))
     click.echo(_summary(result))
     if parsed["hand"] and result.folder.finished:

@@ -20,10 +20,9 @@ _PAIRINGS = {"random": "lot ランダム 抽選 くじ", "swiss": "スイス ス
 
 def options_given(request: StudyRequest) -> list[str]:
     """Those of the options for an event over several tables that the request has."""
-    names = ("entrants", "rounds", "pairing", "final", "vary")
-    return [
-        f"--{name}" for name in names if getattr(request, name) is not getattr(StudyRequest, name)
-    ]
+    given = {name: getattr(request, name) is not None for name in ("entrants", "rounds", "pairing")}
+    given |= {"final": request.final, "vary": bool(request.vary)}
+    return [f"--{name}" for name, is_given in given.items() if is_given]
 
 
 def tournament_of(request: StudyRequest, rules: Rules) -> Tournament:

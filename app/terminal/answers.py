@@ -8,8 +8,9 @@ from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
 from daifugo.sim.records.typed_cards import cards_with_suits, is_pass, matching_plays, read_cards
+from daifugo.sim.rules.card_names import for_people
 from daifugo.strategies import View
-from daifugo.terminal.screen import name_of, shown
+from daifugo.terminal.screen import name_of
 
 
 def numbered_plays(view: View) -> dict[str, Play]:
@@ -24,7 +25,7 @@ def labels(view: View, plays: dict[str, Play]) -> list[str]:
     """Each play with its number, and with a warning if it would go out by a foul."""
 
     def text(play: Play) -> str:
-        name = shown(play_text(play))
+        name = for_people(play_text(play))
         return tr("{name} (foul)", name=name) if view.would_foul_out(play) else name
 
     return [f"{number}) {text(play)}" for number, play in plays.items()]
@@ -54,7 +55,7 @@ def read_play(text: str, view: View) -> Play:
 def _why_not(text: str, view: View) -> str:
     """Why a number, or some cards, name none of the legal plays."""
     try:
-        cards = shown(cards_text(read_cards(text, view.hand)))
+        cards = for_people(cards_text(read_cards(text, view.hand)))
     except InputError:
         if text.isdecimal():
             return tr("No play in the list has the number {text}.", text=shortened(text))
@@ -63,7 +64,7 @@ def _why_not(text: str, view: View) -> str:
         return tr("Type a play's number, or its cards: s5 h5, ♠10, kk, jk, pass.")
     if view.leading:
         return tr("You cannot lead {cards}.", cards=cards)
-    return tr("{cards} cannot follow {top}.", cards=cards, top=shown(play_text(view.top)))
+    return tr("{cards} cannot follow {top}.", cards=cards, top=for_people(play_text(view.top)))
 
 
 def read_choice(text: str, offered: Cards, fewest: int, most: int) -> Cards:
@@ -81,7 +82,7 @@ def read_choice(text: str, offered: Cards, fewest: int, most: int) -> Cards:
     while without_suits:
         equals = of_rank(offered, lowest_rank(without_suits))
         if equals & ~cards:
-            raise InputError(tr("Which do you mean? {plays}", plays=shown(cards_text(equals))))
+            raise InputError(tr("Which do you mean? {plays}", plays=for_people(cards_text(equals))))
         without_suits &= ~equals
     return cards
 
@@ -91,7 +92,9 @@ def _among(text: str, offered: Cards) -> Cards:
     try:
         return read_cards(text, offered)
     except InputError:
-        raise InputError(tr("Choose among {cards}.", cards=shown(cards_text(offered)))) from None
+        raise InputError(
+            tr("Choose among {cards}.", cards=for_people(cards_text(offered)))
+        ) from None
 
 
 def read_rank(text: str, offered: Cards) -> int:

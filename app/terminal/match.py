@@ -10,12 +10,13 @@ from daifugo.sim.engine.state import DISCARD, GIVE, NAME_RANK, PASS_ON, PASS_TO,
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.records.notation import cards_text, named_text
+from daifugo.sim.rules.card_names import for_people
 from daifugo.sim.runner.outputs import save, save_beside
 from daifugo.stored.game_records import Row
 from daifugo.terminal import answers
 from daifugo.terminal.hints import Adviser
 from daifugo.terminal.live_set import LiveSet, Question
-from daifugo.terminal.screen import Screen, name_of, shown
+from daifugo.terminal.screen import Screen, name_of
 
 # The commands, in both languages whichever is being shown. A lone q is a queen.
 _QUIT = ("quit", "exit", "終了", "やめる")
@@ -201,10 +202,10 @@ class Match:
                 question.view, {n: play for n, play in plays.items() if play == answer}
             )[0]
         if question.kind == NAME_RANK:
-            return shown(named_text(answer))
+            return for_people(named_text(answer))
         if question.kind == PASS_TO:
             return name_of(self._live.seated[answer])
-        return _shown_cards(answer) or shown("pass")
+        return _shown_cards(answer) or for_people("pass")
 
     def _read(self, prompt: str) -> str:
         """The next line, tidied. Quitting raises EOFError, as the end of the input does."""
@@ -227,4 +228,4 @@ class Match:
 
 
 def _shown_cards(cards: Cards) -> str:
-    return shown(cards_text(cards))
+    return for_people(cards_text(cards))

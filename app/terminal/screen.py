@@ -9,32 +9,24 @@ from rich.text import Text
 
 from daifugo.analysis.render.page import TextTable
 from daifugo.analysis.render.rule_names import place_label
-from daifugo.analysis.render.terminal import console, grid, literal
+from daifugo.analysis.render.terminal import console, grid, literal, paragraph
 from daifugo.analysis.render.transcript import _event_text
 from daifugo.sim.language import tr
 from daifugo.sim.records.notation import cards_text, play_text
-from daifugo.sim.rules.card_names import SUITS
+from daifugo.sim.rules.card_names import SYMBOLS, for_people
 from daifugo.sim.rules.options import Rules
 from daifugo.stored.game_records import Row
 from daifugo.strategies import View
 from daifugo.terminal.live_set import HUMAN
 
-_SYMBOLS = "♠♥♦♣"
-_FOR_PEOPLE = str.maketrans({**dict(zip(SUITS, _SYMBOLS, strict=True)), "T": "10"})
 _RED_CARD = re.compile(r"[♥♦]\w*")
-
-
-def shown(notation: str) -> str:
-    """Cards, ranks or a play as people write them: `ST HT` becomes `♠10 ♥10`."""
-    return tr("pass") if notation == "pass" else notation.translate(_FOR_PEOPLE)
 
 
 def name_of(player: int) -> str:
     return tr("You") if player == HUMAN else f"CPU{player}"
 
 
-def _coloured(text: str, style: str = "") -> Text:
-    coloured = literal(text, style)
+def _coloured(coloured: Text) -> Text:
     coloured.highlight_regex(_RED_CARD, "red")
     return coloured
 
@@ -46,10 +38,12 @@ class Screen:
         self._rules, self._console = rules, console()
 
     def say(self, text: str = "", style: str = "") -> None:
-        self._console.print(_coloured(text, style))
+        self._console.print(_coloured(paragraph(text, self._console.width, style)))
 
     def listing(self, entries: Sequence[str]) -> None:
-        self._console.print(Columns(map(_coloured, entries), padding=(0, 3), equal=True))
+        self._console.print(
+            Columns(map(_coloured, map(literal, entries)), padding=(0, 3), equal=True)
+        )
 
     def heading(self, game: int, seated: Sequence[int], previous: Sequence[int] | None) -> None:
         self.say()
@@ -70,7 +64,7 @@ class Screen:
         for are_passes, group in groupby(turns, lambda turn: turn["play"] == "pass"):
             if are_passes:
                 names = ", ".join(name_of(seated[turn["seat"]]) for turn in group)
-                self.say(f"  {names}: {shown('pass')}", "dim")
+                self.say(f"  {names}: {for_people('pass')}", "dim")
             else:
                 for turn in group:
                     self._play(turn, seated)
@@ -80,16 +74,16 @@ class Screen:
         notes = [self._event(event, turn) for event in turn.get("events", ())]
         if "passed_on" in turn:  # These cards go face down.
             cards = turn["passed_on"]
-            seen = shown(cards) if player == HUMAN else " ".join("??" for _ in cards.split())
+            seen = for_people(cards) if player == HUMAN else " ".join("??" for _ in cards.split())
             notes.append(tr("passes on {cards}", cards=seen))
         if "passed_to" in turn:
             notes.append(tr("{name} gets them", name=name_of(seated[turn["passed_to"]])))
         if "discarded" in turn:
-            notes.append(tr("discards {cards}", cards=shown(turn["discarded"])))
+            notes.append(tr("discards {cards}", cards=for_people(turn["discarded"])))
         if "named" in turn:
-            notes.append(tr("names {cards}", cards=shown(turn["named"])))
+            notes.append(tr("names {cards}", cards=for_people(turn["named"])))
         remarks = f"  ({'; '.join(notes)})" if notes else ""
-        self.say(f"  {name_of(player)}: {shown(turn['play'])}{remarks}")
+        self.say(f"  {name_of(player)}: {for_people(turn['play'])}{remarks}")
 
     def _event(self, event: str, turn: Row) -> str:
         if event == "lead":
@@ -108,12 +102,12 @@ class Screen:
         if view.leading:
             top = tr("clear, and you lead")
         else:
-            top = f"{shown(play_text(view.top))} ({name_of(seated[view.owner])})"
+            top = f"{for_people(play_text(view.top))} ({name_of(seated[view.owner])})"
         notes = "".join(f" [{note}]" for note in _conditions(view))
         self.say(tr("Table: {top}", top=top) + notes, "bold")
 
     def hand(self, view: View) -> None:
-        self.say(tr("Your hand: {cards}", cards=shown(cards_text(view.hand))), "bold")
+        self.say(tr("Your hand: {cards}", cards=for_people(cards_text(view.hand))), "bold")
 
     def result(self, record: Row, scores: Sequence[int]) -> None:
         """The places of a finished game, with each player's points in the set so far."""
@@ -146,7 +140,7 @@ def _standing(view: View, seat: int) -> str:
 
 
 def _conditions(view: View) -> list[str]:
-    suits = "".join(symbol for suit, symbol in enumerate(_SYMBOLS) if view.is_locked(suit))
+    suits = "".join(symbol for suit, symbol in enumerate(SYMBOLS) if view.is_locked(suit))
     conditions = {
         tr("reversed: 3 is strongest"): view.reversed,
         tr("locked to {suits}", suits=suits): view.locked,

@@ -126,3 +126,12 @@ def name_of_card(text: str) -> str:
         if len(cards) == 1 and not cards[0].is_joker:
             return cards[0].name
     return ""
+
+
+SYMBOLS = "♠♥♦♣"
+_FOR_PEOPLE = str.maketrans({**dict(zip(SUITS, SYMBOLS, strict=True)), "T": "10"})
+
+
+def for_people(notation: str) -> str:
+    """Cards, ranks or a play as people write them: `ST HT` becomes `♠10 ♥10`."""
+    return tr("pass") if notation == "pass" else notation.translate(_FOR_PEOPLE)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from daifugo.sim.engine.state import PLAY, Player, Table
 from daifugo.sim.engine.streams import draw_cards, subkey
 from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.jobs.seating import SeatContext
+from daifugo.sim.records.notation import cards_text, named_text
 from daifugo.sim.rules.options import Rules
 from daifugo.strategies.api.lookup import find
 from daifugo.strategies.api.view import view_at
@@ -25,6 +28,7 @@ from daifugo.strategies.search.rollouts import (
     Scratch,
     can_solve,
     scratch_at,
+    start_rollout,
 )
 
 # What is certain about a play: nothing, that it forces the best free place, or that it is a foul.
@@ -44,6 +48,28 @@ class Adviser:
 
     def verdict(self, play: Play) -> int:
         return _verdict(*self._arguments, play)
+
+    def follow_up(self, play: Play) -> dict[str, Any]:
+        """What `expert` would give, discard or name with a play, if these rules have such choices."""
+        snapshots, players, _ = self._arguments
+        triggers = snapshots[0].state.table.rules.triggers
+        if not triggers.give | triggers.discard | triggers.bomb:
+            return {}
+        given = discarded = named = receiver = 0
+        if play != PASS:
+            given, discarded, named, receiver = _follow_up(snapshots, players, self._chooser, play)
+        return {
+            "passed_on": cards_text(given),
+            "passed_to": receiver.bit_length() - 1 if receiver else None,
+            "discarded": cards_text(discarded),
+            "named": named_text(named),
+        }
+
+    @cached_property
+    def _chooser(self) -> int:
+        """Unlike the rollouts' players, these always make their best choice."""
+        self._choosers_context = SeatContext.under(self._context.rules)
+        return RolloutPolicy(find("expert")).address(self._choosers_context)
 
     def points(self, candidates: Sequence[int], key: int, deals: range) -> NDArray[np.float64]:
         """The points of each candidate on each of these independent deals, a row for each deal."""
@@ -77,6 +103,21 @@ def _verdict(snapshots: Array[Snapshot], players: Array[Player], address: int, p
         return OPEN
     take_turn(root.state, play, False)
     return WINS if solve(scratch.frames, me, view.unseen, PROOF_BUDGET) == WON else OPEN
+
+
+@kernel
+def _follow_up(
+    snapshots: Array[Snapshot], players: Array[Player], address: int, play: Play
+) -> tuple[int, int, int, int]:
+    me, scratch = players[0], scratch_at(address)
+    sit_in(me, snapshots[0], scratch, 0)
+    determinize(scratch, me)
+    _add_forgotten_cards(scratch, me)
+    start_rollout(scratch, me, 0)
+    game, index = scratch.rollout, scratch.rollout.table.history_size
+    take_turn(game, play, False)
+    entry = game.table.history[index]
+    return game.passed_on[index], entry.discarded, entry.named, entry.passed_to
 
 
 @kernel

@@ -180,7 +180,7 @@ def try_candidates(scratch: Scratch, me: Player, ending: int) -> None:
     """Roll each candidate out. All meet the same deal and seed, so that luck cancels out."""
     rollout_seed = draw_below(me.stream, 1 << 31)
     for n in range(scratch.remaining):
-        _start_rollout(scratch, me, rollout_seed)
+        start_rollout(scratch, me, rollout_seed)
         if me.asked == GIVE:
             finish_exchange(scratch.rollout, me.seat, scratch.candidates[n])
             give_lead(scratch.rollout, rightful_leader(scratch.rollout))
@@ -198,7 +198,7 @@ def end_round(scratch: Scratch) -> None:
 
 
 @jit
-def _start_rollout(scratch: Scratch, me: Player, rollout_seed: int) -> None:
+def start_rollout(scratch: Scratch, me: Player, rollout_seed: int) -> None:
     """Copy the determinization, and seat the policy's players at it."""
     scratch.rollout = scratch.world.state
     for seat in range(scratch.rollout.table.rules.players):
