@@ -1,14 +1,19 @@
 """One game, from the deal to the places."""
 
+from typing import Annotated
+
 import numpy as np
 
 from daifugo.sim.compiler.jit import jit, subroutine
-from daifugo.sim.compiler.records import address_of, array_at, on_stack
+from daifugo.sim.compiler.native import popcount, unsigned
+from daifugo.sim.compiler.records import Array, address_of, array_at, on_stack
 from daifugo.sim.engine.asking import ask_for_play
-from daifugo.sim.engine.bits import highest
+from daifugo.sim.engine.bits import highest, lowest
 from daifugo.sim.engine.cards import (
+    JOKER,
     Cards,
     count,
+    count_jokers,
     lowest_rank,
     naturals,
     of_rank,
@@ -30,11 +35,18 @@ from daifugo.sim.engine.state import (
     is_over,
     seat_with_place,
 )
-from daifugo.sim.engine.streams import Stream, draw_below, draw_cards, start
+from daifugo.sim.engine.streams import Stream, draw_below, start
 from daifugo.sim.engine.turn import take_turn
 from daifugo.sim.rules.options import MAX_PLAYERS
 
-new_stream = on_stack(Stream)
+
+class Pile:
+    """The cards that are still to be dealt, one in each entry."""
+
+    cards: Annotated[Array[Cards], 64]
+
+
+new_pile, new_stream = on_stack(Pile), on_stack(Stream)
 
 
 @jit
@@ -48,23 +60,42 @@ def sit_down(state: State, seat: int, player: Player) -> None:
         memory[n] = 0
 
 
+@jit
+def spread(cards: Cards, out: Array[Cards]) -> int:
+    """Write the cards to `out` one by one, and say how many there are."""
+    size = count(cards)
+    left = naturals(cards)
+    for n in range(popcount(left)):
+        out[n] = lowest(left)
+        left &= left - 1
+    for n in range(count_jokers(cards)):
+        out[size - 1 - n] = JOKER
+    return size
+
+
 @subroutine
 def deal(state: State, cards: Cards, key: int) -> None:
     """Shuffle by the stream that `key` names, and deal.
 
-    Each hand is drawn whole, and the last is what is left. That is as random as dealing round the
-    table, and quicker.
+    Each hand is drawn whole, by a partial Fisher-Yates shuffle, and the last is what is left. That
+    is as random as dealing round the table, and quicker.
     """
     table, players = state.table, state.table.rules.players
-    stream = new_stream()
+    stream, pile = new_stream(), new_pile().cards
     start(stream, key)
-    hand_size, larger_hands = divmod(count(cards), players)
+    left = spread(cards, pile)
+    hand_size, larger_hands = divmod(left, players)
     seat = draw_below(stream, players)
     if table.rules.deal_from != DEAL_AT_RANDOM and table.previous[0]:
         index_previous_places(table)
         seat = seat_with_place(table, 1 if table.rules.deal_from == DEAL_FROM_RICHEST else players)
     for n in range(players - 1):
-        hand = draw_cards(stream, cards, hand_size + (n < larger_hands))
+        hand = 0
+        for _ in range(hand_size + (n < larger_hands)):
+            drawn = unsigned(draw_below(stream, left))
+            left -= 1
+            hand += pile[drawn]
+            pile[drawn] = pile[unsigned(left)]
         state.hands[seat] = hand
         cards -= hand
         seat = seat + 1 if seat + 1 < players else 0

@@ -9,14 +9,10 @@ import numpy as np
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.native import popcount
 from daifugo.sim.engine.bits import nth_card
-from daifugo.sim.engine.cards import Cards, count_jokers, jokers, naturals
+from daifugo.sim.engine.cards import JOKER, Cards, count, naturals
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _LOW_HALF = 0xFFFF_FFFF
-# A fraction of this many bits can be multiplied by a number of cards without overflowing.
-_FRACTION_BITS = 57
-_ONE = 1 << _FRACTION_BITS
-_BATCH = 7  # With no more cards than this from one number, it is seldom drawn again.
 _MIX = (np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB))
 
 
@@ -80,30 +76,10 @@ def draw_fraction(stream: Stream) -> float:
 
 
 @jit
-def _draw_batch(stream: Stream, pile: int, number: int) -> int:
-    """What is left of `pile`, which has a bit for each card, once up to `_BATCH` are drawn.
-
-    One random number serves for all (Brackett-Rozinsky and Lemire, 2024). Read as a fraction and
-    multiplied by the size of the pile, its whole part picks a card, and the rest serves again.
-    """
-    while True:
-        fraction, left, size, outcomes = _draw(stream, _FRACTION_BITS), pile, popcount(pile), 1
-        for drawn in range(number):
-            scaled = fraction * (size - drawn)
-            left -= nth_card(left, scaled >> _FRACTION_BITS)
-            fraction, outcomes = scaled & (_ONE - 1), outcomes * (size - drawn)
-        # As in `draw_below`, the few fractions that would bias the result are drawn again.
-        if fraction >= outcomes or fraction >= _ONE % outcomes:
-            return left
-
-
-@jit
 def draw_cards(stream: Stream, cards: Cards, number: int) -> Cards:
     """That many of `cards`, each card as likely as any other."""
-    # In the pile, each joker has a bit of its own in the free rank below the 3s.
-    pile = naturals(cards) | ((1 << count_jokers(cards)) - 1)
-    left = pile
-    while number > 0:
-        left = _draw_batch(stream, left, min(number, _BATCH))
-        number -= _BATCH
-    return naturals(pile - left) | jokers(popcount((pile - left) & 0b11))
+    left = cards
+    for _ in range(number):
+        n = draw_below(stream, count(left))
+        left -= nth_card(naturals(left), n) if n < popcount(naturals(left)) else JOKER
+    return cards - left

@@ -1,7 +1,8 @@
 """Every draw of cards, and so every deal, is exactly uniform."""
 
 from collections import Counter
-from math import comb, perm
+from itertools import pairwise
+from math import comb
 
 import numba
 import numpy as np
@@ -14,32 +15,21 @@ from daifugo.sim.engine import streams
 from daifugo.sim.records.notation import cards_text, parse_cards
 
 
-@pytest.mark.parametrize("size, number", [(5, 1), (5, 3), (7, 4), (6, 6)])
-def test_every_hand_comes_from_as_many_random_numbers(monkeypatch, size, number):
-    """With fractions of ten bits, all of them can be tried."""
-
-    class RedrawnError(Exception):
-        pass
-
-    def only(numbers, bits):
-        if not numbers:
-            raise RedrawnError
-        return numbers.pop()
-
-    for name, value in {"_FRACTION_BITS": 10, "_ONE": 1024, "_draw": only}.items():
-        monkeypatch.setattr(streams, name, value)
-    monkeypatch.setattr(streams, "popcount", int.bit_count)
-    hands = Counter()
-    for fraction in range(1024):
-        try:
-            hands[streams._draw_batch.py_func([fraction], (1 << size) - 1, number)] += 1
-        except RedrawnError:
-            continue
-    assert len(hands) == comb(size, number) and len(set(hands.values())) == 1
-    assert hands.total() == 1024 - 1024 % perm(size, number)
+@pytest.mark.parametrize("limit", [3, 7, 53, 54])
+def test_every_number_comes_from_as_many_random_words(monkeypatch, limit):
+    """A word's outcome rises with it, so only the first word of each outcome can be drawn again."""
+    monkeypatch.setattr(streams, "_draw", lambda words, bits: words.pop())
+    firsts = [-(-(outcome << 32) // limit) for outcome in range(limit + 1)]
+    ways = set()
+    for outcome, (first, end) in enumerate(pairwise(firsts)):
+        words = [first + 1, first]
+        assert streams.draw_below.py_func(words, limit) == outcome
+        assert streams.draw_below.py_func([end - 1], limit) == outcome
+        ways.add(end - first - (not words))
+    assert ways == {2**32 // limit}
 
 
-def test_a_draw_of_several_batches_is_uniform_with_both_jokers():
+def test_a_draw_is_uniform_with_both_jokers():
     @numba.njit
     def draws(records, cards):
         streams.start(records[0], 1)
