@@ -27,19 +27,19 @@ if TYPE_CHECKING:  # Playing a run needs none of these, and they are slow to imp
 
 # The class, within daifugo.analysis, that analyses each kind of run.
 _ANALYSES = {
-    "simulate": "overview.Overview",
+    "simulate": "summaries.overview.Overview",
     "study exchange": "studies.exchange.Exchange",
     "study event": "studies.event.EventStudy",
     TOURNAMENT: "studies.tournament.TournamentStudy",
-    SHEET: "sheets.report.SheetReport",
+    SHEET: "summaries.sheet.SheetReport",
     "study first-player": "studies.first_player.FirstPlayer",
     "study miyako-ochi": "studies.miyako_ochi.MiyakoOchi",
     "study skill": "studies.skill_study.SkillStudy",
     "compare": "studies.compare.Comparison",
     "sweep": "studies.sweep.Sweep",
-    "casino baccarat": "casino.Baccarat",
-    "casino double-up": "casino.DoubleUp",
-    "casino blackjack": "casino.Blackjack",
+    "casino baccarat": "summaries.casino.Baccarat",
+    "casino double-up": "summaries.casino.DoubleUp",
+    "casino blackjack": "summaries.casino.Blackjack",
 }
 MAX_PARTS_NAMED = 5  # A message names no more parts than this.
 MAX_READING_THREADS = 4  # Each thread holds a part and its features in memory.

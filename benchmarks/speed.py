@@ -71,15 +71,50 @@ def peer(bare: tuple[str, ...], field: str) -> None:
         {
             "uecda random": whole_command("uecda", "random"),
             **peers,
-            "federation greedy": whole_command("federation", "greedy"),
             "peer field": outside(field),
         },
         rounds=5,
     )
     for name in peers:
         ratio(results, name, "peer field", f"{PEER_LEAD_OVER_FIELD} or more, or it does not count")
-        ratio(results, "uecda random", name, "1.4 or more")
-        ratio(results, "federation greedy", name, "1.8 or more; another game, so no lead")
+        ratio(results, "uecda random", name, "1.7 or more")
+
+
+@main.command()
+@click.option("--policy", required=True, help="The command for Blauweregen's policy in self-play.")
+def policy(policy: str) -> None:
+    """`expert` under `uecda`, against an outside policy. It prints what `peer`'s commands do."""
+    both = {
+        "expert": simulating("uecda", "expert", 40_000),
+        "policy": lambda: json.loads(run(*shlex.split(policy)).output)["games_per_second"],
+    }
+    print("Games a second")
+    ratio(in_turn(both, rounds=7), "expert", "policy", "3 or more")
+
+
+@main.command()
+@click.option("--bot", required=True, help="The command for a pipe program that answers at once.")
+@click.option("--client", required=True, help="The command for a contest client, with {port}.")
+@click.option(
+    "--kit", required=True, help="A command in which the kit's server hosts five of them."
+)
+def programs(bot: str, client: str, kit: str) -> None:
+    """Outside programs as seats. `--kit` must play 1,000 games."""
+
+    def decisions() -> float:
+        started = time.perf_counter()
+        played = daifugo.simulate(strategy=f"program:cmd=({bot})", games=1000, seed=1, workers=1)
+        seconds, turns = time.perf_counter() - started, played.turns()
+        return int((turns.legal_plays > 1).sum()) / seconds
+
+    print("A pipe's decisions a second (target 15,000 or more)")
+    in_turn({"decisions": decisions}, rounds=5)
+    both = {
+        "hosted": simulating("uecda", f"uecda:cmd=({client})", 1000, workers=None),
+        "kit": lambda: 1000 / run(*shlex.split(kit)).seconds,
+    }
+    print("Games a second among five clients")
+    ratio(in_turn(both, rounds=5), "hosted", "kit", "2 or more")
 
 
 @main.command()
@@ -99,7 +134,7 @@ def strategies() -> None:
         {name: simulating("federation", name, n) for name, n in games.items()}, rounds=11
     )
     for name in list(games)[1:]:
-        ratio(results, name, "random", "0.25 or more" * (name == "heuristic"))
+        ratio(results, name, "random")
 
 
 @main.command()
@@ -151,7 +186,7 @@ def workers() -> None:
     """Two workers against one."""
     print("Games a second")
     both = {f"{n} worker(s)": simulating("federation", "greedy", 1_440_000, n) for n in (1, 2)}
-    ratio(in_turn(both, rounds=7), "2 worker(s)", "1 worker(s)", "1.8 or more")
+    ratio(in_turn(both, rounds=7), "2 worker(s)", "1 worker(s)", "1.85 or more")
 
 
 @main.command()

@@ -15,7 +15,6 @@ from daifugo.analysis.base import (
 )
 from daifugo.analysis.builtin_metrics import first_player_metrics, points_range
 from daifugo.analysis.games.sets import Array, Blocks, per_set
-from daifugo.analysis.overview import LEADING_CARDS, first_player_section
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.rule_names import (
     place_label,
@@ -27,6 +26,7 @@ from daifugo.analysis.stats.intervals import (
     DifferingBlocks,
 )
 from daifugo.analysis.stats.metric import Metric
+from daifugo.analysis.summaries.overview import LEADING_CARDS, first_player_section
 from daifugo.sim.language import tr
 
 

@@ -19,7 +19,6 @@ from daifugo.analysis.builtin_metrics import (
     miyako_ochi_metrics,
 )
 from daifugo.analysis.games.sets import Blocks
-from daifugo.analysis.overview import add_reign_survival, measure_reigns, miyako_ochi_section
 from daifugo.analysis.render.page import IntervalChart, Section, shown
 from daifugo.analysis.render.rule_names import (
     champion_title,
@@ -29,6 +28,11 @@ from daifugo.analysis.stats.estimates import Measurements
 from daifugo.analysis.stats.figures import Figures
 from daifugo.analysis.stats.metric import Metric
 from daifugo.analysis.studies.on_and_off import OnAndOff, reseating_notes
+from daifugo.analysis.summaries.overview import (
+    add_reign_survival,
+    measure_reigns,
+    miyako_ochi_section,
+)
 from daifugo.sim.language import tr
 
 

@@ -6,7 +6,6 @@ from itertools import accumulate
 from typing import Any
 
 from daifugo.analysis.builtin_metrics import CHAMPION_LAST, MIYAKO_OCHI
-from daifugo.analysis.fairness import fairness_of_changes
 from daifugo.analysis.games.columns import RULE_SET
 from daifugo.analysis.render.page import (
     Cell,
@@ -22,6 +21,7 @@ from daifugo.analysis.render.tables import by_label
 from daifugo.analysis.stats.figures import Figure, Figures, Style, clear_sign
 from daifugo.analysis.stats.metric import Metric
 from daifugo.analysis.studies.contrasts import FIELD
+from daifugo.analysis.summaries.fairness import fairness_of_changes
 from daifugo.sim.language import tr, translatable
 
 # The page shows the largest effects up to these numbers. The CSV and the JSON have them all.

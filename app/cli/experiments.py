@@ -8,7 +8,7 @@ import click
 
 from daifugo import requests
 from daifugo.arguments import options_of, settings
-from daifugo.cli.shared import Output, export_options, long_lived_imports, report_options
+from daifugo.cli.shared import Output, export_options, importing_without_gc, report_options
 from daifugo.sim.errors import printable
 from daifugo.sim.language import current_language, tr
 from daifugo.sim.runner.commands import command_line
@@ -57,7 +57,7 @@ def _play_and_report(
 )
 def simulate(**parsed: Any) -> None:
     """Play games, and store them as Parquet."""
-    with long_lived_imports():
+    with importing_without_gc():
         from daifugo.analysis.games.sets import lineup_text
         from daifugo.analysis.render.rule_names import rules_text
         from daifugo.experiments.launch import reader_for

@@ -8,11 +8,10 @@ import daifugo
 from daifugo import requests
 from daifugo.arguments import options_of
 from daifugo.cli.shared import (
+    importing_without_gc,
     json_option,
-    long_lived_imports,
     rule_options,
 )
-from daifugo.sim.errors import InputError
 from daifugo.sim.language import current_language, tr
 
 
@@ -43,6 +42,7 @@ def play(
 ) -> None:
     """Play a set yourself, against the computer."""
     from daifugo.analysis.render.rule_names import rules_lines
+    from daifugo.experiments.launch import fill_opponents
     from daifugo.sim.rules.loading import DAIFUGO
     from daifugo.sim.runner.outputs import already_exists, output_path
     from daifugo.sim.runner.run import choose_seed
@@ -56,17 +56,7 @@ def play(
     path = None if out is None else output_path(out, "--out")
     if path and path.exists() and not overwrite:
         raise already_exists(path)
-    opponents, adviser, needed = find_all(strategy), find(hint), chosen.players - 1
-    if len(opponents) not in (1, needed):
-        raise InputError(
-            tr(
-                "{given} strategies are given for {needed} opponents. Give one for all, or one for each.",
-                given=len(opponents),
-                needed=needed,
-            )
-        )
-    opponents *= needed // len(opponents)
-
+    opponents, adviser = fill_opponents(find_all(strategy), chosen.players), find(hint)
     screen = Screen(chosen)
     for heading, text in rules_lines(chosen):
         screen.say(f"{heading}: {text}")
@@ -82,7 +72,7 @@ def play(
 @json_option
 def advise(as_json: bool, **parsed: Any) -> None:
     """Give each legal play of one hand its expected points, best first."""
-    with long_lived_imports():
+    with importing_without_gc():
         from daifugo.advice.advise import make_advice
         from daifugo.sim.runner.progress import announcing_compilation
 

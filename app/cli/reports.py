@@ -10,7 +10,7 @@ import daifugo
 from daifugo.arguments import options_of
 from daifugo.cli.shared import (
     Output,
-    long_lived_imports,
+    importing_without_gc,
     report_options,
 )
 from daifugo.requests import ImportRequest
@@ -59,7 +59,7 @@ def import_sheet(**parsed: Any) -> None:
 @report_options
 def report(beside: str | None, **parsed: Any) -> None:
     """Give the statistics of a stored run, with their intervals."""
-    with long_lived_imports():
+    with importing_without_gc():
         from daifugo.stored.run import load, reader_of
 
     output, run = Output.from_command(parsed), load(parsed["folder"])
@@ -91,7 +91,7 @@ def report(beside: str | None, **parsed: Any) -> None:
 @_strategy_option
 @report_options
 def estimate(value: str, by: tuple[str, ...], where: tuple[str, ...], **parsed: Any) -> None:
-    from daifugo.analysis.questions import AnswerReader
+    from daifugo.analysis.summaries.questions import AnswerReader
     from daifugo.stored.exchanges import ExchangeReader
 
     output = Output.from_command(parsed)

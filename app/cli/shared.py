@@ -112,7 +112,7 @@ def print_list(header: list[str], rows: list[list[str]], hint: str) -> None:
 
 
 @contextmanager
-def long_lived_imports() -> Iterator[None]:
+def importing_without_gc() -> Iterator[None]:
     """Keep Python's cycle collector away from all that the block imports.
 
     Modules last until the process ends, so searching them for garbage finds none. That search would

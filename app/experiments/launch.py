@@ -36,6 +36,19 @@ def fill_seats(strategies: Sequence[Strategy], players: int) -> tuple[Strategy, 
     return tuple(strategies) * (players // len(strategies))
 
 
+def fill_opponents(strategies: Sequence[Strategy], players: int) -> list[Strategy]:
+    """The same for all the players but one."""
+    if len(strategies) not in (1, players - 1):
+        raise InputError(
+            tr(
+                "{given} strategies are given for {needed} opponents. Give one for all, or one for each.",
+                given=len(strategies),
+                needed=players - 1,
+            )
+        )
+    return [*strategies] * ((players - 1) // len(strategies))
+
+
 def challenges(
     rules: Rules, challenger: Contestant, field: Contestant, label: Mapping[str, Any]
 ) -> list[Arm]:

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from daifugo.experiments.launch import require_one_strategy
+from daifugo.experiments.launch import fill_opponents, require_one_strategy
 from daifugo.rl.tables import MAX_TABLES, Tables
 from daifugo.sim.errors import InputError, whole_number
 from daifugo.sim.language import tr
@@ -91,14 +91,5 @@ def single_env(
 
 def _tables_against(opponents: Lineup, chosen: Rules, choices: StrategyLike, count: int) -> Tables:
     require_one_strategy("choices", choices)
-    others, needed = find_all(opponents), chosen.players - 1
-    if len(others) not in (1, needed):
-        raise InputError(
-            tr(
-                "{given} strategies are given for {needed} opponents. Give one for all, or one for each.",
-                given=len(others),
-                needed=needed,
-            )
-        )
-    lineup = [find(choices), *others * (needed // len(others))]
+    lineup = [find(choices), *fill_opponents(find_all(opponents), chosen.players)]
     return Tables(chosen, lineup, agents=1, count=count)

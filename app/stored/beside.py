@@ -5,8 +5,8 @@ from functools import cached_property
 from daifugo.analysis.base import Analysis
 from daifugo.analysis.games.sets import lineup_text
 from daifugo.analysis.reader import RunReader
-from daifugo.analysis.sheets.report import PlacesReport, SheetReport, Simulation
 from daifugo.analysis.stats.figures import Figures
+from daifugo.analysis.summaries.sheet import PlacesReport, SheetReport, Simulation
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.batch import Arm, Batch
 from daifugo.sim.language import tr

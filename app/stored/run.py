@@ -108,7 +108,7 @@ class Run:
         descriptive: a gap between groups is not the effect of what they are grouped by.
         `strategy` is that of `replay`, for a question about the exchange.
         """
-        from daifugo.analysis.questions import AnswerReader
+        from daifugo.analysis.summaries.questions import AnswerReader
 
         reader = AnswerReader(self._reader.naming(strategy), value, () if by is None else by, where)
         figures = reader.figures(level)

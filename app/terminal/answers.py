@@ -1,4 +1,4 @@
-"""Reading what the person types in answer to a question. What will not do raises InputError."""
+"""Reading what the person types in answer to a question. An answer that is not valid raises InputError."""
 
 from collections.abc import Sequence
 
@@ -78,12 +78,15 @@ def read_choice(text: str, offered: Cards, fewest: int, most: int) -> Cards:
                 wanted=how_many(fewest, most),
             )
         )
-    without_suits = cards and cards & NATURALS & ~cards_with_suits(text)
+    # A rank without a suit is ambiguous, unless every offered card of that rank is chosen.
+    without_suits = cards & NATURALS & ~cards_with_suits(text) if cards else 0
     while without_suits:
-        equals = of_rank(offered, lowest_rank(without_suits))
-        if equals & ~cards:
-            raise InputError(tr("Which do you mean? {plays}", plays=for_people(cards_text(equals))))
-        without_suits &= ~equals
+        same_rank = of_rank(offered, lowest_rank(without_suits))
+        if same_rank & ~cards:
+            raise InputError(
+                tr("Which do you mean? {plays}", plays=for_people(cards_text(same_rank)))
+            )
+        without_suits &= ~same_rank
     return cards
 
 

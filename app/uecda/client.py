@@ -29,8 +29,9 @@ from daifugo.uecda.server_game import ServerGame
 RULES = DAIFUGO.preset("uecda")
 PLAYERS = range(RULES.players)
 _DECK = NATURALS + JOKER
-# The cells of a grid that hold the game's state. The last three have a column for each player
-# or seat.
+_MOST_TO_GIVE = 99  # As in the contest's default client, a larger number asks for no cards.
+# The (row, column) of each cell that holds the game's state. COUNTS and CLASSES have a column for
+# each player, and SEATED for each seat.
 TO_GIVE, MOVER, IS_CLEAR = (5, 1), (5, 3), (5, 4)
 JACK_BACK, REVOLUTION, LOCK = (5, 5), (5, 6), (5, 7)
 COUNTS, CLASSES, SEATED = ((6, slice(start, start + 5)) for start in (0, 5, 10))
@@ -51,7 +52,7 @@ def uecda_client(
     player, port = find(strategy), whole_number("port", port, 1, 65535)
     server_game = ServerGame(RULES, player, whole_number("seed", seed, 0, MAX_SEED))
     with closing(Connection(host, port)) as server:
-        server.send(greeting(player.name.rpartition(":")[2]))
+        server.send(greeting(player.name.rpartition(":")[2]))  # This leaves out a file's path.
         client = _Client(server, server_game, server.number(*PLAYERS))
         try:
             while client.play_game() != MATCH_OVER:
@@ -100,7 +101,7 @@ class _Client:
         self.games += 1
         dealt = self._read_hand(deal)
         self.server_game.set_hand(dealt, self._by_seat(deal[COUNTS]))
-        if 0 < deal[TO_GIVE] < 100:
+        if 0 < deal[TO_GIVE] <= _MOST_TO_GIVE:
             given = self.server_game.give(int(deal[TO_GIVE]))
             self.server.send(text_grid(cards_text(given), is_play=False))
         return dealt
@@ -125,7 +126,9 @@ class _Client:
                 )
             seat = self.seated.index(mover)
             server_game.set_hand(hand, self._by_seat(counts))
-            if dealt:  # The first turn shows the hand after the exchange.
+            if (
+                dealt
+            ):  # It is cleared after the first turn, which shows the hand after the exchange.
                 server_game.after_exchange(dealt, hand, seat)
                 dealt = 0
             server_game.set_order_and_lock(

@@ -12,6 +12,7 @@ from daifugo.sim.language import tr
 
 STRATEGIES = {"basic": {"insure": False}, "tips": {"hit_soft_17": False}, "dealer": {}}
 _HARD, _SOFT = 0, 1
+_TWO_CARDS = 2  # `hits` is indexed by the hand's cards, its softness, its total and the up-card.
 
 
 def _tips(hit_soft_17: bool) -> Chart:
@@ -21,7 +22,7 @@ def _tips(hit_soft_17: bool) -> Chart:
     # Hit up to hard 16 and soft 17, but stand on 12 or more against a weak up-card.
     chart.hits[:, _HARD, :17] = chart.hits[:, _SOFT, :18] = True
     chart.hits[:, :, 12:, weak_up_cards] = False
-    chart.hits[:, _SOFT, 17] |= hit_soft_17
+    chart.hits[:, _SOFT, 17] |= hit_soft_17  # If that is set, it hits whatever the up-card is.
     # Double 9 to 11 against a weak up-card, and always split aces and eights.
     chart.first_moves[_HARD, 9:12, weak_up_cards] = DOUBLE
     chart.splits[[1, 8]] = True
@@ -32,7 +33,9 @@ def _dealer(rules: BlackjackRules) -> Chart:
     """Hit and stand exactly as the dealer must."""
     chart = blank_chart()
     for soft, total in product((_HARD, _SOFT), range(22)):
-        chart.hits[:, soft, total] = in_python(blackjack.dealer_draws)(rules, total, bool(soft), 2)
+        chart.hits[:, soft, total] = in_python(blackjack.dealer_draws)(
+            rules, total, bool(soft), _TWO_CARDS
+        )
     return chart
 
 
@@ -49,7 +52,7 @@ def chart_text(chart: Chart) -> str:
     up_cards = [*range(2, 11), 1]
 
     def move(soft: int, total: int, up_card: int) -> str:
-        otherwise = "H" if chart.hits[2, soft, total, up_card] else "S"
+        otherwise = "H" if chart.hits[_TWO_CARDS, soft, total, up_card] else "S"
         first = {DOUBLE: "D", SURRENDER: "R"}.get(chart.first_moves[soft, total, up_card])
         return first + otherwise.lower() if first else otherwise
 

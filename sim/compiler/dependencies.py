@@ -45,7 +45,9 @@ from daifugo.sim.compiler import bytecode
 
 _MAX_DEPTH = 200
 _MAX_ENTRIES_WALKED = 1000  # For an identity, a larger container is serialised if it can be.
-_MAX_FUNCTIONS = 100  # A larger container holds data, so no more of it is searched for functions.
+_MAX_ENTRIES_SEARCHED = (
+    100  # A larger container holds data, and is searched no further for functions.
+)
 
 # These packages' versions are part of the cache key, so their code need not be followed.
 _COMPILER_PACKAGES = {"llvmlite", "numba", "numpy"}
@@ -140,7 +142,9 @@ class _Walk:
         # These are names in any of the code so far. They are gathered only for an identity.
         self.mentioned: set[str] = set()
         self.left_out: set[str] = set()  # Mostly those that the code changes.
-        self.used_whole: set[object] = set()
+        self.used_whole: set[object] = (
+            set()
+        )  # Those that it calls or passes on, and not only reads from.
 
     def digest(self, value: Any, names: frozenset[str] = frozenset()) -> str:
         """Hash a value. `names` are those that the function which reached it mentions."""
@@ -272,7 +276,7 @@ class _Walk:
             yield from (kind, *self.entries(value))
         attributes = _attributes(value)
         if self.follows(kind) or isinstance(value, SimpleNamespace):
-            self.complete &= is_container
+            self.complete &= is_container  # A cache key does not cover an object's attributes.
             if self.purpose != _Purpose.CACHE_KEY:
                 fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
                 read = {*self.members_read(attributes, names), *(field.name for field in fields)}
@@ -305,7 +309,7 @@ class _Walk:
         entries: Collection[Any] = container.items() if isinstance(container, dict) else container
         is_ordered = not isinstance(container, set | frozenset)
         if self.purpose == _Purpose.FUNCTIONS:
-            return islice(entries, _MAX_FUNCTIONS)
+            return islice(entries, _MAX_ENTRIES_SEARCHED)
         if self.purpose == _Purpose.IDENTITY:
             is_ordered &= not isinstance(container, dict)
             if hasattr(container, "default_factory"):
@@ -320,7 +324,10 @@ class _Walk:
         return entries if is_ordered else [_Unordered(entries)]
 
     def members_read(self, members: Iterable[str], names: frozenset[str]) -> Iterable[str]:
-        """Which members of a class or an object count. Plain Python may pass an object anywhere."""
+        """Which members of a class or an object to visit: those that this function names, or any does.
+
+        An identity needs the wider choice, since plain Python may hand an object to any function.
+        """
         match self.purpose:
             case _Purpose.CACHE_KEY:
                 return names

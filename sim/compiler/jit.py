@@ -54,15 +54,18 @@ class Dispatcher(CPUDispatcher):  # type: ignore[misc]
 
     @cached_property
     def _callee(self) -> Any:
-        """The dispatcher that serves calls from jitted code, while this one serves Python's."""
-        if self._compiler.pipeline_class is not Compiler:  # Such code is linkable as it is.
+        """The dispatcher that serves calls from jitted code, while this one serves Python's.
+
+        It makes no machine code or Python wrapper of its own, and so compiles far sooner.
+        """
+        if self._compiler.pipeline_class is not Compiler:  # Our own pipelines make linkable code.
             return self
         callee = CPUDispatcher(self.py_func, {}, self.targetoptions, LinkOnlyCompiler)
         callee._cache = LinkOnlyCache(self)
         return callee
 
     def __reduce__(self) -> Any:
-        """The package's own functions go to a cluster by name, and so keep their cached code."""
+        """Our own functions are pickled by name, so that a cluster's workers use their cached code."""
         if self.py_func.__module__.startswith("daifugo."):
             return self.py_func.__qualname__
         return super().__reduce__()
@@ -72,7 +75,10 @@ class Dispatcher(CPUDispatcher):  # type: ignore[misc]
 
 
 def compiled(function: F, compiler: type = Compiler, **options: Any) -> F:
-    """Compile `function` when it is first used, or load it from the cache."""
+    """Compile `function` when it is first used, or load it from the cache.
+
+    As in numpy, a division by zero does not raise, unless `options` say otherwise.
+    """
     options = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy", **options}
     dispatcher = Dispatcher(function, locals={}, targetoptions=options, pipeline_class=compiler)
     dispatcher.enable_caching()

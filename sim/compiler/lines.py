@@ -1,4 +1,4 @@
-"""The lines that errors in users' jitted code name.
+"""Keeps the line numbers right in errors from users' cached code.
 
 Machine code stays in the cache when a comment moves its source down. So it names a line by its
 function and by its position among that function's lines, and this file turns that back.
@@ -11,12 +11,12 @@ from daifugo.sim.compiler.bytecode import with_inner_code
 from daifugo.sim.compiler.dependencies import fingerprint
 
 Location = tuple[str, int]  # A file and a line.
-_STABLE: dict[Location, Location] = {}
-_CURRENT: dict[Location, Location] = {}
+_SOURCE_TO_STABLE: dict[Location, Location] = {}
+_STABLE_TO_SOURCE: dict[Location, Location] = {}
 
 
 def note_lines(functions: list[Any]) -> list[tuple[str, list[int]]]:
-    """Learn where these functions now are. Gives how their instructions fall into lines, for the cache key."""
+    """Register where these functions now are. Gives each one's name and relative lines, for the cache key."""
     codes = [each.__code__ for each in functions if isinstance(each, FunctionType)]
     return sorted(map(_note_lines_of, codes))
 
@@ -27,14 +27,14 @@ def _note_lines_of(code: CodeType) -> tuple[str, list[int]]:
     digest = fingerprint((code.co_filename, code)).digest[:8]
     name = f"<jitted {code.co_qualname} {digest}>"
     for line, position in positions.items():
-        _STABLE[code.co_filename, line] = name, position
-        _CURRENT[name, position] = code.co_filename, line
+        _SOURCE_TO_STABLE[code.co_filename, line] = name, position
+        _STABLE_TO_SOURCE[name, position] = code.co_filename, line
     return name, [positions[line] for line in lines]
 
 
 def stable_location(file: str, line: int) -> Location:
-    return _STABLE.get((file, line), (file, line))
+    return _SOURCE_TO_STABLE.get((file, line), (file, line))
 
 
 def current_location(file: str, line: int) -> Location:
-    return _CURRENT.get((file, line), (file, line))
+    return _STABLE_TO_SOURCE.get((file, line), (file, line))

@@ -1,6 +1,7 @@
 """Bit tricks on sets of cards, in which each rank has four bits. cards.py draws the layout.
 
 A rank mask has the first of a rank's four bits set for each rank that is in it.
+A natural card is any but a joker. `& 63` keeps a shift in range, since a larger one is undefined.
 """
 
 import numpy as np
@@ -31,7 +32,7 @@ def highest(bits: int) -> int:
 
 @jit
 def nth_card(cards: int, n: int) -> int:
-    """The n-th lowest natural card, from 0. It has no loop, whose end would be mispredicted."""
+    """The bit of the n-th lowest natural card, from 0. It has no loop, whose end would be mispredicted."""
     if has_deposit():
         return deposit(1 << (n & 63), cards)
 
@@ -71,12 +72,15 @@ def mirrored(ranks: int) -> int:
     # Each byte holds two ranks, which trade places. Then the bytes do.
     even_ranks, odd_ranks = ranks & _EVERY_BYTE, (ranks >> 4) & _EVERY_BYTE
     whole_word_mirrored = reverse_bytes((even_ranks << 4) | odd_ranks)
-    return whole_word_mirrored >> 4  # The natural ranks lie one step below the word's middle.
+    return whole_word_mirrored >> 4  # The word's 16 ranks are mirrored, so 1 to 13 became 14 to 2.
 
 
 @jit
 def ranks_with_at_least(cards: int, size: int) -> int:
-    """The rank mask of the ranks that have `size` (-3 to 8) or more of these natural cards."""
+    """The rank mask of the ranks that have `size` or more of these natural cards.
+
+    `size` may be from -3 to 8. At 0 or less, as when jokers make up a group, every rank has enough.
+    """
     # Adding 8 - size to a rank's count reaches 8, its fourth bit, just if the count is enough.
     topped_up = count_by_rank(cards) + ((8 - size) & 15) * EVERY_RANK
     return (topped_up >> 3) & EVERY_RANK

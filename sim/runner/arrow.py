@@ -24,18 +24,18 @@ def strings(texts: Sequence[str]) -> pa.Array:
 
 
 def categories(codes: pa.Array, names: Sequence[str]) -> pa.Array:
-    """A dictionary column, in which each code is an index into `names`."""
+    """A dictionary column, in which each code is an index into `names`. The codes are not checked."""
     return pa.DictionaryArray.from_arrays(codes, strings(names), safe=False)
 
 
 def table(columns: Mapping[str, pa.Array]) -> pa.Table:
-    """A column that has no nulls is declared so, which makes it a quarter quicker to write."""
+    """Columns without nulls are marked as non-nullable, which makes them a quarter quicker to write."""
     fields = [pa.field(name, c.type, nullable=c.null_count > 0) for name, c in columns.items()]
     return pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields))
 
 
 def to_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
-    """A column's numbers, or its categories' codes. The value at a null is arbitrary."""
+    """A column's signed integers or floats, or its categories' codes. The value at a null is arbitrary."""
     array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     if pa.types.is_dictionary(array.type):
         array = array.indices

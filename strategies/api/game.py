@@ -16,7 +16,7 @@ from daifugo.sim.compiler.records import allocate
 from daifugo.sim.engine import entry_points
 from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.plays import PASS, Play
-from daifugo.sim.engine.state import NOBODY, TRIBUTE, Player
+from daifugo.sim.engine.state import TRIBUTE, Player
 from daifugo.sim.errors import whole_number
 from daifugo.sim.game import KNOWLEDGE, AgainstRulesError
 from daifugo.sim.jobs.seating import Seating
@@ -30,7 +30,7 @@ from daifugo.strategies.api.identity import same_player
 from daifugo.strategies.api.lookup import StrategyLike, find
 from daifugo.strategies.api.view import View
 
-_MAX_ASKED = 16  # A game keeps up with this many strategies. Any other catches up from the start.
+_MAX_ASKED = 16  # A game keeps the memory of this many strategies. Others replay it from the start.
 _MAX_IDLE = 32  # This many seated strategies are kept for later questions.
 
 
@@ -64,7 +64,8 @@ class _SeatedStrategy:
         self._player["table"] = self._state["table"].ctypes.data
         self._memory_address = int(self._player["memory"][0])
         self.memory_bytes = 8 * int(self._player["memory_size"][0])
-        # The other seats pay the tribute that they paid. Their gifts come after any question here.
+        # When the exchange is replayed, the other seats repeat their tribute. What they give back
+        # does not matter, since it comes after this strategy has been asked.
         self._others: Any = np.asarray(allocate(Player, rules.players))
         self._others["answers"][:, TRIBUTE] = entry_point(entry_points.answer_as_told)
         self._addresses = [self._others[seat:].ctypes.data for seat in range(rules.players)]
@@ -228,11 +229,11 @@ class Game(stepped.Game):
 
     def view(self) -> View:
         """What the seat to move knows, as a strategy gets it. It stays as it is when play goes on."""
-        seat, still = self._now().seat, self.copy()
-        player = still._players[seat]
-        player.hand = still._state.hands[seat]
-        entry_points.restart_stream(still._player_records, seat, self._seed, len(self._turns))
-        return View(int(still._state.player_addresses[seat]), still)
+        seat, frozen = self._now().seat, self.copy()
+        player = frozen._players[seat]
+        player.hand = frozen._state.hands[seat]
+        entry_points.restart_stream(frozen._player_records, seat, self._seed, len(self._turns))
+        return View(int(frozen._state.player_addresses[seat]), frozen)
 
     def ask(self, strategy: StrategyLike) -> Answer:
         """The text of the play that a strategy would make now. Asking changes nothing.
@@ -240,43 +241,21 @@ class Game(stepped.Game):
         The text also has the attributes `passed_on`, `passed_to`, `discarded` and `named`: the
         strategy's choices under local rules, which `play` follows.
         """
-        return self._answer(strategy, None)
-
-    def _with_choices(self, play: str, strategy: StrategyLike) -> Answer:
-        """A legal play, with the choices that a strategy would make for it."""
-        parsed = self._read(play)
-        if parsed not in self._legal_plays():
-            raise AgainstRulesError(self._why_illegal(self._now().seat, play, parsed))
-        return self._answer(strategy, parsed)
-
-    def _exchange_by(self, lineup: Sequence[StrategyLike]) -> list[str]:
-        """The `gave` of an exchange among these strategies, one for each seat, from this deal."""
-        seating = Seating(self.rules, [find(each) for each in lineup])
-        seating.sessions[:] = self._sessions
-        seating.session.seated[: len(lineup)] = self._seats
-        state = seating.session.state
-        state.hands[:] = state.dealt
-        for seat in self._seats:
-            entry_points.restart_stream(seating.players, seat, self._seed, -1 - seat)
-        with seating.blaming():
-            entry_points.begin(
-                seating.sessions, seating.players, state.table.previous[0] > 0, NOBODY
-            )
-        return [cards_text(state.gave[seat]) for seat in self._seats]
+        return self._answer(strategy)
 
     def _now(self) -> Position:
         if (seat := self.turn) is None:
             raise AgainstRulesError(tr("The game is over."))
         return Position(seat, self._sessions.tobytes(), self._known_to(seat))
 
-    def _answer(self, given: StrategyLike, play: Play | None) -> Answer:
+    def _answer(self, given: StrategyLike) -> Answer:
         position, asked, turn = self._now(), self._asked_as(given), len(self._turns)
         with _SeatedStrategy.borrowed(asked.strategy, self.rules) as seated:
             if seated.memory_bytes:
                 self._catch_up(seated, asked, position)
             before = seated.memory
             seated.sit_at(position, self._seed, turn)
-            answer = seated.answer(play)
+            answer = seated.answer()
             asked.before[position.seat] = before
             asked.latest[position.seat] = turn, parse_play(answer), seated.memory
         return answer
@@ -300,6 +279,7 @@ class Game(stepped.Game):
             start, seated.memory = 0, bytes(seated.memory_bytes)
             if self._state.gave[seat]:
                 opening = self._turns[0][0] if self._turns else now
+                # A negative turn gives each seat a random stream of its own for the exchange.
                 seated.sit_at(opening._replace(seat=seat), seed, -1 - seat)
                 seated.exchange()
         for turn, (position, play) in enumerate(self._turns[start:], start):

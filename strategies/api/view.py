@@ -22,7 +22,6 @@ from daifugo.sim.engine.cards import (
     without,
 )
 from daifugo.sim.engine.plays import PASS, Play, cards_of, is_sequence, rank_of
-from daifugo.sim.engine.rulebook import Triggers
 from daifugo.sim.engine.state import (
     NOBODY,
     HistoryEntry,
@@ -66,21 +65,9 @@ def history_entry(view: "View", n: int) -> HistoryEntry:
 
 
 @jit
-def triggers_of(view: "View") -> Triggers:
-    """For each action, the events that bring it."""
-    return table_of(view).rules.triggers
-
-
-@jit
 def events_set_off(view: "View", play: Play) -> int:
     """All the events of a legal play at once, which is quicker than asking several `would_`s."""
     return 0 if play == PASS else effects.events_of(table_of(view), play)
-
-
-@jit
-def reversed_after_events(view: "View", set_off: int) -> bool:
-    """`view.reversed_after`, for a play whose events are already known."""
-    return effects.reversed_after(table_of(view), set_off)
 
 
 @jit

@@ -69,6 +69,7 @@ class Schedule:
 FROM_SCRATCH = Schedule(0.004, 0.05, 0.012)
 FROM_TRAINED = Schedule(0.002, 0.025, 0.01)
 ANY_RULES = Schedule(0.004, 0.05, 0.01, games_per_shard=96)
+ANY_RULES_FROM_TRAINED = Schedule(0.002, 0.02, 0.01, games_per_shard=192)
 
 
 class Trainer:

@@ -30,7 +30,13 @@ from daifugo.strategies.api.lookup import StrategyLike, find
 from daifugo.strategies.learning import files
 from daifugo.strategies.learning.parameter import ExpertWeights, WeightsFile
 from daifugo.strategies.learning.rule_features import rule_features
-from daifugo.strategies.learning.trainer import ANY_RULES, FROM_SCRATCH, FROM_TRAINED, Trainer
+from daifugo.strategies.learning.trainer import (
+    ANY_RULES,
+    ANY_RULES_FROM_TRAINED,
+    FROM_SCRATCH,
+    FROM_TRAINED,
+    Trainer,
+)
 from daifugo.strategies.learning.weights import Weights
 
 SECONDS_BETWEEN_SAVES = 10.0
@@ -95,7 +101,10 @@ def train(
     with announcing_compilation(progress):
         rule_sets = _rule_sets(games, seed) if any_rules else [loaded_rules]
         first = _first_weights(named, rule_sets, seed, any_rules)
-        schedule = FROM_TRAINED if named else ANY_RULES if any_rules else FROM_SCRATCH
+        if any_rules:
+            schedule = ANY_RULES_FROM_TRAINED if named else ANY_RULES
+        else:
+            schedule = FROM_TRAINED if named else FROM_SCRATCH
         trainer = Trainer(rule_sets, games, seed, first, schedule, field)
         settings = (
             (loaded_rules.model_dump(mode="json"), games, seed, version("daifugo")),

@@ -13,8 +13,8 @@ import pytest
 from scipy import stats
 
 import daifugo
-from daifugo.analysis.questions import AnswerReader
 from daifugo.analysis.reader import RunReader
+from daifugo.analysis.summaries.questions import AnswerReader
 from daifugo.sim.runner.manifest import Manifest
 from helpers import ROOT, figure
 

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pytest
 
 import daifugo
-from daifugo.analysis.casino import DoubleUp
 from daifugo.analysis.reader import RunReader
 from daifugo.analysis.stats.estimates import Tally
 from daifugo.analysis.stats.figures import Figures
@@ -17,6 +16,7 @@ from daifugo.analysis.stats.intervals import (
     DifferingBlocks,
     wald_interval,
 )
+from daifugo.analysis.summaries.casino import DoubleUp
 from daifugo.sim.casino import double_up
 from daifugo.sim.casino.options import FAMILIES
 from daifugo.sim.runner.manifest import Manifest

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import daifugo
-from daifugo.analysis.sheets.ratings import fit_ratings
 from daifugo.analysis.stats.intervals import critical_value
+from daifugo.analysis.summaries.ratings import fit_ratings
 from helpers import figure
 
 STRENGTHS = np.linspace(-0.9, 0.9, 7)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import daifugo
-from daifugo.analysis.questions import AnswerReader
+from daifugo.analysis.summaries.questions import AnswerReader
 
 BOUNDS = ["estimate", "low", "high"]
 TWO_REVOLUTIONS = "(revolution_count >= 2)"  # This is so in about 1% of greedy's games.

@@ -10,11 +10,11 @@ import pytest
 from scipy import stats
 
 import daifugo
-from daifugo.analysis.questions import AnswerReader
 from daifugo.analysis.stats.intervals import (
     critical_value,
     sequential_critical_value,
 )
+from daifugo.analysis.summaries.questions import AnswerReader
 from daifugo.strategies import find, strategy
 from helpers import figure
 

@@ -298,3 +298,24 @@ def test_a_fallen_champion_ranks_above_those_who_foul_later():
     position = DescribedPosition(daifugo.rules(), described)
     points = Adviser(daifugo.rules(), position.snapshots).points(position.choices, 1, range(200))
     assert points.min() == 2
+
+
+def test_it_says_what_to_give_discard_and_name_in_cards_that_people_read(cli):
+    rules = daifugo.rules(seven_pass=True, ten_discard=True, queen_bomber=True)
+    position = {"hand": "S3 H4 D7 CT SQ H2", "left": [5, 7, 3], "top": "D6", "playouts": 100}
+    advice = daifugo.advise(rules, **position, seed=1).set_index("play")
+    others = {"S3", "H4", "H2"}
+    assert advice.passed_on["D7"] in others and advice.passed_to["D7"] == 1
+    assert advice.discarded["CT"] in others and advice.named["SQ"] in {"3", "4", "7", "T", "2"}
+    assert not (advice.passed_on["H2"] or advice.discarded["pass"])
+    words = ["--hand", position["hand"], "--left", "5,7,3", "--top", "D6", "--playouts", 100]
+    text = cli("advise", "--set", "ten_discard=true", *words).stdout
+    assert "♣10 (discard " in text and "CT" not in text.partition("To repeat")[0]
+
+
+def test_none_of_several_tied_plays_is_called_the_best(cli):
+    words = ["advise", "--left", "9,9,9", "--top", "C3", "--playouts", 2000, "--seed", 1]
+    text = cli(*words, "--hand", "S5 H5 D9 DK", "--played", "JK JK").stdout
+    assert "do about equally well" in text and text.count("about as good") > 1
+    text = cli("advise", "--hand", "S5 H2", "--left", "9,9,9", "--playouts", 200).stdout
+    assert "♥2 does best" in text and "about as good" not in text

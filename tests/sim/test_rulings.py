@@ -169,7 +169,7 @@ def test_a_strategy_chooses_who_gets_a_gift():
     game = played(TO_ANYONE, "S7 S9 SK|H5 H6|D6|C9 CT")
     assert (game.ask(generous), game.ask(generous).passed_to) == ("S7", 1)
     game = played(TO_ANYONE, "S7 S9 SK|H5 H6|D6|C9 CT")
-    game.play(game._with_choices("S7", "heuristic"))
+    game.play(game.ask("heuristic"))
     assert game.view().past_receiver(0) == 2
 
     generous = strategy(jit=False)(lambda view: view.random_play())

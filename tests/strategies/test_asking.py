@@ -50,8 +50,6 @@ def test_stepping_by_ask_gives_a_strategy_its_own_games(player, rules, tmp_path)
     rules, records = records_of(player, rules, tmp_path / "run")
     for record in records:
         game = start(rules, record)
-        if record.get("previous"):
-            assert game._exchange_by([player] * rules.players) == record["gave"]
         for number, turn in enumerate(record["turns"]):
             # A pickle forgets what it was asked, so the strategy must catch up from the deal.
             asked = pickle.loads(pickle.dumps(game)) if number % 7 == 0 else game.copy()

@@ -12,7 +12,6 @@ from daifugo.analysis.base import (
     interval_method,
     measure_metrics,
 )
-from daifugo.analysis.fairness import fairness_section
 from daifugo.analysis.games.sets import Blocks, Sets
 from daifugo.analysis.games.sums import Sums
 from daifugo.analysis.render.page import (
@@ -32,6 +31,7 @@ from daifugo.analysis.render.tables import by_label, figure_table, mixed_table
 from daifugo.analysis.stats.estimates import Measurements
 from daifugo.analysis.stats.figures import Figure, Figures, Style
 from daifugo.analysis.stats.metric import Metric
+from daifugo.analysis.summaries.fairness import fairness_section
 from daifugo.sim.engine.events import Event, counted_events
 from daifugo.sim.language import tr, translatable
 from daifugo.sim.rules.options import Rules, about

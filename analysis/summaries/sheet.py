@@ -11,16 +11,16 @@ import pyarrow as pa
 from daifugo.analysis import builtin_metrics
 from daifugo.analysis.base import SetsAnalysis, Tallies, add_metrics, interval_method
 from daifugo.analysis.games.sets import Array, Blocks
-from daifugo.analysis.overview import transition_section
-from daifugo.analysis.questions import Answer, Question
 from daifugo.analysis.render.page import Cell, IntervalChart, Section, TextTable, shown, table_cell
 from daifugo.analysis.render.rule_names import place_label, rules_text, titled
 from daifugo.analysis.render.tables import by_label, figure_table
-from daifugo.analysis.sheets.ratings import Ratings, fit_ratings
 from daifugo.analysis.stats.estimates import Tally
 from daifugo.analysis.stats.figures import Figure, Figures, Style, clear_sign
 from daifugo.analysis.stats.intervals import critical_value
 from daifugo.analysis.stats.metric import Metric
+from daifugo.analysis.summaries.overview import transition_section
+from daifugo.analysis.summaries.questions import Answer, Question
+from daifugo.analysis.summaries.ratings import Ratings, fit_ratings
 from daifugo.sim.language import tr
 
 HEADLINES = (

@@ -1,1 +1,0 @@
-"""The report on an imported score sheet, and the ratings of its people."""
