@@ -1,6 +1,6 @@
 # Needs only Python 3.11 or later. Choose another with: make PYTHON=python3.13
 PYTHON ?= python3
-GAMES ?= 1000000
+GAMES ?= 400000
 BIN = .venv/bin
 OLDEST = build/oldest
 # A strict editable install lets mypy see the four folders as one package. It is a tree of links,

@@ -6,7 +6,6 @@ Usage: python examples/findings.py RUNS_FOLDER CHARTS_FOLDER
 import json
 import sys
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -14,8 +13,7 @@ from matplotlib.figure import Figure as Canvas
 
 import daifugo
 
-RULES = ("federation", "house")
-FIELDS = {"weak": ("#0072B2", "o"), "strong": ("#D55E00", "s")}
+RULES = {"federation": ("#0072B2", "o"), "house": ("#D55E00", "s")}
 runs, charts = map(Path, sys.argv[1:])
 
 
@@ -24,137 +22,90 @@ def report(run: str) -> pd.DataFrame:
     return daifugo.load(runs / run).report()
 
 
-def figures_of(run: str, query: str, label: str) -> pd.DataFrame:
-    """Some rows of a run's report. `label` is a format for each row's name."""
+def figures_of(run: str, query: str, row: str, column: str = "") -> pd.DataFrame:
+    """Some figures of a run. `row` and `column` are formats for where each goes in a table."""
     figures = report(run).query(query).dropna(subset="estimate")
-    names = [{key: json.dumps(value).strip('"') for key, value in by.items()} for by in figures.by]
-    settings = [", ".join(f"{key}={value}" for key, value in by.items()) for by in names]
-    labels = [
-        label.format(metric=metric, setting=setting or "base rules", **by)
-        for metric, setting, by in zip(figures.metric, settings, names, strict=True)
-    ]
-    return figures.assign(label=labels, run=run)
+    names = []
+    for metric, by in zip(figures.metric, figures.by, strict=True):
+        texts = {key: json.dumps(value).strip('"') for key, value in by.items()}
+        setting = ", ".join(f"`{key}={value}`" for key, value in texts.items())
+        names.append(texts | {"metric": metric, "setting": setting or "The base rules"})
+    return figures.assign(
+        row=[row.format(**each) for each in names], column=[column.format(**each) for each in names]
+    )
 
 
-def gather(study: str, query: str, label: str, rule_sets: tuple[str, ...] = RULES) -> pd.DataFrame:
-    """The same figures from a study's runs, one for each rule set and field."""
-    parts = [
-        figures_of(f"{study}-{rules}-{field}", query, label).assign(rules=rules, field=field)
-        for rules, field in product(rule_sets, FIELDS)
-    ]
+def under_both(study: str, query: str, row: str, column: str = "") -> pd.DataFrame:
+    """The same figures from a study's run under each rule set."""
+    parts = [figures_of(f"{study}-{rules}", query, row, f"{rules} {column}").assign(rules=rules) for rules in RULES]
     return pd.concat(parts, ignore_index=True)
 
 
-def table(figures: pd.DataFrame, form: str, scale: int = 1) -> None:
-    """Print Markdown rows of `estimate ± margin`, with a column for each run.
-
-    `form` is a format, such as "+.3f". A figure is in bold if its column `bold` is true.
-    """
+def table(figures: pd.DataFrame, form: str, scale: int = 1, bold: bool = False) -> None:
+    """Print Markdown rows of `estimate ± margin`. With `bold`, those clear of 0 stand out."""
     margin = (figures.high - figures.low) / 2 * scale
     cells = (figures.estimate * scale).map(f"{{:{form}}}".format)
     cells += " ± " + margin.map(f"{{:{form.lstrip('+')}}}".format)
-    if "bold" in figures:
-        cells = cells.mask(figures.bold, "**" + cells + "**")
-    wide = figures.assign(cell=cells).pivot(index="label", columns="run", values="cell")
-    for label, row in wide.loc[figures.label.unique(), figures.run.unique()].fillna("").iterrows():
-        print(f"| {label} | {' | '.join(row)} |")
+    if bold:
+        cells = cells.mask(figures.low * figures.high > 0, "**" + cells + "**")
+    wide = figures.assign(cell=cells).pivot(index="row", columns="column", values="cell")
+    for name, row in wide.loc[figures.row.unique(), figures.column.unique()].fillna("").iterrows():
+        print(f"| {name} | {' | '.join(row)} |")
     print()
 
 
-def chart(
-    name: str, figures: pd.DataFrame, axis: str, par: float | None = 0, scale: int = 1
-) -> None:
-    """Save a panel for each rule set as `name`.png. A dashed line marks `par`."""
-    labels = list(figures.label.unique())
-    canvas = Canvas(figsize=(8, 1.3 + 0.3 * len(labels)), layout="constrained")
-    for axes, rules in zip(canvas.subplots(1, 2, sharex=True, sharey=True), RULES, strict=True):
-        for n, (field, (colour, marker)) in enumerate(FIELDS.items()):
-            rows = figures[(figures.rules == rules) & (figures.field == field)]
-            y = rows.label.map(labels.index) + 0.3 * n - 0.15
-            axes.hlines(y, rows.low * scale, rows.high * scale, colour)
-            axes.plot(rows.estimate * scale, y, marker, color=colour, markersize=5, label=field)
-        if par is not None:
-            axes.axvline(par, color="0.3", linewidth=1, linestyle="--")
-        axes.set(title=rules, yticks=range(len(labels)), yticklabels=labels)
-        axes.set(ylim=(len(labels) - 0.5, -0.5), axisbelow=True)
-        axes.grid(color="0.92")
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
-    canvas.supxlabel(axis, size="medium")
-    canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=2)
+def chart(name: str, figures: pd.DataFrame, axis: str, scale: int = 1) -> None:
+    """Save effects as `name`.png, with a colour for each rule set."""
+    rows = list(figures.row.unique())
+    canvas = Canvas(figsize=(6.5, 1.2 + 0.32 * len(rows)), layout="constrained")
+    axes = canvas.subplots()
+    for n, (rules, (colour, marker)) in enumerate(RULES.items()):
+        own = figures[figures.rules == rules]
+        y = own.row.map(rows.index) + 0.3 * n - 0.15
+        axes.hlines(y, own.low * scale, own.high * scale, colour)
+        axes.plot(own.estimate * scale, y, marker, color=colour, markersize=5, label=rules)
+    axes.axvline(0, color="0.3", linewidth=1, linestyle="--")
+    axes.set(yticks=range(len(rows)), yticklabels=[row.strip("`") for row in rows], xlabel=axis)
+    axes.set(ylim=(len(rows) - 0.5, -0.5), axisbelow=True)
+    axes.grid(color="0.92")
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    canvas.legend(loc="outside upper right", ncols=2)
     canvas.savefig(charts / f"{name}.png", dpi=110)
 
 
 def miyako_ochi() -> None:
-    rates = gather("falls", "metric in ('miyako_ochi_rate', 'miyako_ochi_set_rate')", "{metric}")
-    stays = gather("falls", "metric == 'champion_stay_rate'", "wins again, {setting}")
-    table(pd.concat([rates, stays], ignore_index=True), ".1f", 100)
-    by_game = gather("falls", "metric == 'miyako_ochi_rate_by_game'", "game {game}")
-    chart("falls", by_game, "Champions who fall (%)", None, 100)
+    table(under_both("falls", "metric.str.endswith('_rate')", "{setting}", "{metric}"), ".1f", 100)
+    effects = "metric == 'main_effect' and outcome == 'champion_stay_rate'"
+    table(under_both("falls", effects, "`{option}={value}`"), "+.1f", 100, bold=True)
 
 
 def exchange() -> None:
-    effects = gather("exchange", "metric == 'exchange_effect'", "place {place}")
-    table(effects, "+.3f")
+    effects = under_both("exchange", "metric == 'exchange_effect'", "Place {place}")
+    table(effects, "+.2f")
     chart("exchange", effects, "Points a game from the exchange, by previous place")
 
 
 def lead() -> None:
-    table(gather("lead", "metric == 'first_leader_win_rate'", "{metric}"), ".1f", 100)
-    first = gather("lead", "metric == 'first_game_lead_effect'", "game 1")
-    later = gather("lead", "metric == 'lead_effect'", "place {place}")
-    effects = pd.concat([first, later], ignore_index=True)
-    table(effects, "+.3f")
-    chart("lead", effects, "Points from leading: in game 1, and later by previous place")
+    table(under_both("lead", "metric == 'first_leader_win_rate'", "The first leader wins (%)"), ".1f", 100)
+    table(under_both("lead", "metric == 'first_game_lead_effect'", "Points from leading game 1"), "+.2f")
+    table(under_both("lead", "metric == 'lead_effect'", "Later, from place {place}"), "+.2f")
+    table(figures_of("seats", "metric == 'seat_gap'", "{setting}"), "+.1f", 100)
 
 
-def seats() -> None:
-    totals = gather("lead", "metric == 'set_points_by_seat'", "seat {seat}")
-    table(totals, ".2f")
-    equal_share = totals.groupby("run").estimate.transform("mean")  # The set's total is fixed.
-    interval = ["estimate", "low", "high"]
-    totals[interval] = totals[interval].sub(equal_share, axis=0)
-    chart("seats", totals, "Points for the set above an equal share, by starting seat")
-    table(gather("seats", "metric == 'seat_gap'", "{setting}", ("federation",)), "+.1f", 100)
+def rule_changes() -> None:
+    effects = under_both("rules", "metric == 'main_effect'", "`{option}={value}`", "{outcome}")
+    size = effects.estimate.abs().groupby(effects.row).transform("max")
+    effects = effects.loc[size.sort_values(ascending=False, kind="stable").index]
+    table(effects, "+.1f", 100, bold=True)
+    stays = effects[(effects.outcome == "champion_stay_rate") & (effects.option != "exchange")]
+    chart("rules", stays, "Effect on the champion winning again (percentage points)", 100)
 
 
-def jokers() -> None:
-    parts = []
-    for rules, field in product(RULES, FIELDS):
-        run = f"lead-{rules}-{field}"
-        first_games = "arm == 0 and game == 1"  # Arm 0 is the set as it was played.
-        means = daifugo.load(runs / run).estimate("points", "dealt_jokers", first_games)
-        parts.append(means.assign(label=means.dealt_jokers, run=run))
-    table(pd.concat(parts, ignore_index=True), ".3f")
-
-
-def event() -> None:
-    query = "metric == 'event_win_rate'"
-    for field in ("heuristic", "learned"):
-        rates = figures_of(f"event-{field}", query, "{strategy}, {sets} sets")
-        table(rates[rates.label.str.fullmatch("expert.*, (1|5|20) sets")], ".1f", 100)
-        needed = report(f"event-{field}").query("metric == 'sets_needed'").iloc[0]
-        print(f"Sets needed: {needed.estimate:g} [{needed.low:g}, {needed.high:g}]\n")
-
-
-def rule_changes(outcome: str, form: str, axis: str) -> None:
-    """Each variant's own figure, in bold where its difference from the base rules is clear."""
-    cells = gather("sweep", f"metric == '{outcome}'", "{setting}")
-    effects = gather(
-        "sweep", f"metric == 'main_effect' and outcome == '{outcome}'", "{option}={value}"
-    )
-    if outcome == "challenger_edge":  # In a strong field the challenger is the weaker player.
-        strong = cells.field == "strong"
-        negated = -cells.loc[strong, ["estimate", "high", "low"]].to_numpy()
-        cells.loc[strong, ["estimate", "low", "high"]] = negated
-    clear = effects[(effects.low > 0) | (effects.high < 0)]
-    cells["bold"] = (cells.run + cells.label).isin(clear.run + clear.label)
-    largest_change = effects.estimate.abs().groupby(effects.label).max()
-    order = cells.label.map(largest_change).sort_values(
-        ascending=False, na_position="first", kind="stable"
-    )
-    table(cells.loc[order.index], form)
-    chart(outcome, cells.loc[order.index], axis, None)
+def skill() -> None:
+    for metric, form, scale in (("skill_edge", ".2f", 1), ("games_to_tell", ".1f", 1), ("deal_share", ".0f", 100)):
+        table(figures_of("skill", f"metric == '{metric}'", "`{rules}`"), form, scale)
+    table(figures_of("skill-rules", "metric == 'main_effect'", "`{option}={value}`"), "+.2f", bold=True)
 
 
 def contest() -> None:
@@ -167,16 +118,9 @@ def contest() -> None:
     }
     print(pd.DataFrame(shares).round(3), end="\n\n")
     query = "metric in ('place_mobility', 'bottom_to_top_rate')"
-    table(figures_of("contest", query, "{metric}, {setting}"), ".3f")
+    table(figures_of("contest", query, "{setting}", "{metric}"), ".3f")
 
 
 charts.mkdir(parents=True, exist_ok=True)
-miyako_ochi()
-exchange()
-lead()
-seats()
-jokers()
-event()
-rule_changes("place_mobility", ".3f", "Place mobility")
-rule_changes("challenger_edge", ".2f", "The stronger player's edge (points a game)")
-contest()
+for section in (miyako_ochi, exchange, lead, rule_changes, skill, contest):
+    section()
