@@ -37,7 +37,10 @@ def figures_of(run: str, query: str, row: str, column: str = "") -> pd.DataFrame
 
 def under_both(study: str, query: str, row: str, column: str = "") -> pd.DataFrame:
     """The same figures from a study's run under each rule set."""
-    parts = [figures_of(f"{study}-{rules}", query, row, f"{rules} {column}").assign(rules=rules) for rules in RULES]
+    parts = [
+        figures_of(f"{study}-{rules}", query, row, f"{rules} {column}").assign(rules=rules)
+        for rules in RULES
+    ]
     return pd.concat(parts, ignore_index=True)
 
 
@@ -87,8 +90,15 @@ def exchange() -> None:
 
 
 def lead() -> None:
-    table(under_both("lead", "metric == 'first_leader_win_rate'", "The first leader wins (%)"), ".1f", 100)
-    table(under_both("lead", "metric == 'first_game_lead_effect'", "Points from leading game 1"), "+.2f")
+    table(
+        under_both("lead", "metric == 'first_leader_win_rate'", "The first leader wins (%)"),
+        ".1f",
+        100,
+    )
+    table(
+        under_both("lead", "metric == 'first_game_lead_effect'", "Points from leading game 1"),
+        "+.2f",
+    )
     table(under_both("lead", "metric == 'lead_effect'", "Later, from place {place}"), "+.2f")
     table(figures_of("seats", "metric == 'seat_gap'", "{setting}"), "+.1f", 100)
 
@@ -103,9 +113,17 @@ def rule_changes() -> None:
 
 
 def skill() -> None:
-    for metric, form, scale in (("skill_edge", ".2f", 1), ("games_to_tell", ".1f", 1), ("deal_share", ".0f", 100)):
+    for metric, form, scale in (
+        ("skill_edge", ".2f", 1),
+        ("games_to_tell", ".1f", 1),
+        ("deal_share", ".0f", 100),
+    ):
         table(figures_of("skill", f"metric == '{metric}'", "`{rules}`"), form, scale)
-    table(figures_of("skill-rules", "metric == 'main_effect'", "`{option}={value}`"), "+.2f", bold=True)
+    table(
+        figures_of("skill-rules", "metric == 'main_effect'", "`{option}={value}`"),
+        "+.2f",
+        bold=True,
+    )
 
 
 def contest() -> None:

@@ -43,14 +43,14 @@ class TournamentStudy(SetsAnalysis):
 
     def _standings(self, blocks: Blocks, arm: ManifestArm) -> Array:
         """Numbers that rank the entrants, indexed [stage, entrant, event]. The highest leads."""
-        rules, entrants, events = arm.rules, len(arm.lineup), np.arange(len(blocks))
+        rules, entrants, events = arm.rules, len(arm.lineup), np.arange(len(blocks), dtype=np.int64)
         shape = rules.players, -1, rules.games_per_set, len(blocks)  # The second axis is the sets.
         entrant, place = (
             blocks.by_player(name)[:, arm.rows].reshape(shape) for name in ("entrant", "place")
         )
         totals = np.array((0, *rules.points), np.int64)[place].sum(axis=2)
         totals += rules.last_game_bonus * (place[:, :, -1] == 1)
-        stage = (np.arange(place.shape[1]) // (entrants // rules.players))[:, None]
+        stage = (np.arange(place.shape[1], dtype=np.int64) // (entrants // rules.players))[:, None]
         standings = np.zeros((len(self._stages), entrants, len(blocks)), np.int64)
         standings[stage, entrant[:, :, 0], events] = totals
         standings = standings.cumsum(axis=0)
@@ -98,7 +98,7 @@ class TournamentStudy(SetsAnalysis):
 
     def second_pass(self, tallies: Tallies) -> Callable[[pa.Table], Tallies] | None:
         order = self._true_order(tallies)
-        rank = np.array([order.index(spec) for spec in self.arms[0].lineup])
+        rank = np.array([order.index(spec) for spec in self.arms[0].lineup], dtype=np.int64)
 
         def measure(standings: Array) -> dict[Any, Array]:
             """Of the pairs of unlike entrants, the share in the right order. A tie is half right."""

@@ -32,7 +32,7 @@ def fit_ratings(orders: Array, sets: Array, people: int) -> Ratings:
     sizes = np.bincount(component)
     group = np.argsort(np.argsort(-sizes, kind="stable"))[component]
 
-    rating, error = np.full((2, people), np.nan)
+    rating, error = np.full((2, people), np.nan, dtype=np.float64)
     for number in range(np.count_nonzero(sizes > 1)):
         members = np.flatnonzero(group == number)
         # Leaving people out of an order changes nothing for the others, in this model.
@@ -53,7 +53,7 @@ def _standard_errors(rating: Array, orders: Array, sets: Array) -> Array:
     people = len(rating)
     scores, informations = _score_and_information(np.append(np.exp(rating), 0)[orders])
     # A set has the same people in every game, so listing them by number lets its games be added.
-    games, by_number = np.arange(len(orders))[:, None], np.argsort(orders, axis=1)
+    games, by_number = np.arange(len(orders), dtype=np.int64)[:, None], np.argsort(orders, axis=1)
     informations = informations[games[..., None], by_number[:, :, None], by_number[:, None, :]]
     _, set_of_game = np.unique(sets, return_inverse=True)
     in_sets = coo_array((np.ones(len(orders)), (set_of_game, games[:, 0]))).tocsr()
@@ -83,7 +83,7 @@ def _score_and_information(strengths: Array) -> tuple[Array, Array]:
     scores, informations = np.zeros(strengths.shape), np.zeros((*strengths.shape, players))
     for place in range(players - 1):
         is_taken = strengths[:, place] > 0
-        left = strengths * (np.arange(players) >= place) * is_taken[:, None]
+        left = strengths * (np.arange(players, dtype=np.int64) >= place) * is_taken[:, None]
         chances = left / np.where(is_taken, left.sum(axis=1), 1)[:, None]
         scores[:, place] += is_taken
         scores -= chances

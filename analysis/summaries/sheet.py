@@ -153,7 +153,7 @@ class SheetReport(PlacesReport):
             listed = [self.design["people"][n] for n in np.flatnonzero(chosen)]
             return ", ".join(listed[:MAX_PEOPLE_NAMED]) + " …" * (len(listed) > MAX_PEOPLE_NAMED)
 
-        people, is_unrated = np.arange(len(group)), np.isnan(rating)
+        people, is_unrated = np.arange(len(group), dtype=np.int64), np.isnan(rating)
         always_first = ~np.isin(people, orders.orders[:, 1:])
         always_last = ~np.isin(people, orders.orders[:, :-1])
         if always_first.any():

@@ -106,7 +106,7 @@ def _are_tied(
     sampled = [samples[each.play] for each in (best, other)]
     deals = min((len(points) for points in sampled if points is not None), default=MIN_DEALS)
     ours, theirs = (
-        np.full(deals, each.points.estimate) if points is None else points[:deals]
+        np.full(deals, each.points.estimate, dtype=np.float64) if points is None else points[:deals]
         for each, points in zip((best, other), sampled, strict=True)
     )
     gaps = ours - theirs

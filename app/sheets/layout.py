@@ -95,7 +95,7 @@ def _labels(body: Grid, columns: dict[Heading | None, int]) -> dict[Heading, Arr
     labels = {}
     for heading in (each for each in _LABELS if each in columns):
         texts = each(body[columns[heading]], plain, object)
-        latest_filled = np.maximum.accumulate(np.arange(len(texts)) * (texts != ""))
+        latest_filled = np.maximum.accumulate(np.arange(len(texts), dtype=np.int64) * (texts != ""))
         labels[heading] = texts[latest_filled]
     return labels
 
@@ -132,7 +132,7 @@ def _row_for_each_game(
         "name": pd.Categorical.from_codes(persons, pd.Index(header[people].tolist())),
         "text": pd.Categorical(texts),
         "row": body.index[is_game][games],
-        "column": np.array(people)[persons],
+        "column": np.array(people, dtype=np.int64)[persons],
     }
     return Entries(
         pd.DataFrame(results), {key: texts[is_game] for key, texts in labels.items()}, None
@@ -171,13 +171,15 @@ def _row_for_each_person(
     if changes([labels[key] for key in keys], len(body)).mean() > 0.9:
         # Hardly two rows of a game are together, so the rows were sorted in some other way.
         keys = [key for key in keys if not changes([np.sort(labels[key])], len(body)).all()]
-        order = np.lexsort([np.arange(len(body)), *(_in_order(labels[key]) for key in keys[::-1])])
+        order = np.lexsort(
+            [np.arange(len(body), dtype=np.int64), *(_in_order(labels[key]) for key in keys[::-1])]
+        )
         body, labels = body.iloc[order], {key: each[order] for key, each in labels.items()}
     starts_game = changes([labels[key] for key in keys if key is not Heading.DATE], len(body))
     # Rows that have the same labels, or none, are so many games if they fill so many tables.
     stretch = starts_game.cumsum() - 1
     position, size = (
-        np.arange(len(body)) - np.flatnonzero(starts_game)[stretch],
+        np.arange(len(body), dtype=np.int64) - np.flatnonzero(starts_game)[stretch],
         np.bincount(stretch)[stretch],
     )
     starts_game |= (position % players == 0) & ((size % players == 0) | (size > 2 * players))
@@ -195,7 +197,7 @@ def _row_for_each_person(
 
 def changes(columns: Iterable[Array], rows: int) -> Array:
     """Whether each row differs from the one above in any column. The first does."""
-    changed = np.arange(rows) == 0
+    changed = np.arange(rows, dtype=np.int64) == 0
     for column in columns:
         changed[1:] |= column[1:] != column[:-1]
     return changed

@@ -54,7 +54,7 @@ def find_games(entries: Entries, rules: Rules, kind: str | None) -> Games:
     starts_set = _set_starts(entries.labels, rules.games_per_set, cells[:, 0, 0])
     _check_same_people(person, starts_set, cells[:, :, 0].min(axis=1))
     sets = starts_set.cumsum() - 1
-    game = np.arange(len(sets)) - np.flatnonzero(starts_set)[sets] + 1
+    game = np.arange(len(sets), dtype=np.int64) - np.flatnonzero(starts_set)[sets] + 1
     if game.max() > MAX_GAMES_IN_A_SET:
         raise InputError(tr("A set may have {limit:,} games at most.", limit=MAX_GAMES_IN_A_SET))
     return Games(people, person, values.argsort(axis=1).argsort(axis=1) + 1, sets, game)
@@ -208,7 +208,7 @@ def _set_starts(labels: dict[Heading, Array], games_per_set: int, rows: Array) -
             )
     if is_told:
         return starts
-    since_start = np.arange(games) - np.flatnonzero(starts)[starts.cumsum() - 1]
+    since_start = np.arange(games, dtype=np.int64) - np.flatnonzero(starts)[starts.cumsum() - 1]
     return since_start % games_per_set == 0
 
 

@@ -1,5 +1,6 @@
 """One decision of the network: list the moves worth scoring, describe each, and score it."""
 
+from math import inf
 from typing import Annotated
 
 from daifugo.sim.compiler.jit import jit, subroutine
@@ -327,7 +328,28 @@ def choose_play(view: View, evaluator: Evaluator, temperature: float) -> Play:
     if obvious != NO_PLAY:
         return obvious
     score_plays(view, evaluator, evaluator.decision, plays)
+    if not evaluator.summary.leads_plainly and _finishing_is_worst(table_of(view)):
+        _put_off_going_out(view, evaluator.decision)
     return _answer(view, evaluator.decision, temperature)
+
+
+@jit
+def _finishing_is_worst(table: Table) -> bool:
+    """Whether every later free place has more points than the next valid finish."""
+    points = table.rules.points
+    for place in range(table.best_free_place, table.worst_free_place):
+        if points[unsigned(place)] <= points[unsigned(table.best_free_place - 1)]:
+            return False
+    return True
+
+
+@jit
+def _put_off_going_out(view: View, decision: Decision) -> None:
+    """Training seldom meets such points, so the network's scores would go out all the same."""
+    for n in range(decision.moves.count):
+        play = decision.moves.answers[unsigned(n)]
+        if view.would_go_out(play) and not view.would_foul_out(play):
+            decision.scores[unsigned(n)] = -inf
 
 
 @subroutine

@@ -355,7 +355,7 @@ def test_the_command(cli, run, tmp_path):
     text = cli("estimate", run.path, *question, "--html", "page.html").stdout
     assert "descriptive" in text and f"{expected.estimate[0]:.1%}" in text
     assert "<img" in (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "記述的" in cli("estimate", run.path, "fell", "--lang", "ja").stdout
+    assert "単純な集計" in cli("estimate", run.path, "fell", "--lang", "ja").stdout
 
 
 @pytest.mark.thorough

@@ -13,9 +13,9 @@ CHEAP = ("--strategy", "greedy", "--games", 80, "--seed", 1, "--workers", 1, "--
 def test_a_report_has_a_count_column_and_game_names(cli):
     cli("simulate", *CHEAP, "--set", "suit_lock=partial", "--set", "eight_cut=false")
     text = daifugo.load("run").text(lang="ja")
-    assert "件数" in text and "母数" not in text
+    assert "回数" in text and "母数" not in text
     assert "=片縛り" in text and "=なし" in text
-    assert "大富豪の連覇率" in text and "4位 大貧民" in text
+    assert "大富豪が次も1位" in text and "4位 大貧民" in text
     with in_language("ja"):
         assert "The champion wins again" in daifugo.load("run").text(lang="en")
 
@@ -47,7 +47,7 @@ def test_first_of_three_is_fugo(cli, command):
     cli(*command, *CHEAP, "--set", "players=3")
     text = daifugo.load("run").text(lang="ja")
     below_the_title = text.partition("\n")[2]  # The title may name the game, which is 大富豪.
-    assert re.search("富豪の連覇率|貧民 → 富豪", below_the_title)
+    assert re.search("富豪の連覇率|貧民 → 富豪|富豪が次も1位", below_the_title)
     assert not re.search("大富豪|大貧民", below_the_title)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -103,6 +104,15 @@ def test_each_row_of_a_csv_names_its_rules_players_and_seed(cli, folder):
         assert all(each["spec"] in row["run_players"] for each in run.manifest["strategies"])
 
 
+def one_seat_at_a_time(words):
+    """With `--strategy 'random*2'` written as `--strategy random --strategy random`."""
+    spelled = []
+    for word in words:
+        spec, seats = re.fullmatch(r"(.*?)(?:\*(\d))?", word).groups("1")
+        spelled += [spec, *["--strategy", spec] * (int(seats) - 1)]
+    return spelled
+
+
 @each_stored
 def test_the_repeating_command_ignores_what_the_id_does_not_cover(cli, folder):
     shutil.copytree(folder, "run")
@@ -117,9 +127,9 @@ def test_the_repeating_command_ignores_what_the_id_does_not_cover(cli, folder):
         at = words.index("unbeatable_clears=false")
         del words[at - 1 : at + 1]
     size = ["--games", str(stored["games"]), "--seed", str(stored["seed"]), "--out", "DIR"]
-    assert words == [
+    assert one_seat_at_a_time(words) == [
         "daifugo",
-        *stored["arguments"],
+        *one_seat_at_a_time(stored["arguments"]),
         *["--record"] * stored.get("record", 0),
         *size,
     ]

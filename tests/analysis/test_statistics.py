@@ -48,6 +48,9 @@ def coverage_of(asked, lineup, games=400, **options):
 
     run = daifugo.simulate(**same, games=games * REPLICATIONS, seed=0)
     analysis, table = run._reader.analysis(), pa.concat_tables(run._reader.tables())
+    names = {metric for metric, _ in asked}  # Measuring only these saves minutes.
+    for metrics in (analysis._before_reigns, analysis._after_reigns):
+        metrics[:] = [each for each in metrics if each.name in names]
     replications = []
     for start in range(0, len(table), games):
         figures = analysis.all_figures(analysis.tally(table.slice(start, games)), 0.95)

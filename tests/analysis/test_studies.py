@@ -52,7 +52,7 @@ def test_a_study_is_stored_read_again_repeated_and_replayed(cli, tmp_path, monke
     assert cli("report", "run", "--json").stdout == played
     page = reference_pages("metrics", "studies")
     assert {f["metric"] for f in json.loads(played) if f"`{f['metric']}`" not in page} == set()
-    assert "標本" in cli("report", "run", "--lang", "ja").stdout
+    assert "対戦数" in cli("report", "run", "--lang", "ja").stdout
 
     again = shlex.split(re.search(r"To repeat: daifugo (.*)", cli("report", "run").stdout)[1])
     cli(*again, "--workers", 1)
@@ -270,8 +270,8 @@ def test_a_sweep_has_one_schema_and_null_where_a_cell_is(tmp_path):
         (["sweep", "--vary", "jokers=0,1", "--set", "jokers=2"], "both set and varied"),
         (["sweep", "--vary", "jokers=2", "--one-at-a-time"], "is 2 already"),
         (
-            ["sweep", "--vary", f"last_game_bonus={','.join(map(str, range(300)))}"],
-            "the limit is 256",
+            ["sweep", "--vary", f"last_game_bonus={','.join(map(str, range(5000)))}"],
+            "the limit is 4,096",
         ),
     ],
 )

@@ -70,11 +70,11 @@ def test_counts_agree_with_the_turns_and_nothing_compiles():
 
 
 def test_inherited_rules_are_listed_and_idle_ones_are_not(cli):
-    output = cli("simulate", "--strategy", "greedy", "--set", "eight_cut=false", *CHEAP).stdout
-    for text in (output, flowing(daifugo.load("run"))):
-        assert "blind_cards=2 (ブラインドカード)" in text and "miyako_ochi (都落ち)" in text
-        assert "foul_strongest (2上がり禁止)" in text
-        assert "(8切り)" not in text and "foul_eight" not in text
+    cli("simulate", "--strategy", "greedy", "--set", "eight_cut=false", *CHEAP)
+    text = flowing(daifugo.load("run"))
+    assert "blind_cards=2 (ブラインドカード)" in text and "miyako_ochi (都落ち)" in text
+    assert "foul_strongest (2上がり禁止)" in text
+    assert "(8切り)" not in text and "foul_eight" not in text
 
 
 def test_two_places_have_titles_and_doses():

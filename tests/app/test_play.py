@@ -9,10 +9,11 @@ from click.testing import CliRunner
 import daifugo
 from daifugo.cli import main
 from daifugo.sim.records.notation import cards_text, parse_cards, play_text
+from daifugo.sim.rules.card_names import for_people
 from daifugo.sim.rules.sampling import random_rules
 from daifugo.strategies import strategy
 from daifugo.terminal import answers
-from daifugo.terminal.screen import Screen, shown
+from daifugo.terminal.screen import Screen
 from helpers import decision
 
 AUTO = "auto\n" * 500
@@ -79,7 +80,7 @@ def test_every_play_is_told_once_and_cards_that_others_pass_on_stay_hidden(play)
     output = play(AUTO, *CHOICES)
     plays = [turn for game in saved() for turn in game["turns"] if turn["play"] != "pass"]
     told = re.findall(r"(?<!left)(?<!Scores)  (You|CPU\d): ((?!pass)[^(\n]+)(.*)", output)
-    assert [cards.strip() for _, cards, _ in told] == [shown(turn["play"]) for turn in plays]
+    assert [cards.strip() for _, cards, _ in told] == [for_people(turn["play"]) for turn in plays]
     gifts = {(who == "You", "??" in notes) for who, _, notes in told if "passes on" in notes}
     assert gifts == {(True, False), (False, True)}
 

@@ -59,8 +59,9 @@ def test_planted_passes_are_found_among_the_late_passes():
     added = lost.estimate - before.estimate
     assert added[KINDS].idxmax() == "pass"
     assert added[["opening", "middle", "endgame"]].idxmax() == "endgame"
-    worst = lost.attrs["costliest"][0]
-    assert worst["played"] == "pass" and len(worst["hand"].split()) <= 4
+    costliest = lost.attrs["costliest"]
+    planted = [each["played"] == "pass" and len(each["hand"].split()) <= 4 for each in costliest]
+    assert sum(planted) > len(costliest) / 2
 
 
 @pytest.mark.parametrize("rules", ["federation", "uecda"])

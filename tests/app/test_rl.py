@@ -188,7 +188,8 @@ def test_shuffling_hidden_cards_changes_no_observation(seed):
                 changes += hand != state.hands[seat]
                 state.hands[seat] = state.dealt[seat] = state.exchanged[seat] = hand
                 state.gave[seat] = hand
-            state.able_to_follow, session.deck, state.passed_on[:] = rng.getrandbits(8), 0, 0
+            state.able_to_follow, session.deck = rng.getrandbits(8), 0
+            state.passed_on[:] = [0] * len(state.passed_on)
             assert same(other.observe(number), seen)
             assert seen["action_mask"].any() == (observer == env.agent_selection)
         env.step(scrambled(env.last()[0]))

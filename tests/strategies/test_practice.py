@@ -130,7 +130,7 @@ def test_trainings_reach_each_report_and_its_command(cli, words, flags, training
     cli(*words, *flags, "--games", 128, "--workers", 1, "--out", "run")
     run = daifugo.load("run")
     assert f"among {trainings} trainings" in words_of(run)
-    assert f"{trainings} 通りの学習" in run.text(lang="ja")
+    assert f"{trainings}通りのプレイヤー" in run.text(lang="ja")
     tallies = run._reader._tallies(run._reader.analysis())
     assert all(set(tally.by_training) == set(range(trainings)) for tally in tallies.values())
     cli(*shlex.split(run.report().attrs["command"])[1:], "--workers", 1)
@@ -200,10 +200,10 @@ def test_rules_that_call_for_the_same_play_share_a_practice(options):
 
 
 def test_one_practice_serves_every_seed(trained):
-    first, _ = simulate(seed=1), simulate(seed=2)
+    first, _ = simulate(seed=1, games=400), simulate(seed=2)
     assert len(trained) == 1
     for other in ("expert:member=0", "expert:member=0,practice=768"):
-        assert not simulate(strategy=other).games().equals(first.games())
+        assert not simulate(strategy=other, games=400).games().equals(first.games())
     simulate(daifugo.rules(points=[1, 1, 1, 1]))
     assert len(trained) == 2
     with pytest.raises(InputError, match=r"practice must be .* to 1,000,000,000"):
