@@ -115,8 +115,8 @@ def rule_changes() -> None:
 def skill() -> None:
     for metric, form, scale in (
         ("skill_edge", ".2f", 1),
-        ("games_to_tell", ".1f", 1),
-        ("deal_share", ".0f", 100),
+        ("games_to_tell", ".2f", 1),
+        ("deal_share", ".1f", 100),
     ):
         table(figures_of("skill", f"metric == '{metric}'", "`{rules}`"), form, scale)
     table(
