@@ -202,6 +202,15 @@ def _with_unbeatable_sequence(table: Table, play: Play, events: int) -> int:
 
 
 @jit
+def own_clearing(table: Table, events: int) -> int:
+    """Not 0 if a play with these events would clear the table even without `unbeatable_clears`.
+
+    That rule only spares the passes, so a trained player that ignores it plays alike either way.
+    """
+    return either(events & UNBEATABLE, events & table.rules.triggers.clear, events & CLEAR)
+
+
+@jit
 def events_of(table: Table, play: Play) -> int:
     """All that a legal play, other than a pass, sets off before anyone goes out."""
     if table.rules.has_local_rules:

@@ -35,7 +35,7 @@ _AUTO: Any = WeightsFile()
 _LOG_GUARD = 1e-300  # This keeps a logarithm finite.
 
 
-@strategy(version=1, cost=40, memory=max(MAX_FEATURES, MEMORY), minimums={"temperature": 0})
+@strategy(version=2, cost=40, memory=max(MAX_FEATURES, MEMORY), minimums={"temperature": 0})
 def learned(view: View, weights: int = _AUTO, temperature: float = 0.0) -> Play:
     """Makes the play that a network, trained by self-play, scores highest.
 

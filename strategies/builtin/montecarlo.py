@@ -33,7 +33,7 @@ _AUTO: Any = WeightsFile()
 
 @chooses_by_evaluation
 @strategy(
-    version=1,
+    version=2,
     cost=40_000,
     memory=max(MAX_FEATURES, MEMORY),
     minimums={"playouts": 0, "trust": 0, "doubt": 0, "ending": 0},

@@ -19,8 +19,8 @@ from daifugo.sim.engine.bits import (
     ranks_with_at_least,
 )
 from daifugo.sim.engine.cards import JOKER, THREE
-from daifugo.sim.engine.effects import reversed_after, usual_foul_cards
-from daifugo.sim.engine.events import CLEAR, LOCK, REVOLUTION, UNBEATABLE
+from daifugo.sim.engine.effects import own_clearing, reversed_after, usual_foul_cards
+from daifugo.sim.engine.events import LOCK, REVOLUTION
 from daifugo.sim.engine.state import NAME_RANK
 from daifugo.sim.rules.options import RANKS_IN_SUIT
 from daifugo.strategies import (
@@ -117,9 +117,8 @@ def _describe_cards_played(
     is_jokers, is_run = rank == NO_RANK, is_sequence(play)
     is_group = (is_jokers | is_run) ^ 1
     locks, order = (events & LOCK) != 0, reversed_after(table, events)
-    # Whether a play that nothing can beat clears the table at once changes no place, and is ignored.
-    clears = either(events & UNBEATABLE, events & table.rules.triggers.clear, events & CLEAR)
-    clears = either(is_jokers & (size == 2), 0, clears)
+    # Nothing beats a pair of jokers, so whether it clears the table at once is ignored.
+    clears = either(is_jokers & (size == 2), 0, own_clearing(table, events))
 
     # 1. Count the ways in which the unseen cards could answer, and see if the hand could.
     beaters = stronger_cards(rank, order)

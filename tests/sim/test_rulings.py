@@ -161,6 +161,16 @@ def test_the_federation_clears_what_nothing_can_beat(tmp_path, preset):
     assert not holds(0, unbeatable_clears=False)
 
 
+@pytest.mark.parametrize("spec", ["greedy", "heuristic", "counter", "spoiler", "learned", "expert"])
+def test_clearing_after_an_unbeatable_play_changes_no_place(spec):
+    on, off = (
+        daifugo.simulate(strategy=spec, games=2000, seed=1, options={"unbeatable_clears": value})
+        for value in (True, False)
+    )
+    assert on.games().turns.sum() < off.games().turns.sum()
+    assert on.players().place.equals(off.players().place)
+
+
 def test_a_strategy_chooses_who_gets_a_gift():
     @strategy(jit=False)
     def generous(view):

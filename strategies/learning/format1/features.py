@@ -12,6 +12,7 @@ they mark the 3 of spades under all rules, and not `view.counter_card`.
 from daifugo.sim.compiler.jit import jit
 from daifugo.sim.compiler.records import Array
 from daifugo.sim.engine.cards import EIGHT, THREE
+from daifugo.sim.engine.effects import events_but_locks, own_clearing
 from daifugo.strategies import (
     NO_RANK,
     NOBODY,
@@ -38,6 +39,7 @@ from daifugo.strategies import (
     without,
 )
 from daifugo.strategies.api.hands import stronger_than
+from daifugo.strategies.api.view import table_of
 
 _block_sizes = [1]  # Row 0 is the network's output weights.
 _RANKS = 13
@@ -211,7 +213,8 @@ def play_features(view: View, possibly_held: Cards, play: Play, out: Array[int])
         threat = _threat_level(answering, rank, size, reverse)
         own = in_suits_of(hand_after, play) if locks or view.locked else hand_after
         can_top_it = count_ranks(stronger_than(own, rank, reverse), size) > 0
-    clears_or_locks = 1 if view.would_clear(play) else 2 * locks
+    table = table_of(view)
+    clears_or_locks = 1 if own_clearing(table, events_but_locks(table, play)) else 2 * locks
 
     out[0] = PLAY_KIND + kind + 8 * view.leading
     out[1] = PLAY_STRENGTH + max(view.strength(play), 0) + 16 * (size > 1) + 32 * view.leading
