@@ -69,7 +69,7 @@ def response(number: int) -> None:
         rules = rules_near(daifugo.rules(("house", "uecda")[number - 1]), Random(number))
     with scratch() as out:
         start, trained = Path(out.parent, "start.npz"), Path(out.parent, "response.npz")
-        start.write_bytes(files.encode(files.member(0).fixed_for(rules), ""))
+        start.write_bytes(files.encode(files.member(0), ""))
         daifugo.train(rules, start=start, against="expert", games=2_000_000, seed=1, out=trained)
         edge = _edge(rules, f"expert:weights={trained}", "expert", 200_000)
     print(f"{DAIFUGO.describe(rules)}: {edge}", flush=True)
@@ -83,6 +83,11 @@ def placebo() -> None:
         preset, options, option, values = PLACEBOS[seed % len(PLACEBOS)]
         frame = daifugo.sweep({option: values}, preset, options=options, games=200_000, seed=seed)
         effects = frame.query("metric == 'main_effect' and outcome != 'turns_per_game'")
+        if option in (
+            "points",
+            "last_game_bonus",
+        ):  # With the same places, another may win the set.
+            effects = effects.query("outcome != 'seat_gap'")
         finding += bool(((effects.low > 0) | (effects.high < 0)).any())
     print(f"{finding} of 40")
 

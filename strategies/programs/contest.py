@@ -45,6 +45,9 @@ _CARD_BYTES, _GRID_BYTES = 5 * 15 * 4, 8 * 15 * 4  # A grid's first five rows ar
 _FLAGS, _COUNTS, _PLAYERS_AND_SEATS = map(struct.Struct, (">8i28x", ">5i", ">10i60x"))
 _INTEGER = struct.Struct(">i").pack
 _NOBODY_MOVES = 6
+# The contest's clients take one read for a whole message. TCP cuts a long write anywhere, so each
+# write is of whole messages, and few enough to fit one loopback segment.
+_MESSAGES_PER_WRITE = 24
 
 
 def require_contest_rules(rules: Rules) -> None:
@@ -116,7 +119,7 @@ class _Game:
             self._counts[classes.index(PLAYERS - previous[self._seat])] += giving
             self._counts[self._numbers[self._seat]] -= giving
         shown = self._hand if giving else self._hand + player.gave - player.got
-        self.unsent = [_hand_area(shown), self._state(1, giving, 0, _NOBODY_MOVES, 0, 0, 0, 0)]
+        self.unsent = [_hand_area(shown) + self._state(1, giving, 0, _NOBODY_MOVES, 0, 0, 0, 0)]
 
         self.refused = self.forced_passes = 0
         self._hand_area = _hand_area(self._hand)
@@ -138,7 +141,7 @@ class _Game:
     def begin_turn(self, seat: int, is_lead: bool) -> None:
         if is_lead:
             self._top = self._jack_back = self._lock = 0
-        self.unsent += self._hand_area, self._state_in_turn(seat, seat == self._seat)
+        self.unsent.append(self._hand_area + self._state_in_turn(seat, seat == self._seat))
 
     def _tell_turn(self, seat: int, play: Play, set_off: int) -> bool:
         """False if it is the client's own play, and the client was never asked for it."""
@@ -164,8 +167,7 @@ class _Game:
                 self._hand -= play & (NATURALS | JOKERS)
                 self._hand_area = _hand_area(self._hand)
         self.unsent += (
-            _play_area(self._top),
-            self._state_in_turn(seat, False),
+            _play_area(self._top) + self._state_in_turn(seat, False),
             _INTEGER(grids.NEXT_TURN),
         )
         return True
@@ -234,12 +236,13 @@ class ContestClient(Copy):
         self._talk(player, [_INTEGER(player.number)], 0)
 
     def _talk(self, player: Any, messages: list[bytes], replies: int) -> list[bytes]:
-        """Send the messages in one write, and give the card areas of so many grids that come back."""
+        """Send the messages, and give the card areas of so many grids that come back."""
         process, connection, data = self._process, self._socket, b""
         assert process and connection
         process.waited_for(player.stop)
         try:
-            connection.sendall(b"".join(messages))
+            for first in range(0, len(messages), _MESSAGES_PER_WRITE):
+                connection.sendall(b"".join(messages[first : first + _MESSAGES_PER_WRITE]))
             while len(data) < replies * _GRID_BYTES:
                 # Most clients use Nagle's algorithm, so a late ACK would hold their next grid back.
                 if data and hasattr(socket, "TCP_QUICKACK"):

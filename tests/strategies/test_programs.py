@@ -5,6 +5,7 @@ import json
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -296,6 +297,18 @@ def test_our_own_client_plays_as_its_strategy_does_at_the_table(options):
     )
     assert hosted.games()[seated.games().columns].equals(seated.games())
     assert figure(hosted.report(), "refused_answers", strategy=client).estimate == 0
+
+
+def test_a_client_is_written_whole_messages_that_fit_one_segment(monkeypatch):
+    """The contest's clients read each message once, and lose their place if TCP has cut it."""
+    sizes, sendall = [], socket.socket.sendall
+    monkeypatch.setattr(
+        socket.socket, "sendall", lambda self, data: sizes.append(len(data)) or sendall(self, data)
+    )
+    client = f"uecda:cmd=({PYTHON} -m daifugo uecda-client --strategy greedy --port {{port}}),timeout=300"
+    daifugo.simulate("uecda", [client, "random*4"], options=SHORT_SETS, games=20, seed=1, workers=1)
+    assert max(sizes) < 16_000
+    assert all(size % 480 < 100 for size in sizes)  # A grid has 480 bytes, and an integer 4.
 
 
 @pytest.mark.parametrize("answer", ["bytes(480)", "struct.pack('>120i', *[1] * 120)"])
