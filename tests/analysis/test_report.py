@@ -101,7 +101,7 @@ def test_a_question_without_an_answer_is_missing_and_not_zero(cli, options, word
 
 
 def test_no_events_still_have_an_upper_bound():
-    run = daifugo.simulate(games=40, options={"revolution_min": 6}, seed=1)
+    run = daifugo.simulate(strategy="greedy", games=40, options={"revolution_min": 6}, seed=1)
     row = figure(run.report(), "events_per_game", event="revolution")
     assert row.low == row.estimate == 0 and 0.2 < row.high < 0.5
 

@@ -136,9 +136,8 @@ def test_shipped_weights_name_their_command_and_are_used_without_a_note(path):
     else:
         member = int(path.stem[-1])
         preset, player, page = "tycoon", f"expert:member={member}", "how-to/training.md"
-        command = command.replace(f"seed {1000 + member}", "seed 1000").replace(
-            path.stem, "member-0"
-        )
+        command = command.replace(f"seed {1020 + member}", "seed 1020")
+        command = command.replace(f"-{member}.npz", "-0.npz")
     assert command in (ROOT / "docs" / page).read_text(encoding="utf-8")
     from_file = f"{player.partition(':')[0]}:weights={path}"
     auto, by_file = (daifugo.simulate(preset, s, games=300, seed=1) for s in (player, from_file))
