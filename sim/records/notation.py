@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from daifugo.sim.engine.cards import (
     BELOW_THREE,
@@ -42,6 +42,8 @@ _RANK_MASK = 0b1111  # A rank's number takes four bits.
 _ALL_SUITS = 0b1111  # The cards of one rank take a bit for each suit.
 _STORED_BITS = 54
 _CARDS = NATURALS | JOKERS
+# The deck in pieces of three ranks. A piece has few enough subsets to keep the text of each.
+_PIECES = [NATURALS & (0xFFF << shift) for shift in range(0, NATURALS.bit_length(), 12)]
 
 _NAMES = [suit + rank for rank in RANKS for suit in SUITS]  # A card's index is its bit.
 _BITS = {name: 1 << bit for bit, name in enumerate(_NAMES)}
@@ -137,14 +139,20 @@ def refuse_stored(cards: Cards) -> None:
         raise _not_cards(cards)
 
 
+@cache
+def _piece_text(cards: Cards) -> str:
+    """Each card's name, with a space after it."""
+    return "".join(f"{_NAMES[bit]} " for bit in _card_bits(cards))
+
+
 def cards_text(cards: Cards) -> str:
     """Cards by name, weakest first."""
     if not hasattr(cards, "__index__") or not 0 <= (cards := operator.index(cards)) < 1 << 63:
         raise _not_cards(cards)
     refuse_stored(cards)
-    names = [_NAMES[bit] for bit in _card_bits(cards & NATURALS)]
+    naturals = "".join([_piece_text(cards & piece) for piece in _PIECES])
     jokers = (cards & JOKERS) // JOKER
-    return " ".join(names + ["JK"] * jokers)
+    return (naturals + "JK " * jokers).rstrip()
 
 
 def hand_text(stored: int) -> str:
