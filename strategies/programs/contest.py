@@ -6,16 +6,16 @@ only when the client must answer, from the game's history. So a turn costs the o
 
 import socket
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from daifugo.sim.compiler.records import structure_at
 from daifugo.sim.engine import events
-from daifugo.sim.engine.cards import JOKER, JOKERS, NATURALS, Cards
+from daifugo.sim.engine.cards import JOKERS, NATURALS, Cards
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.engine.state import Player
 from daifugo.sim.errors import InputError
@@ -28,7 +28,7 @@ from daifugo.sim.rules.spelling import value_text
 from daifugo.sim.runner.threads import SECONDS_BETWEEN_LOOKS
 from daifugo.strategies.api.view import View
 from daifugo.strategies.programs import grids
-from daifugo.strategies.programs.command import Copy, table_of
+from daifugo.strategies.programs.command import Copy, size_of, table_of
 from daifugo.strategies.programs.process import Process
 
 PLAYERS = 5
@@ -44,6 +44,7 @@ _CARD_BYTES, _GRID_BYTES = 5 * 15 * 4, 8 * 15 * 4  # A grid's first five rows ar
 # Its last three rows: eight flags, and then each player's cards and class, and each seat's player.
 _FLAGS, _COUNTS, _PLAYERS_AND_SEATS = map(struct.Struct, (">8i28x", ">5i", ">10i60x"))
 _INTEGER = struct.Struct(">i").pack
+_NEXT_TURN = _INTEGER(grids.NEXT_TURN)
 _NOBODY_MOVES = 6
 # The contest's clients take one read for a whole message. TCP cuts a long write anywhere, so each
 # write is of whole messages, and few enough to fit one loopback segment.
@@ -75,6 +76,7 @@ def _play_area(play: Play) -> bytes:
     return grids.text_grid(play_text(play), is_play=True).tobytes()[:_CARD_BYTES]
 
 
+@lru_cache(maxsize=1 << 12)
 def _hand_area(hand: Cards) -> bytes:
     return grids.text_grid(cards_text(hand), is_play=False).tobytes()[:_CARD_BYTES]
 
@@ -89,8 +91,23 @@ def _play_in(area: bytes) -> Play | None:
     return None
 
 
-def _size(cards: Cards) -> int:
-    return (cards & NATURALS).bit_count() + (cards & JOKERS) // JOKER
+@cache
+def _flags_in_turn(is_clear: bool, jack_back: int, revolution: int, lock: int) -> list[list[bytes]]:
+    """A turn's flags, by whether the client is asked and then by the number of the player to move."""
+    return [
+        [
+            _FLAGS.pack(0, 0, is_asked, number, is_clear, jack_back, revolution, lock)
+            for number in range(PLAYERS)
+        ]
+        for is_asked in (False, True)
+    ]
+
+
+@cache
+def _in_turn_after(seat: int, seats: int) -> list[int]:
+    """Those of `seats`, which has a bit for each, in the order of play after `seat`."""
+    order = [(seat + step) % PLAYERS for step in range(1, PLAYERS + 1)]
+    return [each for each in order if seats >> each & 1]
 
 
 class _Game:
@@ -101,12 +118,12 @@ class _Game:
         table, self._seat = table_of(player), player.seat
         self._numbers, self._back = table.numbers[:PLAYERS], table.rules.triggers.back
         plays = [(entry.seat, entry.play) for entry in table.history[: table.history_size]]
-        self._counts, self._hand = [0] * PLAYERS, player.hand
+        self._counts, hand = [0] * PLAYERS, player.hand
         for seat, number in enumerate(self._numbers):
             self._counts[number] = table.counts[seat]
         for seat, play in plays:
-            self._counts[self._numbers[seat]] += _size(play)
-            self._hand += play & (NATURALS | JOKERS) if seat == self._seat else 0
+            self._counts[self._numbers[seat]] += size_of(play)
+            hand += play & (NATURALS | JOKERS) if seat == self._seat else 0
 
         classes, previous = [0] * PLAYERS, table.previous[:PLAYERS]
         if any(rules.exchange) and previous[0]:
@@ -118,30 +135,34 @@ class _Game:
         if giving:
             self._counts[classes.index(PLAYERS - previous[self._seat])] += giving
             self._counts[self._numbers[self._seat]] -= giving
-        shown = self._hand if giving else self._hand + player.gave - player.got
-        self.unsent = [_hand_area(shown) + self._state(1, giving, 0, _NOBODY_MOVES, 0, 0, 0, 0)]
+        shown = hand if giving else hand + player.gave - player.got
+        self._revolution = self._jack_back = self._lock = 0
+        self._show_top(PASS)
+        dealing = _FLAGS.pack(1, giving, 0, _NOBODY_MOVES, 0, 0, 0, 0)
+        self.unsent = [_hand_area(shown) + dealing + self._players]
 
         self.refused = self.forced_passes = 0
-        self._hand_area = _hand_area(self._hand)
+        self._hand_area = _hand_area(hand)
         self._plays_told = self._passes_told = 0  # The second has a bit for each seat.
-        self._top = self._revolution = self._jack_back = self._lock = 0
         self.verdict: int | None = None  # What the client is told of the answer that it last gave.
 
-    def after_giving(self, gift: Cards) -> None:
-        self._hand -= gift
-        self._hand_area = _hand_area(self._hand)
+    def lose(self, cards: Cards) -> None:
+        """Take these cards out of the client's hand. Read as numbers, card areas subtract."""
+        left = int.from_bytes(self._hand_area) - int.from_bytes(_hand_area(cards))
+        self._hand_area = left.to_bytes(_CARD_BYTES)
 
-    def _state(self, *flags: int) -> bytes:
-        return _FLAGS.pack(*flags) + _COUNTS.pack(*self._counts) + self._players_and_seats
-
-    def _state_in_turn(self, seat: int, is_asked: bool) -> bytes:
-        order = self._jack_back, self._revolution
-        return self._state(0, 0, is_asked, self._numbers[seat], not self._top, *order, self._lock)
+    def _show_top(self, top: Play) -> None:
+        """Work out what the messages share until the next play or clear."""
+        self._top_area = _play_area(top)
+        self._flags = _flags_in_turn(top == PASS, self._jack_back, self._revolution, self._lock)
+        self._players = _COUNTS.pack(*self._counts) + self._players_and_seats
 
     def begin_turn(self, seat: int, is_lead: bool) -> None:
         if is_lead:
-            self._top = self._jack_back = self._lock = 0
-        self.unsent.append(self._hand_area + self._state_in_turn(seat, seat == self._seat))
+            self._jack_back = self._lock = 0
+            self._show_top(PASS)
+        flags = self._flags[seat == self._seat][self._numbers[seat]]
+        self.unsent.append(self._hand_area + flags + self._players)
 
     def _tell_turn(self, seat: int, play: Play, set_off: int) -> bool:
         """False if it is the client's own play, and the client was never asked for it."""
@@ -155,37 +176,40 @@ class _Game:
             if seat == self._seat:  # It could only pass, so its answer is read later.
                 self.unsent.append(_INTEGER(grids.REFUSED))
                 self.forced_passes += 1
+        number = self._numbers[seat]
         if play != PASS:
-            self._top, self._counts[self._numbers[seat]] = (
-                play,
-                self._counts[self._numbers[seat]] - _size(play),
-            )
+            self._counts[number] -= size_of(play)
             self._revolution ^= bool(set_off & events.REVOLUTION)
             self._jack_back |= bool(set_off & self._back)
             self._lock = bool(play & NATURALS and (self._lock or set_off & events.LOCK))
+            self._show_top(play)
             if seat == self._seat:
-                self._hand -= play & (NATURALS | JOKERS)
-                self._hand_area = _hand_area(self._hand)
-        self.unsent += (
-            _play_area(self._top) + self._state_in_turn(seat, False),
-            _INTEGER(grids.NEXT_TURN),
-        )
+                self.lose(play & (NATURALS | JOKERS))
+        self.unsent += self._top_area + self._flags[False][number] + self._players, _NEXT_TURN
         return True
 
-    def _untold_turns(self, table: Any) -> Iterator[tuple[int, Play, int]]:
-        """Each turn's seat, play and events. The last play that was told may have drawn more passes."""
-        for n in range(max(self._plays_told - 1, 0), table.history_size):
-            entry = table.history[n]
-            if n == self._plays_told:
-                self._plays_told, self._passes_told = n + 1, 0
-                yield entry.seat, entry.play, entry.events
-            untold, self._passes_told = entry.passes & ~self._passes_told, entry.passes
-            for step in range(1, PLAYERS + 1) if untold else ():
-                if untold >> (seat := (entry.seat + step) % PLAYERS) & 1:
-                    yield seat, PASS, 0
+    def _tell_passes(self, seats: Sequence[int]) -> None:
+        """Most turns are other players' passes. Those change nothing, so they take a short way."""
+        for seat in seats:
+            if seat == self._seat:
+                self._tell_turn(seat, PASS, 0)
+            else:
+                state = self._flags[False][self._numbers[seat]] + self._players
+                self.unsent += self._hand_area + state, self._top_area + state, _NEXT_TURN
 
     def catch_up(self, table: Any) -> bool:
-        return all(self._tell_turn(*turn) for turn in self._untold_turns(table))
+        """Tell the turns since the last call. The last play that was told may have drawn more passes."""
+        first = max(self._plays_told - 1, 0)
+        for n, entry in enumerate(table.history[first : table.history_size], first):
+            seat, passes = entry.seat, entry.passes
+            if n == self._plays_told:
+                self._plays_told, self._passes_told = n + 1, 0
+                if not self._tell_turn(seat, entry.play, entry.events):
+                    return False
+            if passes != self._passes_told:
+                self._tell_passes(_in_turn_after(seat, passes & ~self._passes_told))
+                self._passes_told = passes
+        return True
 
 
 class ContestClient(Copy):
@@ -260,21 +284,23 @@ class ContestClient(Copy):
     def _answer(self, player: Any, game: _Game, replies: int = 1) -> bytes:
         """Send what waits, and give the last reply. Any before it should have been passes."""
         areas = self._talk(player, game.unsent, game.forced_passes + replies)
-        game.refused += sum(_play_in(area) != PASS for area in areas[: game.forced_passes])
+        for area in areas[: game.forced_passes]:
+            game.refused += _play_in(area) != PASS
         game.unsent, game.forced_passes = [], 0
         return areas[-1] if replies else b""
 
     def _follow(self, player: Any, rules: Rules, view: View, giving: int = 0) -> _Game:
         """The game, told up to now. A new one is known by the seat's memory, which it clears."""
-        if view.memory[0] == 0:
+        memory = view.memory
+        if memory[0] == 0:
             if self._game:  # It was never told how the last game ended, and so starts afresh.
                 self.close()
             if self._socket is None:
                 self._connect(player)
             self._games_begun += 1
-            self._game, view.memory[0] = _Game(player, rules, giving), self._games_begun
+            self._game, memory[0] = _Game(player, rules, giving), self._games_begun
         game = self._game
-        if not game or view.memory[0] != self._games_begun or not game.catch_up(table_of(player)):
+        if not game or memory[0] != self._games_begun or not game.catch_up(table_of(player)):
             raise self.failure(tr("a uecda client must play one game at a time, from its deal."))
         return game
 
@@ -283,13 +309,13 @@ class ContestClient(Copy):
         grid = np.frombuffer(self._answer(player, game), grids.INTEGER).reshape(5, 15)
         with suppress(InputError):
             gift = parse_cards(grids.held_text(grid))
-        if _size(gift) != number or gift & ~offered:
+        if size_of(gift) != number or gift & ~offered:
             # The contest's server then takes the strongest cards.
             gift, game.refused = (
                 parse_cards(" ".join(cards_text(offered).split()[-number:])),
                 game.refused + 1,
             )
-        game.after_giving(gift)
+        game.lose(gift)
         return gift
 
     def _play(self, player: Any, rules: Rules, view: View, offered: Cards, number: int) -> Play:
@@ -302,7 +328,7 @@ class ContestClient(Copy):
         game.verdict, game.refused = grids.REFUSED, game.refused + 1
         # The rules have no pass on a clear table, so there its weakest card is led for it.
         return (
-            min(view.legal_plays(), key=lambda each: (_size(each), view.strength(each)))
+            min(view.legal_plays(), key=lambda each: (size_of(each), view.strength(each)))
             if is_lead
             else PASS
         )

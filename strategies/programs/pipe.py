@@ -26,7 +26,7 @@ from daifugo.sim.rules.card_names import SUITS
 from daifugo.sim.rules.effects import RANKS
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules
 from daifugo.strategies.api.view import View
-from daifugo.strategies.programs.command import Copy, table_of
+from daifugo.strategies.programs.command import Copy, size_of, table_of
 from daifugo.strategies.programs.process import Process
 
 PROTOCOL = 1
@@ -46,10 +46,6 @@ def _seats(seats: int) -> list[int]:
 @lru_cache(maxsize=16)
 def _suits(suits: int) -> str:
     return "".join(suit for n, suit in enumerate(SUITS) if suits >> n & 1)
-
-
-def _size(cards: Cards) -> int:
-    return (cards & NATURALS).bit_count() + cards // JOKER
 
 
 class PipeProgram(Copy):
@@ -115,9 +111,9 @@ class _Asking:
     def cards(self, question: str, view: View, offered: Cards, number: int) -> Cards:
         """They are asked for one at a time, but an answer may name several."""
         chosen, fewest = 0, self._player.fewest
-        while _size(chosen) < number:
+        while size_of(chosen) < number:
             legal = list(dict.fromkeys(_cards_text(offered - chosen).split()))
-            legal += [STOP] * (_size(chosen) >= fewest)
+            legal += [STOP] * (size_of(chosen) >= fewest)
             more = f',"offered":"{_cards_text(offered)}","chosen":"{_cards_text(chosen)}","fewest":{fewest},"most":{number}'
             answer = self._ask(question, view, legal, more)
             if " " not in answer:
@@ -132,7 +128,7 @@ class _Asking:
                 not cards & NATURALS & ~(offered - chosen)
                 and (chosen + cards) // JOKER <= offered // JOKER
             )
-            if not fits or not 0 < _size(cards) <= number - _size(chosen):
+            if not fits or not 0 < size_of(cards) <= number - size_of(chosen):
                 raise self._illegal(answer, legal)
             chosen += cards
         return chosen
