@@ -53,7 +53,9 @@ class HeatMap:
     column_axis: str
     cells: Mapping[str, Mapping[str, Figure]]  # The keys are a row's label, then a column's.
     style: Style
-    par: float | None = None  # The colour scale is centred on this value.
+    par: float | None = (
+        None  # The colour scale is centred here. Only cells clear of it are coloured.
+    )
     file_name: str = ""
 
 

@@ -23,6 +23,7 @@ from rich.cells import cell_len
 
 from daifugo.analysis.render.page import HeatMap, IntervalChart, Page, number_text
 from daifugo.analysis.render.tables import wrapped
+from daifugo.analysis.stats.figures import Figure
 from daifugo.sim.errors import printable
 
 _TRUE_TYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "pdf.use14corefonts": False}
@@ -160,9 +161,7 @@ def _interval_chart(chart: IntervalChart) -> Axes:
         if chart.par is not None:
             axes.axvline(chart.par, color="0.3", linewidth=1, linestyle="--", zorder=1)
         if "percent" in chart.style:
-            axes.xaxis.set_major_formatter(
-                ticker.PercentFormatter(1, symbol="%" if chart.style == "percent" else "")
-            )
+            axes.xaxis.set_major_formatter(_percent_ticks("%" if chart.style == "percent" else ""))
         most_gaps = 5 if _length(labels) < 16 else 4
         axes.xaxis.set_major_locator(ticker.MaxNLocator(most_gaps, steps=[1, 2, 5, 10]))
         axes.set_yticks(range(len(rows)), labels)
@@ -188,6 +187,22 @@ def _interval_chart(chart: IntervalChart) -> Axes:
     return axes
 
 
+def _percent_ticks(symbol: str) -> ticker.Formatter:
+    """With no trailing zeros, which would crowd a phone's axis."""
+    return ticker.FuncFormatter(
+        lambda share, _: ticker.Formatter.fix_minus(f"{round(100 * share, 9) + 0:g}{symbol}")
+    )
+
+
+def _shade(figure: Figure | None, par: float | None) -> float | None:
+    """The value that gives a cell its colour. One that is not clear of par gets par's."""
+    if figure is None or figure.estimate is None:
+        return None
+    if par is None or figure.low is None or figure.high is None:
+        return figure.estimate
+    return par if figure.low <= par <= figure.high else figure.estimate
+
+
 def _heat_map(chart: HeatMap) -> Axes:
     rows = list(chart.cells)
     columns = list(dict.fromkeys(label for row in chart.cells.values() for label in row))
@@ -196,6 +211,9 @@ def _heat_map(chart: HeatMap) -> Axes:
     values = np.array(
         [[row[c].estimate if c in row else None for c in columns] for row in chart.cells.values()],
         float,
+    )
+    shades = np.array(
+        [[_shade(row.get(c), chart.par) for c in columns] for row in chart.cells.values()], float
     )
     scale = Normalize(0, np.nanmax(values)) if chart.par is None else CenteredNorm(chart.par)
     colours = matplotlib.colormaps["Blues" if chart.par is None else "RdBu"]
@@ -215,7 +233,7 @@ def _heat_map(chart: HeatMap) -> Axes:
     top = 0.45 if names_above else 0  # This share of a row's height is kept for its name.
     with _canvas(margin_height + 0.5 * len(rows)) as axes:
         scale.autoscale_None(np.ma.masked_invalid(values))
-        for y, row in enumerate(values):
+        for y, row in enumerate(shades):
             edges = np.arange(len(columns) + 1, dtype=np.int64), [y + top, y + 1]
             axes.pcolormesh(*edges, [row], norm=scale, cmap=colours)
             if names_above:
@@ -224,12 +242,10 @@ def _heat_map(chart: HeatMap) -> Axes:
             bar = axes.figure.colorbar(axes.collections[0], ax=axes, location="top", aspect=40)
             bar.locator = ticker.MaxNLocator(4)
             if "percent" in chart.style:
-                bar.formatter = ticker.PercentFormatter(
-                    1, symbol="%" if chart.style == "percent" else " pp"
-                )
+                bar.formatter = _percent_ticks("%" if chart.style == "percent" else " pp")
         else:
             for (y, x), text in texts.items():
-                colour = "white" if sum(colours(scale(values[y, x]))[:3]) < 1.5 else "black"
+                colour = "white" if sum(colours(scale(shades[y, x]))[:3]) < 1.5 else "black"
                 axes.text(x + 0.5, y + (1 + top) / 2, text, ha="center", va="center", color=colour)
         axes.set_xticks(
             np.arange(len(columns), dtype=np.int64) + 0.5, column_labels, rotation=90 * upright

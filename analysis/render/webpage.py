@@ -30,6 +30,7 @@ SECURITY_POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 
 
 TEXT_WIDTH, DESKTOP_WIDTH = 55, 80  # The column of text, and a window of 1,200 pixels.
 COLUMN_GAP = 0.9
+MAX_UNFOLDED_ROWS = 12  # A longer table opens at a click, in a section that has a brief form.
 MAX_UNBROKEN = 36  # A longer word would not fit on a phone.
 MAX_UNBROKEN_JAPANESE = 12  # Japanese has no spaces, so a longer stretch is a phrase.
 PHRASE_WIDTH = 6  # The style sheet gives this much to a word that may break.
@@ -64,6 +65,7 @@ def _rendered(template_name: str, page: Page) -> str:
             "command_heading": tr("To repeat"),
             "svg": {chart.name: _svg_base64(chart) for chart in page.charts},
             "tables": tables,
+            "max_unfolded_rows": MAX_UNFOLDED_ROWS,
             "table_widths": sorted({piece.min_width for pieces in tables for piece in pieces}),
         }
     # The page is rendered once without its font, to learn which characters the font must have.
@@ -152,7 +154,7 @@ def _may_break(word: str) -> bool:
 
 
 def words_markup(text: str) -> Markup:
-    """A cell's text, with a mark on each word that a browser would break too often or too little."""
+    """Text with a mark on each word that a browser would break too often or too little."""
 
     def marked(word: str) -> Markup:
         if _may_break(word):

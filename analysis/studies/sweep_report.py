@@ -63,9 +63,7 @@ class SweepReport:
         *sections, last = (self._section(outcome, outcomes, lines) for outcome in outcomes)
         assert last.in_brief
         units = self._notes_on_units()
-        where = tr(
-            "--html shows every effect and cell, with charts. --csv and --json give them as rows."
-        )
+        where = tr("--html shows more, with charts. --csv and --json give every effect and cell.")
         in_brief = replace(last.in_brief, notes=units, terminal_note=where)
         fairness = fairness_of_changes(self._figures, self._players, self._change)
         return [
@@ -143,7 +141,9 @@ class SweepReport:
         listed = _largest(effects, MAX_EFFECTS_SHOWN)
         tables = [self._table(tr("Change"), self._change, listed, heading, style)]
         notes = self._notes(outcome, effects, cells)
-        if outcome is MIYAKO_OCHI and CHAMPION_LAST in outcomes:
+        if all(figure.estimate is None for figure in effects):
+            tables = []
+        elif outcome is MIYAKO_OCHI and CHAMPION_LAST in outcomes:
             tables = [self._beside_coming_last(listed, title)]
             notes.insert(
                 0,
@@ -225,7 +225,7 @@ class SweepReport:
             for row in changes
         }
         axis, name = (
-            tr("Interaction: how much one change alters another's effect"),
+            tr("Interaction: how much one change alters another's effect. Clear ones are coloured"),
             f"{outcome.name}_interactions",
         )
         return [HeatMap(name, "", axis, cells, outcome.change_style, 0)] if changes else []
@@ -240,7 +240,7 @@ class SweepReport:
         if any(figure.estimate is None for figure in effects):
             notes.append(
                 tr(
-                    "A dash marks an effect that needs a cell where this has no value, as when 都落ち "
+                    "An effect has no value if it needs a cell where this has none, as when 都落ち "
                     "is off or a set is one game."
                 )
             )

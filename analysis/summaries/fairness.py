@@ -113,6 +113,8 @@ def fairness_of_changes(
         clear, key=lambda change: -sum(abs(each.estimate or 0) for each in clear[change])
     )
     first, *others = (sentence(change, clear[change]) for change in largest[:MAX_CHANGES])
+    if len(largest) > MAX_CHANGES:
+        others.append(tr("The other changes have smaller clear effects, or none."))
     meaning = tr(
         "Fair here means that neither going first nor the last game's result decides who wins."
     )
