@@ -5,8 +5,10 @@ BIN = .venv/bin
 OLDEST = build/oldest
 # A strict editable install lets mypy see the four folders as one package. It is a tree of links,
 # so it is made again whenever a source folder gains or loses a file.
-INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
 	--config-settings editable_mode=strict --editable
+# pip would write bytecode on one core, and for the libraries' own tests too.
+BYTECODE = $(BIN)/python -m compileall -qq -j0 -x '/tests/' .venv/lib
 SOURCES = pyproject.toml $(shell find app sim strategies analysis -type d -not -name __pycache__)
 
 .PHONY: demo test test-thorough test-oldest checksums lint
@@ -48,8 +50,10 @@ $(BIN)/pip:
 
 .venv/installed: $(SOURCES) | $(BIN)/pip
 	$(INSTALL) .
+	-@$(BYTECODE)
 	@touch $@
 
 .venv/installed-%: $(SOURCES) | $(BIN)/pip
 	$(INSTALL) '.[$*]'
+	-@$(BYTECODE)
 	@touch $@ .venv/installed
