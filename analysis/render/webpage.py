@@ -154,7 +154,7 @@ def _may_break(word: str) -> bool:
 
 
 def words_markup(text: str) -> Markup:
-    """Text with a mark on each word that a browser would break too often or too little."""
+    """A cell's text, with a mark on each word that a browser would break too often or too little."""
 
     def marked(word: str) -> Markup:
         if _may_break(word):
