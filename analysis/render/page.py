@@ -53,9 +53,8 @@ class HeatMap:
     column_axis: str
     cells: Mapping[str, Mapping[str, Figure]]  # The keys are a row's label, then a column's.
     style: Style
-    par: float | None = (
-        None  # The colour scale is centred here. Only cells clear of it are coloured.
-    )
+    # The colour scale is centred on this value. A cell whose interval holds it stays pale.
+    par: float | None = None
     file_name: str = ""
 
 

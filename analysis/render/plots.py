@@ -23,7 +23,7 @@ from rich.cells import cell_len
 
 from daifugo.analysis.render.page import HeatMap, IntervalChart, Page, number_text
 from daifugo.analysis.render.tables import wrapped
-from daifugo.analysis.stats.figures import Figure
+from daifugo.analysis.stats.figures import Figure, clear_sign
 from daifugo.sim.errors import printable
 
 _TRUE_TYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "pdf.use14corefonts": False}
@@ -198,9 +198,9 @@ def _shade(figure: Figure | None, par: float | None) -> float | None:
     """The value that gives a cell its colour. One that is not clear of par gets par's."""
     if figure is None or figure.estimate is None:
         return None
-    if par is None or figure.low is None or figure.high is None:
+    if par is None or figure.low is None or clear_sign(figure, par):
         return figure.estimate
-    return par if figure.low <= par <= figure.high else figure.estimate
+    return par
 
 
 def _heat_map(chart: HeatMap) -> Axes:

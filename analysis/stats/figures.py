@@ -49,11 +49,11 @@ class Figure:
     units: int  # The number of independent blocks that the estimate comes from.
 
 
-def clear_sign(figure: Figure) -> int:
-    """1 if the whole interval is above zero, -1 if it is below, and otherwise 0."""
+def clear_sign(figure: Figure, par: float = 0) -> int:
+    """1 if the whole interval is above `par`, -1 if it is below, and otherwise 0."""
     if figure.low is None or figure.high is None:
         return 0
-    return int(figure.low > 0) - int(figure.high < 0)
+    return int(figure.low > par) - int(figure.high < par)
 
 
 class HashableList(list[Any]):

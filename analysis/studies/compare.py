@@ -20,7 +20,7 @@ from daifugo.analysis.render.page import (
 from daifugo.analysis.render.rule_names import place_label
 from daifugo.analysis.render.tables import by_label, figure_table
 from daifugo.analysis.stats.estimates import Measurements
-from daifugo.analysis.stats.figures import Figure, Figures
+from daifugo.analysis.stats.figures import Figure, Figures, clear_sign
 from daifugo.analysis.stats.metric import Metric
 from daifugo.analysis.studies.leaderboard import PREFIX, Leaderboard
 from daifugo.analysis.studies.matchups import Matchup, Record, Scores, added
@@ -132,14 +132,14 @@ class Comparison(SetsAnalysis):
             points = tr("{score} points a game, the most", score=score)
         else:
             points = tr("{score} points a game", score=score)
-        if best.low is not None and best.low > par:
+        if clear_sign(best, par) == 1:
             return tr(
                 "{strategy} scores {points}, clearly above the par of {par:g}.",
                 strategy=strategy,
                 points=points,
                 par=par,
             )
-        if best.high is not None and best.high < par:
+        if clear_sign(best, par) == -1:
             return tr(
                 "{strategy} scores {points}, clearly below the par of {par:g}.",
                 strategy=strategy,
@@ -203,7 +203,7 @@ class Comparison(SetsAnalysis):
         winners = [
             strategy
             for strategy, row in cells.items()
-            if all(figure.low is not None and figure.low > self._par for figure in row.values())
+            if all(clear_sign(figure, self._par) == 1 for figure in row.values())
         ]
         names = tr(" and ").join(winners)
         corner, across = tr("Strategy"), tr("Field")

@@ -32,13 +32,6 @@ _VERDICTS = {
 }
 
 
-def _against(figure: Figure, par: float) -> int:
-    """1 if the whole interval is above `par`, -1 if it is below, and otherwise 0."""
-    if figure.low is None or figure.high is None:
-        return 0
-    return int(figure.low > par) - int(figure.high < par)
-
-
 def fairness_section(figures: Figures, players: int) -> Section:
     """For the report on one rule set."""
     par, leader = 1 / players, figures.one("first_leader_win_rate")
@@ -50,7 +43,7 @@ def fairness_section(figures: Figures, players: int) -> Section:
     sentences = [
         tr(
             "{verdict}: the first leader wins about {wins:.0f} games in 100, where an even chance is {par:.0f}.",
-            verdict=verdicts[_against(leader, par)],
+            verdict=verdicts[clear_sign(leader, par)],
             wins=100 * (leader.estimate or 0),
             par=100 * par,
         )
@@ -67,7 +60,7 @@ def fairness_section(figures: Figures, players: int) -> Section:
         sentences.append(
             tr(
                 "{verdict}: the {champion} wins about {stays:.0f} of the next 100 games, and the poorest {rises:.0f}.",
-                verdict=verdicts[_against(stays, par)],
+                verdict=verdicts[clear_sign(stays, par)],
                 champion=champion_title(players),
                 stays=100 * stays.estimate,
                 rises=100 * rises.estimate,
