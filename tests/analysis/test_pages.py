@@ -229,3 +229,25 @@ def test_a_wide_table_keeps_each_interval_on_one_line(tmp_path):
     rows = daifugo.load(tmp_path).text().partition("Without")[2].partition("\n\n")[0].splitlines()
     assert sum(row.count("[") for row in rows) == 12
     assert all(row.count("[") == row.count("]") for row in rows)
+
+
+def test_a_heat_map_colours_only_the_cells_that_are_clear_of_par():
+    row = {"clear": some_figure(0.5), "unclear": some_figure(0.9, margin=1)}
+    axes = plots.draw(HeatMap("", "", "", {"row": row}, "number", 0)).axes[0]
+    assert axes.collections[0].get_array().ravel().tolist() == [0.5, 0]
+
+
+def test_percent_ticks_have_no_trailing_zeros():
+    chart = IntervalChart("", "", {"": {"falls": some_figure(0.36, margin=0.015)}}, "percent")
+    assert "36%" in [label.get_text() for label in plots.draw(chart).axes[0].get_xticklabels()]
+
+
+def test_a_sweeps_page_folds_long_tables_and_has_no_table_of_dashes(tmp_path):
+    options = ("miyako_ochi", "eight_cut", "revolution", "jack_back", "sequences")
+    varied = {option: [True, False] for option in options}
+    report = daifugo.report(daifugo.sweep(varied, strategy="greedy", games=400, seed=1))
+    (page,) = report.export(html=tmp_path / "page.html")
+    _, fairness, falls, comes_last, *_ = page.read_text(encoding="utf-8").split("<h2>")
+    assert "The other changes have smaller clear effects" in fairness
+    assert re.findall("<summary>(.*)</summary>", falls) == ["Cell / 都落ち rate (32)"]
+    assert "<summary>Change / Effect (15)</summary>" in comes_last
