@@ -6,7 +6,7 @@ from collections.abc import Set
 from typing import Any
 
 from daifugo.requests import AdviseRequest, Numbers
-from daifugo.sim.engine.cards import JOKER, NATURALS, Cards
+from daifugo.sim.engine.cards import Cards
 from daifugo.sim.engine.state import DECK_SIZE
 from daifugo.sim.errors import InputError, shortened, true_or_false, whole_number
 from daifugo.sim.game import is_list, text_argument
@@ -53,11 +53,6 @@ def typed_flags(described: AdviseRequest) -> dict[str, Any]:
     for name, is_in_force in _orders_given(described).items():
         flags[name if is_in_force else f"no_{name}"] = True
     return flags
-
-
-def size(cards: Cards) -> int:
-    """As the engine's `count`, with no compiled code to load."""
-    return (cards & NATURALS).bit_count() + cards // JOKER % 4
 
 
 def read_numbers(name: str, given: Numbers, low: int, high: int) -> list[int]:

@@ -13,7 +13,6 @@ from daifugo.advice.description import (
     read_hand,
     read_numbers,
     require_length,
-    size,
 )
 from daifugo.advice.top_play import Aftermath, Trial, aftermath
 from daifugo.requests import AdviseRequest
@@ -25,7 +24,7 @@ from daifugo.sim.engine.rulebook import write_rulebook
 from daifugo.sim.engine.state import DECK_SIZE, FELL, FOULED, GIVE, MAX_PLAYS, PLAY, WENT_OUT
 from daifugo.sim.errors import DaifugoWarning, InputError, shortened, whole_number
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import cards_text, play_text
+from daifugo.sim.records.notation import cards_text, play_text, size_of
 from daifugo.sim.records.typed_cards import (
     cards_with_suits,
     matching_plays,
@@ -50,13 +49,13 @@ class DescribedPosition:
         self._snapshot, self._table = self.snapshots[0], self.snapshots[0].state.table
         write_rulebook(self._table.rules, rules)
         self._deck, self._triggers = int(self._table.rules.deck), self._table.rules.triggers
-        self._dealt = size(self._deck) - rules.blind_cards
+        self._dealt = size_of(self._deck) - rules.blind_cards
         check_types(described)
 
         self._hand = self._snapshot.state.hands[0] = read_hand(described, self._deck)
         left = read_numbers("left", described.left, 0, DECK_SIZE)
         require_length("left", left, rules.players - 1, rules.players)
-        self._counts = [size(self._hand), *left]
+        self._counts = [size_of(self._hand), *left]
         self._passed = read_numbers("passed", described.passed, 1, rules.players - 1)
         self._previous = self._read_previous()
         self.owed: Cards = 0  # The cards that the rules put in every gift.
@@ -93,7 +92,7 @@ class DescribedPosition:
         number = int(self._table.rules.exchange[pair]) if pair < players // 2 else 0
         gave = self._snapshot.gave = read_cards(self._described.gave, self._deck - self._hand)
         got = self._snapshot.got = read_cards(self._described.got, self._deck)
-        if {size(gave), size(got)} - {0, number}:
+        if {size_of(gave), size_of(got)} - {0, number}:
             raise InputError(
                 tr("From place {place}, gave and got are {n} cards each.", place=place, n=number)
             )
@@ -128,7 +127,7 @@ class DescribedPosition:
         self.owed, offered = positions.gift_choice(self.snapshots, number)
         cards = [1 << bit for bit in range(JOKER.bit_length()) if (offered & NATURALS) >> bit & 1]
         cards += [JOKER] * (offered // JOKER)
-        to_choose = number - size(self.owed)
+        to_choose = number - size_of(self.owed)
         if math.comb(len(cards), to_choose) > MAX_GIFTS:
             raise InputError(tr("There are over {limit:,} gifts to choose from.", limit=MAX_GIFTS))
         return list(dict.fromkeys(map(sum, combinations(cards, to_choose))))
@@ -223,7 +222,7 @@ class DescribedPosition:
             raise InputError(which_reading(text, dict.fromkeys(plays + in_the_other)))
         if not plays:
             raise InputError(tr("{top} is no play under these rules.", top=shortened(text)))
-        top = min(plays, key=lambda play: size(play & cards_with_suits(self._described.played)))
+        top = min(plays, key=lambda play: size_of(play & cards_with_suits(self._described.played)))
         # Where the text leaves out the suits, it does not matter which one a joker has.
         has_suits = top & NATURALS == cards_with_suits(text)
         rivals = [play for play in plays if (play ^ top) & (NATURALS | JOKERS) == 0]
@@ -252,16 +251,16 @@ class DescribedPosition:
             played = read_cards(text, free)
             played = ((played | top) & NATURALS) + max(played & JOKERS, top & JOKERS)
         held = sum(self._counts)
-        if held + size(played) > self._dealt:
+        if held + size_of(played) > self._dealt:
             raise InputError(
                 tr(
                     "{held} cards in hands and {played} played are more than the {dealt} dealt.",
                     held=held,
-                    played=size(played),
+                    played=size_of(played),
                     dealt=self._dealt,
                 )
             )
-        if size((free - played) & NATURALS) < self._rules.blind_cards:
+        if size_of((free - played) & NATURALS) < self._rules.blind_cards:
             raise InputError(tr("Too many cards are named: the blind cards are never jokers."))
         self._table.played = played
 
@@ -342,12 +341,12 @@ class DescribedPosition:
 
     def _may_have_revolted_before(self, top: Play) -> bool:
         triggers, top_cards = self._triggers, top & (NATURALS | JOKERS)
-        gone = self._dealt - sum(self._counts) - size(top)
+        gone = self._dealt - sum(self._counts) - size_of(top)
         if gone and triggers.equal_only & (triggers.revolution | triggers.last_revolution):
             return True  # Such an effect needs a play under it, and so no lead would show it.
         named = int(self._table.played) - top_cards
-        cards = named if size(named) == gone else self._deck - self._hand - top_cards
-        plays = [play for play in self._plays_of(cards) if size(play) <= gone]
+        cards = named if size_of(named) == gone else self._deck - self._hand - top_cards
+        plays = [play for play in self._plays_of(cards) if size_of(play) <= gone]
         return any(map(self._makes_revolution, plays))
 
     def _owner(self, top: Play, out_of_trick: int) -> tuple[int, Aftermath]:
@@ -397,7 +396,7 @@ class DescribedPosition:
     def _locked_suits(self, top: Play) -> int:
         lock, on_show = self._described.lock, (top >> 56) & 0b1111
         # A joker that declares no suit may be standing in for a locked one.
-        most_suits = 1 if is_sequence(top) else min(size(top), self._rules.suits)
+        most_suits = 1 if is_sequence(top) else min(size_of(top), self._rules.suits)
         unshown = most_suits - on_show.bit_count()
         if not lock:
             return 0
@@ -423,7 +422,7 @@ class DescribedPosition:
             return
         largest = math.ceil(self._dealt / self._rules.players)
         for seat, held in enumerate(self._counts):
-            if (cards := held + (size(top) if seat == self._table.owner else 0)) > largest:
+            if (cards := held + (size_of(top) if seat == self._table.owner else 0)) > largest:
                 raise InputError(
                     tr(
                         "Player {n} would have held {cards} cards, but no deal gives over {largest}. "

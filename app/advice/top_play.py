@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from daifugo.advice.description import size
 from daifugo.sim.compiler.records import Array, allocate
 from daifugo.sim.engine.cards import JOKER, JOKERS, NATURALS, Cards
 from daifugo.sim.engine.events import REVOLUTION
@@ -12,7 +11,7 @@ from daifugo.sim.engine.plays import Play
 from daifugo.sim.engine.state import FOULED, NOBODY, Player, Seats, Table
 from daifugo.sim.errors import InputError
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import play_text
+from daifugo.sim.records.notation import play_text, size_of
 from daifugo.strategies.search import positions
 from daifugo.strategies.search.positions import Snapshot
 
@@ -100,7 +99,7 @@ def _table_after(snapshots: Array[Snapshot], top: Play, trial: Trial, hand: Card
     state, table, (owner, passed, _) = copy[0].state, copy[0].state.table, trial
     # The other hands are unknown. A joker stands in for each, since no bomb can take it.
     state.hands[: table.rules.players], state.hands[owner] = JOKER, hand
-    table.counts[owner] = size(hand)
+    table.counts[owner] = size_of(hand)
     table.playing |= 1 << owner
     table.turn, table.passed, table.finishes[owner] = owner, passed, 0
     # The description already has any fall, and its game has not ended.

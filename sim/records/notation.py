@@ -107,6 +107,12 @@ def parse_play(text: str) -> Play:
     return NOT_A_PLAY
 
 
+@lru_cache(maxsize=1 << 12)
+def size_of(cards: Cards) -> int:
+    """As the engine's `count`, for cards or a play, with no compiled code to load."""
+    return (cards & NATURALS).bit_count() + (cards & JOKERS) // JOKER
+
+
 def _card_bits(cards: Cards) -> list[int]:
     """The position of each card's bit, weakest first."""
     bits = []

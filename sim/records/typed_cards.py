@@ -9,7 +9,7 @@ from daifugo.sim.engine.cards import JOKER, JOKERS, NATURALS, Cards
 from daifugo.sim.engine.plays import PASS, Play
 from daifugo.sim.errors import InputError, shortened
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import RANKS, parse_play, play_text
+from daifugo.sim.records.notation import RANKS, parse_play, play_text, size_of
 from daifugo.sim.rules.card_names import SUITS, WrittenCard, standard_words, written_cards
 
 WHOLE_DECK = NATURALS + 2 * JOKER
@@ -77,8 +77,7 @@ def matching_plays(text: str, plays: Iterable[Play]) -> list[Play]:
     typed = _typed_cards(text)
     matches = []
     for play in plays:
-        size = (play & NATURALS).bit_count() + (play & JOKERS) // JOKER
-        if play != PASS and size == len(typed):
+        if play != PASS and size_of(play) == len(typed):
             cards = _typed_cards(play_text(play))
             if sorted(cards) == sorted(typed):
                 return [play]

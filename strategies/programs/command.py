@@ -6,12 +6,11 @@ import shlex
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from daifugo.sim.compiler.records import structure_at
-from daifugo.sim.engine.cards import Cards, count
 from daifugo.sim.engine.state import Player, Table
 from daifugo.sim.errors import InputError, ProgramError, shortened
 from daifugo.sim.files import user_path
@@ -24,12 +23,6 @@ from daifugo.strategies.programs.process import Process
 def table_of(player: Player) -> Any:
     """A seated player's table, in the form that plain Python reads fastest."""
     return structure_at(Table, player.table)
-
-
-@lru_cache(maxsize=1 << 12)
-def size_of(cards: Cards) -> int:
-    """How many cards there are, in cards or in a play. It is kept, to save a jitted call."""
-    return count(cards)
 
 
 class Text(Resource):

@@ -21,14 +21,14 @@ from daifugo.sim.engine.state import Player
 from daifugo.sim.errors import InputError
 from daifugo.sim.jobs.seating import SeatContext
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import cards_text, parse_cards, parse_play, play_text
+from daifugo.sim.records.notation import cards_text, parse_cards, parse_play, play_text, size_of
 from daifugo.sim.rules.loading import DAIFUGO
 from daifugo.sim.rules.options import OPTIONS, Rules
 from daifugo.sim.rules.spelling import value_text
 from daifugo.sim.runner.threads import SECONDS_BETWEEN_LOOKS
 from daifugo.strategies.api.view import View
 from daifugo.strategies.programs import grids
-from daifugo.strategies.programs.command import Copy, size_of, table_of
+from daifugo.strategies.programs.command import Copy, table_of
 from daifugo.strategies.programs.process import Process
 
 PLAYERS = 5

@@ -21,12 +21,12 @@ from daifugo.sim.engine.state import NOBODY, HistoryEntry, Player
 from daifugo.sim.errors import InputError, ProgramError, shortened
 from daifugo.sim.jobs.seating import SeatContext
 from daifugo.sim.language import tr
-from daifugo.sim.records.notation import cards_text, named_text, parse_cards, play_text
+from daifugo.sim.records.notation import cards_text, named_text, parse_cards, play_text, size_of
 from daifugo.sim.rules.card_names import SUITS
 from daifugo.sim.rules.effects import RANKS
 from daifugo.sim.rules.options import MAX_PLAYERS, Rules
 from daifugo.strategies.api.view import View
-from daifugo.strategies.programs.command import Copy, size_of, table_of
+from daifugo.strategies.programs.command import Copy, table_of
 from daifugo.strategies.programs.process import Process
 
 PROTOCOL = 1
