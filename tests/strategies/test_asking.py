@@ -43,7 +43,7 @@ def start(rules, record):
         ("heuristic", "uecda"),
         ("heuristic", LOCAL),
         (counting, LOCAL),
-        pytest.param("expert", "federation", marks=pytest.mark.thorough),
+        pytest.param("expert:member=0", "federation", marks=pytest.mark.thorough),
     ],
 )
 def test_stepping_by_ask_gives_a_strategy_its_own_games(player, rules, tmp_path):
